@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { classifyApiError } from "../../../core/api-errors.ts";
+import { type Failure, FailureError } from "../../../core/failure.ts";
+import type { Account } from "../../../core/setting-types.ts";
+import { clip, oneLine } from "../../../core/text.ts";
+import type { Program } from "../../../system/probe.ts";
+import type { System } from "../../../system/system.ts";
+import type { Profile } from "../connection.ts";
+import { SIGNED_OUT } from "./sign-in.ts";
+
+const AUTH_REQUIRED = -32_000;
+
+/** Gemini CLI as the user configured it, for one account. The arguments leave out `--acp`. */
+export function geminiProgram(system: System, account: Account): Program {
+  const { command, args, apiKey } = system.settings.current;
+  return {
+    label: "Gemini CLI",
+    command,
+    args: args.filter((arg) => arg !== "--acp" && arg !== "--experimental-acp"),
+    env: {
+      // Otherwise a second Node starts just to raise the heap limit: a second slower and 180 MB larger.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      NODE_COMPILE_CACHE: system.env.NODE_COMPILE_CACHE ?? join(system.root, "compile-cache"),
+      // An expired Google sign-in would open a browser before the handshake.
+      NO_BROWSER: "true",
+      GEMINI_API_KEY: system.env.GEMINI_API_KEY || apiKey,
+      ...account.env,
+    },
+    // A cautious floor: the fence around its tools rests on `--admin-policy`, and only 0.72.0 has been run.
+    floor: "0.60.0",
+    install: "Install it with: npm install -g @google/gemini-cli",
+    update: "Update it with: npm install -g @google/gemini-cli@latest",
+  };
+}
+
+/** Throws if the user has turned Gemini CLI off. */
+export function geminiProfile(system: System, account: Account, cwd: string): Profile {
+  if (!system.settings.current.enabled) throw new FailureError({ kind: "missing", message: DISABLED });
+  return {
+    program: geminiProgram(system, account),
+    capabilities: {},
+    classify: (code, text) => classify(code, text, cwd),
+    diagnose(noise) {
+      if (/IneligibleTier|UNSUPPORTED_CLIENT|no longer supported for/i.test(noise)) return classifyApiError(403, noise);
+      const wantsLogin = /authorization code|visit the following URL|Manual authorization is required/i.test(noise);
+      return wantsLogin ? { kind: "auth", message: SIGNED_OUT } : undefined;
+    },
+  };
+}
+
+export const DISABLED = "Gemini CLI is turned off. Run /gemini-config set providers.gemini-acp.enabled on.";
+
+export const untrustedFolder = (cwd: string): string =>
+  `Gemini CLI does not trust the folder ${cwd}. Run /gemini-config trust.`;
+
+function classify(code: number, raw: string, cwd: string): Failure {
+  if (/untrusted (folder|directory|workspace)|not (running in a )?trusted/i.test(raw)) {
+    return { kind: "invalid", message: untrustedFolder(cwd), raw };
+  }
+  if (/session not found/i.test(raw)) {
+    return { kind: "session-lost", message: "Gemini CLI lost the session. Send it again.", raw };
+  }
+  // The CLI passes an HTTP status on as the JSON-RPC code.
+  if (code >= 400) return classifyApiError(code, raw);
+  const known = classifyApiError(undefined, raw);
+  if (known.kind !== "transient" || known.status !== undefined) {
+    return /key is missing/i.test(raw) ? { kind: "auth", message: SIGNED_OUT, raw } : known;
+  }
+  if (code === AUTH_REQUIRED) return { kind: "auth", message: SIGNED_OUT, raw };
+  return { kind: "invalid", message: `Gemini CLI could not do that: ${clip(oneLine(raw), 300)}`, raw };
+}

@@ -1,0 +1,28 @@
+import type { Account } from "../../../core/setting-types.ts";
+import type { Readiness } from "../../../core/sign-in.ts";
+import type { Machine } from "../../../system/machine.ts";
+import { missingGap, probe } from "../../../system/probe.ts";
+import { DISABLED, geminiProgram } from "./profile.ts";
+import { geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
+
+/** What can be told without starting anything. */
+export function glanceAtGemini(machine: Machine, account: Account): Readiness {
+  if (!machine.settings.current.enabled) return { state: "disabled", gap: DISABLED };
+  const program = geminiProgram(machine, account);
+  const path = machine.children.find(program.command);
+  if (!path) return { state: "missing", gap: missingGap(program) };
+  const found = geminiSignIn(machine, account);
+  if (!found) return { state: "signed-out", path, gap: SIGNED_OUT };
+  if (found.confirmed) return { state: "ready", path, signIn: found.signIn };
+  const gap =
+    "No credential is in sight. Unless the CLI has one stored, set GEMINI_API_KEY or run /gemini-config login.";
+  return { state: "unconfirmed", path, signIn: found.signIn, gap };
+}
+
+/** Also asks the CLI for its version. */
+export async function checkGemini(machine: Machine, account: Account): Promise<Readiness> {
+  const glance = glanceAtGemini(machine, account);
+  if (!glance.path) return glance;
+  const probed = await probe(machine, geminiProgram(machine, account));
+  return probed.state === "ready" ? { ...probed, ...glance } : { ...glance, ...probed };
+}

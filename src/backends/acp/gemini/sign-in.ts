@@ -1,0 +1,70 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Account, isRecord } from "../../../core/setting-types.ts";
+import type { SignIn } from "../../../core/sign-in.ts";
+import { parseJsonc } from "../../../system/jsonc.ts";
+import { expand, type System } from "../../../system/system.ts";
+
+export const SIGNED_OUT = "Gemini CLI is not signed in. Set GEMINI_API_KEY, or run /gemini-config login.";
+
+const AUTH_TYPES: Record<string, SignIn> = {
+  // Since June 2026 the only Google sign-in that the CLI serves is a Code Assist licence.
+  "oauth-personal": "code-assist",
+  "cloud-shell": "code-assist",
+  "compute-default-credentials": "code-assist",
+  "vertex-ai": "cloud",
+  "gemini-api-key": "api-key",
+  gateway: "api-key",
+};
+
+/** The enabled accounts in order, with their variables expanded, or the one implicit account. */
+export function geminiAccounts(system: System): Account[] {
+  const accounts = system.settings.current.accounts
+    .filter(({ enabled }) => enabled)
+    .map(({ name, env }) => ({
+      name,
+      env: Object.fromEntries(Object.entries(env).map(([key, value]) => [key, expand(value, system)])),
+    }));
+  return accounts.length > 0 ? accounts : [{ name: "default", env: {} }];
+}
+
+/** The account's `.gemini` folder. */
+export const geminiFolder = (system: System, account: Account): string =>
+  join((account.env.GEMINI_CLI_HOME ?? system.env.GEMINI_CLI_HOME) || system.home, ".gemini");
+
+/** One of the CLI's own JSON files. One that is absent or broken is the CLI's to complain about. */
+export function readGeminiFile(system: System, account: Account, name: string): Record<string, unknown> {
+  try {
+    const file = join(geminiFolder(system, account), name);
+    const value = parseJsonc(new TextDecoder().decode(readFileSync(file)), file);
+    return isRecord(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * The sign-in that the CLI will use, from its settings and environment; no token file is opened. It is `confirmed`
+ * when the credential is in sight. The CLI may also hold one in the keychain or a `.env`, which only a request shows.
+ */
+export function geminiSignIn(system: System, account: Account): { signIn: SignIn; confirmed: boolean } | undefined {
+  const settings: { security?: { auth?: { selectedType?: string } } } = readGeminiFile(
+    system,
+    account,
+    "settings.json",
+  );
+  const env = { ...system.env, ...account.env };
+  const hasKey = Boolean(env.GEMINI_API_KEY || system.settings.current.apiKey);
+  const folder = geminiFolder(system, account);
+  const signIn = AUTH_TYPES[settings.security?.auth?.selectedType ?? ""];
+  switch (signIn) {
+    case undefined:
+      return hasKey || existsSync(join(folder, ".env")) ? { signIn: "api-key", confirmed: hasKey } : undefined;
+    case "api-key":
+      return { signIn, confirmed: hasKey };
+    case "cloud":
+      return { signIn, confirmed: Boolean(env.GOOGLE_CLOUD_PROJECT || env.GOOGLE_API_KEY) };
+    default:
+      return { signIn, confirmed: existsSync(join(folder, "oauth_creds.json")) };
+  }
+}

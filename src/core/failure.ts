@@ -1,0 +1,50 @@
+export type FailureKind =
+  | "quota"
+  | "rate-limit"
+  | "transient"
+  | "auth"
+  | "missing"
+  | "too-old"
+  /** The program started but never became ready. */
+  | "unresponsive"
+  | "stalled"
+  | "crashed"
+  | "corrupt-history"
+  | "session-lost"
+  | "overflow"
+  | "empty"
+  | "refused"
+  | "banned"
+  | "invalid"
+  | "cancelled";
+
+export interface Failure {
+  kind: FailureKind;
+  /** Our own words: the cause, then the fix. */
+  message: string;
+  /** What the program or the API said, for diagnostics. */
+  raw?: string;
+  /** The HTTP status, when the API refused. */
+  status?: number;
+  /** How long until the limit lifts, when the refusal says. */
+  resetMs?: number;
+}
+
+/** Carries a classified failure through a `throw`. */
+export class FailureError extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+export const CANCELLED: Failure = { kind: "cancelled", message: "Cancelled." };
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** An error that nobody classified is not understood, so it is never retried. */
+export function failureOf(error: unknown): Failure {
+  return error instanceof FailureError ? error.failure : { kind: "invalid", message: messageOf(error) };
+}

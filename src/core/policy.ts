@@ -1,0 +1,27 @@
+export const CAPABILITIES = ["filesystemRead", "filesystemWrite", "terminal", "webFetch"] as const;
+
+export type Capability = (typeof CAPABILITIES)[number];
+export type Grant = boolean | "ask";
+export type Policy = Record<Capability, Grant>;
+
+export const uniformPolicy = (grant: Grant): Policy => ({
+  filesystemRead: grant,
+  filesystemWrite: grant,
+  terminal: grant,
+  webFetch: grant,
+});
+
+const PI_TOOLS: Record<string, Capability> = {
+  read: "filesystemRead",
+  grep: "filesystemRead",
+  find: "filesystemRead",
+  ls: "filesystemRead",
+  edit: "filesystemWrite",
+  write: "filesystemWrite",
+  bash: "terminal",
+  powershell: "terminal",
+};
+
+/** What one of Pi's built-in tools needs. Any other tool is Pi's to gate. */
+export const capabilityOfPiTool = (name: string): Capability | undefined =>
+  Object.hasOwn(PI_TOOLS, name) ? PI_TOOLS[name] : undefined;

@@ -1,0 +1,32 @@
+/** How one of Google's programs is signed in. `personal` also stands for a sign-in that cannot be identified. */
+export type SignIn = "api-key" | "cloud" | "business" | "code-assist" | "personal";
+
+/**
+ * Google bars using a personal Antigravity sign-in as another agent's worker. On it, only thin chat is offered: a
+ * person's own words, typed in the TUI. Everything that would send more asks here first.
+ */
+export const allowanceOf = (signIn: SignIn): "everything" | "thin-chat" =>
+  signIn === "personal" ? "thin-chat" : "everything";
+
+/** Ends every refusal on a personal sign-in. */
+export const API_KEY_ROUTE =
+  "For that, use an API key: set GEMINI_API_KEY and run /gemini-config set providers.antigravity.signIn api-key.";
+
+export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: boolean }> = {
+  "api-key": { label: "API key", payer: "the key's project, per token", isPlan: false },
+  cloud: { label: "Google Cloud project", payer: "the Cloud project, per token", isPlan: false },
+  business: { label: "business sign-in", payer: "the organisation's plan", isPlan: true },
+  "code-assist": { label: "Google sign-in (Code Assist)", payer: "the Code Assist licence", isPlan: true },
+  personal: { label: "personal Google sign-in", payer: "your Google plan", isPlan: true },
+};
+
+/** What a check found, without a model call, a browser or a change to anything. */
+export interface Readiness {
+  /** `unconfirmed` is installed, with a sign-in that only a real request can vouch for. */
+  state: "ready" | "unconfirmed" | "disabled" | "missing" | "too-old" | "hung" | "silent" | "signed-out";
+  path?: string;
+  version?: string;
+  signIn?: SignIn;
+  /** What is wrong, then the one command that fixes it. */
+  gap?: string;
+}

@@ -1,0 +1,33 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Text that is safe to print: no escape sequences, control characters or direction overrides. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
+
+/** The start of `text`, in at most `limit` characters. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
+}
+
+/** The end of `text`, in at most `limit` characters. */
+export function tail(text: string, limit: number): string {
+  return text.length <= limit ? text : `…${text.slice(1 - limit).toWellFormed()}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export const plural = (count: number, noun: string, many = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : many}`;
+
+/** Whether a dotted version, such as `1.5.9`, comes before `floor`. */
+export const isOlder = (version: string, floor: string): boolean =>
+  version.localeCompare(floor, "en", { numeric: true }) < 0;

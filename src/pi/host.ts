@@ -1,0 +1,89 @@
+import { getBuiltinModels } from "@earendil-works/pi-ai/providers/all";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../core/failure.ts";
+import { load, once } from "../core/lazy.ts";
+import { type Price, priceOf } from "../core/prices.ts";
+import { printable } from "../core/text.ts";
+import type { Machine } from "../system/machine.ts";
+import { createSystem, type System } from "../system/system.ts";
+
+export type Level = "info" | "warning" | "error";
+
+/** Pi and this machine, as every feature needs them, for the life of one Pi session. */
+export interface Host {
+  pi: ExtensionAPI;
+  system: System;
+  machine(): Promise<Machine>;
+  /** The session's context, from its start until its shutdown. */
+  context(): ExtensionContext | undefined;
+  /** Tells the user something, in whichever mode Pi runs. */
+  say(text: string, level?: Level): void;
+  /** Today's list price, if it is known. */
+  priceOf(model: string): Price | undefined;
+  /** Runs at shutdown, before the store closes. */
+  onClose(close: () => unknown): void;
+  /** Registers a command. What `run` returns or throws is said to the user. */
+  command(name: string, command: Command): void;
+}
+
+export interface Command {
+  description: string;
+  /** Whole argument strings to offer while the user types. */
+  completions?: readonly string[];
+  run(args: string, ctx: ExtensionCommandContext): Promise<string | undefined>;
+}
+
+export const googleModels = once(() => new Map(getBuiltinModels("google").map((model) => [model.id, model])));
+
+export function createHost(pi: ExtensionAPI): Host {
+  let context: ExtensionContext | undefined;
+  const unsaid: [string, Level][] = [];
+  const closers: (() => unknown)[] = [];
+
+  const say = (text: string, level: Level = "info"): void => {
+    if (!context) unsaid.push([text, level]);
+    else if (context.hasUI) context.ui.notify(printable(text), level);
+    // Pi keeps stdout for the answer in print and JSON mode, and shows no notifications there.
+    else process.stderr.write(`${printable(text)}\n`);
+  };
+  const system = createSystem(process.env, (text) => say(text, "warning"));
+
+  pi.on("session_start", (_event, ctx) => {
+    context = ctx;
+    for (const problem of system.settings.problems) say(`pi-gemini settings: ${problem}`, "warning");
+    for (const [text, level] of unsaid.splice(0)) say(text, level);
+  });
+  pi.on("session_shutdown", async () => {
+    await Promise.allSettled(closers.map(async (close) => close()));
+    context = undefined;
+    system.store.close();
+  });
+
+  return {
+    pi,
+    system,
+    machine: once(async () => (await load(() => import("../system/machine.ts"))).createMachine(system)),
+    context: () => context,
+    say,
+    priceOf: (model) => priceOf(model, (id) => googleModels().get(id)?.cost, Date.now()),
+    onClose: (close) => closers.push(close),
+    command: (name, { description, completions = [], run }) =>
+      pi.registerCommand(name, {
+        description,
+        getArgumentCompletions(typed) {
+          const matches = completions.filter((value) => value.startsWith(typed) && value !== typed);
+          // A finished argument offers nothing more, or Enter would pick a longer one.
+          return completions.includes(typed) ? null : matches.map((value) => ({ value, label: value }));
+        },
+        async handler(args, ctx) {
+          try {
+            const answer = await run(args.trim(), ctx);
+            if (answer) say(answer);
+          } catch (error) {
+            say(messageOf(error), "error");
+            if (!ctx.hasUI) process.exitCode = 1;
+          }
+        },
+      }),
+  };
+}

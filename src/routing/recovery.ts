@@ -1,0 +1,59 @@
+import type { Failure } from "../core/failure.ts";
+
+/** What the work has done and used so far. */
+export interface Progress {
+  /** A call with side effects was running when the agent was lost. */
+  outcomeUnknown: boolean;
+  restarts: number;
+  /** Waits on the current route. */
+  retries: number;
+  hasNextRoute: boolean;
+}
+
+export interface Budget {
+  restarts: number;
+  /** Waits for a status in `codes`. Any other passing fault gets at most two. */
+  retries: number;
+  codes: readonly number[];
+  baseDelayMs: number;
+}
+
+export type Decision =
+  { action: "stop" } | { action: "wait"; delayMs: number } | { action: "restart" } | { action: "next-route" };
+
+const MAX_BACKOFF_MS = 60_000;
+
+/** What to do about a failure, for chat and tasks alike. Going on always means going on from the record of what ran. */
+export function decide(failure: Failure, progress: Progress, budget: Budget): Decision {
+  if (progress.outcomeUnknown) return { action: "stop" };
+  const moveOn: Decision = { action: progress.hasNextRoute ? "next-route" : "stop" };
+  switch (failure.kind) {
+    case "rate-limit":
+    case "transient": {
+      const isListed = budget.codes.includes(failure.status ?? 0);
+      const allowed = isListed ? budget.retries : progress.hasNextRoute ? 0 : Math.min(2, budget.retries);
+      const backoffMs = Math.min(budget.baseDelayMs * 2 ** progress.retries, MAX_BACKOFF_MS);
+      return progress.retries < allowed
+        ? { action: "wait", delayMs: Math.max(failure.resetMs ?? 0, backoffMs) }
+        : moveOn;
+    }
+    case "stalled":
+    case "crashed":
+    case "corrupt-history":
+    case "session-lost":
+    case "overflow":
+      return progress.restarts < budget.restarts ? { action: "restart" } : moveOn;
+    case "quota":
+    case "auth":
+    case "missing":
+    case "too-old":
+    case "unresponsive":
+    case "empty":
+      return moveOn;
+    case "refused":
+    case "banned":
+    case "invalid":
+    case "cancelled":
+      return { action: "stop" };
+  }
+}

@@ -1,0 +1,141 @@
+import { randomBytes } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { whichCommandSync } from "which-command";
+import type { Env } from "../core/settings.ts";
+import { tail } from "../core/text.ts";
+import { Guardian, type Remains } from "./guardian.ts";
+import { expand, type System } from "./system.ts";
+
+export interface Command {
+  file: string;
+  args: string[];
+  cwd: string;
+  /** Laid over Pi's environment. `undefined` removes a variable. */
+  env: Env;
+}
+
+export interface Child {
+  readonly pid: number | undefined;
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** How it ended, such as "exit code 1" or "signal SIGKILL". */
+  readonly exited: Promise<string>;
+  /** The end of what it wrote to stderr. */
+  lastWords(): string;
+  /** Ends it and everything that it started. */
+  end(): Promise<void>;
+}
+
+export interface PrivateFolder {
+  readonly path: string;
+  /** Has a folder elsewhere, which exists only for this one's sake, removed along with it. */
+  adopt(path: string): void;
+  remove(): void;
+}
+
+/** Starts child processes and lends private folders, and sees to it that none outlives Pi. */
+export class Children {
+  readonly #system: System;
+  readonly #guardian = new Guardian();
+
+  constructor(system: System) {
+    this.#system = system;
+  }
+
+  /** The full path of a command, found as a shell would from Pi's folder, Windows shims included. */
+  find(command: string): string | undefined {
+    return whichCommandSync(expand(command, this.#system), { path: this.#system.env.PATH });
+  }
+
+  async spawn({ file, args, cwd, env }: Command): Promise<Child> {
+    const { execa } = await import("execa");
+    const mark = `PI_GEMINI_CHILD_${randomBytes(8).toString("hex")}`;
+    const subprocess = execa(file, args, {
+      cwd,
+      env: { ...this.#system.env, ...env, [mark]: "1" },
+      extendEnv: false,
+      // Its own process group: the terminal's Ctrl+C is for Pi, and the group can be ended as one.
+      detached: process.platform !== "win32",
+      cleanup: false,
+      buffer: false,
+      reject: false,
+    });
+    const { pid, stdin, stdout, stderr } = subprocess;
+    const tree: Remains = `tree ${pid ?? 0} ${mark}`;
+    if (pid) this.#guardian.watch(tree);
+
+    let lastWords = "";
+    stderr.setEncoding("utf8").on("data", (text: string) => {
+      lastWords = tail(lastWords + text, 2000);
+    });
+    const exited = new Promise<string>((resolve) => {
+      // Not execa's own promise, which also waits for pipes that a grandchild may hold open.
+      subprocess.nodeChildProcess.once("exit", (code, signal) =>
+        resolve(signal ? `signal ${signal}` : `exit code ${code}`),
+      );
+      subprocess.then((result) => resolve(result.code ?? `exit code ${result.exitCode}`));
+    });
+    // On Windows an id may be reused the moment its process exits, so there it is only forgotten.
+    exited.then(() => (process.platform === "win32" ? this.#guardian.forget(tree) : this.#guardian.clear(tree)));
+    const end = async (): Promise<void> => {
+      this.#guardian.clear(tree);
+      await exited;
+    };
+    return { pid, stdin, stdout, stderr, exited, lastWords: () => lastWords, end };
+  }
+
+  /**
+   * An empty folder of mode 0700. Names are reused, because Gemini CLI keeps a list of every folder that it has run
+   * in. They are not in the shared temp folder, from whose parents the CLI would load anyone's `.env`.
+   */
+  privateFolder(): PrivateFolder {
+    const parent = join(this.#system.root, "run");
+    mkdirSync(parent, { recursive: true, mode: 0o700 });
+    const path = claimFolder(parent);
+    const folders = [path];
+    this.#guardian.watch(`folder ${path}`);
+    return {
+      path,
+      adopt: (other) => {
+        if (folders.includes(other) || !existsSync(other)) return;
+        chmodSync(other, 0o700);
+        folders.unshift(other);
+        this.#guardian.watch(`folder ${other}`);
+      },
+      remove: () => {
+        for (const folder of folders.splice(0)) {
+          this.#guardian.forget(`folder ${folder}`);
+          rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+        }
+      },
+    };
+  }
+}
+
+/** A guardian may still be at work on a dead Pi's folder, so one is only swept once it is clearly abandoned. */
+const ABANDONED_AFTER_MS = 86_400_000;
+
+function claimFolder(parent: string): string {
+  for (const name of readdirSync(parent)) {
+    if (isAbandoned(join(parent, name))) rmSync(join(parent, name), { recursive: true, force: true });
+  }
+  for (let slot = 1; ; slot++) {
+    const path = join(parent, `pi-gemini-${slot}`);
+    // With `recursive`, the result says whether this call was the one that made the folder.
+    if (!mkdirSync(path, { recursive: true, mode: 0o700 })) continue;
+    writeFileSync(join(path, "owner"), `${process.pid} ${Date.now()}`);
+    return path;
+  }
+}
+
+function isAbandoned(folder: string): boolean {
+  try {
+    const [pid = 0, since = 0] = readFileSync(join(folder, "owner"), "utf8").split(" ").map(Number);
+    return pid > 0 && Date.now() - since > ABANDONED_AFTER_MS && !process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}

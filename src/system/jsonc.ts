@@ -1,0 +1,18 @@
+import { createRequire } from "node:module";
+import type { ParseError } from "jsonc-parser";
+
+/** Parses JSON with comments and trailing commas. An error names the file, the line and the column. */
+export function parseJsonc(source: string, file: string): unknown {
+  if (source.trim() === "") return undefined;
+  if (source.includes("\0")) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  // Required here and not imported above, so that a start with no settings file does not pay for it.
+  const jsonc: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
+  const errors: ParseError[] = [];
+  const value: unknown = jsonc.parse(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return value;
+  const lines = source.slice(0, first.offset).split(/\r\n?|\n/);
+  const problem = jsonc.printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  const column = (lines.at(-1) ?? "").length + 1;
+  throw new Error(`${file}, line ${lines.length}, column ${column}: ${problem.toLowerCase()}.`);
+}

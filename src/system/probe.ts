@@ -1,0 +1,51 @@
+import { text } from "node:stream/consumers";
+import type { Env } from "../core/settings.ts";
+import type { Readiness } from "../core/sign-in.ts";
+import { clip, formatDuration, isOlder, oneLine } from "../core/text.ts";
+import type { Machine } from "./machine.ts";
+
+export interface Program {
+  label: string;
+  command: string;
+  /** Arguments that come before ours, such as the script that `node` runs. */
+  args: string[];
+  env: Env;
+  floor: string;
+  /** The commands that fix its absence and its age. */
+  install: string;
+  update: string;
+}
+
+export const missingGap = ({ label, command, install }: Program): string =>
+  `${label} was not found (looked for "${command}"). ${install}`;
+
+export const tooOldGap = ({ label, floor, update }: Program, version: string): string =>
+  `${label} ${version} is too old: ${floor} or later is needed. ${update}`;
+
+/** Asks a program for its version, and tells missing, too old, hung and silent apart. */
+export async function probe(machine: Machine, program: Program): Promise<Readiness> {
+  const path = machine.children.find(program.command);
+  if (!path) return { state: "missing", gap: missingGap(program) };
+
+  const args = [...program.args, "--version"];
+  const child = await machine.children.spawn({ file: path, args, cwd: machine.home, env: program.env });
+  child.stdin.end();
+  const limitMs = Math.min(machine.settings.current.startupTimeoutMs, 20_000);
+  const deadline = AbortSignal.timeout(limitMs);
+  deadline.addEventListener("abort", child.end);
+  const [output, ending] = await Promise.all([text(child.stdout).catch(() => ""), child.exited]);
+
+  const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
+  const byHand = `Run "${[program.command, ...args].join(" ")}" in a terminal to see why.`;
+  if (version && isOlder(version, program.floor)) {
+    return { state: "too-old", path, version, gap: tooOldGap(program, version) };
+  }
+  if (version) return { state: "ready", path, version };
+  if (deadline.aborted) {
+    const gap = `${program.label} is installed, but slow or hung: no version in ${formatDuration(limitMs)}. ${byHand}`;
+    return { state: "hung", path, gap };
+  }
+  const said = clip(oneLine(child.lastWords()), 200);
+  const gap = `${program.label} ended (${ending}) and printed no version${said && `: ${said}`}. ${byHand}`;
+  return { state: "silent", path, gap };
+}

@@ -1,0 +1,45 @@
+import type { Store } from "./store.ts";
+
+export interface Spend {
+  /** A task's route, or a chat's provider. */
+  route: string;
+  account: string;
+  model: string;
+  /** A plan pays, so `dollars` is only the list price. */
+  onPlan: boolean;
+  tokens: number;
+  searches: number;
+  /** Absent when the model's price is unknown. */
+  dollars?: number;
+}
+
+export function recordSpend(store: Store, session: string, spend: Spend): void {
+  const { route, account, model, onPlan, tokens, searches, dollars = null } = spend;
+  store.use((db) =>
+    db
+      .prepare("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+      .run(Date.now(), session, route, account, model, Number(onPlan), tokens, searches, dollars),
+  );
+}
+
+/** Totals by route, account and model, dearest first. */
+export function totalSpend(store: Store, { since = 0, session }: { since?: number; session?: string }): Spend[] {
+  const rows = store.peek((db) =>
+    db
+      .prepare(
+        `SELECT route, account, model, on_plan, sum(tokens) AS tokens, sum(searches) AS searches, sum(dollars) AS dollars
+         FROM spend WHERE at >= :since AND (:session IS NULL OR session = :session)
+         GROUP BY route, account, model, on_plan ORDER BY dollars DESC`,
+      )
+      .all({ since, session: session ?? null }),
+  );
+  return (rows ?? []).map((row) => ({
+    route: String(row.route),
+    account: String(row.account),
+    model: String(row.model),
+    onPlan: row.on_plan === 1,
+    tokens: Number(row.tokens),
+    searches: Number(row.searches),
+    dollars: row.dollars === null ? undefined : Number(row.dollars),
+  }));
+}

@@ -1,0 +1,26 @@
+import { onTestFinished } from "vitest";
+import { createMachine } from "../../src/system/machine.ts";
+import { createSystem } from "../../src/system/system.ts";
+import { type PiOptions, startPi } from "./pi.ts";
+import { createSandbox, type Sandbox, type SandboxOptions } from "./sandbox.ts";
+
+/** A sandbox that goes, with all that was started in it, when the test ends. */
+export async function sandbox(options?: SandboxOptions): Promise<Sandbox> {
+  const box = await createSandbox(options);
+  onTestFinished(box.dispose);
+  return box;
+}
+
+/** Real Pi in RPC mode, in a sandbox of its own. */
+export async function openPi(options: SandboxOptions & Omit<PiOptions, "env"> = {}) {
+  const box = await sandbox(options);
+  return { box, api: box.api, pi: startPi(box, options) };
+}
+
+/** Our system layer on a sandbox, for tests below the level of Pi. */
+export function machineOn(box: Sandbox) {
+  const warnings: string[] = [];
+  const machine = createMachine(createSystem(box.env, (text) => warnings.push(text), box.home));
+  onTestFinished(() => machine.store.close());
+  return { ...machine, warnings };
+}

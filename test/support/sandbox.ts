@@ -1,0 +1,113 @@
+// A scratch home and project, with an environment in which Pi and Gemini CLI reach only the stand-in.
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { type Script, startGeminiApi } from "./gemini-api.ts";
+
+export const PACKAGE = resolve(import.meta.dirname, "../..");
+export const PI = join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+if (Number(process.versions.node.split(".")[0]) < 22) {
+  throw new Error(`This needs the pinned Node, not ${process.version}. Run it through npm, after npm rebuild node.`);
+}
+
+export interface SandboxOptions {
+  script?: Script;
+  /** Our settings file. */
+  settings?: object;
+  geminiSettings?: object;
+  piSettings?: object;
+  env?: Record<string, string | undefined>;
+  /** Files in the project, by relative path. */
+  files?: Record<string, string | Uint8Array>;
+}
+
+export const QUIET_GEMINI = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+};
+
+export function write(path: string, content: string | Uint8Array | object, mode?: number): string {
+  mkdirSync(dirname(path), { recursive: true });
+  const isRaw = typeof content === "string" || content instanceof Uint8Array;
+  writeFileSync(path, isRaw ? content : JSON.stringify(content, null, 2), { mode });
+  return path;
+}
+
+export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
+
+export async function createSandbox(options: SandboxOptions = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-gemini-")));
+  const home = join(root, "home");
+  const project = join(root, "project");
+  const settingsFile = join(home, ".pi/gemini-acp/config/settings.json");
+  const api = await startGeminiApi(options.script);
+
+  mkdirSync(project);
+  for (const [name, content] of Object.entries(options.files ?? {})) write(join(project, name), content);
+  if (options.settings) write(settingsFile, options.settings);
+  write(join(home, ".gemini/settings.json"), { ...QUIET_GEMINI, ...options.geminiSettings });
+  write(join(home, ".pi/agent/settings.json"), { retry: { baseDelayMs: 20 }, ...options.piSettings });
+  write(join(home, ".pi/agent/models.json"), { providers: { google: { baseUrl: `${api.url}/v1beta` } } });
+
+  const env: Record<string, string | undefined> = {
+    PATH: [dirname(process.execPath), join(PACKAGE, "node_modules/.bin"), "/usr/bin", "/bin"].join(delimiter),
+    HOME: home,
+    USERPROFILE: home,
+    LANG: "C.UTF-8",
+    PI_OFFLINE: "1",
+    GEMINI_API_KEY: "scripted-key",
+    GOOGLE_GEMINI_BASE_URL: api.url,
+    // Shared between sandboxes, or each would compile the CLI afresh.
+    NODE_COMPILE_CACHE: join(PACKAGE, "node_modules/.cache/node"),
+    SANDBOX_ROOT: root,
+    ...options.env,
+  };
+
+  /** The live processes that were started in this sandbox. Linux only. */
+  const processes = (pattern = /./): { pid: number; command: string }[] =>
+    (existsSync("/proc") ? readdirSync("/proc") : []).flatMap((pid) => {
+      try {
+        if (!readFileSync(`/proc/${pid}/environ`, "utf8").includes(`SANDBOX_ROOT=${root}\0`)) return [];
+        const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+        return pattern.test(command) ? [{ pid: Number(pid), command }] : [];
+      } catch {
+        return [];
+      }
+    });
+
+  return {
+    root,
+    home,
+    project,
+    settingsFile,
+    env,
+    api,
+    processes,
+    /** The running Gemini CLI processes. */
+    clis: () => processes(/gemini\S* .*--(acp|admin-policy)/),
+    read: (name: string): string => readFileSync(resolve(project, name), "utf8"),
+    dispose() {
+      api.close();
+      for (const { pid } of processes()) {
+        try {
+          process.kill(pid, "SIGKILL");
+        } catch {
+          // It ended by itself meanwhile.
+        }
+      }
+      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+}
