@@ -1,5 +1,6 @@
-import type { Content, Grounding, Usage } from "./events.ts";
-import type { Failure } from "./failure.ts";
+import { type AgentEvent, type Content, failed, type Grounding, type Usage } from "./events.ts";
+import { CANCELLED, type Failure, failureOf } from "./failure.ts";
+import type { Account } from "./setting-types.ts";
 import type { Readiness, SignIn } from "./sign-in.ts";
 
 export type RouteName = "api" | "a2a" | "acp" | "agy" | "cli";
@@ -59,3 +60,51 @@ export interface TaskRunner {
   status(model: string): Promise<RouteStatus[]>;
   close(): Promise<void>;
 }
+
+/** An account on which a back end could run a task. */
+export interface Offer {
+  account: Account;
+  /** Whose account it is. Offers that agree on this and on the account's name draw on one quota. */
+  program: "gemini-acp" | "antigravity" | "api";
+  /** A sign-in that is not given counts as personal, and gets no task. */
+  readiness: Readiness;
+}
+
+/** One try at a task. */
+export interface Job {
+  task: Task;
+  account: Account;
+  /** Stops this job and no other. What has been found by then is still reported, before the `end`. */
+  signal: AbortSignal;
+  emit(event: AgentEvent): void;
+  /** Starts the deadline, or starts it again. Until then the back end limits its own waiting. */
+  startClock(): void;
+}
+
+/** A way to reach Gemini. It translates and classifies, and never retries. */
+export interface TaskBackend {
+  readonly route: RouteName;
+  /** What can be told without starting anything, in the user's order of accounts. */
+  offers(): Offer[];
+  /** A closer look, for status, which may ask a program for its version. */
+  check?(account: Account): Promise<Readiness>;
+  /** Why it cannot take this task, if it cannot. */
+  declines?(task: Task): string | undefined;
+  /** Emits exactly one `end`, last. Each search is a `web-search` activity, with `sources` if they can be read. */
+  run(job: Job): void;
+  close?(): Promise<void>;
+}
+
+/** Ends the job as `work` ends. */
+export function conclude(job: Job, work: Promise<void>): void {
+  work.then(
+    () => job.emit({ type: "end", outcome: { status: "done" } }),
+    (error: unknown) => job.emit(failed(job.signal.aborted ? CANCELLED : failureOf(error))),
+  );
+}
+
+/** The words of a task, for a back end that takes nothing else. */
+export const textOf = ({ content }: Task): string =>
+  content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
+
+export const hasMedia = ({ content }: Task): boolean => content.some((part) => part.type !== "text");

@@ -1,0 +1,139 @@
+import { classifyApiError } from "../../core/api-errors.ts";
+import type { Content, Usage } from "../../core/events.ts";
+import { type Failure, FailureError } from "../../core/failure.ts";
+import { currentModelId } from "../../core/models.ts";
+import type { Account } from "../../core/setting-types.ts";
+import type { Readiness } from "../../core/sign-in.ts";
+import { conclude, type Job, type Offer, type TaskBackend } from "../../core/task.ts";
+import type { System } from "../../system/system.ts";
+import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
+import { type GroundingMetadata, groundingOf } from "./grounding.ts";
+
+/** One event of the Gemini API's stream, as far as we read it. */
+export interface Chunk {
+  modelVersion?: string;
+  promptFeedback?: { blockReason?: string };
+  candidates?: {
+    content?: { parts?: { text?: string; thought?: boolean }[] };
+    finishReason?: string;
+    groundingMetadata?: GroundingMetadata;
+  }[];
+}
+
+export interface GoogleRequest {
+  model: string;
+  system?: string;
+  content: Content[];
+  withSearch: boolean;
+  /** These two replace Pi's own. */
+  apiKey?: string;
+  baseUrl?: string;
+  signal: AbortSignal;
+  onChunk(chunk: Chunk): void;
+}
+
+/** Pi's own Google client. */
+export interface GoogleClient {
+  hasKey(): boolean;
+  generate(request: GoogleRequest): Promise<{ tokens: Omit<Usage, "model">; error?: string }>;
+}
+
+const SEARCH_PROMPT = "Answer from a Google search, never from memory.";
+const READY: Readiness = { state: "ready", signIn: "api-key" };
+const NO_KEY: Readiness = { state: "signed-out", gap: "There is no API key. Set GEMINI_API_KEY, or run /login in Pi." };
+const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII/;
+
+/** One call to the Gemini API. */
+export class ApiBackend implements TaskBackend {
+  readonly route = "api";
+  readonly #system: System;
+  readonly #client: GoogleClient;
+
+  constructor(system: System, client: GoogleClient) {
+    this.#system = system;
+    this.#client = client;
+  }
+
+  /** Each key that Gemini CLI would bill, under its account's name; then any other key that is at hand. */
+  offers(): Offer[] {
+    const { apiKey } = this.#system.settings.current;
+    const ambientKey = this.#system.env.GEMINI_API_KEY || apiKey;
+    const onKeys = geminiAccounts(this.#system).filter((account) => {
+      const found = geminiSignIn(this.#system, account);
+      return found?.signIn === "api-key" && found.confirmed;
+    });
+    const offers = onKeys.map(({ name, env }): Offer => {
+      const account = { name, env: { ...(ambientKey && { GEMINI_API_KEY: ambientKey }), ...env } };
+      return { account, program: "gemini-acp", readiness: READY };
+    });
+    if (onKeys.some(({ name, env }) => name === "default" || !env.GEMINI_API_KEY)) return offers;
+
+    const account: Account = { name: "default", env: apiKey ? { GEMINI_API_KEY: apiKey } : {} };
+    if (apiKey || this.#client.hasKey()) return [...offers, { account, program: "api", readiness: READY }];
+    return offers.length > 0 ? offers : [{ account, program: "api", readiness: NO_KEY }];
+  }
+
+  run(job: Job): void {
+    conclude(job, this.#generate(job));
+  }
+
+  async #generate({ task, account, signal, emit, startClock }: Job): Promise<void> {
+    const withSearch = task.kind === "search";
+    const gateway = account.env.GOOGLE_GEMINI_BASE_URL || this.#system.env.GOOGLE_GEMINI_BASE_URL;
+    const reply = new Reply();
+    startClock();
+    const { tokens, error } = await this.#client.generate({
+      model: task.model,
+      system: withSearch ? SEARCH_PROMPT : undefined,
+      content: task.content,
+      withSearch,
+      apiKey: account.env.GEMINI_API_KEY,
+      baseUrl: gateway ? `${gateway.replace(/(\/v1beta)?\/*$/, "")}/v1beta` : undefined,
+      signal,
+      onChunk: (chunk) => {
+        const text = reply.add(chunk);
+        if (text) emit({ type: "text", text });
+      },
+    });
+    if (error !== undefined) throw new FailureError(failureOf(reply, error));
+
+    const grounding = groundingOf(reply.parts, reply.metadata);
+    if (grounding?.text.trim()) {
+      // The text is the search's own, so it is reported once, with its sources.
+      emit({ type: "retract" });
+      emit({ type: "sources", grounding });
+    }
+    if (reply.ending === "MAX_TOKENS") {
+      emit({ type: "notice", kind: "warning", text: "The answer was cut off at the model's output limit." });
+    }
+    emit({ type: "usage", usage: { ...tokens, model: currentModelId(reply.model ?? task.model) } });
+  }
+}
+
+/** Puts a streamed reply back together. */
+class Reply {
+  readonly parts: string[] = [];
+  metadata: GroundingMetadata = {};
+  model?: string;
+  ending?: string;
+
+  /** Returns the new text. */
+  add({ candidates, modelVersion, promptFeedback }: Chunk): string {
+    const { content, groundingMetadata, finishReason } = candidates?.[0] ?? {};
+    const texts = (content?.parts ?? []).map(({ text = "", thought }) => (thought ? "" : text));
+    // A chunk's first part goes on from the last one.
+    const [continued = "", ...fresh] = texts;
+    this.parts.push((this.parts.pop() ?? "") + continued, ...fresh);
+    this.metadata = { ...this.metadata, ...groundingMetadata };
+    this.model = modelVersion ?? this.model;
+    this.ending = promptFeedback?.blockReason ? "BLOCKLIST" : (finishReason ?? this.ending);
+    return texts.join("");
+  }
+}
+
+function failureOf({ ending }: Reply, raw: string): Failure {
+  if (ending === undefined || ending === "STOP") return classifyApiError(undefined, raw);
+  return BLOCKED.test(ending)
+    ? { kind: "refused", message: "Google blocked the request or its answer. Reword the request.", raw }
+    : { kind: "empty", message: `Gemini gave no usable answer (${ending}). Reword the request.`, raw };
+}

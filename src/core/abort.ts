@@ -1,0 +1,11 @@
+import { addAbortListener } from "node:events";
+import { CANCELLED, FailureError } from "./failure.ts";
+
+/** Stops waiting for `work` when `signal` fires. The work goes on, since others may be waiting for it too. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(new FailureError(CANCELLED)));
+    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  });
+}

@@ -1,0 +1,104 @@
+import { unlessAborted } from "../core/abort.ts";
+import type { Activity, AgentEvent, Outcome } from "../core/events.ts";
+import type { Failure } from "../core/failure.ts";
+import type { Answer, Task, TaskContext } from "../core/task.ts";
+import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
+import type { Route } from "./routes.ts";
+
+export const MAX_SEARCHES = 5;
+
+export type Findings = Pick<Answer, "text" | "groundings" | "searches" | "usage" | "notices">;
+
+const EMPTY: Failure = { kind: "empty", message: "Gemini gave no answer. Reword the request, or try again." };
+const TOO_LARGE: Failure = { kind: "invalid", message: "The request is larger than the model can read. Send less." };
+const SEARCH_BILLING =
+  "If the key is on the free tier, search probably needs billing on its project; tasks without search still work.";
+
+/** One try of one task on one route. It gathers the events, and enforces the deadline and the cap on searches. */
+export class Attempt {
+  readonly #route: Route;
+  readonly #task: Task;
+  readonly #context: TaskContext;
+  readonly #stop = new AbortController();
+  readonly #found: Findings = { text: "", groundings: [], searches: 0, usage: [], notices: [] };
+  readonly #searchIds = new Set<string>();
+  #cutShort?: Failure;
+
+  constructor(route: Route, task: Task, context: TaskContext) {
+    this.#route = route;
+    this.#task = task;
+    this.#context = context;
+  }
+
+  /** Rejects only when the caller cancels. */
+  async run(limitMs: number): Promise<Findings | Failure> {
+    const { signal } = this.#context;
+    const ended = Promise.withResolvers<Outcome>();
+    const message = `Gemini did not finish in ${formatDuration(limitMs)}. Try again, or ask for less.`;
+    let clock: NodeJS.Timeout | undefined;
+    this.#route.backend.run({
+      task: this.#task,
+      account: this.#route.account,
+      signal: AbortSignal.any([this.#stop.signal, ...(signal ? [signal] : [])]),
+      emit: (event) => (event.type === "end" ? ended.resolve(event.outcome) : this.#hear(event)),
+      startClock: () => {
+        clearTimeout(clock);
+        clock = setTimeout(() => this.#cut({ kind: "stalled", message }), limitMs).unref();
+      },
+    });
+    return this.#judge(await unlessAborted(ended.promise, signal).finally(() => clearTimeout(clock)));
+  }
+
+  #hear(event: AgentEvent): void {
+    const found = this.#found;
+    if (event.type === "text") {
+      found.text += event.text;
+      this.#progress(`Writing (${plural(found.text.length, "character")})`);
+    } else if (event.type === "retract") found.text = "";
+    else if (event.type === "sources") found.groundings.push(event.grounding);
+    else if (event.type === "usage") found.usage.push(event.usage);
+    else if (event.type === "activity") this.#count(event.activity);
+    else if (event.type === "notice" && event.kind === "retry") this.#progress(event.text);
+    else if (event.type === "notice") found.notices.push(event.text);
+  }
+
+  #count({ id, kind, status, title }: Activity): void {
+    if (kind !== "web-search" || status === "denied") return;
+    if (status === "done") this.#found.searches++;
+    if (this.#searchIds.has(id)) return;
+    this.#searchIds.add(id);
+    // What the model wrote before a search announced it, and is no answer.
+    this.#found.text = "";
+    if (this.#searchIds.size <= MAX_SEARCHES) this.#progress(clip(oneLine(title), 120));
+    else this.#cut({ kind: "empty", message: `Gemini was stopped after ${MAX_SEARCHES} searches. Narrow the query.` });
+  }
+
+  #progress(text: string): void {
+    if (!this.#context.signal?.aborted) this.#context.onProgress(text);
+  }
+
+  #cut(why: Failure): void {
+    this.#cutShort ??= why;
+    this.#stop.abort();
+  }
+
+  #judge(outcome: Outcome): Findings | Failure {
+    const queries = this.#found.groundings.reduce((sum, { queries }) => sum + Math.max(1, queries.length), 0);
+    const found = { ...this.#found, searches: Math.max(this.#found.searches, queries) };
+    const hasText = found.text.trim() !== "";
+    if (outcome.status === "done") return hasText || found.groundings.length > 0 ? found : EMPTY;
+
+    const failure = this.#cutShort ?? this.#explain(outcome.failure);
+    // Half a translation is no translation, but each search stands by itself.
+    const isUsable = found.groundings.length > 0 || (this.#cutShort && hasText && found.searches > 0);
+    if (!isUsable || failure.kind === "banned") return failure;
+    return { ...found, notices: [...found.notices, `This is what was found before it ended: ${failure.message}`] };
+  }
+
+  #explain(failure: Failure): Failure {
+    if (failure.kind === "overflow") return { ...failure, ...TOO_LARGE };
+    const isKeySearch = this.#task.kind === "search" && this.#route.signIn === "api-key";
+    const isOpenEnded = ["quota", "rate-limit"].includes(failure.kind) && !failure.resetMs;
+    return isKeySearch && isOpenEnded ? { ...failure, message: `${failure.message} ${SEARCH_BILLING}` } : failure;
+  }
+}

@@ -1,0 +1,49 @@
+import { unlessAborted } from "../core/abort.ts";
+import { type Failure, messageOf } from "../core/failure.ts";
+import { oneAtATime } from "../core/lazy.ts";
+import type { TaskContext } from "../core/task.ts";
+import type { SettingsFile } from "../system/settings-file.ts";
+
+export const NO_CONSENT: Failure = {
+  kind: "auth",
+  message: "An API key is at hand, but is not billed without consent. Run /gemini-config set apiKeyFallback on.",
+};
+
+const TITLE = "Use your Gemini API key?";
+const QUESTION =
+  "Gemini CLI cannot do this on its own sign-in at present. Your API key can, and Google bills its project for each use. The answer is saved as apiKeyFallback.";
+
+/** Whether a key that is merely lying around may be billed. */
+export class Consent {
+  readonly #settings: SettingsFile;
+  /** Tasks that arrive together wait for the first one's answer. */
+  readonly #inTurn = oneAtATime();
+
+  constructor(settings: SettingsFile) {
+    this.#settings = settings;
+  }
+
+  isPossible({ confirm }: TaskContext): boolean {
+    const { apiKeyFallback } = this.#settings.current;
+    return apiKeyFallback === "on" || (apiKeyFallback === "ask" && confirm !== undefined);
+  }
+
+  obtain(context: TaskContext): Promise<boolean> {
+    return unlessAborted(
+      this.#inTurn(() => this.#ask(context)),
+      context.signal,
+    );
+  }
+
+  async #ask({ confirm, signal, onProgress }: TaskContext): Promise<boolean> {
+    const { apiKeyFallback } = this.#settings.current;
+    if (apiKeyFallback !== "ask" || !confirm || signal?.aborted) return apiKeyFallback === "on";
+    const isGiven = await unlessAborted(confirm(TITLE, QUESTION), signal);
+    // A dialog that closed because its task was cancelled is no answer.
+    if (signal?.aborted) return false;
+    await this.#settings
+      .save({ apiKeyFallback: isGiven ? "on" : "off" })
+      .catch((error: unknown) => onProgress(messageOf(error)));
+    return isGiven;
+  }
+}

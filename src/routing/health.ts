@@ -1,0 +1,63 @@
+import type { Failure, FailureKind } from "../core/failure.ts";
+import type { Task } from "../core/task.ts";
+import type { System } from "../system/system.ts";
+import { type Cooldown, Cooldowns, quotaScope, type Scope } from "./cooldowns.ts";
+import type { Route } from "./routes.ts";
+
+const REST_MS = 300_000;
+
+/** These say something about the request, and nothing about the route. A ban is not to be routed around. */
+const BLAMELESS: FailureKind[] = ["invalid", "refused", "empty", "overflow", "cancelled", "banned"];
+
+type Work = Pick<Task, "kind" | "model">;
+
+/** What failures have taught us about the routes, shared between Pi processes. */
+export class Health {
+  readonly #system: System;
+  readonly #cooldowns: Cooldowns;
+
+  constructor(system: System) {
+    this.#system = system;
+    this.#cooldowns = new Cooldowns(system.store);
+  }
+
+  /** A used-up quota. The route is not tried until it resets. */
+  outOfQuota(route: Route, work: Work): Cooldown | undefined {
+    return this.#cooldowns.find(modelQuota(route, work)) ?? this.#cooldowns.find(ownQuota(route, work));
+  }
+
+  /** A recent failure. The route is tried only when no other is left. */
+  resting(route: Route, work: Work): Cooldown | undefined {
+    return this.#cooldowns.find(rest(route, work)) ?? this.#cooldowns.find(throttle(route, work));
+  }
+
+  failed(route: Route, work: Work, failure: Failure): void {
+    if (BLAMELESS.includes(failure.kind)) return;
+    if (failure.kind === "quota") {
+      this.#cooldowns.start(ownQuota(route, work), failure, this.#system.settings.current.coolDownSeconds * 1000);
+    } else {
+      this.#cooldowns.start((failure.kind === "rate-limit" ? throttle : rest)(route, work), failure, REST_MS);
+    }
+  }
+
+  answered(route: Route, work: Work): void {
+    this.#cooldowns.end(rest(route, work));
+    this.#cooldowns.end(throttle(route, work));
+  }
+}
+
+const modelQuota = ({ program, account }: Route, { model }: Work): Scope => quotaScope(program, account.name, model);
+
+/** A key has a separate allowance for search, and a free one has none, so a refused search benches only search. */
+const ownQuota = (route: Route, { kind, model }: Work): Scope =>
+  modelQuota(route, { kind, model: kind === "search" && route.signIn === "api-key" ? `${model} search` : model });
+
+const rest = ({ backend, account }: Route, { kind }: Work): Scope => ["rest", backend.route, account.name, kind];
+
+const throttle = ({ program, account }: Route, { kind, model }: Work): Scope => [
+  "throttle",
+  program,
+  account.name,
+  model,
+  kind,
+];
