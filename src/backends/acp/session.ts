@@ -25,6 +25,8 @@ export interface Dialect {
   translator: Translator;
   select(model: ModelChoice): Promise<unknown>;
   release?(): void;
+  /** A cancel was not obeyed. Without this the process is ended, which a shared one cannot afford. */
+  onStuck?(): void;
 }
 
 const CANCEL_GRACE_MS = 1500;
@@ -80,7 +82,7 @@ export class Session implements AgentSession, SessionListener {
 
   async cancel(): Promise<void> {
     this.#connection.notify("session/cancel", { sessionId: this.id });
-    const timer = setTimeout(() => this.#connection.close(), CANCEL_GRACE_MS);
+    const timer = setTimeout(this.#dialect.onStuck ?? (() => this.#connection.close()), CANCEL_GRACE_MS);
     await this.#lastSent;
     clearTimeout(timer);
   }

@@ -138,7 +138,7 @@ export class GeminiTranslator implements Translator {
 
 const isBridged = (call: ToolCall): boolean => call.toolCallId.startsWith(`mcp_${BRIDGE_NAME}_`);
 
-const statusIn = (text: string): number | undefined =>
+export const statusIn = (text: string): number | undefined =>
   Number(/\b(429|5\d\d)\b/.exec(text)?.[0]) || (/quota|exhausted|rate limit/i.test(text) ? 429 : undefined);
 
 const retrying = ({ status }: Failure): string =>
