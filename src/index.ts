@@ -1,6 +1,12 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { CARD, renderCard } from "./pi/cards.ts";
+import { registerContinuation } from "./pi/continuation.ts";
 import { createHost } from "./pi/host.ts";
+import { registerProviders } from "./pi/providers.ts";
 
 export default function piGemini(pi: ExtensionAPI): void {
-  createHost(pi);
+  const host = createHost(pi);
+  registerProviders(host);
+  registerContinuation(host);
+  pi.registerEntryRenderer(CARD, renderCard);
 }

@@ -50,6 +50,7 @@ export interface SessionOptions {
 export interface AgentProcess {
   readonly signIn: SignIn;
   readonly isAlive: boolean;
+  readonly closed: Promise<unknown>;
   open(options: SessionOptions): Promise<AgentSession>;
   close(): Promise<void>;
 }
@@ -62,12 +63,22 @@ export interface BridgeAddress {
 /** The name under which agents know the bridge. They prefix its tools with `mcp_pi_`. */
 export const BRIDGE_NAME = "pi";
 
+/** The folder of a `native` chat, and what the agent's tools may do there. */
+export interface Workspace {
+  cwd: string;
+  /** The user has let Gemini CLI load this folder's own configuration. */
+  trusted: boolean;
+  policy: Policy;
+  /** Absolute paths. */
+  deniedPaths: string[];
+}
+
 /** All that is fixed when a process starts. A chat whose launch changes gets a new process. */
 export interface Launch {
   account: Account;
   mode: ToolMode;
-  /** The folder of a `native` chat, and what its tools may do. */
-  workspace?: { cwd: string; policy: Policy; deniedPaths: string[] };
+  /** Absent in `pi` mode and for side calls, which run in an empty private folder. */
+  workspace?: Workspace;
   /** The models that may be selected with a thinking level. */
   models: string[];
 }
@@ -85,6 +96,10 @@ export interface ChatBackend {
   readonly keepsSessions: boolean;
   accounts(): Account[];
   toolMode(account: Account): ToolMode;
+  /** A session past this size is rebuilt, before the agent starts to compress it unannounced. */
+  maxContextTokens(mode: ToolMode): number;
+  /** Why the bridge may not have connected, and the fix. */
+  bridgeAdvice(launch: Launch): string;
   /** Differs whenever a setting that `start` reads does. */
   fingerprint(): unknown;
   /** Resolves once the sign-in is known, before anything of ours has been sent. */

@@ -24,6 +24,9 @@ export interface Translator {
 export interface Dialect {
   translator: Translator;
   select(model: ModelChoice): Promise<unknown>;
+  /** Goes at the head of the first prompt, where the agent takes instructions no other way. */
+  preamble?: string;
+  afterModelCall?(): void;
   release?(): void;
   /** A cancel was not obeyed. Without this the process is ended, which a shared one cannot afford. */
   onStuck?(): void;
@@ -47,7 +50,7 @@ export class Session implements AgentSession, SessionListener {
   /** The prompt whose `end` has yet to be reported. */
   #running?: Promise<unknown>;
   /** The last prompt sent, which the agent may still be working on after an early `end`. */
-  #lastSent: Promise<unknown> = Promise.resolve();
+  #lastSent?: Promise<unknown>;
 
   constructor(connection: Connection, id: string, dialect: Dialect, host: SessionHost) {
     this.id = id;
@@ -64,10 +67,11 @@ export class Session implements AgentSession, SessionListener {
   }
 
   prompt(content: Content[]): void {
-    const { translator } = this.#dialect;
-    translator.begin(this.#model?.id ?? "");
+    const { translator, preamble } = this.#dialect;
+    const head: Content[] = preamble && !this.#lastSent ? [{ type: "text", text: `${preamble}\n\n` }] : [];
+    if (!this.#running) translator.begin(this.#model?.id ?? "");
     const sent: Promise<void> = this.#connection
-      .request("session/prompt", { sessionId: this.id, prompt: asText(content) }, WIRE.stopped)
+      .request("session/prompt", { sessionId: this.id, prompt: asText([...head, ...content]) }, WIRE.stopped)
       .then(
         (result) => (this.#running === sent ? translator.finish(result) : []),
         (error: unknown) => (this.#running === sent ? [failed(failureOf(error))] : []),
@@ -96,6 +100,7 @@ export class Session implements AgentSession, SessionListener {
   onUpdate(update: Update): void {
     const kind = update.sessionUpdate;
     this.#connection.machine.trace("update", { connection: this.#connection.child.pid, kind });
+    if (kind === "usage_update") this.#dialect.afterModelCall?.();
     this.#report(this.#dialect.translator.update(update));
   }
 

@@ -165,6 +165,13 @@ function usageOf({ usage, _meta }: Stopped, asked: string): Usage[] {
     const part = (tokens?: number | null): number => Math.round(((tokens ?? 0) * input_tokens) / allInput);
     const cached = part(usage?.cachedReadTokens);
     const output = output_tokens + part(usage?.thoughtTokens);
-    return { model: currentModelId(model), input: input_tokens - cached, cached, output, estimated: !usage };
+    // A thinking level rides on the id, as `model@level`.
+    return {
+      model: currentModelId(model.replace(/@.*/, "")),
+      input: input_tokens - cached,
+      cached,
+      output,
+      estimated: !usage,
+    };
   });
 }

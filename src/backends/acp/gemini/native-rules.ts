@@ -1,0 +1,69 @@
+// How the chat policy is put to Gemini CLI when it uses its own tools. It runs reads and "safe" commands without
+// asking, so answering its questions would restrict little.
+import { existsSync, readdirSync } from "node:fs";
+import { relative } from "node:path";
+import type { Workspace } from "../../../core/agent.ts";
+import { FailureError } from "../../../core/failure.ts";
+import { CAPABILITIES, type Capability, capabilityOfActivity } from "../../../core/policy.ts";
+import { isDenied, isInside } from "../../../system/denied-paths.ts";
+import type { Rule } from "./fence.ts";
+import { TOOL_KINDS, type Tripwire } from "./translator.ts";
+
+const SYSTEM_POLICIES: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/GeminiCli/policies",
+  win32: "C:\\ProgramData\\gemini-cli\\policies",
+};
+
+const toolsNeeding = (capability: Capability): string[] =>
+  Object.entries(TOOL_KINDS).flatMap(([tool, kind]) => (capabilityOfActivity(kind) === capability ? [tool] : []));
+
+/** An allowed capability gets no rule, so that the user's own deny rules still hold. */
+export function nativeRules({ policy, deniedPaths, cwd }: Workspace): Rule[] {
+  const restricted = CAPABILITIES.filter((capability) => policy[capability] !== true);
+  const rules = restricted.map(
+    (capability): Rule => ({
+      toolName: toolsNeeding(capability),
+      decision: policy[capability] ? "ask_user" : "deny",
+      priority: 900,
+    }),
+  );
+  // A subagent's steps are invisible over ACP, and it has no way to ask.
+  if (restricted.length > 0) rules.push({ toolName: "invoke_agent", decision: "deny", priority: 900 });
+
+  const fileTools = [...toolsNeeding("filesystemRead"), ...toolsNeeding("filesystemWrite")];
+  const names = deniedPaths.map((path) => (isInside(cwd, path) && relative(cwd, path)) || path);
+  for (const name of names) {
+    // Matched against the arguments as JSON. Two rules, since the CLI drops a pattern that nests quantifiers.
+    const ending = `${name.split(/[\\/]/).map(escapeRegExp).join("[/\\\\]+")}["/\\\\]`;
+    for (const start of ['_path":"', '_path":"[^"]*[/\\\\]']) {
+      rules.push({ toolName: fileTools, decision: "deny", priority: 950, argsPattern: start + ending });
+    }
+  }
+  return rules;
+}
+
+const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+
+/** The CLI ignores our rules, without a word, where the machine has policies of its own. */
+export function requireRulesToLoad(
+  rules: Rule[],
+  folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies",
+): void {
+  if (rules.length === 0 || !existsSync(folder) || !readdirSync(folder).some((name) => name.endsWith(".toml"))) return;
+  throw new FailureError({
+    kind: "invalid",
+    message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies. Run /gemini-config chat tools pi, where Pi enforces them.`,
+  });
+}
+
+/** Stops the turn at the first sign that the rules are not in force. */
+export const nativeTripwire =
+  ({ policy, deniedPaths }: Workspace): Tripwire =>
+  ({ kind, status, tool, paths }) => {
+    const capability = capabilityOfActivity(kind);
+    const grant = capability ? policy[capability] : true;
+    const isUnasked = status === "running" && (grant !== true || paths.some((path) => isDenied(path, deniedPaths)));
+    if (!isUnasked && !(status === "waiting" && grant === false)) return undefined;
+    const message = `Gemini CLI started ${tool} against the chat policy or the denied paths, so it was stopped. Run /gemini-config chat tools pi, where Pi enforces them.`;
+    return { kind: "invalid", message };
+  };

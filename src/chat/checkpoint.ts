@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import type { Message } from "./request.ts";
+
+/** What an agent session has seen. Pi's history is a tree and the agent's a line, so a session has one: its head. */
+export interface Checkpoint {
+  version: 1;
+  sessionId: string;
+  /** A digest of route, folder, instructions, tools and policy. */
+  setup: string;
+  /** The session has seen this many messages, with this digest. */
+  count: number;
+  digest: string;
+  /** The session holds exactly those messages. After a failure or Esc it may hold more or fewer. */
+  isClean: boolean;
+  contextTokens: number;
+  prompts: number;
+}
+
+export type Plan =
+  | { action: "continue"; messages: Message[] }
+  | { action: "rebuild"; reason: "no-session" | "setup-changed" | "history-changed" | "unclean" | "too-large" };
+
+export const digestOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
+
+/** Timestamps are left out, and so are a call's arguments, which Pi's hooks may rewrite. */
+export function digestMessages(messages: readonly Message[]): string {
+  const hash = createHash("sha256");
+  const add = (text: string): void => void hash.update(`${text.length}:`).update(text);
+  for (const message of messages) {
+    const isAssistant = message.role === "assistant";
+    const parts = isAssistant
+      ? [message.text, ...message.calls.map(({ id }) => id)]
+      : message.content.map((part) => (part.type === "text" ? part.text : part.data));
+    add(`${message.role} ${parts.length} ${message.role === "tool" ? message.callId : ""}`);
+    parts.forEach(add);
+  }
+  return hash.digest("hex");
+}
+
+/** The messages that the session has yet to see, or `undefined` if it has seen any that Pi no longer has. */
+export function unseenMessages({ count, digest }: Checkpoint, messages: Message[]): Message[] | undefined {
+  return messages.length > count && digestMessages(messages.slice(0, count)) === digest
+    ? messages.slice(count)
+    : undefined;
+}
+
+/** Pi's transcript is the truth and the agent's session a cache of it. This says whether the cache is still good. */
+export function plan(checkpoint: Checkpoint | undefined, setup: string, messages: Message[], maxTokens: number): Plan {
+  if (!checkpoint) return { action: "rebuild", reason: "no-session" };
+  if (checkpoint.setup !== setup) return { action: "rebuild", reason: "setup-changed" };
+  if (!checkpoint.isClean) return { action: "rebuild", reason: "unclean" };
+  if (checkpoint.contextTokens >= maxTokens) return { action: "rebuild", reason: "too-large" };
+  const unseen = unseenMessages(checkpoint, messages);
+  return unseen ? { action: "continue", messages: unseen } : { action: "rebuild", reason: "history-changed" };
+}

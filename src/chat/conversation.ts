@@ -1,0 +1,95 @@
+import type { Bridge } from "../core/bridge.ts";
+import { CANCELLED } from "../core/failure.ts";
+import { AccountOrder } from "../routing/account-order.ts";
+import type { Agent } from "./agent-slot.ts";
+import type { Line, Parts } from "./line.ts";
+import { Lines } from "./lines.ts";
+import type { ChatRequest, Reply } from "./request.ts";
+import { Turn } from "./turn.ts";
+
+/** One Pi session's chat with one back end. It owns a process, which it ends when it has been idle for long. */
+export class Conversation {
+  readonly lines: Lines;
+  readonly #parts: Parts;
+  readonly #onClosed: () => void;
+  #turn?: Turn;
+  #idleTimer?: NodeJS.Timeout;
+  #account?: string;
+  #hasWarnedOfBridge = false;
+
+  constructor(parts: Parts, startBridge: () => Promise<Bridge>, onClosed: () => void = () => {}) {
+    this.#parts = parts;
+    this.#onClosed = onClosed;
+    this.lines = new Lines(parts, startBridge);
+  }
+
+  get turn(): Turn | undefined {
+    return this.#turn;
+  }
+
+  /** Answers one call from Pi: the next step of the parked turn, or else a new turn. */
+  answer(request: ChatRequest, reply: Reply): void {
+    this.#expireLater();
+    if (this.#turn?.resume(request, reply)) return;
+    const previous = this.#turn;
+    this.#turn = undefined;
+    previous?.stop();
+    if (request.signal?.aborted) {
+      reply.end({ type: "failed", failure: CANCELLED, hadSideEffects: false });
+      return;
+    }
+    const turn: Turn = new Turn(this.#parts, this.lines, request, reply, {
+      onPrompt: (line) => this.#announceAccount(line),
+      onOver: (line) => this.#turn === turn && this.#afterTurn(line),
+    });
+    this.#turn = turn;
+  }
+
+  /** Starts the process ahead of the first prompt. */
+  warm(model: string): Promise<Agent> {
+    this.#expireLater();
+    return this.lines.warm(new AccountOrder(this.#parts.machine, this.#parts.backend, model).current, model);
+  }
+
+  async close(): Promise<void> {
+    const turn = this.#turn;
+    this.#turn = undefined;
+    turn?.stop();
+    clearTimeout(this.#idleTimer);
+    this.lines.drop();
+    await this.lines.slot.empty();
+    this.#onClosed();
+  }
+
+  #announceAccount({ agent }: Line): void {
+    const { name } = agent.launch.account;
+    const expected = this.#account ?? this.#parts.backend.accounts()[0]?.name;
+    if (name !== expected) this.#parts.host.say(`Switched to account ${name}.`, "warning");
+    this.#account = name;
+  }
+
+  #afterTurn(line: Line | undefined): void {
+    const { host, backend } = this.#parts;
+    this.#turn = undefined;
+    if (line?.isBridgeMissing && !this.#hasWarnedOfBridge) {
+      this.#hasWarnedOfBridge = true;
+      host.say(
+        `Pi's skills and MCP tools did not reach ${backend.label}. ${backend.bridgeAdvice(line.agent.launch)}`,
+        "warning",
+      );
+    }
+    if (host.isSideCall) void this.close();
+    else this.#expireLater();
+  }
+
+  #expireLater(): void {
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = setTimeout(() => {
+      // A side call that was handed a tool call may never come back, and nothing else would say so.
+      const isAbandoned = this.#parts.host.isSideCall && this.#turn?.heldCallId !== undefined;
+      const isBusy = (this.#turn !== undefined && !isAbandoned) || (this.lines.current?.running.size ?? 0) > 0;
+      if (isBusy) this.#expireLater();
+      else void this.close();
+    }, this.#parts.machine.settings.current.idleTtlMs).unref();
+  }
+}

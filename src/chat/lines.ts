@@ -1,0 +1,212 @@
+import type { Launch } from "../core/agent.ts";
+import type { Bridge } from "../core/bridge.ts";
+import type { Activity, Content } from "../core/events.ts";
+import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
+import { oneAtATime } from "../core/lazy.ts";
+import type { Account } from "../core/setting-types.ts";
+import { allowanceOf } from "../core/sign-in.ts";
+import { plural } from "../core/text.ts";
+import { type Agent, AgentSlot } from "./agent-slot.ts";
+import { type Checkpoint, digestOf, plan } from "./checkpoint.ts";
+import { checkpointName, Line, type LineSetup, type Parts } from "./line.ts";
+import { replay } from "./replay.ts";
+import type { ChatRequest, Message } from "./request.ts";
+import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
+
+export interface Attempt {
+  account: Account;
+  /** How often this turn has run out of room. Each time halves the history that is sent. */
+  overflows: number;
+  /** Aborts when the turn no longer wants this attempt. */
+  signal: AbortSignal;
+}
+
+/** A session that is up to date, and the prompt to send it. */
+export interface Prepared {
+  line: Line;
+  content: Content[];
+}
+
+const KEEP_SMALL =
+  "\nThe last attempt ran out of room. Keep command and tool output small: filter it, or read it in parts.";
+/** Roughly the characters in a window of a million tokens. */
+const WINDOW_CHARS = 3_000_000;
+
+/** Keeps a conversation's process and session in step with Pi's transcript, by continuing or rebuilding. */
+export class Lines {
+  readonly slot: AgentSlot;
+  readonly #parts: Parts;
+  readonly #inOrder = oneAtATime();
+  #line?: Line;
+
+  constructor(parts: Parts, startBridge: () => Promise<Bridge>) {
+    this.#parts = parts;
+    this.slot = new AgentSlot(parts.backend, startBridge);
+  }
+
+  /** The live session, if there is one. */
+  get current(): Line | undefined {
+    return this.#line?.agent === this.slot.agent ? this.#line : undefined;
+  }
+
+  async warm(account: Account, model: string): Promise<Agent> {
+    return this.slot.obtain(await this.#launch(account, model), model);
+  }
+
+  prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
+    return this.#inOrder(async () => {
+      const prepared = await this.#prepare(request, attempt);
+      await prepared.line.session.select(request.model);
+      return prepared;
+    });
+  }
+
+  /** Stops the session's work. The next attempt waits until the agent has obeyed or been killed. */
+  interrupt(line: Line): { lost: Activity[]; stopped: Promise<void> } {
+    const interrupted = line.interrupt();
+    void this.#inOrder(() => interrupted.stopped);
+    return interrupted;
+  }
+
+  /** Gives up the session, so that the next turn starts another. */
+  drop(): void {
+    if (this.#line && this.#line.running.size > 0) this.interrupt(this.#line);
+    this.#line?.session.release();
+    this.#line = undefined;
+  }
+
+  setupOf(request: ChatRequest, { launch, process }: Agent): LineSetup {
+    const { mode, account, workspace } = launch;
+    // agy keeps a thin conversation to itself, so only its sign-in and its folder can make that one unfit.
+    if (allowanceOf(process.signIn) === "thin-chat") {
+      return { key: digestOf([process.signIn, workspace?.cwd]), instructions: "", tools: [] };
+    }
+    const [instructions, tools] = [request.instructions(mode), request.tools(mode)];
+    return { key: digestOf([process.signIn, account, mode, workspace, instructions, tools]), instructions, tools };
+  }
+
+  async #launch(account: Account, model: string): Promise<Launch> {
+    const { backend, host } = this.#parts;
+    const mode = host.isSideCall && !backend.keepsSessions ? "pi" : backend.toolMode(account);
+    return { account, mode, workspace: await host.workspace(mode), models: [...new Set([model, ...host.models()])] };
+  }
+
+  async #prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
+    const { backend, machine, host } = this.#parts;
+    const checkWanted = (): void => {
+      if (attempt.signal.aborted) throw new FailureError(CANCELLED);
+    };
+    checkWanted();
+    if (!this.slot.agent) host.working(`Starting ${backend.label}`);
+    const agent = await this.warm(attempt.account, request.model.id);
+    checkWanted();
+    host.working();
+    if (!this.current) this.drop();
+
+    const setup = this.setupOf(request, agent);
+    const checkpoint = this.#checkpointFor(request);
+    if (allowanceOf(agent.process.signIn) === "thin-chat") {
+      const content = this.#withinLimit(await admitThinChat(this.#parts, request));
+      const head = checkpoint?.setup === setup.key ? checkpoint : undefined;
+      const line = (await continuesThinChat(this.#parts, request, head)) && (await this.#pickUp(agent, setup, head));
+      return { line: line || (await this.#open(agent, setup)), content };
+    }
+
+    const { maxSessionInputTokens, maxPromptSessions } = machine.settings.current;
+    const maxTokens = Math.min(maxSessionInputTokens, backend.maxContextTokens(agent.launch.mode));
+    // A rebuild would end the background tasks, which is worse than a large session.
+    const isBusy = (this.current?.running.size ?? 0) > 0;
+    const planned = plan(checkpoint, setup.key, request.messages, isBusy ? Number.POSITIVE_INFINITY : maxTokens);
+    machine.trace("plan", {
+      action: planned.action,
+      reason: planned.action === "rebuild" ? planned.reason : undefined,
+    });
+    const line = planned.action === "continue" && (await this.#pickUp(agent, setup, checkpoint));
+    if (line)
+      return {
+        line,
+        content: this.#render(planned.messages, request, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY),
+      };
+
+    if (agent.sessions >= maxPromptSessions) {
+      await this.slot.empty();
+      return this.#prepare(request, attempt);
+    }
+    const content = this.#history(request, setup, attempt.overflows);
+    return { line: await this.#open(agent, setup), content };
+  }
+
+  /** The head is read from the store where sessions outlive us, since a fork in another Pi may have moved it. */
+  #checkpointFor({ lastSessionId }: ChatRequest): Checkpoint | undefined {
+    const { backend, machine, host } = this.#parts;
+    if (!backend.keepsSessions || host.isSideCall) return this.current?.checkpoint;
+    return lastSessionId === undefined ? undefined : machine.store.recall(checkpointName(lastSessionId));
+  }
+
+  /** The session at `checkpoint`, live or resumed. */
+  async #pickUp(agent: Agent, setup: LineSetup, checkpoint: Checkpoint | undefined): Promise<Line | undefined> {
+    const live = this.current?.checkpoint;
+    if (live?.sessionId === checkpoint?.sessionId && live?.digest === checkpoint?.digest) return this.current;
+    try {
+      return await this.#open(agent, setup, checkpoint);
+    } catch (error) {
+      if (!agent.process.isAlive || ["banned", "auth"].includes(failureOf(error).kind)) throw error;
+      const { host, backend } = this.#parts;
+      host.say(`${backend.label} could not resume its conversation, so a new one starts.`, "warning");
+      return undefined;
+    }
+  }
+
+  async #open(agent: Agent, setup: LineSetup, resume?: Checkpoint): Promise<Line> {
+    this.drop();
+    this.#line = await Line.open(this.#parts, agent, setup, resume);
+    return this.#line;
+  }
+
+  #history(request: ChatRequest, setup: LineSetup, overflows: number): Content[] {
+    const { machine, host } = this.#parts;
+    const { maxHistoryChars, maxHistoryMessages } = host.isSideCall
+      ? { maxHistoryChars: 0, maxHistoryMessages: undefined }
+      : machine.settings.current;
+    const budget = maxHistoryChars || (overflows > 0 ? WINDOW_CHARS : Number.POSITIVE_INFINITY);
+    const maxChars = budget / 2 ** overflows - setup.instructions.length;
+    const content = this.#render(request.messages, request, maxHistoryMessages ?? Number.POSITIVE_INFINITY, maxChars);
+    return overflows === 1 ? [...content, { type: "text", text: KEEP_SMALL }] : content;
+  }
+
+  #render(messages: Message[], request: ChatRequest, maxMessages: number, maxChars: number): Content[] {
+    const { backend, host } = this.#parts;
+    const isPlain = messages.length === 1 && messages !== request.messages;
+    const cards = isPlain ? new Map() : request.cards();
+    const maxBytes = (backend.maxPromptBytes ?? Number.POSITIVE_INFINITY) - KEEP_SMALL.length;
+    let replayed = replay(messages, cards, { maxMessages, maxSize: maxChars, sizeOf: (text) => text.length });
+    if (bytesOf(replayed.content) > maxBytes) {
+      replayed = replay(messages, cards, {
+        maxMessages,
+        maxSize: Math.min(maxBytes, maxChars),
+        sizeOf: Buffer.byteLength,
+      });
+    }
+    if (replayed.isTrimmed && !host.isSideCall) {
+      const what =
+        replayed.dropped > 0
+          ? `without its ${plural(replayed.dropped, "oldest message")}`
+          : "with long tool results shortened";
+      host.say(
+        `The history went to ${backend.label} ${what}, to stay within its limits (see /gemini-config chat).`,
+        "info",
+      );
+    }
+    return this.#withinLimit(replayed.content);
+  }
+
+  #withinLimit(content: Content[]): Content[] {
+    const { label, maxPromptBytes } = this.#parts.backend;
+    if (maxPromptBytes === undefined || bytesOf(content) <= maxPromptBytes) return content;
+    const message = `${label} silently cuts a prompt over ${maxPromptBytes / 1024} KiB, so this one was not sent. Put the text in a file and name that.`;
+    throw new FailureError({ kind: "invalid", message });
+  }
+}
+
+const bytesOf = (content: Content[]): number =>
+  content.reduce((sum, part) => sum + (part.type === "text" ? Buffer.byteLength(part.text) : 0), 0);

@@ -1,0 +1,36 @@
+import type { Usage } from "../core/events.ts";
+
+/** Agents report one sum per prompt, and the context size after each model call. Prices need the calls apart. */
+export class Meter {
+  #sizes: number[] = [];
+  #sums: Usage[] = [];
+
+  addCall(contextTokens: number): void {
+    this.#sizes.push(contextTokens);
+  }
+
+  addSum(usage: Usage): void {
+    this.#sums.push(usage);
+  }
+
+  /** The model calls since the last reading, oldest first. Together they add up to what the agent reported. */
+  read(model: string): Usage[] {
+    const [sizes, sums] = [this.#sizes.filter((size) => size > 0), this.#sums];
+    this.#sizes = [];
+    this.#sums = [];
+    // A prompt that was cancelled or failed reports no sum, but its finished calls were billed all the same.
+    if (sums.length === 0) return sizes.map((input) => ({ model, input, cached: 0, output: 0, estimated: true }));
+    return sums.flatMap((sum) => (sizes.length > 0 ? apportion(sum, sizes) : [sum]));
+  }
+}
+
+function apportion(sum: Usage, sizes: number[]): Usage[] {
+  const whole = sizes.reduce((total, size) => total + size, 0);
+  let before = 0;
+  return sizes.map((size) => {
+    const [from, to] = [before / whole, (before + size) / whole];
+    const share = (tokens: number): number => Math.round(tokens * to) - Math.round(tokens * from);
+    before += size;
+    return { ...sum, input: share(sum.input), cached: share(sum.cached), output: share(sum.output) };
+  });
+}

@@ -1,0 +1,84 @@
+import type { ModelChoice, Question, ToolMode, Workspace } from "../core/agent.ts";
+import type { ToolSpec } from "../core/bridge.ts";
+import type { Activity, Content, Usage } from "../core/events.ts";
+import type { Failure } from "../core/failure.ts";
+import type { SignIn } from "../core/sign-in.ts";
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  args: Record<string, unknown>;
+}
+
+/** Pi's transcript, less system messages, thoughts and failed replies. `at` is Pi's timestamp. */
+export type Message =
+  | { role: "user"; at: number; content: Content[] }
+  | { role: "assistant"; at: number; text: string; calls: ToolCall[] }
+  | { role: "tool"; at: number; callId: string; name: string; content: Content[]; isError: boolean };
+
+export interface OfferedTool extends ToolSpec {
+  /** The Pi call that serves this tool, where it is not the tool of the same name. */
+  toPiCall?(args: ToolCall["args"]): Omit<ToolCall, "id">;
+}
+
+/** One call from Pi. A turn that uses Pi's tools spans several. */
+export interface ChatRequest {
+  model: ModelChoice;
+  messages: Message[];
+  signal?: AbortSignal;
+  instructions(mode: ToolMode): string;
+  tools(mode: ToolMode): OfferedTool[];
+  /** The agent's own finished calls, by the timestamp of the message that they followed. */
+  cards(): Map<number, Activity[]>;
+  /** The agent session that last replied on this branch. */
+  lastSessionId?: string;
+  /** What a person has just typed in the TUI, untouched by any template or extension. */
+  typed: Content[];
+}
+
+export type Ending =
+  { type: "done" } | { type: "tool"; call: ToolCall } | { type: "failed"; failure: Failure; hadSideEffects: boolean };
+
+/** Who paid for some model calls. */
+export interface Payer {
+  account: string;
+  signIn: SignIn;
+}
+
+/** The assistant message that answers one request. */
+export interface Reply {
+  /** The answer so far. */
+  readonly text: string;
+  setSession(id: string): void;
+  setContextSize(tokens: number): void;
+  write(kind: "text" | "thought", delta: string): void;
+  /** A tool ran. What was written stands, and the next text starts a paragraph. */
+  settle(): void;
+  /** Takes back the text since `settle`, or all of it, once something else is written in its place. */
+  retract(extent: "unsettled" | "all"): void;
+  /** One entry per model call. May come after `end`. */
+  charge(calls: Usage[], payer: Payer): void;
+  end(ending: Ending): void;
+}
+
+/** What a conversation needs from Pi and from the user. */
+export interface ChatHost {
+  /** A summary or another extension's call, as opposed to the user's chat. */
+  readonly isSideCall: boolean;
+  /** Whether a person is at the TUI. */
+  isWatched(): boolean;
+  backoffMs(): number;
+  /** The models that may be asked for. */
+  models(): string[];
+  /** Where a `native` agent works. Rejects if the chat must not run in this mode here. */
+  workspace(mode: ToolMode): Promise<Workspace | undefined>;
+  say(text: string, level: "info" | "warning"): void;
+  /** Sets or clears the working line. */
+  working(text?: string): void;
+  showCard(activity: Activity): void;
+  /** The agent's own calls that are under way. */
+  showRunning(activities: Activity[]): void;
+  approve(activity: Activity, workspace: Workspace): Promise<boolean>;
+  ask(question: Question): Promise<string[] | undefined>;
+  choose(title: string, options: string[]): Promise<string | undefined>;
+}

@@ -1,0 +1,45 @@
+import { type Offer, type ToolResult, type ToolSpec, toolError } from "../core/bridge.ts";
+
+const WAIT: ToolSpec = {
+  name: "wait",
+  description: "Waits for a call that answered with a ticket, and returns its result.",
+  parameters: { type: "object", properties: { ticket: { type: "string" } }, required: ["ticket"] },
+};
+
+/** An offer whose calls answer with a ticket before the agent would give up on them. A `wait` tool redeems it. */
+export class TicketedOffer implements Offer {
+  readonly tools: ToolSpec[];
+  readonly #offer: Offer;
+  readonly #limitMs: number;
+  readonly #pending = new Map<string, Promise<ToolResult>>();
+  #issued = 0;
+
+  constructor(offer: Offer, limitMs: number) {
+    this.tools = [...offer.tools, WAIT];
+    this.#offer = offer;
+    this.#limitMs = limitMs;
+  }
+
+  /** Whether Pi's transcript holds a result that the agent never collected. */
+  get hasUnredeemed(): boolean {
+    return this.#pending.size > 0;
+  }
+
+  async call(name: string, args: Record<string, unknown>): Promise<ToolResult> {
+    const ticket = name === WAIT.name ? String(args.ticket) : `ticket-${++this.#issued}`;
+    const running = name === WAIT.name ? this.#pending.get(ticket) : this.#offer.call(name, args);
+    if (!running) return toolError(`There is no open ticket ${ticket}.`);
+    this.#pending.set(ticket, running);
+
+    const late = Promise.withResolvers<undefined>();
+    const timer = setTimeout(() => late.resolve(undefined), this.#limitMs).unref();
+    const result = await Promise.race([running, late.promise]);
+    clearTimeout(timer);
+    if (result) {
+      this.#pending.delete(ticket);
+      return result;
+    }
+    const text = `Still running. Do not call it again: call the wait tool with {"ticket":"${ticket}"} for its result.`;
+    return { content: [{ type: "text", text }], isError: false };
+  }
+}

@@ -1,0 +1,83 @@
+import type { AgentEvent } from "../core/events.ts";
+import type { Failure } from "../core/failure.ts";
+import { clip, formatDuration, oneLine } from "../core/text.ts";
+import { type Deadlines, Watchdog } from "../routing/watchdog.ts";
+import type { Line, Parts } from "./line.ts";
+
+export interface WatchedTurn {
+  /** The session at work, while the turn streams. */
+  activeLine(): Line | undefined;
+  fail(failure: Failure): void;
+}
+
+/** Times one turn: ends it when it stalls or overruns, and leaves its figures in the trace. */
+export class TurnWatch {
+  readonly #parts: Parts;
+  readonly #turn: WatchedTurn;
+  readonly #deadlines: Deadlines;
+  readonly #watchdog: Watchdog;
+  readonly #startedAt = Date.now();
+  readonly #figures = {
+    toolCalls: 0,
+    thoughtChunks: 0,
+    longestToolMs: 0,
+    firstTextMs: undefined as number | undefined,
+  };
+
+  constructor(parts: Parts, turn: WatchedTurn) {
+    const { promptIdleTimeoutMs, toolTimeoutMs, promptTimeoutMs } = parts.machine.settings.current;
+    this.#parts = parts;
+    this.#turn = turn;
+    this.#deadlines = { silenceMs: promptIdleTimeoutMs, toolMs: toolTimeoutMs, totalMs: promptTimeoutMs };
+    this.#watchdog = new Watchdog(this.#deadlines, {
+      isWaiting: () => turn.activeLine()?.dialogs !== 0,
+      // A background task from an earlier turn is no excuse for silence in this one.
+      runningTools: () =>
+        [...(turn.activeLine()?.running.values() ?? [])]
+          .filter(({ startedAt }) => startedAt >= this.#startedAt)
+          .map(({ id }) => id),
+      onDeadline: (deadline, toolId) => this.#overran(deadline, toolId),
+    });
+  }
+
+  saw(event: AgentEvent): void {
+    if (["text", "thought", "activity"].includes(event.type)) this.#watchdog.progress();
+    if (event.type === "text") this.#figures.firstTextMs ??= Date.now() - this.#startedAt;
+    if (event.type === "thought") this.#figures.thoughtChunks++;
+    if (event.type === "activity" && event.activity.durationMs !== undefined) this.sawTool(event.activity.durationMs);
+  }
+
+  sawTool(durationMs: number): void {
+    this.#watchdog.progress();
+    this.#figures.toolCalls++;
+    this.#figures.longestToolMs = Math.max(this.#figures.longestToolMs, durationMs);
+  }
+
+  /** A new attempt starts with a full allowance of silence. */
+  prompted(textChars: number): void {
+    this.#watchdog.progress();
+    this.#parts.machine.trace("prompt.start", { textChars });
+  }
+
+  stop(outcome: Failure["kind"] | "done"): void {
+    this.#watchdog.stop();
+    this.#parts.machine.trace("prompt.end", { outcome, durationMs: Date.now() - this.#startedAt, ...this.#figures });
+  }
+
+  #overran(deadline: keyof Deadlines, toolId = ""): void {
+    const { backend, host } = this.#parts;
+    const limit = formatDuration(this.#deadlines[deadline]);
+    if (deadline === "silenceMs") {
+      this.#turn.fail({ kind: "stalled", message: `${backend.label} made no progress for ${limit}. Send it again.` });
+      return;
+    }
+    const title = this.#turn.activeLine()?.running.get(toolId)?.title;
+    const what = `${title ? `"${clip(oneLine(title), 80)}"` : "This turn"} has run for ${limit}`;
+    if (host.isWatched()) host.say(`${what}. Esc stops it.`, "warning");
+    else
+      this.#turn.fail({
+        kind: "invalid",
+        message: `${what}, which is the limit with nobody watching. docs/settings.md says how to raise it.`,
+      });
+  }
+}

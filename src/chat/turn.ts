@@ -1,0 +1,267 @@
+import { type ToolResult, toolError } from "../core/bridge.ts";
+import { type AgentEvent, type Content, failed, isOver } from "../core/events.ts";
+import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
+import { allowanceOf } from "../core/sign-in.ts";
+import { unseenMessages } from "./checkpoint.ts";
+import type { Line, Parts } from "./line.ts";
+import type { Lines } from "./lines.ts";
+import { Meter } from "./meter.ts";
+import type { ChatRequest, Message, Reply, ToolCall } from "./request.ts";
+import { TurnRecovery } from "./turn-recovery.ts";
+import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
+import { TurnWatch } from "./turn-watch.ts";
+
+const STEERING_LABEL = "[End of the tool's output. While it ran, the user sent you this message:]";
+
+export interface TurnEvents {
+  /** A session has been prompted. */
+  onPrompt(line: Line): void;
+  onOver(line: Line | undefined): void;
+}
+
+/** One turn of a chat, from the user's prompt to the agent's last word. It carries out what turn-state.ts decides. */
+export class Turn {
+  readonly #parts: Parts;
+  readonly #lines: Lines;
+  readonly #events: TurnEvents;
+  readonly #recovery: TurnRecovery;
+  readonly #watch: TurnWatch;
+  readonly #meter = new Meter();
+  readonly #over = new AbortController();
+  /** Bridged calls that the agent is waiting on. */
+  readonly #unanswered = new Map<string, (result: ToolResult) => void>();
+  #state: TurnState;
+  #request: ChatRequest;
+  #reply: Reply;
+  /** The session of the current attempt, once it has been prompted. */
+  #line?: Line;
+  #mayResend = true;
+  /** Settles once an abandoned session has stopped. */
+  #stopped: Promise<void> = Promise.resolve();
+  #steering: Content[] = [];
+  #followed?: AbortSignal;
+
+  constructor(parts: Parts, lines: Lines, request: ChatRequest, reply: Reply, events: TurnEvents) {
+    this.#parts = parts;
+    this.#lines = lines;
+    this.#request = request;
+    this.#reply = reply;
+    this.#events = events;
+    this.#recovery = new TurnRecovery(parts, request.model.id);
+    this.#watch = new TurnWatch(parts, {
+      activeLine: () => (this.#state.phase === "streaming" ? this.#line : undefined),
+      fail: (failure) => this.#dispatch({ type: "event", attempt: this.#state.attempt, event: failed(failure) }),
+    });
+    const { state, effects } = begin();
+    this.#state = state;
+    for (const effect of effects) this.#perform(effect);
+    this.#followSignal();
+  }
+
+  /** The id of the call that Pi is running for this turn. */
+  get heldCallId(): string | undefined {
+    return this.#state.phase === "parked" ? this.#state.held?.id : undefined;
+  }
+
+  /** Takes Pi's next call if it carries on from where the turn was parked, with nothing else changed. */
+  resume(request: ChatRequest, reply: Reply): boolean {
+    const line = this.#line;
+    if (this.#state.phase !== "parked" || !line?.checkpoint) return false;
+    const { held } = this.#state;
+    const isSameModel =
+      request.model.id === this.#request.model.id && request.model.thinking === this.#request.model.thinking;
+    const isSameSetup = isSameModel && this.#lines.setupOf(request, line.agent).key === line.checkpoint.setup;
+    const unseen = isSameSetup ? unseenMessages(line.checkpoint, request.messages) : undefined;
+    const result = unseen?.find((message) => message.role === "tool" && message.callId === held?.id);
+    const said = (unseen ?? []).filter((message) => message !== result);
+    if (!unseen || (held && !result) || said.some(({ role }) => role !== "user")) return false;
+    const words = this.#mayResend ? said.flatMap(contentOf) : request.typed;
+    if (!held && words.length === 0) return false;
+
+    this.#request = request;
+    this.#reply = reply;
+    this.#steering = words;
+    reply.setSession(line.session.id);
+    reply.setContextSize(line.contextTokens);
+    if (result?.role === "tool") this.#watch.sawTool(0);
+    const steering: Content[] = words.length > 0 ? [{ type: "text", text: STEERING_LABEL }, ...words] : [];
+    const answer =
+      result?.role === "tool" ? { content: [...result.content, ...steering], isError: result.isError } : undefined;
+    this.#dispatch({ type: "resume", result: answer });
+    this.#followSignal();
+    return true;
+  }
+
+  /** Ends Pi's message early, so that Pi delivers the user's steering while the agent works on. */
+  yieldToSteering(): void {
+    if (this.#line) this.#dispatch({ type: "yield" });
+  }
+
+  stop(): void {
+    this.#dispatch({ type: "stop", failure: CANCELLED });
+  }
+
+  /** Pi makes no further call after Esc during a tool, so the signal is followed for the whole turn. */
+  #followSignal(): void {
+    const { signal } = this.#request;
+    if (signal?.aborted) this.stop();
+    else if (signal !== this.#followed)
+      signal?.addEventListener("abort", () => this.stop(), { signal: this.#over.signal });
+    this.#followed = signal;
+  }
+
+  #dispatch(input: Input): void {
+    const { state, effects } = step(this.#state, input);
+    this.#state = state;
+    for (const effect of effects) this.#perform(effect);
+    if (this.#state.phase !== "over" || this.#over.signal.aborted) return;
+    this.#over.abort();
+    this.#watch.stop(input.type === "stop" ? input.failure.kind : "done");
+    this.#parts.host.working();
+    if (this.#line) this.#line.listener = undefined;
+    this.#events.onOver(this.#line);
+  }
+
+  #perform(effect: Effect): void {
+    switch (effect.type) {
+      case "open":
+        this.#open(effect.attempt).catch((error: unknown) =>
+          this.#dispatch({ type: "event", attempt: effect.attempt, event: failed(failureOf(error)) }),
+        );
+        break;
+      case "show":
+        this.#show(effect.event);
+        break;
+      case "park":
+        if (effect.call) this.#recovery.ranInPi(effect.call.name);
+        this.#line?.mark(this.#transcript(effect.call), false);
+        this.#reply.end(effect.call ? { type: "tool", call: effect.call } : { type: "done" });
+        break;
+      case "answer":
+        this.#answer(effect.callId, effect.result);
+        break;
+      case "refuse":
+        // Only once the agent has stopped, or it would take the answer back to the model.
+        this.#stopped.then(() => this.#answer(effect.callId, toolError("The turn was stopped.")));
+        break;
+      case "steer":
+        if (this.#line) this.#prompt(this.#line, this.#steering);
+        break;
+      case "abandon":
+        this.#abandon();
+        break;
+      case "recover":
+        this.#recover(effect.failure);
+        break;
+      case "finish":
+        this.#finish(effect.failure);
+    }
+  }
+
+  async #open(attempt: number): Promise<void> {
+    const { accounts, overflows } = this.#recovery;
+    const { signal } = this.#over;
+    const { line, content } = await this.#lines.prepare(this.#request, {
+      account: accounts.current,
+      overflows,
+      signal,
+    });
+    if (signal.aborted) return;
+    this.#line = line;
+    this.#mayResend = allowanceOf(line.agent.process.signIn) === "everything";
+    line.listener = {
+      onEvent: (event) => this.#hear(attempt, event),
+      onCall: (call) =>
+        new Promise((answer) => {
+          this.#unanswered.set(call.id, answer);
+          this.#dispatch({ type: "call", attempt, call });
+        }),
+    };
+    this.#parts.host.working();
+    this.#reply.setSession(line.session.id);
+    this.#prompt(line, content);
+    this.#events.onPrompt(line);
+  }
+
+  #prompt(line: Line, content: Content[]): void {
+    line.session.prompt(content);
+    line.prompts++;
+    line.mark(this.#request.messages, false);
+    this.#watch.prompted(content.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0));
+  }
+
+  /** Books what an event cost and did at once, even while the turn is parked; showing it is the reducer's call. */
+  #hear(attempt: number, event: AgentEvent): void {
+    this.#watch.saw(event);
+    if (event.type === "context") this.#meter.addCall(event.tokens);
+    if (event.type === "usage") this.#meter.addSum(event.usage);
+    if (event.type === "activity" && isOver(event.activity)) this.#recovery.ranInAgent(event.activity);
+    this.#dispatch({ type: "event", attempt, event });
+  }
+
+  #show(event: AgentEvent): void {
+    const { host } = this.#parts;
+    if (event.type === "text" || event.type === "thought") {
+      this.#reply.write(event.type, event.text);
+      host.working();
+    }
+    if (event.type === "retract") this.#reply.retract("unsettled");
+    if (event.type === "activity") this.#reply.settle();
+    if (event.type === "context") this.#reply.setContextSize(event.tokens);
+    if (event.type === "notice" && event.kind === "retry") host.working(event.text);
+  }
+
+  #answer(callId: string, result: ToolResult): void {
+    this.#unanswered.get(callId)?.(result);
+    this.#unanswered.delete(callId);
+  }
+
+  #abandon(): void {
+    if (!this.#line) return;
+    this.#charge(this.#line);
+    const { lost, stopped } = this.#lines.interrupt(this.#line);
+    for (const activity of lost) this.#recovery.ranInAgent({ ...activity, status: "unknown" });
+    this.#stopped = stopped;
+    this.#line = undefined;
+  }
+
+  #recover(failure: Failure): void {
+    // An empty reply is for the continuation hook, which asks again where the user can see it.
+    const next = failure.kind === "empty" ? { giveUp: failure } : this.#recovery.after(failure, this.#mayResend);
+    if ("giveUp" in next) {
+      this.#dispatch({ type: "stop", failure: next.giveUp });
+      return;
+    }
+    if (next.replacesProcess) void this.#lines.slot.empty();
+    this.#reply.retract("all");
+    const timer = setTimeout(() => this.#dispatch({ type: "retry" }), next.delayMs);
+    this.#over.signal.addEventListener("abort", () => clearTimeout(timer));
+  }
+
+  #finish(failure: Failure | undefined): void {
+    if (failure) {
+      this.#reply.end({ type: "failed", failure, hadSideEffects: this.#recovery.hadSideEffects });
+      return;
+    }
+    if (this.#line) this.#charge(this.#line);
+    this.#line?.mark(this.#transcript(), true);
+    this.#recovery.accounts.succeeded();
+    this.#reply.end({ type: "done" });
+  }
+
+  #charge({ agent }: Line): void {
+    const payer = { account: agent.launch.account.name, signIn: agent.process.signIn };
+    this.#reply.charge(this.#meter.read(this.#request.model.id), payer);
+  }
+
+  /** Pi's messages as they will stand once the reply has ended. */
+  #transcript(call?: ToolCall): Message[] {
+    const { messages } = this.#request;
+    const { text } = this.#reply;
+    return text.trim() || call
+      ? [...messages, { role: "assistant", at: 0, text, calls: call ? [call] : [] }]
+      : messages;
+  }
+}
+
+const contentOf = (message: Message): Content[] => (message.role === "assistant" ? [] : message.content);

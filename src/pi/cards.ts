@@ -1,0 +1,106 @@
+import { type EntryRenderer, generateDiffString, renderDiff, type Theme } from "@earendil-works/pi-coding-agent";
+import { Box, type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { Activity, ActivityKind } from "../core/events.ts";
+import { clip, formatDuration, oneLine, plural, printable } from "../core/text.ts";
+
+/** The custom entry that holds a card. Pi saves it with the session and never sends it to a model. */
+export const CARD = "gemini-activity";
+
+/** A card keeps the changed lines, not the two whole files. */
+export type CardEntry = Omit<Activity, "diff"> & { version: 1; patch?: string };
+
+const COLLAPSED_OUTPUT_LINES = 5;
+const COLLAPSED_PATCH_LINES = 20;
+const MAX_PATCH_CHARS = 32_000;
+
+const VERBS: Record<ActivityKind, string | undefined> = {
+  read: "read",
+  find: "find",
+  edit: "edit",
+  command: "$",
+  fetch: "fetch",
+  "web-search": "search",
+  mcp: "mcp",
+  subagent: "subagent",
+  timer: "timer",
+  question: "ask",
+  other: undefined,
+};
+
+const OUTCOMES: Partial<Record<Activity["status"], string>> = {
+  failed: "Failed",
+  denied: "Denied",
+  unknown: "Interrupted: the outcome is unknown",
+};
+
+export function toCardEntry({ diff, ...activity }: Activity): CardEntry {
+  const patch = diff && clip(generateDiffString(diff.before, diff.after).diff, MAX_PATCH_CHARS);
+  return { version: 1, ...activity, title: clip(activity.title, 4000), patch };
+}
+
+/** A verb, such as `read` or `$`, and what it acts on. */
+export function headingOf({ kind, tool, title }: Pick<Activity, "kind" | "tool" | "title">): [string, string] {
+  return [VERBS[kind] ?? oneLine(tool), title === tool && !VERBS[kind] ? "" : printable(title)];
+}
+
+/** Draws an agent's own call the way Pi draws its tools. */
+export const renderCard: EntryRenderer<CardEntry> = ({ data: card }, { expanded, keyText }, theme) => {
+  if (!card) return undefined;
+  const isGood = card.status === "done" && !card.exitCode;
+  const box = new Box(1, 1, (text) => theme.bg(isGood ? "toolSuccessBg" : "toolErrorBg", text));
+  const hint = (count: number, which: string): string =>
+    theme.fg("muted", `... (${plural(count, `${which} line`)}, ${keyText("app.tools.expand")} to expand)`);
+  const body: Component = {
+    render: (width) => drawCard(card, expanded, hint, theme, width).map((line) => truncateToWidth(line, width)),
+    invalidate() {},
+  };
+  box.addChild(cached(body));
+  return box;
+};
+
+/** Pi redraws every card on every frame. */
+function cached(component: Component): Component {
+  let last: { width: number; lines: readonly string[] } | undefined;
+  return {
+    render(width) {
+      if (last?.width !== width) last = { width, lines: component.render(width) };
+      return last.lines;
+    },
+    invalidate() {
+      last = undefined;
+    },
+  };
+}
+
+function drawCard(
+  card: CardEntry,
+  expanded: boolean,
+  hint: (count: number, which: string) => string,
+  theme: Theme,
+  width: number,
+): string[] {
+  const wrap = (text: string): string[] => (text ? wrapTextWithAnsi(text.replaceAll("\t", "   "), width) : []);
+  const [verb, subject] = headingOf(card);
+  const bold = (text: string): string => theme.fg("toolTitle", theme.bold(text));
+  const heading = wrap(
+    card.kind === "command" ? bold(`${verb} ${subject}`) : `${bold(verb)} ${theme.fg("accent", subject)}`,
+  );
+
+  let patch = wrap(card.patch ? renderDiff(printable(card.patch)) : "");
+  if (!expanded && patch.length > COLLAPSED_PATCH_LINES) {
+    patch = [...patch.slice(0, COLLAPSED_PATCH_LINES), hint(patch.length - COLLAPSED_PATCH_LINES, "more")];
+  }
+  let output = wrap(printable(card.output ?? "").trimEnd()).map((line) => theme.fg("toolOutput", line));
+  if (!expanded && output.length > COLLAPSED_OUTPUT_LINES) {
+    output = [hint(output.length - COLLAPSED_OUTPUT_LINES, "earlier"), ...output.slice(-COLLAPSED_OUTPUT_LINES)];
+  }
+
+  const outcome = card.exitCode ? `Exit code ${card.exitCode}` : OUTCOMES[card.status];
+  const took = card.durationMs !== undefined && card.status !== "denied" && `Took ${formatDuration(card.durationMs)}`;
+  const footer = wrap(
+    [outcome && theme.fg("error", outcome), took && theme.fg("muted", took)].filter(Boolean).join("  "),
+  );
+  return [heading, patch, output, footer]
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}

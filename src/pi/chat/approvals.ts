@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import {
+  type ExtensionContext,
+  generateDiffString,
+  renderDiff,
+  type ToolCallEvent,
+  type ToolCallEventResult,
+} from "@earendil-works/pi-coding-agent";
+import { Gate, type Proposal } from "../../chat/gate.ts";
+import type { Workspace } from "../../core/agent.ts";
+import type { Activity } from "../../core/events.ts";
+import { capabilityOfActivity, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
+import { oneLine, printable } from "../../core/text.ts";
+import { deniedPathsIn } from "../../system/denied-paths.ts";
+import type { Host } from "../host.ts";
+import type { Dialogs } from "./dialogs.ts";
+
+const MAX_DIFF_LINES = 24;
+
+/** Puts Pi's tool calls and an agent's own before the same gate. */
+export class Approvals {
+  readonly #host: Host;
+  readonly #dialogs: Dialogs;
+  readonly #gate = new Gate();
+
+  constructor(host: Host, dialogs: Dialogs) {
+    this.#host = host;
+    this.#dialogs = dialogs;
+  }
+
+  /** For Pi's `tool_call` hook, which also sees calls made through other tools. */
+  async checkPiCall(
+    { toolName: tool, input }: ToolCallEvent,
+    { cwd }: ExtensionContext,
+  ): Promise<ToolCallEventResult | undefined> {
+    const capability = capabilityOfPiTool(tool);
+    if (!capability) return undefined;
+    const { system } = this.#host;
+    const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
+      input;
+    const describe = (): string => {
+      const changes = args.edits ?? (args.content === undefined ? [] : [{ oldText: "", newText: args.content }]);
+      const subject = printable(args.command ?? args.path ?? ".");
+      return [subject, ...changes.map(({ oldText, newText }) => this.#diff(oldText, newText))].join("\n");
+    };
+    const paths = capability === "terminal" ? [] : [resolve(cwd, asPiReadsIt(args.path ?? ".", system.home))];
+    const reason = await this.#check(
+      { capability, tool, paths, describe },
+      system.settings.current.chatPolicy,
+      deniedPathsIn(system, cwd),
+    );
+    return reason ? { block: true, reason } : undefined;
+  }
+
+  async approve(
+    { kind, tool, title, paths, diff }: Activity,
+    { cwd, policy, deniedPaths }: Workspace,
+  ): Promise<boolean> {
+    const describe = (): string =>
+      [printable(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
+    const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
+    const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, describe };
+    return (await this.#check(proposal, policy, deniedPaths)) === undefined;
+  }
+
+  async #check(proposal: Proposal, policy: Policy, deniedPaths: string[]): Promise<string | undefined> {
+    let wasAsked = false;
+    const choose: Dialogs["choose"] = (title, options) => {
+      wasAsked = true;
+      return this.#dialogs.choose(title, options);
+    };
+    const reason = await this.#gate.check(proposal, policy, deniedPaths, this.#dialogs.canAsk ? choose : undefined);
+    if (reason && !wasAsked) this.#host.say(`Denied ${proposal.tool}: ${reason}`, "warning");
+    return reason;
+  }
+
+  #diff(before: string, after: string): string {
+    const lines = generateDiffString(printable(before), printable(after), 2).diff.split("\n");
+    const shown = lines.slice(0, MAX_DIFF_LINES).join("\n");
+    const more = lines.length > MAX_DIFF_LINES ? `\n… and ${lines.length - MAX_DIFF_LINES} more lines` : "";
+    return (this.#host.context()?.mode === "tui" ? renderDiff(shown) : shown) + more;
+  }
+}
+
+/** Pi's file tools accept a leading `@`, a `~` and a file URL. */
+function asPiReadsIt(path: string, home: string): string {
+  const bare = path.replace(/^@/, "").replace(/^~(?=$|[\\/])/, () => home);
+  return bare.startsWith("file://") ? fileURLToPath(bare) : bare;
+}

@@ -1,0 +1,63 @@
+import type { Api, Model, Usage as PiUsage } from "@earendil-works/pi-ai";
+import type { Payer } from "../../chat/request.ts";
+import type { Usage } from "../../core/events.ts";
+import { currentModelId } from "../../core/models.ts";
+import { costOf, type Price } from "../../core/prices.ts";
+import { PAYERS } from "../../core/sign-in.ts";
+import { recordSpend } from "../../system/spend.ts";
+import type { Host } from "../host.ts";
+
+/** The user's `modelOverrides` price the model asked for. Any other that answered has its list price. */
+function priceFor(host: Host, asked: Model<Api>, answered: string): Price | undefined {
+  const isAsked = currentModelId(asked.id) === answered || asked.id === answered;
+  const isListed = host.context()?.modelRegistry.find(asked.provider, asked.id) !== undefined;
+  return isAsked && isListed && asked.cost.output > 0 ? asked.cost : host.priceOf(answered);
+}
+
+/** Prices model calls one by one, since tiers go by the size of each, and adds them up. */
+export function toPiUsage(host: Host, asked: Model<Api>, calls: Usage[]): PiUsage {
+  const costs = calls.map((call) => costOf(call, priceFor(host, asked, call.model)));
+  const sum = <K extends string>(items: Record<K, number>[], key: K): number =>
+    items.reduce((total, item) => total + item[key], 0);
+  const [input, cacheRead, output] = [sum(calls, "input"), sum(calls, "cached"), sum(calls, "output")];
+  return {
+    input,
+    output,
+    cacheRead,
+    cacheWrite: 0,
+    totalTokens: input + cacheRead + output,
+    cost: {
+      input: sum(costs, "input"),
+      output: sum(costs, "output"),
+      cacheRead: sum(costs, "cacheRead"),
+      cacheWrite: 0,
+      total: sum(costs, "total"),
+    },
+  };
+}
+
+/** Adds calls to the ledger, and those that no message carries to Pi's session total too. */
+export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer, carried?: Usage): void {
+  const session = host.context()?.sessionManager.getSessionId();
+  if (session === undefined) return;
+  const { provider } = asked;
+  const onPlan = PAYERS[payer.signIn].isPlan;
+  for (const [model, group] of Map.groupBy(calls, (call) => call.model)) {
+    const { totalTokens: tokens, cost } = toPiUsage(host, asked, group);
+    const dollars = priceFor(host, asked, model) && cost.total;
+    recordSpend(host.system.store, session, {
+      route: provider,
+      account: payer.account,
+      model,
+      onPlan,
+      tokens,
+      searches: 0,
+      dollars,
+    });
+
+    const rest = group.filter((call) => call !== carried);
+    const note = rest.some(({ estimated }) => estimated) ? "estimate" : onPlan ? "list price" : undefined;
+    if (rest.length > 0)
+      host.pi.appendUsage({ kind: "agent_steps", provider, model, usage: toPiUsage(host, asked, rest), note });
+  }
+}

@@ -1,0 +1,60 @@
+import type { ChatHost } from "../../chat/request.ts";
+import type { Activity } from "../../core/events.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { CARD, headingOf, toCardEntry } from "../cards.ts";
+import type { Host } from "../host.ts";
+import { knownModels, type Provider } from "../model-list.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Dialogs } from "./dialogs.ts";
+import { workspaceFor } from "./workspace.ts";
+
+const DEFAULT_BACKOFF_MS = 2000;
+
+export interface Surfaces {
+  dialogs: Dialogs;
+  approvals: Approvals;
+  onRunning(): void;
+}
+
+/** The user's own chat: it has the screen, the project and the user's attention. */
+export function userChatHost(host: Host, provider: Provider, { dialogs, approvals, onRunning }: Surfaces): ChatHost {
+  let shown: string | undefined;
+  const working = (text?: string): void => {
+    if (text !== shown) host.context()?.ui.setWorkingMessage(text && `${clip(oneLine(text), 120)}…`);
+    shown = text;
+  };
+  return {
+    ...sideCallHost(host, provider),
+    isSideCall: false,
+    isWatched: () => host.context()?.mode === "tui",
+    workspace: (mode) => workspaceFor(host, mode),
+    working,
+    showCard: (activity) => host.context() && host.pi.appendEntry(CARD, toCardEntry(activity)),
+    showRunning(activities: Activity[]) {
+      const latest = activities.findLast(({ status }) => status === "running");
+      working(latest && headingOf(latest).join(" "));
+      onRunning();
+    },
+    approve: (activity, workspace) => approvals.approve(activity, workspace),
+    ask: (question) => dialogs.ask(question),
+    choose: dialogs.choose,
+  };
+}
+
+/** A summary or another extension's call: it shows nothing, asks nothing and sees no project. */
+export function sideCallHost(host: Host, provider: Provider): ChatHost {
+  return {
+    isSideCall: true,
+    isWatched: () => false,
+    backoffMs: () => (host.context() && host.pi.getSettings().retry?.baseDelayMs) ?? DEFAULT_BACKOFF_MS,
+    models: () => knownModels(host, provider).map(({ id }) => id),
+    workspace: async () => undefined,
+    say: host.say,
+    working() {},
+    showCard() {},
+    showRunning() {},
+    approve: async () => false,
+    ask: async () => undefined,
+    choose: async () => undefined,
+  };
+}

@@ -1,0 +1,47 @@
+import type { Question } from "../../core/agent.ts";
+import { oneAtATime } from "../../core/lazy.ts";
+import { oneLine, printable } from "../../core/text.ts";
+import type { Host } from "../host.ts";
+
+const [OTHER, DONE] = ["Something else…", "Done"];
+
+/** Questions to the user, one at a time: Pi shows a single dialog, and an agent may ask several things at once. */
+export class Dialogs {
+  readonly #host: Host;
+  readonly #inOrder = oneAtATime();
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  get canAsk(): boolean {
+    return this.#host.context()?.hasUI ?? false;
+  }
+
+  /** Closes by itself if the turn that asked is stopped. */
+  readonly choose = (title: string, options: string[]): Promise<string | undefined> => {
+    const signal = this.#host.context()?.signal;
+    return this.#inOrder(async () => this.#host.context()?.ui.select(title, options, { signal }));
+  };
+
+  async ask({ text, options, multiple }: Question): Promise<string[] | undefined> {
+    const title = printable(text);
+    const labels = options.map(oneLine);
+    const answers: string[] = [];
+    do {
+      const left = labels.filter((_, index) => !answers.includes(options[index] ?? ""));
+      const choice =
+        options.length > 0 ? await this.choose(title, [...left, OTHER, ...(answers.length > 0 ? [DONE] : [])]) : OTHER;
+      if (choice === DONE) break;
+      const answer = choice === OTHER ? await this.#input(title) : options[labels.indexOf(choice ?? "")];
+      if (!answer) return undefined;
+      answers.push(answer);
+    } while (multiple);
+    return answers;
+  }
+
+  #input(title: string): Promise<string | undefined> {
+    const signal = this.#host.context()?.signal;
+    return this.#inOrder(async () => this.#host.context()?.ui.input(title, undefined, { signal }));
+  }
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Host } from "../host.ts";
+import { isOurs } from "../providers.ts";
+import type { Chats } from "./chats.ts";
+
+/** Keeps the conversations informed of what Pi does around the provider calls. */
+export function followRuns(host: Host, chats: Chats): void {
+  const { pi } = host;
+
+  pi.on("before_agent_start", ({ systemPromptOptions }) => {
+    chats.skills = systemPromptOptions.skills.filter(
+      (skill) => !skill.disableModelInvocation && skill.sourceInfo.scope !== "project",
+    );
+  });
+
+  // The policy follows the model that made the call, which the user may have switched away from since.
+  let isOurCall = true;
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    isOurCall = isOurs(message.provider);
+    for (const [provider, { turn }] of Object.entries(chats.own)) {
+      if (provider !== message.provider) turn?.stop();
+    }
+  });
+  pi.on("tool_call", (event, ctx) => (isOurCall ? chats.approvals.checkPiCall(event, ctx) : undefined));
+
+  // A hook that ends the run leaves a turn parked, with no further call and no abort.
+  pi.on("agent_settled", () => {
+    for (const { turn } of Object.values(chats.own)) turn?.stop();
+    chats.onChange();
+  });
+
+  pi.on("input", (event) => {
+    chats.typed.heard(event);
+    if (event.streamingBehavior === "steer" && chats.own.antigravity.turn) void yieldOnceQueued(host, chats);
+  });
+}
+
+/** Pi reports steering before it queues it, and another extension may yet swallow it. */
+async function yieldOnceQueued(host: Host, chats: Chats): Promise<void> {
+  for (let tries = 0; tries < 40; tries++) {
+    await sleep(25);
+    if (host.context()?.hasPendingMessages()) return chats.own.antigravity.turn?.yieldToSteering();
+  }
+}

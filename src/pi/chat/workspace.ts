@@ -1,0 +1,24 @@
+import { realpathSync } from "node:fs";
+import type { ToolMode, Workspace } from "../../core/agent.ts";
+import { FailureError } from "../../core/failure.ts";
+import { deniedPathsIn } from "../../system/denied-paths.ts";
+import type { Host } from "../host.ts";
+import { worktreeFolder } from "./worktree.ts";
+
+export const trustName = (folder: string): string => `trusted:${realpathSync(folder)}`;
+
+/** Where the user's chat works in this mode, and under which rules. */
+export async function workspaceFor(host: Host, mode: ToolMode): Promise<Workspace | undefined> {
+  const { settings, store } = host.system;
+  const { isolation, chatPolicy: policy } = settings.current;
+  if (mode === "pi") {
+    if (isolation === "none") return undefined;
+    const message =
+      "isolation is worktree, but Pi's own tools always work in Pi's folder. Run /gemini-config chat tools native, or /gemini-config set isolation none.";
+    throw new FailureError({ kind: "invalid", message });
+  }
+  const project = host.context()?.cwd ?? process.cwd();
+  const cwd = isolation === "worktree" ? await worktreeFolder(host, project) : project;
+  const deniedPaths = [...new Set([project, cwd].flatMap((folder) => deniedPathsIn(host.system, folder)))];
+  return { cwd, trusted: store.recall(trustName(project)) === true, policy, deniedPaths };
+}

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { FailureError, messageOf } from "../../core/failure.ts";
+import { addWorktree, findRepository, type Worktree } from "../../system/worktrees.ts";
+import type { Host } from "../host.ts";
+
+const ENTRY = "gemini-worktree";
+
+/** Kept in Pi's session, so that a resumed chat finds its work. `worktree` is absent once it has been discarded. */
+interface WorktreeEntry {
+  version: 1;
+  worktree?: Worktree;
+}
+
+export function savedWorktree(host: Host): Worktree | undefined {
+  const entries = host.context()?.sessionManager.getEntries() ?? [];
+  const entry = entries.findLast((entry) => entry.type === "custom" && entry.customType === ENTRY);
+  return entry?.type === "custom" ? (entry.data as WorktreeEntry).worktree : undefined;
+}
+
+export function saveWorktree(host: Host, worktree: Worktree | undefined): void {
+  host.pi.appendEntry<WorktreeEntry>(ENTRY, { version: 1, worktree });
+}
+
+/** The place in the chat's worktree that stands for `project`. The worktree is made on first use. */
+export async function worktreeFolder(host: Host, project: string): Promise<string> {
+  try {
+    const saved = savedWorktree(host);
+    if (saved && existsSync(saved.path)) return join(saved.path, saved.subfolder);
+
+    const { root, subfolder } = await findRepository(project);
+    const name = crypto.randomUUID().slice(0, 8);
+    const path = join(host.system.root, "worktrees", `${basename(root)}-${name}`);
+    // If only the folder is gone, the branch still holds whatever was committed.
+    const worktree = await addWorktree({
+      repository: root,
+      path,
+      branch: saved?.branch ?? `pi-gemini/${name}`,
+      subfolder,
+    });
+    saveWorktree(host, worktree);
+    const where = relative(host.system.home, path).startsWith("..")
+      ? path
+      : join("~", relative(host.system.home, path));
+    host.say(
+      `This chat works in ${where}, on branch ${worktree.branch}. Your uncommitted changes are not in it. /gemini-worktree diff, merge or discard.`,
+      "warning",
+    );
+    return join(path, subfolder);
+  } catch (error) {
+    const message = `No worktree could be made. ${messageOf(error)} To work in place, run /gemini-config set isolation none.`;
+    throw new FailureError({ kind: "invalid", message });
+  }
+}

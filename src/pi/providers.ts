@@ -1,0 +1,49 @@
+import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { load } from "../core/lazy.ts";
+import type { Chats } from "./chat/chats.ts";
+import type { Host } from "./host.ts";
+import { modelConfigs, type Provider } from "./model-list.ts";
+
+const NAMES: Record<Provider, string> = { "gemini-acp": "Gemini CLI", antigravity: "Antigravity" };
+
+export const isOurs = (provider: string | undefined): provider is Provider => Object.hasOwn(NAMES, provider ?? "");
+
+/** Registers both providers. All that makes them work is loaded when one is first selected or called. */
+export function registerProviders(host: Host): () => Promise<Chats> {
+  const { pi } = host;
+  let loading: Promise<Chats> | undefined;
+  const chats = (): Promise<Chats> => {
+    loading ??= load(() => import("./chat/chats.ts")).then(({ openChats }) => openChats(host, register));
+    return loading;
+  };
+
+  function register(provider: Provider): void {
+    // The config form with a placeholder key: a keyless provider races with Pi's start, and can lose to another.
+    pi.registerProvider(provider, {
+      name: NAMES[provider],
+      api: provider,
+      baseUrl: `acp://${provider}`,
+      apiKey: "signed-in-by-the-cli",
+      models: modelConfigs(host, provider),
+      async refreshModels({ allowNetwork }) {
+        if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
+        return modelConfigs(host, provider);
+      },
+      streamSimple(model, context, options) {
+        const stream = createAssistantMessageEventStream();
+        chats().then((loaded) => loaded.answer({ provider, model, context, options: options ?? {}, stream }));
+        return stream;
+      },
+    });
+  }
+  register("gemini-acp");
+  register("antigravity");
+
+  const onModel = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
+    if (loading || isOurs(ctx.model?.provider)) (await chats()).modelSelected();
+  };
+  pi.on("session_start", onModel);
+  pi.on("model_select", onModel);
+  return chats;
+}

@@ -1,0 +1,73 @@
+import type { ChatBackend } from "../core/agent.ts";
+import type { Failure } from "../core/failure.ts";
+import type { Account } from "../core/setting-types.ts";
+import { formatDuration } from "../core/text.ts";
+import type { System } from "../system/system.ts";
+import { type Cooldown, Cooldowns, quotaScope, type Scope } from "./cooldowns.ts";
+
+/** The accounts that one chat turn may use for one model, in order. */
+export class AccountOrder {
+  readonly #system: System;
+  readonly #cooldowns: Cooldowns;
+  readonly #all: Account[];
+  readonly #scopeOf: (account: Account) => Scope;
+  readonly #failures = new Map<string, Failure>();
+  #left: Account[];
+
+  constructor(system: System, backend: ChatBackend, model: string) {
+    this.#system = system;
+    this.#cooldowns = new Cooldowns(system.store);
+    this.#all = backend.accounts();
+    this.#scopeOf = ({ name }) => quotaScope(backend.provider, name, model);
+    const ready = this.#all.filter((account) => !this.#cooldownOf(account));
+    // With all of them resting, one request costs nothing and may find that the quota is back.
+    this.#left = ready.length > 0 ? ready : this.#byReturn().slice(0, 1);
+  }
+
+  get current(): Account {
+    return this.#left[0] as Account;
+  }
+
+  get hasNext(): boolean {
+    return this.#left.length > 1;
+  }
+
+  succeeded(): void {
+    this.#cooldowns.end(this.#scopeOf(this.current));
+  }
+
+  /** Gives up on the current account. It rests only if the fault is its own. */
+  failed(failure: Failure): void {
+    const isOwnFault =
+      failure.kind === "quota" || (this.#all.length > 1 && ["rate-limit", "auth"].includes(failure.kind));
+    const restMs = this.#system.settings.current.coolDownSeconds * 1000;
+    if (isOwnFault) this.#cooldowns.start(this.#scopeOf(this.current), failure, restMs);
+    this.#failures.set(this.current.name, failure);
+  }
+
+  moveOn(): void {
+    this.#left = this.#left.slice(1);
+  }
+
+  /** The turn's last failure, with every account's own reason where there are several. */
+  explain(last: Failure): Failure {
+    const reasons = this.#all.flatMap((account) => {
+      const failure = this.#failures.get(account.name) ?? this.#cooldownOf(account)?.failure;
+      return failure ? [`${account.name}: ${failure.message}`] : [];
+    });
+    if (reasons.length < 2 || this.hasNext) return last;
+    const [first] = this.#byReturn();
+    const until = first && this.#cooldownOf(first)?.until;
+    const returns = until ? ` The first to return is ${first.name}, in ${formatDuration(until - Date.now())}.` : "";
+    return { ...last, message: [`No account could answer.${returns}`, ...reasons].join("\n") };
+  }
+
+  #cooldownOf(account: Account): Cooldown | undefined {
+    return this.#cooldowns.find(this.#scopeOf(account));
+  }
+
+  #byReturn(): Account[] {
+    const until = (account: Account): number => this.#cooldownOf(account)?.until ?? 0;
+    return this.#all.toSorted((a, b) => until(a) - until(b));
+  }
+}
