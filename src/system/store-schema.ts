@@ -15,5 +15,22 @@ export const MIGRATIONS = [
     dollars REAL
   ) STRICT;
   CREATE INDEX spend_by_time ON spend (at);
+
+  -- A result is reused for the same cache_key, or for a similar subject in the same scope. Null forbids either.
+  CREATE TABLE results (
+    id INTEGER PRIMARY KEY,
+    response_id TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    cache_key TEXT,
+    scope TEXT,
+    saved_at INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX results_by_key ON results (cache_key, saved_at);
+  CREATE INDEX results_by_time ON results (saved_at);
+
+  -- Text arrives already split into terms, so the tokenizer only has to break at spaces.
+  CREATE VIRTUAL TABLE recall USING fts5 (asked, answered, tokenize = "ascii tokenchars '+#'", detail = none);
+  CREATE TRIGGER forget_result AFTER DELETE ON results BEGIN DELETE FROM recall WHERE rowid = old.id; END;
   `,
 ];

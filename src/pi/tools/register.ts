@@ -1,0 +1,78 @@
+// Pi loads this on every start, so it holds only what Pi must be told. The work is loaded on first use.
+import { type JsonObject, validateToolArguments } from "@earendil-works/pi-ai";
+import { messageOf } from "../../core/failure.ts";
+import { load, once } from "../../core/lazy.ts";
+import { TOOLS, type ToolName } from "../../tasks/schemas.ts";
+import type { Host } from "../host.ts";
+import { renderBody, renderTitle } from "./cards.ts";
+import type { ScraperRequest } from "./scraper.ts";
+import type { Toolbox } from "./toolbox.ts";
+import { manageVisibility } from "./visibility.ts";
+
+const ADAPTER = { id: "gemini-acp", label: "Gemini", capabilities: ["summarize", "extract"], priority: 50 };
+
+export function registerTools(host: Host): void {
+  const toolbox = once(async () => new (await load(() => import("./toolbox.ts"))).Toolbox(host));
+  for (const name of Object.keys(TOOLS) as ToolName[]) registerTool(host, name, toolbox);
+  const refreshVisibility = manageVisibility(host);
+  offerToScraper(host, toolbox);
+  host.command("gcs", {
+    description: "Gemini search: status, override and the A2A server",
+    completions: [
+      "status",
+      "override true",
+      "override false",
+      "install-a2a",
+      ...["status", "start", "stop", "restart"].map((action) => `server ${action}`),
+    ],
+    async run(args, ctx) {
+      const { runGcsCommand } = await load(() => import("./gcs-command.ts"));
+      return runGcsCommand(host, await toolbox(), args, ctx).finally(() => refreshVisibility(ctx));
+    },
+  });
+}
+
+function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolbox>): void {
+  const { description, parameters, outputSchema, example } = TOOLS[name];
+  pi.registerTool({
+    name,
+    label: name,
+    description,
+    parameters,
+    outputSchema,
+    defaultActive: name !== "gemini_cli_search",
+    annotations: { readOnlyHint: true, openWorldHint: name !== "gemini_results" && name !== "gemini_status" },
+    // Pi's own check names the argument and the rule, but then repeats the whole input where an example would help.
+    prepareArguments(args) {
+      try {
+        const call = { type: "toolCall" as const, id: "", name, arguments: args as JsonObject };
+        return validateToolArguments({ name, description, parameters }, call);
+      } catch (error) {
+        throw new Error(`${messageOf(error).split("\n\n")[0]}\nExample: ${JSON.stringify(example)}`);
+      }
+    },
+    execute: async (_id, args, signal, onUpdate, ctx) =>
+      (await toolbox()).execute(name, args, { ctx, signal, onUpdate }),
+    renderCall: (args, theme, context) => renderTitle(name, args, theme, context),
+    renderResult: renderBody,
+  });
+}
+
+/** pi-scraper's model-adapter protocol. Either extension may load first, so we both announce and answer. */
+function offerToScraper(host: Host, toolbox: () => Promise<Toolbox>): void {
+  const { pi, system } = host;
+  const run = async (request: ScraperRequest, signal?: AbortSignal) =>
+    (await load(() => import("./scraper.ts"))).runForScraper(host, await toolbox(), request, signal);
+  const announce = (wanted?: unknown): void => {
+    const { capabilities, minPriority = 0 } = (wanted ?? {}) as { capabilities?: string[]; minPriority?: number };
+    const isWanted = !capabilities?.length || capabilities.some((name) => ADAPTER.capabilities.includes(name));
+    if (!isWanted || minPriority > ADAPTER.priority || !system.settings.current.offerModelAdapter) return;
+    pi.events.emit("pi:model-adapter/register", { ...ADAPTER, adapter: { run } });
+  };
+  const stopListening = pi.events.on("pi:model-adapter/discover", announce);
+  pi.on("session_start", () => announce());
+  host.onClose(() => {
+    stopListening();
+    pi.events.emit("pi:model-adapter/unregister", { id: ADAPTER.id });
+  });
+}

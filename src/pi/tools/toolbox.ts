@@ -1,0 +1,134 @@
+import { lookup } from "node:dns/promises";
+import type { AgentToolResult, AgentToolUpdateCallback, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { CANCELLED, FailureError, messageOf } from "../../core/failure.ts";
+import { load, once, oneAtATime } from "../../core/lazy.ts";
+import type { Answer, TaskRunner } from "../../core/task.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { analyze } from "../../tasks/analyze.ts";
+import { sweep } from "../../tasks/archive.ts";
+import { ask } from "../../tasks/ask.ts";
+import type { Call, Report } from "../../tasks/call.ts";
+import { taskModel } from "../../tasks/gemini.ts";
+import { research } from "../../tasks/research.ts";
+import { results } from "../../tasks/results.ts";
+import type { Arguments, ToolName } from "../../tasks/schemas.ts";
+import { cliSearch, search } from "../../tasks/search.ts";
+import type { Host } from "../host.ts";
+import { type Circumstances, type Details, failure, success } from "./envelope.ts";
+import { billFor, recordAnswer } from "./meter.ts";
+
+export interface Caller {
+  ctx: ExtensionContext;
+  signal?: AbortSignal;
+  onUpdate?: AgentToolUpdateCallback<unknown>;
+}
+
+type Handlers = { [Name in ToolName]: (call: Call, args: Arguments<Name>) => Promise<Report> };
+
+/** The working half of the tools, for one Pi session. */
+export class Toolbox {
+  readonly #host: Host;
+  /** Parallel calls put their questions to the user one after another. */
+  readonly #inTurn = oneAtATime();
+  readonly #handlers: Handlers = {
+    gemini_search: search,
+    gemini_research: research,
+    gemini_ask: ask,
+    gemini_analyze: analyze,
+    gemini_results: results,
+    gemini_status: () => this.status(),
+    gemini_cli_search: cliSearch,
+  };
+
+  readonly #runner = once(async (): Promise<TaskRunner> => {
+    const { createTaskRunner } = await load(() => import("../routes.ts"));
+    const runner = await createTaskRunner(this.#host);
+    this.#host.onClose(() => runner.close());
+    return runner;
+  });
+
+  readonly #sweep = once((): void => {
+    try {
+      sweep(this.#host.system);
+    } catch (error) {
+      this.#host.say(`pi-gemini could not clear out old results: ${messageOf(error)}`, "warning");
+    }
+  });
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** A failure is returned, not thrown, so that its details reach the caller. */
+  async execute<Name extends ToolName>(
+    tool: Name,
+    args: Arguments<Name>,
+    caller: Caller,
+  ): Promise<AgentToolResult<Details>> {
+    const startedAt = Date.now();
+    const call = this.begin(caller);
+    const circumstances = (): Circumstances => ({
+      tool,
+      startedAt,
+      bill: call.answers.length > 0 ? billFor(this.#host, call.answers) : undefined,
+      notices: call.answers.flatMap(({ notices }) => notices),
+    });
+    try {
+      if (tool !== "gemini_status") this.#sweep();
+      return success(await this.#handlers[tool](call, args), circumstances());
+    } catch (error) {
+      return failure(call.signal?.aborted ? new FailureError(CANCELLED) : error, circumstances());
+    }
+  }
+
+  async status(): Promise<Report> {
+    const { system } = this.#host;
+    const { statusReport } = await load(() => import("../../tasks/status.ts"));
+    return statusReport(system, await (await this.#runner()).status(taskModel(system.settings.current)));
+  }
+
+  begin({ ctx, signal, onUpdate }: Caller): Call {
+    const { system } = this.#host;
+    const session = ctx.sessionManager.getSessionId();
+    const answers: Answer[] = [];
+    const progress = (text: string) => onUpdate?.({ content: [{ type: "text", text: oneLine(text) }], details: {} });
+    const confirm = (title: string, message: string) => this.#inTurn(() => ctx.ui.confirm(title, message, { signal }));
+    return {
+      system,
+      settings: system.settings.current,
+      network: { resolve: (hostname) => lookup(hostname, { all: true }), fetch },
+      cwd: ctx.cwd,
+      signal,
+      progress,
+      answers,
+      mayRead: (paths) => this.#inTurn(() => this.#mayRead(paths, { ctx, signal })),
+      run: async (task) => {
+        const context = { signal, onProgress: progress, confirm: ctx.hasUI ? confirm : undefined };
+        const answer = await (await this.#runner()).run(task, context);
+        answers.push(answer);
+        recordAnswer(this.#host, session, answer, task.model);
+        return answer;
+      },
+    };
+  }
+
+  async #mayRead(paths: string[], { ctx, signal }: Caller): Promise<boolean> {
+    const { settings } = this.#host.system;
+    const grant = settings.current.toolsPolicy.filesystemRead;
+    if (grant === true || !ctx.hasUI) return grant === true;
+    const scope =
+      grant === "ask"
+        ? ""
+        : "\nYes also allows later calls, until /gemini-config permissions tools filesystemRead off.";
+    const message = `gemini_analyze would send Google: ${clip(oneLine(paths.join(", ")), 500)}${scope}`;
+    const isAllowed = await ctx.ui.confirm("Send local files to Gemini?", message, { signal });
+    if (isAllowed && grant === false) {
+      // Chat follows the tools policy until it has one of its own, so its present one is written out too.
+      await settings.save(({ toolsPolicy, chatPolicy }) => ({
+        toolsPolicy: { ...toolsPolicy, filesystemRead: true },
+        chatPolicy,
+      }));
+    }
+    return isAllowed;
+  }
+}

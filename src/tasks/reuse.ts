@@ -1,0 +1,80 @@
+import { createHash } from "node:crypto";
+import { messageOf } from "../core/failure.ts";
+import { formatDuration, printable } from "../core/text.ts";
+import { type Entry, openResult, saveResult } from "./archive.ts";
+import type { Call, Report } from "./call.ts";
+import { recall } from "./recall.ts";
+
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+export const WEEK_MS = 7 * DAY_MS;
+
+export interface Request extends Pick<Entry, "tool" | "subject"> {
+  /** All but the question that shapes the result. Nothing is reused across different options. */
+  options: unknown;
+  input: unknown;
+  /** How old a result for the same input may be. At 0 the cache is written but not read. */
+  cacheMs: number;
+  /** Set to accept the result of a question at least this similar. */
+  recallThreshold?: number;
+}
+
+const digest = (...parts: unknown[]): string => createHash("sha256").update(JSON.stringify(parts)).digest("base64url");
+
+/** The cached result, else a recalled one, else a new one, which is stored. An error is never stored. */
+export async function reuseOrRun<Data extends object>(
+  call: Call,
+  request: Request,
+  run: () => Promise<Report<Data>>,
+): Promise<Report<Data>> {
+  const { tool, subject } = request;
+  const scope = digest(tool, request.options);
+  const cacheKey = call.settings.cacheEnabled ? digest(scope, request.input) : undefined;
+  try {
+    const earlier = (cacheKey && cached(call, cacheKey, request.cacheMs)) || recalled(call, scope, request);
+    if (earlier) return earlier as Report<Data>;
+  } catch {
+    // A store that cannot be read is a miss. Saving will fail too, and say why.
+  }
+  const report = await run();
+  return keep(call, report.partial ? { tool, subject } : { tool, subject, cacheKey, scope }, report);
+}
+
+/** Stores a result. One that cannot be stored has still been paid for, so it is returned with a warning. */
+export function keep<Data extends object>(call: Call, entry: Entry, found: Report<Data>): Report<Data> {
+  const last = call.answers.at(-1);
+  const origin = last && { route: last.route, model: last.usage.at(-1)?.model ?? "unknown" };
+  // A route's notice, such as that the answer was cut off, must come back with the result whenever it is reused.
+  const warnings = [...new Set([...call.answers.flatMap(({ notices }) => notices), ...(found.warnings ?? [])])];
+  const report = { ...found, text: printable(found.text), origin, warnings };
+  try {
+    return { ...report, stored: saveResult(call.system, entry, report) };
+  } catch (error) {
+    return { ...report, warnings: [...warnings, `This result was not stored: ${messageOf(error)}`] };
+  }
+}
+
+function cached({ system }: Call, cacheKey: string, maxAgeMs: number): Report | undefined {
+  if (maxAgeMs === 0) return undefined;
+  const row = system.store.peek((db) =>
+    db
+      .prepare("SELECT response_id, saved_at FROM results WHERE cache_key = ? ORDER BY saved_at DESC, id DESC")
+      .get(cacheKey),
+  );
+  const ageMs = Date.now() - Number(row?.saved_at);
+  const report = row && ageMs < maxAgeMs ? openResult(system, String(row.response_id)) : undefined;
+  return report && { ...report, reused: { source: "cache", ageMs } };
+}
+
+function recalled({ system, settings }: Call, scope: string, request: Request): Report | undefined {
+  if (request.recallThreshold === undefined || !settings.recallEnabled) return undefined;
+  const threshold = settings.recallThreshold ?? request.recallThreshold;
+  const since = Date.now() - (settings.recallMaxAgeMs ?? WEEK_MS);
+  const hit = recall(system.store, request.subject, { since, scope }).find(({ likeness }) => likeness >= threshold);
+  const report = hit && openResult(system, hit.responseId);
+  if (!report) return undefined;
+  const ageMs = Date.now() - hit.savedAt;
+  const similarity = hit.likeness;
+  const note = `Recalled from ${formatDuration(ageMs)} ago, for "${hit.subject}" (similarity ${similarity.toFixed(2)}).`;
+  return { ...report, warnings: [note, ...(report.warnings ?? [])], reused: { source: "recall", ageMs, similarity } };
+}

@@ -1,0 +1,79 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { analyze } from "../../src/tasks/analyze.ts";
+import { write } from "../support/sandbox.ts";
+import { openDesk, PNG } from "./support.ts";
+
+test("text, PDFs and images go inline, and the cache follows their contents", async () => {
+  const files = { ".github/ci.yml": "\ufeffon: push", "..notes.pdf": "%PDF-1.7 …", "shot.dat": PNG };
+  const desk = await openDesk({ files });
+  const run = () => analyze(desk.call(), { paths: Object.keys(files) });
+  expect((await run()).data.files.map(({ mimeType }) => mimeType)).toEqual([
+    "text/plain",
+    "application/pdf",
+    "image/png",
+  ]);
+  expect(desk.prompts()[0]).toContain("```\non: push\n```");
+  expect(desk.tasks[0].content.at(-1)).toEqual({ type: "image", mimeType: "image/png", data: PNG.toString("base64") });
+  expect((await run()).reused?.source).toBe("cache");
+  write(join(desk.box.project, ".github/ci.yml"), "on: pull");
+  expect((await run()).reused).toBeUndefined();
+});
+
+test("a file needs permission, and a pasted image does not", async () => {
+  const desk = await openDesk({ files: { "a.png": PNG } });
+  const denied = desk.call({ mayRead: async () => false });
+  await expect(analyze(denied, { imagePath: "a.png" })).rejects.toMatchObject({
+    code: "GEMINI_ACP_PERMISSION_POLICY_DENIED",
+  });
+  const { data } = await analyze(denied, { imageDataBase64: `data:image/png;base64,${PNG.toString("base64")}` });
+  expect(data).toMatchObject({ mode: "caption", files: [{ mimeType: "image/png", sizeBytes: PNG.length }] });
+});
+
+test("what must not be sent is refused with its reason", async () => {
+  const secrets = [
+    ".env",
+    "app/.env.local",
+    "prod.env",
+    "id_ed25519",
+    "tls.KEY",
+    "gcp-credentials.json",
+    ".git/config",
+  ];
+  const ordinary = [".env.example", "src/secrets.ts", "id_rsa.pub", "docs/passwords.md", "keyboard.json"];
+  const desk = await openDesk({
+    settings: { providers: { "gemini-acp": { chat: { deniedPaths: ["private"] } } } },
+    files: {
+      ...Object.fromEntries([...secrets, ...ordinary, "private/plan.md"].map((name) => [name, "text"])),
+      "key.md": "-----BEGIN RSA PRIVATE KEY-----\nmade up",
+      "wide.txt": Buffer.from("\ufeffhello", "utf16le"),
+      "big.txt": "x".repeat(1_000_001),
+      "huge.pdf": "%PDF-".padEnd(20 * 1024 * 1024 + 1),
+    },
+  });
+  const { project, root } = desk.box;
+  symlinkSync(write(join(root, "outside.txt"), "text"), join(project, "leaves.txt"));
+  symlinkSync(join(project, ".env"), join(project, "innocent.txt"));
+  const refusals: [object, string][] = [
+    ...[...secrets, "innocent.txt"].map((path) => [{ paths: [path] }, "looks like a secret"]),
+    [{ paths: ["../outside.txt"] }, "outside Pi's working folder"],
+    [{ paths: ["leaves.txt"] }, "outside Pi's working folder"],
+    [{ paths: ["outside.txt"], cwd: root }, "outside Pi's working folder"],
+    [{ paths: ["private/plan.md"] }, "deniedPaths"],
+    [{ paths: ["key.md"] }, "holds a private key"],
+    [{ paths: ["src"] }, "not a regular file"],
+    [{ paths: ["nothing.md"] }, "does not exist"],
+    [{ paths: ["wide.txt"] }, "save it as UTF-8"],
+    [{ paths: ["big.txt"] }, "1,000,000 bytes"],
+    [{ paths: ["huge.pdf"] }, "20 MiB"],
+    [{ paths: [..."abcdef"] }, "at most 5"],
+    [{ imagePath: "keyboard.json" }, "is not a PNG"],
+    [{ imageDataBase64: "not base64!" }, "must be base64"],
+    [{ imageDataBase64: PNG.toString("base64"), mimeType: "image/gif" }, "which is image/png"],
+    [{ kind: "file" }, "is required"],
+  ];
+  for (const [args, reason] of refusals) await expect(analyze(desk.call(), args)).rejects.toThrow(reason);
+  expect(desk.tasks).toEqual([]);
+  expect((await analyze(desk.call(), { paths: ordinary })).data.files).toHaveLength(5);
+});

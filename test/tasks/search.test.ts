@@ -1,0 +1,136 @@
+import { describe, expect, test } from "vitest";
+import { cliSearch, search } from "../../src/tasks/search.ts";
+import { found, groundingOf, openDesk } from "./support.ts";
+
+const REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/";
+const urlsOf = ({ data }) => data.results.map(({ url }) => url);
+
+describe("sources", () => {
+  test("come from grounding data, once each, and a link that the model wrote is marked", async () => {
+    const desk = await openDesk();
+    const grounding = groundingOf([
+      ["One.", "https://a.example/x", "A"],
+      ["Two, see [this](https://made-up.example/p_(q)).", "https://b.example"],
+      ["Three at https://b.example/.", "https://a.example/x?utm_source=g#top"],
+      ["Four\x1b[2J\x07.", "javascript:alert(1)"],
+    ]);
+    desk.reply = () => ({ groundings: [grounding] });
+    const { text, data } = await search(desk.call(), { query: "numbers" });
+    expect(text).toBe(
+      "One.[1] Two, see [this](https://made-up.example/p_(q)).[2] Three at https://b.example/.[1] Four.\n\n" +
+        "Sources:\n1. A: https://a.example/x\n2. b.example: https://b.example\n\n" +
+        "Unverified links, written by the model and not found by the search:\n- https://made-up.example/p_(q)\n\n" +
+        'Google ran 1 search: "what Google ran"',
+    );
+    expect(data.results[0]).toMatchObject({ normalizedUrl: "https://a.example/x", snippet: "One.", ranking: 1 });
+  });
+
+  test.each([
+    [{ searches: 0 }, /No search was run/],
+    [{ searches: 2 }, /could not be read/],
+    [{ groundings: [groundingOf([])] }, /returned no sources/],
+  ])("are never taken from prose, and an unsourced answer is not cached: %j", async (fields, warning) => {
+    const desk = await openDesk();
+    desk.reply = () => ({ text: "See https://plausible.example/page", ...fields });
+    const report = await search(desk.call(), { query: "q" });
+    expect(report.warnings).toEqual([expect.stringMatching(warning)]);
+    expect(report.data).toMatchObject({ results: [], unverifiedLinks: ["https://plausible.example/page"] });
+    expect((await search(desk.call(), { query: "q" })).reused).toBeUndefined();
+    expect((await cliSearch(desk.call(), { query: "q" })).text).toContain("NO_SEARCH");
+  });
+
+  test("past maxResults lose their markers and are kept aside", async () => {
+    const desk = await openDesk();
+    desk.reply = () => found(...[1, 2, 3, 4, 5].map((n) => [`C${n}.`, `https://${n}.example/`]));
+    const { data, text } = await search(desk.call(), { query: "q" });
+    expect(data).toMatchObject({ answer: "C1.[1] C2.[2] C3.[3] C4.[4] C5.", moreSources: [{ id: "s5" }] });
+    expect(text).toContain("1 more source");
+  });
+});
+
+describe("redirects", () => {
+  const claims = found(
+    ["A.", `${REDIRECT}good`, "docs.real.example"],
+    ["B.", `${REDIRECT}late`, "late.example"],
+    ["C.", "https://vertexaisearch.cloud.google.com.evil.example/grounding-api-redirect/x"],
+    ["D.", `${REDIRECT}file`, "file.example"],
+  );
+
+  test("are resolved by exact host, and kept when late or not to the web", async () => {
+    const asked: string[] = [];
+    const fetch = async (url, { signal, method, redirect }) => {
+      asked.push(`${method} ${redirect} ${url}`);
+      if (url.endsWith("late")) await new Promise((_, reject) => signal.addEventListener("abort", reject));
+      const location = url.endsWith("good") ? "https://docs.real.example/a" : "file:///etc/hosts";
+      return new Response(null, { status: 302, headers: { location } });
+    };
+    const desk = await openDesk({ network: { fetch } });
+    desk.reply = () => claims;
+    const [first, second, , fourth] = urlsOf(await search(desk.call(), { query: "q" }));
+    expect([first, second, fourth]).toEqual(["https://docs.real.example/a", `${REDIRECT}late`, `${REDIRECT}file`]);
+    expect(asked).toEqual(["good", "late", "file"].map((token) => `HEAD manual ${REDIRECT}${token}`));
+  });
+
+  test("are left alone when resolving is off, and still filtered by domain", async () => {
+    let requests = 0;
+    const fetch = () => Promise.reject(requests++);
+    const desk = await openDesk({ settings: { resolveRedirects: false }, network: { fetch } });
+    desk.reply = () => claims;
+    const report = await search(desk.call(), { query: "q", domains: ["https://www.Real.example/"], recency: "week" });
+    expect(urlsOf(report)).toEqual([`${REDIRECT}good`]);
+    expect(report.warnings).toEqual([expect.stringContaining("removed 3 sources")]);
+    expect(desk.prompts()[0]).toMatch(/site:real\.example after:\d{4}-\d\d-\d\d/);
+    expect(urlsOf(await search(desk.call(), { query: "q", domains: ["-real.example", "-evil.example"] }))).toHaveLength(
+      2,
+    );
+    expect(requests).toBe(0);
+  });
+});
+
+test("several queries share one numbering, and one that fails does not lose the others", async () => {
+  const desk = await openDesk();
+  desk.reply = (prompt) => {
+    if (prompt.endsWith("three")) throw new Error("It broke.");
+    return found(["Own.", `https://${prompt.slice(-3)}.example/`], ["Shared.", "https://shared.example/"]);
+  };
+  const report = await search(desk.call(), { query: "one", queries: ["two", "three", "one"] });
+  expect(report.data.answer).toBe("## one\n\nOwn.[1] Shared.[2]\n\n## two\n\nOwn.[3] Shared.[2]");
+  expect(report).toMatchObject({ partial: true, warnings: ['The search for "three" failed. It broke.'] });
+  await expect(search(desk.call(), { query: "three" })).rejects.toThrow("It broke.");
+});
+
+test.each([
+  ["cafe creme?!", "french"],
+  ["東京の天気", "japanese"],
+  ["猫", "cat"],
+  ["날씨", "korean"],
+  ["C++ (templates)", "cpp"],
+  ["c#", "csharp"],
+  ["what is the template", "cpp"],
+  ["zebra", undefined],
+  ['"*', undefined],
+])("local documents are ranked for %s with no Gemini", async (query, expected) => {
+  const desk = await openDesk();
+  const localDocuments = Object.entries({
+    french: "Le menu. Un CAFÉ-crème, s'il vous plaît.",
+    japanese: "今日の東京の天気は晴れです。",
+    cat: "京都で黒猫を見た。",
+    korean: "서울의 날씨는 맑습니다.",
+    csharp: "C# is what the team writes.",
+    cpp: "C++ has templates.",
+  }).map(([url, text]) => ({ url, text }));
+  expect(urlsOf(await search(desk.call(), { query, localDocuments }))[0]).toBe(expected);
+  expect(desk.tasks).toEqual([]);
+});
+
+test.each([
+  [{ query: " " }, /^query is required.*Example: \{"query"/],
+  [{ query: "x".repeat(4001) }, /^query may have at most 4,000/],
+  [{ query: "q", maxResults: 21 }, /^maxResults must be a whole number from 1 to 20, not 21\. Example/],
+  [{ query: "q", queries: Array(9).fill("q") }, /^queries may have at most 8/],
+  [{ query: "q", domains: ["a.example/docs"] }, /^domains must hold host names/],
+])("a bad argument is refused before any call: %#", async (args, message) => {
+  const desk = await openDesk();
+  await expect(search(desk.call(), args)).rejects.toThrow(message);
+  expect(desk.tasks).toEqual([]);
+});

@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { recallStatus, runCacheCommand } from "../../src/pi/tools/cache-command.ts";
+import { withoutRivals } from "../../src/pi/tools/visibility.ts";
+import { ask } from "../../src/tasks/ask.ts";
+import { search } from "../../src/tasks/search.ts";
+import { say } from "../support/gemini-api.ts";
+import { startPi } from "../support/pi.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
+import { found, openDesk } from "../tasks/support.ts";
+import { OTHER_MODEL, openTools } from "./support.ts";
+
+const extensions = [PACKAGE, join(import.meta.dirname, "neighbour.ts")];
+const SIX = ["search", "research", "ask", "analyze", "results", "status"].map((name) => `gemini_${name}`).sort();
+const ours = (names: string[]) => names.filter((name) => name.startsWith("gemini_")).sort();
+const json = async (pi, line: string) => JSON.parse(await pi.command(line));
+
+test("/gcs override swaps the search tools, and switching search off hides ours", async () => {
+  const { pi, box, offered, use } = await openTools({ extensions });
+  expect(ours(await offered())).toEqual(SIX);
+  await pi.command("/gcs override true");
+  expect(await offered()).not.toContain("google_search");
+  expect((await use("gemini_cli_search", { query: "q" })).text).toBe(
+    "A scripted fact.[1]\n\nSources:\n1. https://facts.example/scripted",
+  );
+  expect(await pi.command("/gcs override maybe")).toContain("Use /gcs override true");
+  await pi.command("/gcs override false");
+  expect(await offered()).toContain("google_search");
+  expect(ours(await offered())).toEqual(SIX);
+  write(box.settingsFile, { searchEnabled: false });
+  expect(ours(await offered())).toEqual(SIX.filter((name) => name !== "gemini_search"));
+});
+
+test("the override also strips search tools that were added straight to a request", () => {
+  const kept = [{ name: "web_search" }, { function: { name: "fetch_page" } }];
+  const rivals = [{ type: "web_search_20250305", name: "web_search" }, { function: { name: "search-the-web" } }];
+  expect(withoutRivals({ model: "m", tools: [...rivals, ...kept] })).toEqual({ model: "m", tools: kept });
+});
+
+test("toolVisibility follows the model across /tree and a resume, and leaves the user's choice alone", async () => {
+  const { pi, box, offered } = await openTools({ extensions, settings: { toolVisibility: "gemini" } });
+  await offered();
+  await pi.command("/drop gemini_ask");
+  const five = SIX.filter((name) => name !== "gemini_ask");
+  const select = (model: string) =>
+    pi.request("set_model", { provider: model.split("/")[0], modelId: model.split("/")[1] });
+  expect(ours(await offered())).toEqual(five);
+  const shown = await json(pi, "/leaf");
+  write(box.settingsFile, { toolVisibility: "gemini", searchEnabled: false });
+  await offered();
+  const hidden = await json(pi, "/leaf");
+  write(box.settingsFile, { toolVisibility: "gemini" });
+
+  await select("other/plain");
+  await pi.command(`/goto ${shown}`);
+  expect(ours(await json(pi, "/active"))).toEqual([]);
+  await select(OTHER_MODEL);
+  await pi.command(`/goto ${hidden}`);
+  expect(ours(await json(pi, "/active"))).toEqual(five);
+
+  write(box.settingsFile, { searchEnabled: false });
+  await offered();
+  await pi.quit();
+  write(box.settingsFile, {});
+  const resumed = startPi(box, { extensions, model: OTHER_MODEL, args: ["-c"] });
+  expect(await json(resumed, "/active")).toContain("gemini_search");
+});
+
+test("--tools decides what can be offered, with or without the override", async () => {
+  const { offered } = await openTools({ args: ["--tools", "read,gemini_ask"], settings: { override: true } });
+  expect(await offered()).toEqual(["read", "gemini_ask"]);
+  const named = await openTools({ args: ["--tools", "gemini_cli_search"] });
+  expect(await named.offered()).toEqual(["gemini_cli_search"]);
+});
+
+test("pi-scraper can discover the adapter, summarize and extract", async () => {
+  const script = ({ prompt }) => say(prompt.includes("JSON") ? '{"price": 3}' : "Short.");
+  const { pi, tasks } = await openTools({ extensions, script });
+  const scrape = (request: object) => json(pi, `/scrape ${JSON.stringify(request)}`);
+  expect(await scrape({ task: "summarize", input: "A page.", options: { sentences: 2 } })).toMatchObject({
+    text: "Short.",
+    usage: { provider: "gemini-acp", model: "gemini-3.8-flash", totalTokens: expect.any(Number) },
+  });
+  expect(tasks()[0].prompt).toContain("Use 2 sentences.");
+  const schema = { type: "object", properties: { price: { type: "number" } } };
+  expect((await scrape({ task: "extract", input: "It costs 3.", schema })).data).toEqual({ price: 3 });
+  expect(await scrape({ task: "chat", input: "Hi" })).toMatch(/^Error: .*not "chat"/);
+  expect(await json(pi, '/discover {"minPriority": 51}')).toEqual([]);
+  expect(await json(pi, '/discover {"capabilities": ["extract"]}')).toMatchObject([{ id: "gemini-acp", priority: 50 }]);
+});
+
+test("the cache can be counted, and cleared for one tool", async () => {
+  const desk = await openDesk();
+  const host = { system: desk.system };
+  expect(await runCacheCommand(host, "status")).toContain("It is empty.");
+  desk.reply = () => ({ text: "Text.", ...found(["A fact.", "https://a.example"]) });
+  const reuse = async () => [
+    (await search(desk.call(), { query: "q", useRecall: true })).reused?.source,
+    (await ask(desk.call(), { task: "summarize", content: "text" })).reused?.source,
+  ];
+  await reuse();
+  expect(await runCacheCommand(host, "clear --tool gemini_search")).toContain("Cleared 1 cached result.");
+  expect(await reuse()).toEqual([undefined, "cache"]);
+  expect(await runCacheCommand(host, "status")).toContain("gemini_search: 1 cached, 2 stored");
+  expect(await recallStatus(host)).toBe("Recall is on, with 3 results indexed.");
+  await expect(runCacheCommand(host, "clear --tool search")).rejects.toThrow('no tool "search"');
+});

@@ -1,0 +1,141 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Value } from "typebox/value";
+import { expect, test } from "vitest";
+import { TOOLS } from "../../src/tasks/schemas.ts";
+import { grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { write } from "../support/sandbox.ts";
+import { PNG } from "../tasks/support.ts";
+import { openTools } from "./support.ts";
+
+test("the schemas are small and plain, and each example fits its own", () => {
+  const declared = Object.entries(TOOLS).map(([name, { description, parameters }]) => ({
+    name,
+    description,
+    parameters,
+  }));
+  expect(JSON.stringify(declared).length / 4).toBeLessThan(1200);
+  const keywordsIn = ({ properties = {}, items, ...rest }) => [
+    ...Object.keys(rest),
+    ...[...Object.values(properties), items].filter(Boolean).flatMap(keywordsIn),
+  ];
+  const keywords = new Set(JSON.parse(JSON.stringify(declared)).flatMap(({ parameters }) => keywordsIn(parameters)));
+  expect([...keywords].sort()).toEqual(["description", "enum", "required", "type"]);
+  for (const { parameters, example } of Object.values(TOOLS)) expect(Value.Check(parameters, example)).toBe(true);
+});
+
+test("a search is one call, is billed, cached, stored and recalled", async () => {
+  const usage = { promptTokenCount: 1000, candidatesTokenCount: 200, totalTokenCount: 1200 };
+  const claims = grounded([
+    ["東京は晴れ😀。", "https://tenki.example/tokyo"],
+    ["Osaka is wet.", "https://rain.example/osaka"],
+  ]);
+  const { use, tasks, pi, box } = await openTools({ script: () => ({ ...claims, usage }) });
+
+  const status = await use("gemini_status");
+  expect(status.text).toMatch(/1\. api: ready.*paid by the key's project/);
+  expect(status.details).toMatchObject({
+    status: "ok",
+    data: { ready: true, apiKeyFallback: true, quotaExhausted: [], modelAdapter: { offered: true } },
+  });
+  expect([tasks().length, existsSync(join(box.home, ".pi/gemini-acp/state.db"))]).toEqual([0, false]);
+
+  const live = await use("gemini_search", { query: "weather in Japan" });
+  const { responseId, fullOutputPath } = live.details;
+  expect(live.text).toContain(
+    "東京は晴れ😀。[1] Osaka is wet.[2]\n\nSources:\n1. tenki.example: https://tenki.example/tokyo",
+  );
+  expect(live.text).toContain(`model: gemini-3.8-flash\nresponseId: ${responseId}\nfullOutputPath: ${fullOutputPath}`);
+  expect(live.details).toMatchObject({ status: "ok", route: "api", spent: { tokens: 1200, searches: 1 } });
+  expect(live.usage.cost.total).toBeGreaterThan(0);
+  expect(live.usage.cost.total).toBe(live.details.spent.dollars);
+  expect(JSON.parse(readFileSync(fullOutputPath, "utf8")).value).toEqual(live.details.data);
+  expect(pi.events.some(({ type, partialResult }) => type === "tool_execution_update" && partialResult)).toBe(true);
+
+  const cached = await use("gemini_search", { query: "weather in Japan" });
+  expect(cached.details).toMatchObject({ responseId, route: "api", cache: { source: "cache" } });
+  expect([cached.usage, tasks().length]).toEqual([undefined, 1]);
+  expect((await use("gemini_results", { action: "get", responseId })).text).toContain("Sources 1 to 2 of 2");
+  expect((await use("gemini_results", { action: "recall", query: "東京", tool: "gemini_search" })).text).toContain(
+    responseId,
+  );
+  await use("gemini_research", { query: "weather in Japan" });
+
+  for (const { toolName, result } of pi.events.filter(({ type }) => type === "tool_execution_end")) {
+    expect(Value.Errors(TOOLS[toolName].outputSchema, result.structuredContent)).toEqual([]);
+  }
+  expect(box.clis()).toEqual([]);
+});
+
+test("long answers are paged, failures are errors, and cancelling ends the request", async () => {
+  const long = `\x1b]0;title\x07${"0123456789".repeat(900)}`;
+  const { use, together, tasks, pi } = await openTools({
+    script({ kind, prompt }) {
+      if (kind === "search") return refuse(429, "You exceeded your current quota. limit: 0");
+      return prompt === "hang" ? unfinished("hang", "Half") : say(long);
+    },
+  });
+  const [refused, first, mistyped, outOfRange] = await together(
+    ["gemini_search", { query: "anything" }],
+    ["gemini_ask", { task: "prompt", prompt: "count" }],
+    ["gemini_ask", { task: "poem" }],
+    ["gemini_ask", { task: "summarize", content: "text", bulletCount: 99 }],
+  );
+  expect(refused).toMatchObject({ isError: true, text: expect.stringContaining("billing") });
+  expect(refused.details).toMatchObject({
+    status: "error",
+    error: { code: "GEMINI_API_KEY_FAILED", phase: "provider", retryable: false, routes: [{ route: "api" }] },
+  });
+  expect(mistyped).toMatchObject({ isError: true, text: expect.stringMatching(/task.*\nExample: \{"task"/s) });
+  expect(outOfRange.details.error.code).toBe("GEMINI_ASK_INVALID_PARAMETER");
+
+  const rest = await use("gemini_results", JSON.parse(/gemini_results (.*)/.exec(first.text)[1]));
+  expect(first.text.split("…")[0] + rest.text).toBe("0123456789".repeat(900));
+
+  const pending = use("gemini_ask", { task: "prompt", prompt: "hang" });
+  await expect.poll(() => tasks().at(-1).prompt).toBe("hang");
+  await pi.request("abort");
+  expect((await pending).details.error.code).toBe("GEMINI_ACP_ABORTED");
+  await expect.poll(() => tasks().at(-1).abandoned).toBe(true);
+  expect(tasks().map(({ body }) => body.contents.length)).toEqual([1, 1, 1]);
+});
+
+test("analysis asks once for permission, and chat's policy stays as it was", async () => {
+  const { use, together, tasks, pi, box } = await openTools({ files: { "screenshot.png": PNG, "a.md": "Notes" } });
+  const image = {
+    imagePath: join(box.project, "screenshot.png"),
+    mode: "detailed",
+    instructions: "Describe this screenshot briefly, including visible text.",
+  };
+  expect((await use("gemini_analyze", image)).details.error.code).toBe("GEMINI_ACP_PERMISSION_POLICY_DENIED");
+  expect(tasks()).toEqual([]);
+
+  const dialogs = [];
+  pi.onDialog = (dialog) => ({ confirmed: dialogs.push(dialog) > 0 });
+  const both = await together(["gemini_analyze", image], ["gemini_analyze", { kind: "file", paths: ["a.md"] }]);
+  expect([dialogs.length, ...both.map(({ details }) => details.status)]).toEqual([1, "ok", "ok"]);
+  expect(tasks().some(({ history }) => history.includes(PNG.toString("base64")))).toBe(true);
+  expect(JSON.parse(box.read(box.settingsFile)).providers["gemini-acp"]).toMatchObject({
+    permissionPolicy: { filesystemRead: true, terminal: false },
+    chat: { permissionPolicy: { filesystemWrite: true, terminal: true } },
+  });
+
+  write(box.settingsFile, {
+    routes: ["api"],
+    providers: { "gemini-acp": { permissionPolicy: { filesystemRead: "ask" } } },
+  });
+  for (let n = 0; n < 2; n++) await use("gemini_analyze", image);
+  expect(dialogs).toHaveLength(3);
+});
+
+test("with no CLI and no key, status and errors say what each route lacks", async () => {
+  const { use, box, pi } = await openTools();
+  const gemini = { command: "no-such-gemini" };
+  write(box.settingsFile, { routes: ["acp", "cli"], override: true, providers: { "gemini-acp": gemini } });
+  const status = await use("gemini_status");
+  expect(status.details).toMatchObject({ status: "needs_attention", data: { ready: false } });
+  expect(status.text).toMatch(/1\. acp: missing.*\n2\. cli: missing/);
+  expect(await pi.command("/gcs status")).toMatch(/acp: missing.*Override is on/s);
+  expect((await use("gemini_search", { query: "q" })).details.error.code).toBe("GEMINI_ACP_COMMAND_NOT_FOUND");
+  expect((await use("gemini_cli_search", { query: "q" })).text).toMatch(/^CLI_NOT_FOUND: /);
+});
