@@ -88,6 +88,8 @@ export interface TaskBackend {
   offers(): Offer[];
   /** A closer look, for status, which may ask a program for its version. */
   check?(account: Account): Promise<Readiness>;
+  /** The back end's own limit on one attempt, where it is shorter than the task's. */
+  readonly limitMs?: number;
   /** Why it cannot take this task, if it cannot. */
   declines?(task: Task): string | undefined;
   /** Emits exactly one `end`, last. Each search is a `web-search` activity, with `sources` if they can be read. */

@@ -1,0 +1,47 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { oneLine, tail } from "../../core/text.ts";
+import type { Machine } from "../../system/machine.ts";
+import type { System } from "../../system/system.ts";
+
+export const SERVER_PACKAGE = "@google/gemini-cli-a2a-server";
+/** Pinned, since the limits on its tools have been checked for this version alone. */
+export const SERVER_VERSION = "0.25.2";
+export const NOT_INSTALLED = "The A2A server is not installed. Run /gcs install-a2a.";
+
+export const a2aFolder = (system: System): string => join(system.root, "a2a");
+
+const installFolder = (system: System): string => join(a2aFolder(system), SERVER_VERSION);
+
+export const serverEntry = (system: System): string =>
+  join(installFolder(system), "node_modules", SERVER_PACKAGE, "dist", "index.js");
+
+export const isInstalled = (system: System): boolean => existsSync(serverEntry(system));
+
+/** Installs with the user's own npm. An install that fails or is interrupted never counts as one. */
+export async function install(machine: Machine): Promise<void> {
+  const npm = machine.children.find("npm");
+  if (!npm) throw new Error("npm was not found, and the A2A server is installed with it. Install Node.js, with npm.");
+  mkdirSync(a2aFolder(machine), { recursive: true, mode: 0o700 });
+  const staging = machine.children.privateFolder();
+  try {
+    const folder = join(staging.path, "install");
+    mkdirSync(folder);
+    // The server imports dotenv without declaring it.
+    const dependencies = { [SERVER_PACKAGE]: SERVER_VERSION, dotenv: "16" };
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies }));
+    const args = ["install", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--loglevel=error"];
+    const child = await machine.children.spawn({ file: npm, args, cwd: folder, env: {} });
+    child.stdin.end();
+    child.stdout.resume();
+    const ending = await child.exited;
+    if (ending !== "exit code 0") {
+      const said = tail(oneLine(child.lastWords()), 400);
+      throw new Error(`npm could not install the A2A server (${ending}): ${said} Fix that, then run /gcs install-a2a.`);
+    }
+    rmSync(installFolder(machine), { recursive: true, force: true });
+    renameSync(folder, installFolder(machine));
+  } finally {
+    staging.remove();
+  }
+}

@@ -1,0 +1,177 @@
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { FailureError } from "../../core/failure.ts";
+import type { Account } from "../../core/setting-types.ts";
+import type { Env } from "../../core/settings.ts";
+import type { Readiness } from "../../core/sign-in.ts";
+import { oneLine, tail } from "../../core/text.ts";
+import type { Machine } from "../../system/machine.ts";
+import { claimAgentSlot } from "../../system/nesting.ts";
+import { DISABLED } from "../acp/gemini/profile.ts";
+import { SEARCH_TOOL } from "../acp/gemini/search-result.ts";
+import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
+import { SEARCH_PROMPT } from "../acp/gemini/worker-fence.ts";
+import { a2aFolder, isInstalled, NOT_INSTALLED, serverEntry } from "./install.ts";
+import { type Address, Loopback } from "./loopback.ts";
+
+const POLL_MS = 50;
+const REPLY_LIMIT_MS = 10_000;
+const NEEDS_SIGN_IN = "The A2A server needs GEMINI_API_KEY or a Code Assist sign-in. Run /gemini-config login.";
+const OTHER_SIGN_IN = "The A2A server is running on another sign-in than this Pi's. Run /gcs server restart.";
+
+const WORKSPACE_SETTINGS = {
+  coreTools: [SEARCH_TOOL],
+  excludeTools: ["delegate_to_agent"],
+  mcpServers: {},
+  checkpointing: { enabled: false },
+  telemetry: { enabled: false },
+  general: {},
+};
+
+/** The one A2A server that all of a user's Pi processes share. It outlives them, and exits when it is idle. */
+export class A2aServer {
+  readonly #machine: Machine;
+  readonly #folder: string;
+  readonly #addressFile: string;
+
+  constructor(machine: Machine) {
+    this.#machine = machine;
+    this.#folder = a2aFolder(machine);
+    this.#addressFile = join(this.#folder, "server.json");
+  }
+
+  /** A server has one sign-in, so it serves the first account only. */
+  get account(): Account {
+    return geminiAccounts(this.#machine)[0] as Account;
+  }
+
+  glance(): Readiness {
+    if (!isInstalled(this.#machine)) return { state: "missing", gap: NOT_INSTALLED };
+    if (!this.#machine.settings.current.enabled) return { state: "disabled", gap: DISABLED };
+    const found = geminiSignIn(this.#machine, this.account);
+    const isUsable = found?.confirmed && found.signIn !== "cloud";
+    return isUsable ? { state: "ready", signIn: found.signIn } : { state: "signed-out", gap: NEEDS_SIGN_IN };
+  }
+
+  /** The running server, if there is one. */
+  async find(): Promise<Address | undefined> {
+    try {
+      const address: Address = JSON.parse(readFileSync(this.#addressFile, "utf8"));
+      return (await knock(address, "GET", "alive")) ? address : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The running server, started if need be. */
+  async start(): Promise<Address> {
+    const { gap } = this.glance();
+    if (gap) throw new FailureError({ kind: "missing", message: gap });
+    const address = (await this.find()) ?? (await this.#launchAlone());
+    if (address.fingerprint === this.#fingerprint()) return address;
+    throw new FailureError({ kind: "auth", message: OTHER_SIGN_IN });
+  }
+
+  /** Asks rather than signals, so a process id that has been reused is never hit. Resolves to whether it ran. */
+  async stop(): Promise<boolean> {
+    const address = await this.find();
+    return address !== undefined && !(await knock(address, "POST", "stop"));
+  }
+
+  async #launchAlone(): Promise<Address> {
+    const { lock } = await import("proper-lockfile");
+    const retries = { retries: 600, minTimeout: POLL_MS, maxTimeout: 250 };
+    const release = await lock(this.#addressFile, { realpath: false, retries, onCompromised: () => {} });
+    try {
+      return (await this.find()) ?? (await this.#launch());
+    } finally {
+      await release();
+    }
+  }
+
+  async #launch(): Promise<Address> {
+    const { env, settings, children } = this.#machine;
+    const { idleTtlMs: idleMs, startupTimeoutMs } = settings.current;
+    claimAgentSlot(env);
+    const workspace = this.#prepareWorkspace();
+    const logFile = join(this.#folder, "server.log");
+    const log = openSync(logFile, "w", 0o600);
+    const entry = serverEntry(this.#machine);
+    const options = { entry, addressFile: this.#addressFile, fingerprint: this.#fingerprint(), idleMs };
+    const launcher = fileURLToPath(new URL("./launcher.mjs", import.meta.url));
+    // Not process.execPath: in Pi's standalone binary that is Pi.
+    const child = spawn(children.find("node") ?? "node", [launcher, JSON.stringify(options)], {
+      cwd: workspace,
+      env: { ...env, ...this.account.env, ...this.#signInEnv(), ...fencedEnv(workspace) },
+      stdio: ["ignore", "ignore", log],
+      detached: true,
+      windowsHide: true,
+    });
+    child.on("error", () => {}).unref();
+    closeSync(log);
+
+    const deadline = Date.now() + startupTimeoutMs;
+    while (child.exitCode === null && child.signalCode === null && Date.now() < deadline) {
+      const address = await this.find();
+      if (address) return address;
+      await sleep(POLL_MS);
+    }
+    child.kill("SIGKILL");
+    const said = tail(oneLine(readFileSync(logFile, "utf8")), 300);
+    const message = `The A2A server did not start${said && `; it last said "${said}"`}. Run /gcs install-a2a again.`;
+    throw new FailureError({ kind: "unresponsive", message });
+  }
+
+  #prepareWorkspace(): string {
+    const workspace = join(this.#folder, "workspace");
+    for (const name of [".gemini", "tmp"]) mkdirSync(join(workspace, name), { recursive: true });
+    writeFileSync(join(workspace, ".gemini", "settings.json"), JSON.stringify(WORKSPACE_SETTINGS));
+    writeFileSync(join(workspace, "system.md"), SEARCH_PROMPT);
+    // The server lays the nearest `.env` over its environment, so the nearest is this empty one.
+    writeFileSync(join(workspace, ".gemini", ".env"), "");
+    return workspace;
+  }
+
+  #signInEnv(): Env {
+    const env = { ...this.#machine.env, ...this.account.env };
+    const { GOOGLE_GEMINI_BASE_URL, GOOGLE_CLOUD_PROJECT, GEMINI_CLI_HOME } = env;
+    if (this.glance().signIn !== "api-key") return { USE_CCPA: "1", GOOGLE_CLOUD_PROJECT, GEMINI_CLI_HOME };
+    return {
+      USE_CCPA: undefined,
+      GEMINI_API_KEY: env.GEMINI_API_KEY || this.#machine.settings.current.apiKey,
+      GOOGLE_GEMINI_BASE_URL,
+      // A key needs nothing from the user's home, so their extensions and memory stay out.
+      GEMINI_CLI_HOME: join(this.#folder, "home"),
+    };
+  }
+
+  #fingerprint(): string {
+    return createHash("sha256").update(JSON.stringify(this.#signInEnv())).digest("hex").slice(0, 16);
+  }
+}
+
+const fencedEnv = (workspace: string): Env => ({
+  // With this set, no caller can choose another workspace.
+  CODER_AGENT_WORKSPACE_PATH: workspace,
+  GEMINI_SYSTEM_MD: join(workspace, "system.md"),
+  TMPDIR: join(workspace, "tmp"),
+  NO_BROWSER: "true",
+  GEMINI_YOLO_MODE: undefined,
+  CHECKPOINTING: undefined,
+  GCS_BUCKET_NAME: undefined,
+});
+
+async function knock(address: Address, method: string, path: string): Promise<boolean> {
+  const loopback = new Loopback(address);
+  try {
+    return (await loopback.fetch(loopback.url + path, { method, signal: AbortSignal.timeout(REPLY_LIMIT_MS) })).ok;
+  } catch {
+    return false;
+  } finally {
+    loopback.close();
+  }
+}

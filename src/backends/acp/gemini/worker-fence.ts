@@ -1,0 +1,55 @@
+import type { Activity } from "../../../core/events.ts";
+import type { Failure } from "../../../core/failure.ts";
+import type { Account } from "../../../core/setting-types.ts";
+import type { Offer, Task } from "../../../core/task.ts";
+import type { Machine } from "../../../system/machine.ts";
+import { buildFence, type Fence } from "./fence.ts";
+import { glanceAtGemini } from "./readiness.ts";
+import { SEARCH_TOOL } from "./search-result.ts";
+import { geminiAccounts } from "./sign-in.ts";
+
+/** All that is fixed when a CLI starts for tasks. */
+export interface Duty extends Pick<Task, "kind" | "model"> {
+  /** The model writes up its searches, at the cost of one more call. Needed only when the log cannot be read. */
+  synthesises: boolean;
+}
+
+/** Google refuses an empty list of tools, so an `answer` declares one that does nothing here, and forbids calls. */
+const INERT_TOOL = "list_background_processes";
+const NO_CALLS = { toolConfig: { functionCallingConfig: { mode: "NONE" } } };
+const MAX_TURNS = 8;
+
+/** The CLI sends its system prompt both to the call that picks the query and to the call that searches. */
+export const SEARCH_PROMPT = `Answer from a Google search, never from memory. If ${SEARCH_TOOL} is offered, call it once, at once, with the whole request as its query.`;
+const ANSWER_PROMPT = "Do as the user asks, in one reply.";
+
+export const geminiOffers = (machine: Machine): Offer[] =>
+  geminiAccounts(machine).map((account) => ({
+    account,
+    program: "gemini-acp",
+    readiness: glanceAtGemini(machine, account),
+  }));
+
+const toolFor = (kind: Task["kind"]): string => (kind === "search" ? SEARCH_TOOL : INERT_TOOL);
+
+export function buildWorkerFence(machine: Machine, account: Account, duty: Duty, extraPrompt = ""): Fence {
+  const isSearch = duty.kind === "search";
+  const override = isSearch
+    ? { match: { model: "web-search" }, modelConfig: { model: duty.model } }
+    : { match: { overrideScope: "core" }, modelConfig: { generateContentConfig: NO_CALLS } };
+  const fence = buildFence(machine, account, toolFor(duty.kind), {
+    model: { maxSessionTurns: isSearch && !duty.synthesises ? 1 : MAX_TURNS },
+    modelConfigs: { customOverrides: [override] },
+    // Whether to try again is the router's decision.
+    general: { maxAttempts: 1 },
+  });
+  fence.setSystemPrompt((isSearch ? SEARCH_PROMPT : ANSWER_PROMPT) + extraPrompt);
+  return fence;
+}
+
+/** Names the failure if a tool that the fence should have removed is at work. */
+export function breachOf(kind: Task["kind"], { tool, status }: Pick<Activity, "tool" | "status">): Failure | undefined {
+  if (tool === toolFor(kind) || (status !== "running" && status !== "done")) return undefined;
+  const message = `Gemini CLI ignored our limits and used ${tool}, so it was stopped. Check for a system-wide policy or settings file of the CLI.`;
+  return { kind: "missing", message };
+}

@@ -1,0 +1,124 @@
+import { addAbortListener } from "node:events";
+import { createInterface } from "node:readline";
+import { unlessAborted } from "../../core/abort.ts";
+import type { Outcome } from "../../core/events.ts";
+import { type Failure, FailureError } from "../../core/failure.ts";
+import type { Account } from "../../core/setting-types.ts";
+import type { Readiness } from "../../core/sign-in.ts";
+import { conclude, hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
+import { oneLine, tail } from "../../core/text.ts";
+import type { Child } from "../../system/children.ts";
+import type { Machine } from "../../system/machine.ts";
+import { claimAgentSlot } from "../../system/nesting.ts";
+import type { Profile } from "../acp/connection.ts";
+import { geminiProfile } from "../acp/gemini/profile.ts";
+import { checkGemini } from "../acp/gemini/readiness.ts";
+import { loggedSearches } from "../acp/gemini/search-result.ts";
+import { SIGNED_OUT } from "../acp/gemini/sign-in.ts";
+import { breachOf, buildWorkerFence, type Duty, geminiOffers } from "../acp/gemini/worker-fence.ts";
+import { type LogState, Report } from "../acp/gemini/worker-report.ts";
+import { StreamReader } from "./stream.ts";
+
+/** Each run is a process of 240 MB. */
+const MAX_RUNS = 2;
+const EXIT_SIGNED_OUT = "exit code 41";
+const ESCAPE_NOTE = " In the user's text, read \\@ as a plain @.";
+
+/** The CLI would inline the file that `@path` names, and run text that starts with a slash as a command. */
+const asText = (prompt: string): string => prompt.replace(/(?<!\\)@/g, "\\@").replace(/^(?=\s*\/)/, "\u200b");
+
+/** One Gemini CLI process for each task. */
+export class CliBackend implements TaskBackend {
+  readonly route = "cli";
+  readonly #machine: Machine;
+  readonly #runs = new Set<Promise<unknown>>();
+  readonly #log: LogState = { isUnreadable: false };
+
+  constructor(machine: Machine) {
+    this.#machine = machine;
+  }
+
+  offers(): Offer[] {
+    return geminiOffers(this.#machine);
+  }
+
+  check(account: Account): Promise<Readiness> {
+    return checkGemini(this.#machine, account);
+  }
+
+  declines(task: Task): string | undefined {
+    return hasMedia(task) ? "A one-shot run takes text only. Images and PDFs need the api or acp route." : undefined;
+  }
+
+  run(job: Job): void {
+    conclude(job, this.#queue(job));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#runs);
+  }
+
+  async #queue(job: Job): Promise<void> {
+    while (this.#runs.size >= MAX_RUNS) await unlessAborted(Promise.race(this.#runs), job.signal);
+    const work = this.#runOnce(job);
+    const run: Promise<unknown> = work.catch(() => {}).then(() => this.#runs.delete(run));
+    this.#runs.add(run);
+    await work;
+  }
+
+  async #runOnce(job: Job): Promise<void> {
+    const machine = this.#machine;
+    const { kind, model } = job.task;
+    const duty: Duty = { kind, model, synthesises: this.#log.isUnreadable };
+    const profile = geminiProfile(machine, job.account, machine.root);
+    const prompt = textOf(job.task);
+    claimAgentSlot(machine.env);
+    const fence = buildWorkerFence(machine, job.account, duty, prompt.includes("@") ? ESCAPE_NOTE : "");
+    try {
+      const file = machine.children.find(profile.program.command) ?? profile.program.command;
+      const args = [...fence.command.args, "-m", model, "--output-format", "stream-json"];
+      const child = await machine.children.spawn({ ...fence.command, file, args });
+      child.stdin.on("error", () => {}).end(asText(prompt));
+      const reader = new StreamReader();
+      const report = new Report(job, duty, this.#log);
+      await follow(child, job, reader, report);
+      const outcome: Outcome = reader.outcome ?? { status: "failed", failure: await died(child, profile) };
+      report.settle(outcome, () => loggedSearches(fence.logFolder(), reader.sessionId ?? ""));
+    } finally {
+      fence.remove();
+    }
+  }
+}
+
+/** Reads the run to its result, and leaves no process. */
+async function follow(child: Child, job: Job, reader: StreamReader, report: Report): Promise<void> {
+  const onAbort = addAbortListener(job.signal, child.end);
+  job.startClock();
+  try {
+    for await (const line of createInterface({ input: child.stdout })) {
+      const wasStarting = reader.sessionId === undefined;
+      for (const event of reader.read(line)) {
+        const breach = event.type === "activity" && breachOf(job.task.kind, event.activity);
+        if (breach) throw new FailureError(breach);
+        report.hear(event);
+      }
+      // A slow start is not held against the task.
+      if (wasStarting && reader.sessionId) job.startClock();
+      if (reader.outcome) break;
+    }
+  } finally {
+    onAbort[Symbol.dispose]();
+    await child.end();
+  }
+}
+
+async function died(child: Child, profile: Profile): Promise<Failure> {
+  const ending = await child.exited;
+  const raw = child.lastWords();
+  const known = profile.diagnose(raw);
+  if (known) return known;
+  if (ending === EXIT_SIGNED_OUT) return { kind: "auth", message: SIGNED_OUT, raw };
+  const said = tail(oneLine(raw), 300);
+  const message = `Gemini CLI ended (${ending}) with no result${said && `; it last said "${said}"`}. Run /gemini-config status.`;
+  return { kind: ending.startsWith("signal") ? "crashed" : "unresponsive", message, raw };
+}

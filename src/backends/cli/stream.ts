@@ -1,0 +1,84 @@
+import type { Activity, AgentEvent, Outcome } from "../../core/events.ts";
+import { currentModelId } from "../../core/models.ts";
+import { classifyProse, SEARCH_TOOL } from "../acp/gemini/search-result.ts";
+import { TURN_LIMIT } from "../acp/gemini/worker-report.ts";
+
+type Problem = { type?: string; message?: string };
+type ModelStats = { input_tokens?: number; cached?: number; total_tokens?: number };
+
+/** The lines of `--output-format stream-json` that we read. */
+type Line =
+  | { type: "init"; session_id: string }
+  | { type: "message"; role: string; content: string }
+  | { type: "tool_use"; tool_id: string; tool_name: string; parameters?: { query?: string } }
+  | { type: "tool_result"; tool_id: string; status: string; error?: Problem }
+  | { type: "error"; message?: string }
+  | { type: "result"; status: string; error?: Problem; stats?: { models?: Record<string, ModelStats> } };
+
+/** Turns the output of a one-shot run into our events. */
+export class StreamReader {
+  sessionId?: string;
+  /** Absent if the CLI ended without a result. */
+  outcome?: Outcome;
+  readonly #calls = new Map<string, Activity>();
+  #complaint = "";
+
+  read(text: string): AgentEvent[] {
+    const line = parseLine(text);
+    switch (line?.type) {
+      case "init":
+        this.sessionId = line.session_id;
+        return [];
+      case "message":
+        return line.role === "assistant" ? [{ type: "text", text: line.content }] : [];
+      case "tool_use": {
+        const { tool_id: id, tool_name: tool, parameters } = line;
+        const kind = tool === SEARCH_TOOL ? "web-search" : "other";
+        const title = `Searching the web for: "${parameters?.query}"`;
+        // The CLI announces a call before it has checked that there is such a tool.
+        const activity: Activity = { id, tool, kind, title, status: "waiting", paths: [], startedAt: Date.now() };
+        this.#calls.set(id, activity);
+        return [{ type: "activity", activity }];
+      }
+      case "tool_result": {
+        const call = this.#calls.get(line.tool_id);
+        const status = line.status === "success" ? "done" : "failed";
+        return call ? [{ type: "activity", activity: { ...call, status, output: line.error?.message } }] : [];
+      }
+      case "error":
+        this.#complaint = line.message ?? "";
+        return [];
+      case "result":
+        this.outcome = line.status === "success" ? { status: "done" } : this.#failed(line.error);
+        return Object.entries(line.stats?.models ?? {}).flatMap(([model, stats]) => usageOf(model, stats));
+      default:
+        return [];
+    }
+  }
+
+  #failed({ type, message = this.#complaint }: Problem = {}): Outcome {
+    if (type === "FatalTurnLimitedError") {
+      return { status: "failed", failure: { kind: "empty", message, raw: TURN_LIMIT } };
+    }
+    return { status: "failed", failure: classifyProse(message) };
+  }
+}
+
+/** Thoughts are in the total alone. */
+function usageOf(model: string, { input_tokens = 0, cached = 0, total_tokens = 0 }: ModelStats): AgentEvent[] {
+  const usage = {
+    model: currentModelId(model),
+    input: input_tokens - cached,
+    cached,
+    output: total_tokens - input_tokens,
+  };
+  return total_tokens > 0 ? [{ type: "usage", usage }] : [];
+}
+
+function parseLine(text: string): Line | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
