@@ -30,7 +30,7 @@ export const MIGRATIONS = [
   CREATE INDEX results_by_time ON results (saved_at);
 
   -- Text arrives already split into terms, so the tokenizer only has to break at spaces.
-  CREATE VIRTUAL TABLE recall USING fts5 (asked, answered, tokenize = "ascii tokenchars '+#'", detail = none);
+  CREATE VIRTUAL TABLE recall USING fts5 (asked, answered, tags, tokenize = "ascii tokenchars '+#_'", detail = none);
   CREATE TRIGGER forget_result AFTER DELETE ON results BEGIN DELETE FROM recall WHERE rowid = old.id; END;
   `,
 ];

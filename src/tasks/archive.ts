@@ -6,6 +6,7 @@ import { isRecord } from "../core/setting-types.ts";
 import { clip, oneLine } from "../core/text.ts";
 import type { System } from "../system/system.ts";
 import type { Report } from "./call.ts";
+import { tagOf } from "./recall.ts";
 import { keywordsOf } from "./terms.ts";
 
 const SUBJECT_CHARS = 500;
@@ -21,7 +22,7 @@ export interface Entry {
 }
 
 /** pi-gemini-acp wrote `responseId`, `createdAt` and `value` alone, so its files open too. */
-interface ResultFile extends Partial<Pick<Report, "text" | "warnings" | "pages" | "origin">> {
+interface ResultFile extends Partial<Pick<Report, "text" | "references" | "warnings" | "pages" | "origin">> {
   responseId: string;
   createdAt: string;
   value: unknown;
@@ -30,10 +31,11 @@ interface ResultFile extends Partial<Pick<Report, "text" | "warnings" | "pages" 
 const pathOf = ({ root }: System, responseId: string): string => join(root, "results", `${responseId}.json`);
 
 export function saveResult(system: System, entry: Entry, report: Report): Report["stored"] {
-  const { data: value, text, warnings, pages, origin } = report;
+  const { data: value, text, references, warnings, pages, origin } = report;
   const responseId = randomUUID();
   const now = new Date();
-  const file: ResultFile = { responseId, createdAt: now.toISOString(), value, text, warnings, pages, origin };
+  const createdAt = now.toISOString();
+  const file: ResultFile = { responseId, createdAt, value, text, references, warnings, pages, origin };
   const subject = clip(oneLine(entry.subject.slice(0, 2 * SUBJECT_CHARS)), SUBJECT_CHARS);
   // The row comes first, so that no file is ever left that the sweep does not know of.
   system.store.use((db) => {
@@ -42,7 +44,9 @@ export function saveResult(system: System, entry: Entry, report: Report): Report
       .run(responseId, entry.tool, subject, entry.cacheKey ?? null, entry.scope ?? null, now.getTime());
     if (!system.settings.current.recallEnabled) return;
     const terms = [subject, text.slice(0, INDEXED_ANSWER_CHARS)].map((part) => keywordsOf(part).join(" "));
-    db.prepare("INSERT INTO recall (rowid, asked, answered) VALUES (?, ?, ?)").run(lastInsertRowid, ...terms);
+    const tags = [entry.tool, entry.scope ?? []].flat().map(tagOf).join(" ");
+    const index = db.prepare("INSERT INTO recall (rowid, asked, answered, tags) VALUES (?, ?, ?, ?)");
+    index.run(lastInsertRowid, ...terms, tags);
   });
   const path = pathOf(system, responseId);
   mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
@@ -55,8 +59,16 @@ export function openResult(system: System, responseId: string): Report | undefin
   if (!/^[\w-]+$/.test(responseId)) return undefined;
   const path = pathOf(system, responseId);
   try {
-    const { value, text = "", warnings, pages, origin }: ResultFile = JSON.parse(readFileSync(path, "utf8"));
-    return { data: isRecord(value) ? value : { value }, text, warnings, pages, origin, stored: { responseId, path } };
+    const {
+      value,
+      text = "",
+      references,
+      warnings,
+      pages,
+      origin,
+    }: ResultFile = JSON.parse(readFileSync(path, "utf8"));
+    const data = isRecord(value) ? value : { value };
+    return { data, text, references, warnings, pages, origin, stored: { responseId, path } };
   } catch {
     return undefined;
   }

@@ -87,12 +87,14 @@ async function confine({ cwd, system, settings }: Call, path: string, named: str
 }
 
 function textOf(path: string, bytes: Buffer): string {
-  if (!isUtf8(bytes) || bytes.includes(0)) {
+  if (bytes.length === 0) throw refusal(path, "is empty, so there is nothing to analyze.");
+  if (!isUtf8(bytes)) {
     throw refusal(
       path,
       "is not UTF-8 text, a PDF, or a PNG, JPEG, WebP or GIF image. If it is text, save it as UTF-8.",
     );
   }
+  if (bytes.includes(0)) throw refusal(path, "has NUL bytes, so it is not text. If it is UTF-16, save it as UTF-8.");
   if (bytes.length > MAX_TEXT_BYTES) {
     throw refusal(path, `is larger than ${figure(MAX_TEXT_BYTES)} bytes, the limit for text. Send a part of it.`);
   }

@@ -31,6 +31,8 @@ export interface Call {
 export interface Report<Data extends object = object> {
   /** Markdown, for the model and the card. */
   text: string;
+  /** Sources and notes on them. They follow the text even when that has to be cut short. */
+  references?: string;
   data: Data;
   warnings?: string[];
   /** The whole text of sources, by id. It is stored for paging and never returned at once. */

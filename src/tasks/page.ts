@@ -3,12 +3,14 @@ import { Readability } from "@mozilla/readability";
 import { parseHTML } from "linkedom";
 import { messageOf } from "../core/failure.ts";
 import { clip, oneLine, printable } from "../core/text.ts";
+import { figure } from "./arguments.ts";
 import { type Call, ToolError } from "./call.ts";
 import { download } from "./fetch.ts";
 
-/** Readability's time grows much faster than a page's size or depth. Past these, the page's whole text is used. */
-const MAX_ELEMENTS = 10_000;
-const MAX_DEPTH = 60;
+/** The parser's time grows with the square of a page's depth, which only a limit on tags can bound beforehand. */
+const MAX_TAGS = 60_000;
+/** Readability's time grows much faster than a page does. Past these, the text of its main element is used as it is. */
+const READABILITY_LIMITS = { elements: 5000, depth: 60, characters: 500_000 };
 const UNSEEN = /^(script|style|noscript|template|svg|head|title|nav)$/i;
 const BLOCK = /^(p|div|br|li|tr|td|th|dt|dd|h\d|pre|section|article|blockquote|header|footer)$/i;
 
@@ -35,12 +37,17 @@ export async function readPage(call: Call, address: string): Promise<Page> {
 
 /** A page's article, one block to a line. */
 export function readableText(html: string): { title?: string; text: string } {
+  if (html.split("<", MAX_TAGS + 2).length > MAX_TAGS + 1)
+    throw new Error(`It has more than ${figure(MAX_TAGS)} tags.`);
   // linkedom does not supply the elements that HTML lets an author leave out.
   const { document } = parseHTML(/<body[\s>]/i.test(html) ? html : `<html><body>${html}</body></html>`);
   const title = oneLine(document.querySelector("title")?.textContent ?? "") || undefined;
   const whole = survey(document);
-  if (whole.elements > MAX_ELEMENTS || whole.depth > MAX_DEPTH) return { title, text: whole.text };
-  const article = new Readability(document, { serializer: (node) => node }).parse()?.content;
+  const { elements, depth, characters } = READABILITY_LIMITS;
+  const isAffordable = whole.elements <= elements && whole.depth <= depth && whole.text.length <= characters;
+  const article = isAffordable
+    ? new Readability(document, { serializer: (node) => node }).parse()?.content
+    : document.querySelector("main");
   return { title, text: (article && survey(article).text) || whole.text };
 }
 

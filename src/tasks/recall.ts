@@ -26,21 +26,28 @@ export interface Recalled {
 
 const CANDIDATES = `
   SELECT response_id, tool, subject, saved_at, asked, answered
-  FROM recall CROSS JOIN results ON results.id = recall.rowid
-  WHERE recall MATCH :match AND saved_at >= :since AND (:scope IS NULL OR scope = :scope)
-    AND (:tools IS NULL OR tool IN (SELECT value FROM json_each(:tools)))
-  ORDER BY recall.rowid DESC LIMIT ${CANDIDATES_PER_TERM}`;
+  FROM (SELECT rowid AS id, asked, answered FROM recall WHERE recall MATCH :match
+        ORDER BY rowid DESC LIMIT ${CANDIDATES_PER_TERM}) JOIN results USING (id)
+  WHERE saved_at >= :since AND (:scope IS NULL OR scope = :scope)`;
+
+/** A result's tool and scope are indexed beside its terms, so that filtering by them skips rows and reads none. */
+export const tagOf = (toolOrScope: string): string => `#${toolOrScope}`;
+
+/** Terms and tags never hold a quote mark, so in quotes they are never FTS5 syntax. */
+const phrase = (term: string): string => `"${term}"`;
 
 /** Stored results that share words with the query, best first and then newest first. */
-export function recall(store: Store, query: string, { since = 0, tools, scope }: RecallFilter = {}): Recalled[] {
+export function recall(store: Store, query: string, { since = 0, tools = [], scope }: RecallFilter = {}): Recalled[] {
   const keywords = keywordsOf(query);
   if (keywords.length === 0) return [];
-  // A term never holds a quote mark, so in quotes it is never FTS5 syntax.
-  const phrases = keywords.slice(0, MAX_TERMS).map((term) => `"${term}"`);
-  const filter = { since, scope: scope ?? null, tools: tools?.length ? JSON.stringify(tools) : null };
+  const phrases = keywords.slice(0, MAX_TERMS).map(phrase);
+  const tags = (scope ? [scope] : tools).map(tagOf).map(phrase).join(" OR ");
+  const matches = [...new Set([phrases.join(" AND "), ...phrases])].map((terms) =>
+    tags ? `${terms} AND (${tags})` : terms,
+  );
   const rows = store.peek((db) => {
     const candidates = db.prepare(CANDIDATES);
-    return [...new Set([phrases.join(" AND "), ...phrases])].flatMap((match) => candidates.all({ match, ...filter }));
+    return matches.flatMap((match) => candidates.all({ match, since, scope: scope ?? null }));
   });
   return [...new Map(rows?.map((row) => [row.response_id, row])).values()]
     .map((row) => {

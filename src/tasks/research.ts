@@ -60,7 +60,8 @@ export async function research(call: Call, args: Arguments<"gemini_research">): 
     const about = { query, mode: PROVIDER, provider: PROVIDER, model, queries, moreSources, unverifiedLinks };
     const report = reportOf({ ...grounded, fetched }, about);
     const partial = !grounded.isSourced || fetched?.some(({ error }) => error);
-    return { ...report, text: [report.text, ...footnotes(grounded)].join("\n\n"), warnings, partial };
+    const references = [report.references, ...footnotes(grounded)].join("\n\n").trim();
+    return { ...report, references, warnings, partial };
   });
 }
 
@@ -122,8 +123,8 @@ function reportOf({ text: summary, citations: claims, sources, fetched, supplied
   const checks = citations.map(({ marker, check, text }) => `- ${marker} ${check}: ${clip(text, 100)}`);
   const checksHeading = "Passages checked against their pages (a paraphrase is not found):";
   return {
-    text: [
-      summary,
+    text: summary,
+    references: [
       ...(list.length > 0 ? [["Sources:", ...list].join("\n")] : []),
       ...(fetched && checks.length > 0 ? [[checksHeading, ...checks].join("\n")] : []),
     ].join("\n\n"),

@@ -131,7 +131,7 @@ function recallView({ system, settings }: Call, args: Request): Report {
     throw new ArgumentError("since", "must be a date, year first", { since: "2026-01-31" });
   }
   const unknown = tools?.find((tool) => !Object.hasOwn(TOOLS, tool));
-  if (unknown) throw new ArgumentError("tool", `names no tool "${unknown}"`, { tool: ["gemini_search"] });
+  if (unknown !== undefined) throw new ArgumentError("tool", `names no tool "${unknown}"`, { tool: ["gemini_search"] });
 
   const hits = recall(system.store, query, { since, tools })
     .filter(({ coverage }) => coverage >= minScore)

@@ -19,7 +19,8 @@ export interface Request extends Pick<Entry, "tool" | "subject"> {
   recallThreshold?: number;
 }
 
-const digest = (...parts: unknown[]): string => createHash("sha256").update(JSON.stringify(parts)).digest("base64url");
+const digest = (...parts: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 /** The cached result, else a recalled one, else a new one, which is stored. An error is never stored. */
 export async function reuseOrRun<Data extends object>(

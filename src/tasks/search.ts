@@ -50,7 +50,7 @@ export async function search(call: Call, args: Arguments<"gemini_search">): Prom
   return reuseOrRun(call, request, async () => {
     const grounded = await searchWeb(call, { queries, instruction: INSTRUCTION, ...options });
     const list = grounded.sources.length > 0 ? ["Sources:", ...grounded.sources.map(sourceLine)].join("\n") : "";
-    return reportOf(call, grounded, [grounded.text, list, ...footnotes(grounded)]);
+    return reportOf(call, grounded, [list, ...footnotes(grounded)]);
   });
 }
 
@@ -67,7 +67,7 @@ export async function cliSearch(call: Call, args: Arguments<"gemini_cli_search">
       ? ["Sources:", ...grounded.sources.map(({ ranking, url }) => `${ranking}. ${url}`)].join("\n")
       : `Warning (NO_SEARCH): ${grounded.warnings.join(" ")}`;
     const links = footnotes({ ...grounded, searches: 0 });
-    return reportOf(call, { ...grounded, warnings: [] }, [grounded.text, ...links, closing]);
+    return reportOf(call, { ...grounded, warnings: [] }, [...links, closing]);
   });
 }
 
@@ -119,11 +119,12 @@ function requireSearchEnabled({ settings }: Call): void {
 const resultsFrom = (provider: string, sources: Source[]) =>
   sources.map((source) => ({ ...source, source: { provider } }));
 
-function reportOf(call: Call, grounded: Grounded, paragraphs: string[]): Report {
+function reportOf(call: Call, grounded: Grounded, references: string[]): Report {
   const { text: answer, sources, warnings, isSourced, ...rest } = grounded;
   const results = resultsFrom(PROVIDER, sources);
   return {
-    text: paragraphs.filter(Boolean).join("\n\n"),
+    text: answer,
+    references: references.filter(Boolean).join("\n\n"),
     data: { provider: PROVIDER, model: searchModel(call.settings), answer, results, ...rest },
     warnings,
     partial: !isSourced,

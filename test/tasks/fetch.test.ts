@@ -88,4 +88,5 @@ test("the readable text is the article, a block to a line, at any depth", () => 
     <article><p>${sentence}</p><p>Sec<b>ond</b>.</p><script>track()</script></article></body></html>`;
   expect(readableText(page).text).toBe(`${sentence}\nSecond.`);
   expect(readableText(`${"<div>".repeat(20_000)}deep`).text).toBe("deep");
+  expect(() => readableText("<div>".repeat(800_000))).toThrow("more than 60,000 tags");
 });

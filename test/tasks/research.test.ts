@@ -19,7 +19,7 @@ test("hydration checks each passage against its page", async () => {
       ['They claim "It is 15 times as fast".', `${url}/a`],
       ["Something else.", `${url}/gone`],
     );
-  const { data, text, stored } = await research(desk.call(), { query: "wal", hydrationMode: "fetch" });
+  const { data, references, stored } = await research(desk.call(), { query: "wal", hydrationMode: "fetch" });
   expect(data.citations.map(({ marker, check }) => `${marker} ${check}`)).toEqual([
     "[1] found",
     "[1] not found",
@@ -30,7 +30,7 @@ test("hydration checks each passage against its page", async () => {
   }
   expect(data).toMatchObject({ query: "wal", mode: "gemini-acp", provider: "gemini-acp", model: "gemini-3.8-flash" });
   expect(data.findings[2]).toEqual({ sourceId: "s2", text: "Something else." });
-  expect(text).toContain("HTTP 404");
+  expect(references).toContain("HTTP 404");
   const page = await results(desk.call(), { action: "get", responseId: stored.responseId, sourceId: "s1" });
   expect(page.text).toBe("Intro.\nReaders don’t block writers in WAL mode.\nIt is 1.5 times as fast.");
 });

@@ -69,6 +69,7 @@ describe("recall", () => {
     const hits = async (args) => (await results(call(), { action: "recall", query: "seine", ...args })).data.hits;
     expect(await hits({})).toMatchObject([{ subject: "Seine river", similarity: 1 }, { similarity: 0.7 }]);
     for (const args of [{ k: 1 }, { minScore: 0.9 }]) expect(await hits(args)).toHaveLength(1);
+    expect(await hits({ tool: ["gemini_ask", "gemini_search"], since: "2020-01-01" })).toHaveLength(2);
     for (const args of [{ tool: ["gemini_ask"] }, { since: "2999-01-01" }]) expect(await hits(args)).toEqual([]);
     for (const since of ["01/02/2026", "yesterday"]) await expect(hits({ since })).rejects.toThrow("year first");
   });

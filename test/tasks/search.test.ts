@@ -15,8 +15,8 @@ describe("sources", () => {
       ["Four\x1b[2J\x07.", "javascript:alert(1)"],
     ]);
     desk.reply = () => ({ groundings: [grounding] });
-    const { text, data } = await search(desk.call(), { query: "numbers" });
-    expect(text).toBe(
+    const { text, references, data } = await search(desk.call(), { query: "numbers" });
+    expect(`${text}\n\n${references}`).toBe(
       "One.[1] Two, see [this](https://made-up.example/p_(q)).[2] Three at https://b.example/.[1] Four.\n\n" +
         "Sources:\n1. A: https://a.example/x\n2. b.example: https://b.example\n\n" +
         "Unverified links, written by the model and not found by the search:\n- https://made-up.example/p_(q)\n\n" +
@@ -36,15 +36,15 @@ describe("sources", () => {
     expect(report.warnings).toEqual([expect.stringMatching(warning)]);
     expect(report.data).toMatchObject({ results: [], unverifiedLinks: ["https://plausible.example/page"] });
     expect((await search(desk.call(), { query: "q" })).reused).toBeUndefined();
-    expect((await cliSearch(desk.call(), { query: "q" })).text).toContain("NO_SEARCH");
+    expect((await cliSearch(desk.call(), { query: "q" })).references).toContain("NO_SEARCH");
   });
 
   test("past maxResults lose their markers and are kept aside", async () => {
     const desk = await openDesk();
     desk.reply = () => found(...[1, 2, 3, 4, 5].map((n) => [`C${n}.`, `https://${n}.example/`]));
-    const { data, text } = await search(desk.call(), { query: "q" });
+    const { data, references } = await search(desk.call(), { query: "q" });
     expect(data).toMatchObject({ answer: "C1.[1] C2.[2] C3.[3] C4.[4] C5.", moreSources: [{ id: "s5" }] });
-    expect(text).toContain("1 more source");
+    expect(references).toContain("1 more source");
   });
 });
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../src/tasks/schemas.ts";
-import { grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { call, grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { write } from "../support/sandbox.ts";
 import { PNG } from "../tasks/support.ts";
 import { openTools } from "./support.ts";
@@ -138,4 +138,22 @@ test("with no CLI and no key, status and errors say what each route lacks", asyn
   expect(await pi.command("/gcs status")).toMatch(/acp: missing.*Override is on/s);
   expect((await use("gemini_search", { query: "q" })).details.error.code).toBe("GEMINI_ACP_COMMAND_NOT_FOUND");
   expect((await use("gemini_cli_search", { query: "q" })).text).toMatch(/^CLI_NOT_FOUND: /);
+});
+
+test("a search through real Gemini CLI has the same sources, and a long answer does not crowd them out", async () => {
+  const claims = grounded([
+    ["東京は晴れ。", "https://tenki.example/tokyo"],
+    [`${"Osaka is wet. ".repeat(1000)}Yes.`, "https://rain.example/osaka"],
+  ]);
+  const { use, api } = await openTools({ settings: { routes: ["acp"] } });
+  const piTurn = api.script;
+  api.script = (request) => {
+    if (request.kind === "search") return claims;
+    return request.tools.includes("google_web_search")
+      ? call("google_web_search", { query: "weather" })
+      : piTurn(request);
+  };
+  const { text, details } = await use("gemini_search", { query: "weather in Japan" });
+  expect(details).toMatchObject({ route: "acp", warnings: [], data: { queries: ["weather"] } });
+  expect(text).toMatch(/^東京は晴れ。\[1\] Osaka.*more characters.*2\. rain\.example: https:\/\/rain\.example\/osaka/s);
 });

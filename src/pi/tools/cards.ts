@@ -13,13 +13,25 @@ type RenderResult = NonNullable<ToolDefinition["renderResult"]>;
 type Context = Omit<Parameters<RenderResult>[3], "state"> & { state: { receipt?: string } };
 
 const COLLAPSED_LINES = 4;
+/** An error ends with its fix, so more of it is shown. */
+const COLLAPSED_ERROR_LINES = 12;
 const TITLE_ARGUMENTS = ["task", "action", "query", "url", "paths", "imagePath", "filename", "responseId"];
 
-const component = (render: (width: number) => string[], inner?: Component): Component => ({
-  render: (width) =>
-    render(width).map((line) => (visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line)),
-  invalidate: () => inner?.invalidate(),
-});
+/** Pi draws every card on every frame, and crashes on a line that is too wide. */
+function component(draw: (width: number) => string[], inner?: Component): Component {
+  let drawn: { width: number; lines: string[] } | undefined;
+  return {
+    render(width) {
+      const fit = (line: string): string => (visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line);
+      if (drawn?.width !== width) drawn = { width, lines: draw(width).map(fit) };
+      return drawn.lines;
+    },
+    invalidate() {
+      drawn = undefined;
+      inner?.invalidate();
+    },
+  };
+}
 
 /** `gemini_search node lts · api · 1.2k tokens · ~$0.0021`, on two rows where one is too narrow. */
 export function renderTitle(name: string, args: object | undefined, theme: Theme, { state }: Context): Component {
@@ -63,10 +75,11 @@ export function renderBody(
     const footer = wrap("dim", whole.slice(end));
     if (expanded) return [...warnings, ...body, ...(footer.length > 0 ? ["", ...footer] : [])];
     const filled = body.filter((line) => printable(line).trim());
-    const hidden = filled.length - COLLAPSED_LINES;
+    const shown = context.isError ? COLLAPSED_ERROR_LINES : COLLAPSED_LINES;
+    const hidden = filled.length - shown;
     if (hidden <= 1) return [...warnings, ...filled];
     const hint = theme.fg("muted", `… ${hidden} more lines, `) + context.keyHint("app.tools.expand", "to expand");
-    return [...warnings, ...filled.slice(0, COLLAPSED_LINES), hint];
+    return [...warnings, ...filled.slice(0, shown), hint];
   }, markdown);
 }
 

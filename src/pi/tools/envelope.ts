@@ -14,7 +14,7 @@ import type { Bill } from "./meter.ts";
 const MAX_WARNING_CHARS = 1000;
 const MAX_ERROR_CHARS = 4000;
 const INLINE_CHARS: Partial<Record<ToolName, number>> = { gemini_ask: 4000, gemini_analyze: 8000 };
-const USUAL_INLINE_CHARS = 16_000;
+const USUAL_INLINE_CHARS = 12_000;
 
 export interface Details {
   status: "ok" | "needs_attention" | "error";
@@ -45,21 +45,22 @@ export function success(report: Report, circumstances: Circumstances): AgentTool
   const { stored, origin, reused, warnings = [] } = report;
   const head = preamble(warnings);
   const whole = printable(report.text);
-  const limit = INLINE_CHARS[tool] ?? USUAL_INLINE_CHARS;
   // With nowhere to page from, the model is given all that can be afforded.
-  const answer = clip(whole, stored ? limit : USUAL_INLINE_CHARS);
-  const footer = [
+  const answer = clip(whole, (stored && INLINE_CHARS[tool]) || USUAL_INLINE_CHARS);
+  const body = paragraphs(
+    answer,
     answer !== whole && stored && restOf(stored.responseId, whole.length, answer.length - 1),
-    tool !== "gemini_results" && tool !== "gemini_cli_search" && provenanceOf(report),
-  ].filter(Boolean);
-  return resultOf([head + answer, ...footer].join("\n\n"), circumstances, {
+    clip(printable(report.references ?? ""), USUAL_INLINE_CHARS),
+  );
+  const footer = tool !== "gemini_results" && tool !== "gemini_cli_search" && provenanceOf(report);
+  return resultOf(paragraphs(head + body, footer), circumstances, {
     status: report.needsAttention ? "needs_attention" : "ok",
     route: origin?.route,
     warnings,
     responseId: stored?.responseId,
     fullOutputPath: stored?.path,
     cache: reused,
-    answerSpan: [head.length, head.length + answer.length],
+    answerSpan: [head.length, head.length + body.length],
     data: report.data,
   });
 }
@@ -71,6 +72,8 @@ export function failure(cause: unknown, circumstances: Circumstances): AgentTool
   const text = `${preamble(warnings)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
   return { ...resultOf(text, circumstances, { status: "error", warnings, error }), isError: true };
 }
+
+const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
 
 const preamble = (warnings: string[]): string =>
   warnings.map((warning) => `Note: ${clip(printable(warning), MAX_WARNING_CHARS)}\n\n`).join("");
