@@ -42,7 +42,7 @@ export async function ask(call: Call, args: Request): Promise<Report<AskData>> {
   const planners = { prompt: planPrompt, extract, summarize, translate, code_review: review };
   const { subject, prompt, warnings, run }: Plan = await planners[args.task](args, call);
   const model = taskModel(call.settings);
-  const readsCache = !args.bypassCache && (args.task !== "prompt" || args.useCache);
+  const readsCache = !args.bypassCache && (args.useCache ?? args.task !== "prompt");
   const input = [prompt, args.schema, args.batch, warnings];
   const request = {
     tool: "gemini_ask",

@@ -80,11 +80,11 @@ function overview(result: Report, { start, size }: Range): Report<{ nextCursor?:
   }));
   const notes = sources.map(
     ({ id, title, url, snippet, characters }) =>
-      `- ${id} ${title}: ${url} (${figure(characters)} characters)\n  ${snippet}`,
+      `- ${id} ${clip(title, 200)}: ${clip(url, 500)} (${figure(characters)} characters)\n  ${snippet}`,
   );
   const ids = all.length > 0 ? `a source's id, or "${ANSWER_ID}"` : `"${ANSWER_ID}"`;
   const paragraphs = [
-    ...(result.warnings ?? []),
+    clip(result.warnings?.join("\n") ?? "", SUMMARY_CHARS),
     summary,
     notes.length > 0 && [`Sources ${start + 1} to ${start + notes.length} of ${all.length}:`, ...notes].join("\n"),
     `For a whole text, use view "source" with sourceId ${ids}. View "raw" has the JSON.`,

@@ -122,9 +122,10 @@ describe("views", () => {
     const { system, call } = await openDesk();
     const value = { summary: "Old summary.", sources: [{ id: "s1", url: "https://old.example", text: "Old page." }] };
     write(join(system.root, "results/old-id.json"), { responseId: "old-id", value, createdAt: "2026-05-01" });
+    write(join(system.root, "results/cached.json"), { value: { shell: { content: [], details: { data: value } } } });
     write(join(system.root, "other.json"), { value });
     const get = (responseId: string, args = {}) => results(call(), { action: "get", responseId, ...args });
-    expect((await get("old-id")).text).toMatch(/Old summary.*old\.example/s);
+    for (const id of ["old-id", "cached"]) expect((await get(id)).text).toMatch(/Old summary.*old\.example/s);
     expect((await get("old-id", { view: "source", sourceId: "s1" })).text).toBe("Old page.");
     for (const id of ["../other", "unknown"]) await expect(get(id)).rejects.toMatchObject({ code: "RESULT_NOT_FOUND" });
   });

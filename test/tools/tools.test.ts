@@ -69,7 +69,8 @@ test("a search is one call, is billed, cached, stored and recalled", async () =>
 
 test("long answers are paged, failures are errors, and cancelling ends the request", async () => {
   const long = `\x1b]0;title\x07${"0123456789".repeat(900)}`;
-  const { use, together, tasks, pi } = await openTools({
+  const { use, together, tasks, pi, box } = await openTools({
+    env: { GCS_DEBUG: "1" },
     script({ kind, prompt }) {
       if (kind === "search") return refuse(429, "You exceeded your current quota. limit: 0");
       return prompt === "hang" ? unfinished("hang", "Half") : say(long);
@@ -98,6 +99,9 @@ test("long answers are paged, failures are errors, and cancelling ends the reque
   expect((await pending).details.error.code).toBe("GEMINI_ACP_ABORTED");
   await expect.poll(() => tasks().at(-1).abandoned).toBe(true);
   expect(tasks().map(({ body }) => body.contents.length)).toEqual([1, 1, 1]);
+  const trace = box.read(join(box.home, ".pi/gemini-acp/debug.log"));
+  expect(trace).toContain('"tool":"gemini_search","status":"error","code":"GEMINI_API_KEY_FAILED"');
+  expect(trace).not.toContain("anything");
 });
 
 test("analysis asks once for permission, and chat's policy stays as it was", async () => {

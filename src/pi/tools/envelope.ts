@@ -13,7 +13,12 @@ import type { Bill } from "./meter.ts";
 
 const MAX_WARNING_CHARS = 1000;
 const MAX_ERROR_CHARS = 4000;
-const INLINE_CHARS: Partial<Record<ToolName, number>> = { gemini_ask: 4000, gemini_analyze: 8000 };
+const INLINE_CHARS: Partial<Record<ToolName, number>> = {
+  gemini_ask: 4000,
+  gemini_analyze: 8000,
+  // It does its own paging.
+  gemini_results: Number.POSITIVE_INFINITY,
+};
 const USUAL_INLINE_CHARS = 12_000;
 
 export interface Details {

@@ -4,6 +4,7 @@ import { CANCELLED, FailureError, messageOf } from "../../core/failure.ts";
 import { load, once, oneAtATime } from "../../core/lazy.ts";
 import type { Answer, TaskRunner } from "../../core/task.ts";
 import { clip, oneLine } from "../../core/text.ts";
+import { createTrace } from "../../system/trace.ts";
 import { analyze } from "../../tasks/analyze.ts";
 import { sweep } from "../../tasks/archive.ts";
 import { ask } from "../../tasks/ask.ts";
@@ -73,12 +74,15 @@ export class Toolbox {
       bill: call.answers.length > 0 ? billFor(this.#host, call.answers) : undefined,
       notices: call.answers.flatMap(({ notices }) => notices),
     });
-    try {
-      if (tool !== "gemini_status") this.#sweep();
-      return success(await this.#handlers[tool](call, args), circumstances());
-    } catch (error) {
-      return failure(call.signal?.aborted ? new FailureError(CANCELLED) : error, circumstances());
-    }
+    if (tool !== "gemini_status") this.#sweep();
+    const result = await this.#handlers[tool](call, args).then(
+      (report) => success(report, circumstances()),
+      (error) => failure(call.signal?.aborted ? new FailureError(CANCELLED) : error, circumstances()),
+    );
+    const { status, route, cache, error, timing } = result.details;
+    const fields = { tool, status, route, reused: cache?.source, code: error?.code, ms: timing.durationMs };
+    createTrace(call.system)("call.end", fields);
+    return result;
   }
 
   async status(): Promise<Report> {

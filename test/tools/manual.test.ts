@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { TOOLS } from "../../src/tasks/schemas.ts";
+import { say } from "../support/gemini-api.ts";
+import { PACKAGE } from "../support/sandbox.ts";
+import { PNG } from "../tasks/support.ts";
+import { openTools } from "./support.ts";
+
+const manual = readFileSync(join(PACKAGE, "docs/tools.md"), "utf8");
+
+test("the manual names every parameter", () => {
+  const names = Object.values(TOOLS).flatMap(({ parameters }) => Object.keys(parameters.properties));
+  expect(names.filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
+});
+
+test("every example in the manual works, and so does a codemode script", async () => {
+  const { use } = await openTools({
+    args: ["--tools", "+codemode"],
+    files: { "screenshot.png": PNG },
+    settings: { override: true, providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } },
+    script({ prompt }) {
+      if (prompt.includes("JSON")) return say(prompt.includes("French") ? '["Enregistrer {name}"]' : '{"born": 1815}');
+    },
+  });
+  const examples = [...manual.matchAll(/```json (\w+)\n(.*?)\n```/gs)];
+  expect(new Set(examples.map(([, tool]) => tool))).toEqual(new Set(Object.keys(TOOLS)));
+  for (const [example, tool, args] of examples) {
+    const { details, text } = await use(tool, JSON.parse(args));
+    expect(details.status, `${example}\n${text}`).toBe("ok");
+  }
+  const code = 'return (await tools.gemini_search({ query: "q" })).data.results.map(({ url }) => "got " + url);';
+  expect((await use("codemode", { code })).text).toContain("got https://facts.example/scripted");
+});
