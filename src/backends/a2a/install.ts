@@ -27,8 +27,8 @@ export async function install(machine: Machine): Promise<void> {
   try {
     const folder = join(staging.path, "install");
     mkdirSync(folder);
-    // The server imports dotenv without declaring it.
-    const dependencies = { [SERVER_PACKAGE]: SERVER_VERSION, dotenv: "16" };
+    // The server imports the last two without declaring them.
+    const dependencies = { [SERVER_PACKAGE]: SERVER_VERSION, dotenv: "16", "strip-json-comments": "3" };
     writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies }));
     const args = ["install", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--loglevel=error"];
     const child = await machine.children.spawn({ file: npm, args, cwd: folder, env: {} });

@@ -8,7 +8,7 @@ import { FailureError } from "../../core/failure.ts";
 import type { Account } from "../../core/setting-types.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Readiness } from "../../core/sign-in.ts";
-import { oneLine, tail } from "../../core/text.ts";
+import { clip, oneLine } from "../../core/text.ts";
 import type { Machine } from "../../system/machine.ts";
 import { claimAgentSlot } from "../../system/nesting.ts";
 import { DISABLED } from "../acp/gemini/profile.ts";
@@ -107,7 +107,7 @@ export class A2aServer {
     const child = spawn(children.find("node") ?? "node", [launcher, JSON.stringify(options)], {
       cwd: workspace,
       env: { ...env, ...this.account.env, ...this.#signInEnv(), ...fencedEnv(workspace) },
-      stdio: ["ignore", "ignore", log],
+      stdio: ["ignore", log, log],
       detached: true,
       windowsHide: true,
     });
@@ -121,14 +121,14 @@ export class A2aServer {
       await sleep(POLL_MS);
     }
     child.kill("SIGKILL");
-    const said = tail(oneLine(readFileSync(logFile, "utf8")), 300);
-    const message = `The A2A server did not start${said && `; it last said "${said}"`}. Run /gcs install-a2a again.`;
+    const said = clip(oneLine(/\w*Error\b.*/.exec(readFileSync(logFile, "utf8"))?.[0] ?? ""), 300);
+    const message = `The A2A server did not start${said && ` (${said})`}. See ${logFile}, or run /gcs install-a2a again.`;
     throw new FailureError({ kind: "unresponsive", message });
   }
 
   #prepareWorkspace(): string {
     const workspace = join(this.#folder, "workspace");
-    for (const name of [".gemini", "tmp"]) mkdirSync(join(workspace, name), { recursive: true });
+    for (const name of [".gemini", "tmp", "../home"]) mkdirSync(join(workspace, name), { recursive: true });
     writeFileSync(join(workspace, ".gemini", "settings.json"), JSON.stringify(WORKSPACE_SETTINGS));
     writeFileSync(join(workspace, "system.md"), SEARCH_PROMPT);
     // The server lays the nearest `.env` over its environment, so the nearest is this empty one.

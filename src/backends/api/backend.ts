@@ -54,7 +54,7 @@ export class ApiBackend implements TaskBackend {
     this.#client = client;
   }
 
-  /** Each key that Gemini CLI would bill, under its account's name; then any other key that is at hand. */
+  /** Each key that Gemini CLI would bill, under its account's name; then the `apiKey` setting, or Pi's key. */
   offers(): Offer[] {
     const { apiKey } = this.#system.settings.current;
     const ambientKey = this.#system.env.GEMINI_API_KEY || apiKey;
@@ -66,11 +66,12 @@ export class ApiBackend implements TaskBackend {
       const account = { name, env: { ...(ambientKey && { GEMINI_API_KEY: ambientKey }), ...env } };
       return { account, program: "gemini-acp", readiness: READY };
     });
-    if (onKeys.some(({ name, env }) => name === "default" || !env.GEMINI_API_KEY)) return offers;
+    // Whoever has listed keys by account has said which ones to bill.
+    const isAmbientUsed = onKeys.some(({ name, env }) => name === "default" || !env.GEMINI_API_KEY);
+    if (offers.length > 0 && (isAmbientUsed || !apiKey)) return offers;
 
     const account: Account = { name: "default", env: apiKey ? { GEMINI_API_KEY: apiKey } : {} };
-    if (apiKey || this.#client.hasKey()) return [...offers, { account, program: "api", readiness: READY }];
-    return offers.length > 0 ? offers : [{ account, program: "api", readiness: NO_KEY }];
+    return [...offers, { account, program: "api", readiness: apiKey || this.#client.hasKey() ? READY : NO_KEY }];
   }
 
   run(job: Job): void {

@@ -1,6 +1,7 @@
 import { addAbortListener } from "node:events";
 import { createInterface } from "node:readline";
 import { unlessAborted } from "../../core/abort.ts";
+import { classifyApiError } from "../../core/api-errors.ts";
 import type { Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import type { Account } from "../../core/setting-types.ts";
@@ -13,7 +14,7 @@ import { claimAgentSlot } from "../../system/nesting.ts";
 import type { Profile } from "../acp/connection.ts";
 import { geminiProfile } from "../acp/gemini/profile.ts";
 import { checkGemini } from "../acp/gemini/readiness.ts";
-import { loggedSearches } from "../acp/gemini/search-result.ts";
+import { classifyProse, loggedSearches } from "../acp/gemini/search-result.ts";
 import { SIGNED_OUT } from "../acp/gemini/sign-in.ts";
 import { breachOf, buildWorkerFence, type Duty, geminiOffers } from "../acp/gemini/worker-fence.ts";
 import { type LogState, Report } from "../acp/gemini/worker-report.ts";
@@ -82,7 +83,10 @@ export class CliBackend implements TaskBackend {
       const reader = new StreamReader();
       const report = new Report(job, duty, this.#log);
       await follow(child, job, reader, report);
-      const outcome: Outcome = reader.outcome ?? { status: "failed", failure: await died(child, profile) };
+      const outcome: Outcome = reader.outcome ?? {
+        status: "failed",
+        failure: await died(child, profile, reader.apiError),
+      };
       report.settle(outcome, () => loggedSearches(fence.logFolder(), reader.sessionId ?? ""));
     } finally {
       fence.remove();
@@ -104,16 +108,22 @@ async function follow(child: Child, job: Job, reader: StreamReader, report: Repo
       }
       // A slow start is not held against the task.
       if (wasStarting && reader.sessionId) job.startClock();
-      if (reader.outcome) break;
+      if (reader.outcome) return;
     }
+    await child.exited;
   } finally {
     onAbort[Symbol.dispose]();
     await child.end();
   }
 }
 
-async function died(child: Child, profile: Profile): Promise<Failure> {
+async function died(child: Child, profile: Profile, apiError?: string): Promise<Failure> {
   const ending = await child.exited;
+  if (apiError) {
+    // The CLI exits with the HTTP status, of which Unix keeps the last eight bits.
+    const code = Number(/\d+/.exec(ending)?.[0]);
+    return code >= 400 % 256 ? classifyApiError(256 + (code % 256), apiError) : classifyProse(apiError);
+  }
   const raw = child.lastWords();
   const known = profile.diagnose(raw);
   if (known) return known;

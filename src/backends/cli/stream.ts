@@ -1,7 +1,11 @@
 import type { Activity, AgentEvent, Outcome } from "../../core/events.ts";
+import type { Failure } from "../../core/failure.ts";
 import { currentModelId } from "../../core/models.ts";
-import { classifyProse, SEARCH_TOOL } from "../acp/gemini/search-result.ts";
+import { SEARCH_TOOL } from "../acp/gemini/search-result.ts";
 import { TURN_LIMIT } from "../acp/gemini/worker-report.ts";
+
+const BLOCKED: Failure = { kind: "refused", message: "Google blocked the answer. Reword the request." };
+const UNUSABLE: Failure = { kind: "empty", message: "Gemini gave no usable answer. Reword the request." };
 
 type Problem = { type?: string; message?: string };
 type ModelStats = { input_tokens?: number; cached?: number; total_tokens?: number };
@@ -18,8 +22,9 @@ type Line =
 /** Turns the output of a one-shot run into our events. */
 export class StreamReader {
   sessionId?: string;
-  /** Absent if the CLI ended without a result. */
+  /** Absent where only the exit code can tell how the run ended. */
   outcome?: Outcome;
+  apiError?: string;
   readonly #calls = new Map<string, Activity>();
   #complaint = "";
 
@@ -49,18 +54,18 @@ export class StreamReader {
         this.#complaint = line.message ?? "";
         return [];
       case "result":
-        this.outcome = line.status === "success" ? { status: "done" } : this.#failed(line.error);
+        if (line.status === "success") this.outcome = { status: "done" };
+        else this.#fail(line.error);
         return Object.entries(line.stats?.models ?? {}).flatMap(([model, stats]) => usageOf(model, stats));
       default:
         return [];
     }
   }
 
-  #failed({ type, message = this.#complaint }: Problem = {}): Outcome {
-    if (type === "FatalTurnLimitedError") {
-      return { status: "failed", failure: { kind: "empty", message, raw: TURN_LIMIT } };
-    }
-    return { status: "failed", failure: classifyProse(message) };
+  #fail({ type, message }: Problem = {}): void {
+    if (type === "FatalTurnLimitedError") this.outcome = { status: "failed", failure: TURN_LIMIT };
+    else if (message) this.apiError = message;
+    else this.outcome = { status: "failed", failure: /blocked/i.test(this.#complaint) ? BLOCKED : UNUSABLE };
   }
 }
 

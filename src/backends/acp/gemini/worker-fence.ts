@@ -40,8 +40,8 @@ export function buildWorkerFence(machine: Machine, account: Account, duty: Duty,
   const fence = buildFence(machine, account, toolFor(duty.kind), {
     model: { maxSessionTurns: isSearch && !duty.synthesises ? 1 : MAX_TURNS },
     modelConfigs: { customOverrides: [override] },
-    // Whether to try again is the router's decision.
-    general: { maxAttempts: 1 },
+    // Retrying is the router's job, but over ACP a blocked answer shows only in the CLI's notice of a retry.
+    general: { maxAttempts: isSearch ? 1 : 2 },
   });
   fence.setSystemPrompt((isSearch ? SEARCH_PROMPT : ANSWER_PROMPT) + extraPrompt);
   return fence;

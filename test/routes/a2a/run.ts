@@ -1,0 +1,36 @@
+// Installs Google's A2A server as `/gcs install-a2a` does, then tests it with no network but loopback, since the
+// server cannot be told to keep its usage statistics to itself.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { runA2aCommand } from "../../../src/pi/a2a-commands.ts";
+import type { Host } from "../../../src/pi/host.ts";
+import { createMachine } from "../../../src/system/machine.ts";
+import { createSystem } from "../../../src/system/system.ts";
+
+const offline = (command: string[], options: object) =>
+  execa("unshare", ["--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...command], {
+    reject: false,
+    ...options,
+  });
+
+const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
+if ((await offline(["true"], { env: { PATH } })).failed) {
+  console.log("Skipped the A2A tests: they need unshare, ip and leave to create a network namespace (Linux).");
+  process.exit();
+}
+
+const home = mkdtempSync(join(tmpdir(), "pi-gemini-a2a-"));
+try {
+  // npm keeps the caller's configuration, so that it uses their registry.
+  const machine = createMachine(createSystem(process.env, console.warn, home));
+  const host = { system: machine, machine: async () => machine, say: console.log } as unknown as Host;
+  console.log(await runA2aCommand(host, "install-a2a", { hasUI: true, ui: { confirm: async () => true } } as any));
+
+  const vitest = ["vitest", "run", "--config", join(import.meta.dirname, "vitest.config.ts"), "--root", "."];
+  const env = { PATH, A2A_INSTALL: join(machine.root, "a2a") };
+  process.exitCode = (await offline(vitest, { env, stdio: "inherit" })).exitCode ?? 1;
+} finally {
+  rmSync(home, { recursive: true, force: true });
+}

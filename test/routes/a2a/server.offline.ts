@@ -1,0 +1,62 @@
+// Run by `npm run test:a2a`, which supplies the installed server and takes the network away.
+import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { SERVER_VERSION } from "../../../src/backends/a2a/install.ts";
+import { runA2aCommand } from "../../../src/pi/a2a-commands.ts";
+import { grounded } from "../../support/gemini-api.ts";
+import type { Sandbox } from "../../support/sandbox.ts";
+import { searchContract } from "../contract.ts";
+import { hostOn, openRoutes, rejection, runnerOn, searchGives } from "../rig.ts";
+
+if (Object.keys(networkInterfaces()).join() !== "lo")
+  throw new Error("These tests need no network. Run npm run test:a2a.");
+
+const folderIn = (box: Sandbox): string => join(box.home, ".pi/gemini-acp/a2a");
+const servers = (box: Sandbox) => box.processes(/launcher\.mjs/);
+
+function install(box: Sandbox): void {
+  mkdirSync(folderIn(box), { recursive: true });
+  symlinkSync(join(process.env.A2A_INSTALL, SERVER_VERSION), join(folderIn(box), SERVER_VERSION));
+}
+
+searchContract("a2a", install);
+
+test("one server is shared, guarded, restarted on request, and gone when idle", async () => {
+  const env = { PI_GEMINI_ACP_IDLE_TTL_MS: "4000" };
+  const { box, api, runner, search } = await openRoutes({ settings: { routes: ["a2a"] }, env });
+  install(box);
+  const host = await hostOn(box);
+  const gcs = (args: string) => runA2aCommand(host, args, {} as any);
+  const other = await runnerOn(box);
+  // Longer than the idle limit, and than Node keeps a quiet socket.
+  api.script = searchGives(() => ({ ...grounded([["Slow.", "https://slow.example/"]]), delayMs: 7000 }));
+  const answers = await Promise.all([search("mine"), other.search("theirs")]);
+  expect(answers.map(({ groundings }) => groundings[0].text)).toEqual(["Slow.", "Slow."]);
+  await runner.close();
+  expect(servers(box)).toHaveLength(1);
+
+  const addressFile = join(folderIn(box), "server.json");
+  const { port, pid, token } = JSON.parse(readFileSync(addressFile, "utf8"));
+  const status = async (path: string, headers = {}) =>
+    (await fetch(`http://127.0.0.1:${port}${path}`, { method: "POST", headers })).status;
+  expect(statSync(addressFile).mode & 0o777).toBe(0o600);
+  expect(readFileSync("/proc/net/tcp", "utf8")).toContain(`0100007F:${port.toString(16).toUpperCase()} 00000000:0000`);
+  expect([await status("/"), await status("/stop")]).toEqual([401, 401]);
+  expect(await status("/executeCommand", { authorization: `Bearer ${token}` })).toBe(404);
+  expect((await rejection(other.answer("no search"))).message).toContain("searches only");
+
+  expect(await gcs("server status")).toContain(`process ${pid}`);
+  expect(await gcs("server restart")).not.toContain(`process ${pid})`);
+  box.env.GEMINI_API_KEY = "another-key";
+  expect((await rejection(other.search("other payer"))).message).toContain("another sign-in");
+  expect([await gcs("server stop"), await gcs("server stop")]).toEqual([
+    "The A2A server has stopped.",
+    "The A2A server was not running.",
+  ]);
+
+  await gcs("server start");
+  await expect.poll(() => servers(box)).toEqual([]);
+  expect(existsSync(addressFile)).toBe(false);
+});

@@ -1,0 +1,67 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseSearch } from "../../src/backends/acp/gemini/search-result.ts";
+import { groundingOf } from "../../src/backends/api/grounding.ts";
+
+const SEEDED = { seed: 31, numRuns: 300 };
+const claim = fc.string({ unit: fc.constantFrom("a", " ", "é", "東", "🌤️", "👩‍👩‍👧", "\n", "."), minLength: 1 });
+const claims = fc.array(claim, { minLength: 1, maxLength: 5 });
+const groundingChunks = [{ web: { uri: "https://a.example/", title: "a" } }];
+const cite = (segment: object) => ({ segment, groundingChunkIndices: [0] });
+
+/** Each text joined to all before it. */
+const prefixes = (texts: string[]): string[] => texts.map((_, index) => texts.slice(0, index + 1).join(""));
+
+test("byte offsets within each part become the string index after each claim", () => {
+  const property = fc.property(fc.array(claims, { minLength: 1, maxLength: 4 }), fc.boolean(), (parts, isQuoted) => {
+    const groundingSupports = parts.flatMap((part, partIndex) =>
+      prefixes(part).map((prefix, index) =>
+        cite({ partIndex, endIndex: Buffer.byteLength(prefix), text: isQuoted ? part[index] : undefined }),
+      ),
+    );
+    const texts = parts.map((part) => part.join(""));
+    const { text, supports } = groundingOf(texts, { groundingChunks, groundingSupports });
+    expect(supports.map(({ end }) => text.slice(0, end))).toEqual(prefixes(parts.flat()));
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("no offset, however wrong, splits a character or leaves the text", () => {
+  const property = fc.property(claims, fc.integer({ min: -5, max: 300 }), fc.nat(6), (parts, endIndex, partIndex) => {
+    const groundingSupports = [cite({ partIndex, endIndex })];
+    const { text, supports } = groundingOf(parts, { groundingChunks, groundingSupports });
+    expect(text).toBe(parts.join(""));
+    expect(supports.filter(({ end }) => end > text.length || !text.slice(0, end).isWellFormed())).toEqual([]);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("a claim's words outrank its offsets, and a chunk that is no web page is skipped", () => {
+  const { sources, supports } = groundingOf(["晴れ。", "雨。"], {
+    groundingChunks: [{}, ...groundingChunks],
+    groundingSupports: [
+      { segment: { endIndex: 999, text: "晴れ。" }, groundingChunkIndices: [0, 1, 7] },
+      { segment: { endIndex: 999 }, groundingChunkIndices: [1] },
+    ],
+  });
+  expect(sources).toEqual([{ url: "https://a.example/", title: "a" }]);
+  expect(supports).toEqual([{ end: 3, sources: [0] }]);
+});
+
+const parse = (body: string) =>
+  parseSearch("q", [{ functionResponse: { response: { output: `Web search results for "q":\n\n${body}` } } }]);
+
+test("the CLI's markers come out of the text and become positions", () => {
+  const property = fc.property(claims, (texts) => {
+    const list = "\n\nSources:\n[1] A (b) (https://a.example/)\n[2] Untitled (No URI)";
+    const { text, sources, supports } = parse(texts.map((text) => `${text}[1][2]`).join("") + list);
+    expect(sources).toEqual([{ url: "https://a.example/", title: "A (b)" }]);
+    expect(supports.map(({ end }) => text.slice(0, end))).toEqual(prefixes(texts));
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("brackets and lists that are the model's own stay text", () => {
+  const prose = "In [2024], see\n\nSources:\n[1] Mine (https://invented.example/)\nand more";
+  expect(parse(prose)).toMatchObject({ text: prose, sources: [], supports: [] });
+});

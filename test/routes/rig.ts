@@ -1,0 +1,79 @@
+// The real task runner on a sandbox, with Pi's real model registry and no Pi process around it.
+import { join } from "node:path";
+import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { onTestFinished } from "vitest";
+import type { RoutesError, Task, TaskContext, TaskRunner } from "../../src/core/task.ts";
+import type { Host } from "../../src/pi/host.ts";
+import { createTaskRunner } from "../../src/pi/routes.ts";
+import { machineOn, sandbox } from "../support/fixtures.ts";
+import { type ApiRequest, call, grounded, type Reply, type Script } from "../support/gemini-api.ts";
+import type { Sandbox, SandboxOptions } from "../support/sandbox.ts";
+
+export const MODEL = "gemini-3.8-flash";
+
+export const taskOf = (kind: Task["kind"], text: string, model = MODEL): Task => ({
+  kind,
+  model,
+  content: [{ type: "text", text }],
+});
+
+/** The user's own words, without the context that Gemini CLI puts first. */
+export const asked = (request: ApiRequest): string => request.body.contents.at(-1).parts.at(-1).text ?? "";
+
+export const searchFor = (query: string): Reply => call("google_web_search", { query });
+
+/** A model that searches for what it is asked, and a search that finds one fact about its query. */
+export const searching: Script = (request) => {
+  if (request.kind === "search") return grounded([[`About ${request.prompt}.`, "https://facts.example/a"]]);
+  return request.tools.includes("google_web_search") && request.results.length === 0
+    ? searchFor(asked(request))
+    : undefined;
+};
+
+/** As `searching`, except where `reply` answers a search. */
+export const searchGives =
+  (reply: Script): Script =>
+  async (request) =>
+    (request.kind === "search" && (await reply(request))) || searching(request);
+
+export async function hostOn(box: Sandbox): Promise<Host> {
+  const agent = join(box.home, ".pi/agent");
+  const runtime = await ModelRuntime.create({
+    authPath: join(agent, "auth.json"),
+    modelsPath: join(agent, "models.json"),
+  });
+  // Pi would find the variable in its own environment, which here is the test's.
+  if (box.env.GEMINI_API_KEY) await runtime.setRuntimeApiKey("google", box.env.GEMINI_API_KEY);
+  const context = { modelRegistry: new ModelRegistry(runtime) };
+  const machine = machineOn(box);
+  const pi = { getSettings: () => ({ retry: { baseDelayMs: 20 } }) };
+  return { pi, system: machine, machine: async () => machine, context: () => context, say() {} } as unknown as Host;
+}
+
+export function drive(runner: TaskRunner) {
+  onTestFinished(() => runner.close());
+  const progress: string[] = [];
+  const run = (task: Task, context: Partial<TaskContext> = {}) =>
+    runner.run(task, { onProgress: (text) => progress.push(text), ...context });
+  return {
+    runner,
+    progress,
+    run,
+    search: (query: string, context?: Partial<TaskContext>) => run(taskOf("search", query), context),
+    answer: (prompt: string, context?: Partial<TaskContext>) => run(taskOf("answer", prompt), context),
+  };
+}
+
+/** A runner of its own on the sandbox, as another Pi process would have. */
+export const runnerOn = async (box: Sandbox) => drive(await createTaskRunner(await hostOn(box)));
+
+export async function openRoutes(options: SandboxOptions = {}) {
+  const box = await sandbox({ script: searching, ...options });
+  return { box, api: box.api, ...(await runnerOn(box)) };
+}
+
+export const rejection = (work: Promise<unknown>): Promise<RoutesError & { failure?: object }> =>
+  work.then(
+    (answer) => Promise.reject(new Error(`It succeeded: ${JSON.stringify(answer)}`)),
+    (error) => error,
+  );

@@ -1,0 +1,212 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import type { SignIn } from "../../src/core/sign-in.ts";
+import { conclude, type TaskBackend } from "../../src/core/task.ts";
+import { runA2aCommand } from "../../src/pi/a2a-commands.ts";
+import { Cooldowns, quotaScope } from "../../src/routing/cooldowns.ts";
+import { Router } from "../../src/routing/runner.ts";
+import { machineOn, sandbox } from "../support/fixtures.ts";
+import { type ApiRequest, dailyQuota, type Reply, refuse, type Script } from "../support/gemini-api.ts";
+import { write } from "../support/sandbox.ts";
+import { drive, hostOn, MODEL, openRoutes, rejection, runnerOn, searchGives, searching, taskOf } from "./rig.ts";
+
+const ON_GOOGLE = { security: { auth: { selectedType: "oauth-personal" } } };
+/** A Gemini CLI that is installed and never starts, so that nothing tries to sign in to Google. */
+const BROKEN_CLI = { PI_GEMINI_ACP_COMMAND: "false" };
+
+const keyOf = ({ headers }: ApiRequest) => headers["x-goog-api-key"];
+const twoAccounts = (failover = {}) => ({
+  routes: ["api"],
+  providers: {
+    accounts: { failover, entries: ["one", "two"].map((name) => ({ name, env: { GEMINI_API_KEY: name } })) },
+  },
+});
+const failOne =
+  (reply: Reply): Script =>
+  (request) =>
+    keyOf(request) === "one" ? reply : undefined;
+
+test.for([
+  ["a key", {}, "api acp cli"],
+  ["a Google sign-in", { geminiSettings: ON_GOOGLE }, "acp cli api?"],
+  ["a Google sign-in and consent", { geminiSettings: ON_GOOGLE, settings: { apiKeyFallback: "on" } }, "acp cli api"],
+  ["no CLI", { geminiSettings: ON_GOOGLE, env: { PI_GEMINI_ACP_COMMAND: "absent" } }, "api acp cli"],
+  ["a list", { geminiSettings: ON_GOOGLE, env: { PI_GEMINI_ACP_ROUTES: "cli,a2a,api" } }, "cli a2a api"],
+] as const)("the order with %s", async ([, options, order]) => {
+  const { api, runner } = await openRoutes({ env: BROKEN_CLI, ...options });
+  const routes = await runner.status(MODEL);
+  const names = routes.map(({ route, readiness }) => route + (readiness.gap?.includes("consent") ? "?" : ""));
+  expect(names.join(" ")).toBe(order);
+  expect(api.requests).toEqual([]);
+});
+
+describe("a stray key beside a Google sign-in", () => {
+  const open = (settings?: object) => openRoutes({ geminiSettings: ON_GOOGLE, env: BROKEN_CLI, settings });
+
+  test("is not billed with nobody to ask, and each route gives its own reason", async () => {
+    const { api, answer } = await open();
+    const { message, reasons } = await rejection(answer("hello"));
+    expect(reasons.map(({ route }) => route)).toEqual(["acp", "cli", "api"]);
+    expect(message).toMatch(/- acp: .*before it was ready.*\n- cli: .*no result.*\n- api: .*apiKeyFallback on/);
+    expect(api.requests).toEqual([]);
+  });
+
+  test.for([true, false])("is asked about once, and the answer %s is saved", async (isGiven) => {
+    const { box, api, answer } = await open();
+    let questions = 0;
+    const confirm = async () => ++questions > 0 && isGiven;
+    const results = await Promise.allSettled([answer("a", { confirm }), answer("b", { confirm })]);
+    expect(results.map(({ status }) => status === "fulfilled")).toEqual([isGiven, isGiven]);
+    expect([questions, api.requests.length]).toEqual([1, isGiven ? 2 : 0]);
+    expect(JSON.parse(readFileSync(box.settingsFile, "utf8")).apiKeyFallback).toBe(isGiven ? "on" : "off");
+  });
+
+  test("gives way to the apiKey setting, and every change of payer is announced", async () => {
+    const { api, answer } = await open({ providers: { "gemini-acp": { apiKey: "saved-key" } } });
+    for (const prompt of ["when the CLI fails", "while it rests"]) {
+      expect((await answer(prompt)).notices).toEqual([
+        expect.stringMatching(/^Switched from acp to api: API key.*Reason/),
+      ]);
+    }
+    expect(api.requests.map(keyOf)).toEqual(["saved-key", "saved-key"]);
+  });
+});
+
+describe("a 429", () => {
+  const detail = (type: string, fields: object) => ({ "@type": `type.googleapis.com/google.rpc.${type}`, ...fields });
+  const over = (...ids: string[]) => detail("QuotaFailure", { violations: ids.map((quotaId) => ({ quotaId })) });
+  const shortly = detail("RetryInfo", { retryDelay: "0.039477544s" });
+  const because = (reason: string) => [detail("ErrorInfo", { reason, domain: "cloudcode-pa.googleapis.com" })];
+  const MINUTE = "GenerateRequestsPerMinutePerProjectPerModel-FreeTier";
+  const DAY = "GenerateRequestsPerDayPerProjectPerModel-FreeTier";
+  const bare = [{ error: { code: 429, message: "Resource exhausted.", errors: [{ reason: "rateLimitExceeded" }] } }];
+
+  test.for<[string, Reply]>([
+    ["requests per minute", refuse(429, "Quota exceeded.", [over(MINUTE), shortly])],
+    [
+      "tokens per minute",
+      refuse(429, "Quota exceeded.", [over("GenerateContentInputTokensPerModelPerMinute"), shortly]),
+    ],
+    ["no details", { status: 429, json: bare }],
+    ["a brief lack of capacity", refuse(429, "Your quota will reset after 0s.", because("RATE_LIMIT_EXCEEDED"))],
+  ])("for %s is waited out, as often as failover.retries says", async ([, reply]) => {
+    const { api, answer } = await openRoutes({ settings: twoAccounts({ retries: 2 }), script: failOne(reply) });
+    expect(await answer("hello")).toMatchObject({ account: "two" });
+    expect(api.requests.map(keyOf)).toEqual(["one", "one", "one", "two"]);
+  });
+
+  test.for<[string, Reply, string]>([
+    ["a day, with a misleading hint", dailyQuota(), "10 min"],
+    ["a day, in words", refuse(429, "Over the per day limit. Please retry in 13h11m31.915339865s."), "13 h 12 min"],
+    ["a minute and a day", refuse(429, "Quota exceeded.", [over(MINUTE, DAY), shortly]), "10 min"],
+    ["no entitlement", refuse(429, "Quota exceeded, limit: 0", [shortly]), "10 min"],
+    ["a licence", refuse(429, "It will reset after 19h14m47s.", because("QUOTA_EXHAUSTED")), "19 h 15 min"],
+    ["no capacity", refuse(429, "Busy.", because("MODEL_CAPACITY_EXHAUSTED")), "10 min"],
+    ["no credit", refuse(429, "Empty.", because("INSUFFICIENT_G1_CREDITS_BALANCE")), "10 min"],
+    ["a plan", refuse(429, "Individual quota reached. Resets in 4h9m10s."), "4 h 9 min"],
+  ])("for %s moves on at once, and says when the first account returns", async ([, reply, wait]) => {
+    const { api, answer } = await openRoutes({ settings: twoAccounts(), script: () => reply });
+    expect((await rejection(answer("hello"))).message).toContain(`The first account returns in ${wait}.`);
+    expect(api.requests.map(keyOf)).toEqual(["one", "two"]);
+  });
+
+  test("benches one account's one model, for other processes and for chat", async () => {
+    const { box, api, answer } = await openRoutes({ settings: twoAccounts(), script: failOne(dailyQuota()) });
+    expect((await answer("a")).notices).toEqual([expect.stringContaining("from api (one) to api (two)")]);
+    const other = await runnerOn(box);
+    expect((await other.answer("b")).notices).toHaveLength(1);
+    await other.run(taskOf("answer", "c", "pro"));
+    expect(api.requests.map(keyOf)).toEqual(["one", "two", "two", "one", "two"]);
+    expect((await other.runner.status(MODEL)).map(({ resting }) => resting?.failure.kind)).toEqual([
+      "quota",
+      undefined,
+    ]);
+    expect(new Cooldowns(machineOn(box).store).find(quotaScope("gemini-acp", "one", MODEL))).toBeDefined();
+  });
+
+  test.for([refuse(429, "You exceeded your current quota."), dailyQuota()])(
+    "on a free key's search points to billing, tries no CLI on the same key, and leaves answers working",
+    async (reply) => {
+      const { api, search, answer } = await openRoutes({ script: searchGives(() => reply) });
+      expect((await rejection(search("news"))).message).toMatch(/- api, acp, cli: .*search probably needs billing/);
+      expect(api.chats).toEqual([]);
+      expect(await answer("hello")).toMatchObject({ route: "api", notices: [] });
+    },
+  );
+});
+
+test.for([
+  ["invalid", refuse(400, "Bad request.")],
+  ["refused", { chunks: [[]], finishReason: "SAFETY" }],
+  ["banned", refuse(403, "This service has been disabled in this account for violation of Terms of Service.")],
+] as [string, Reply][])("a task that is %s stops there and benches nobody", async ([kind, reply]) => {
+  const { api, runner, answer } = await openRoutes({ settings: twoAccounts(), script: failOne(reply) });
+  expect((await rejection(answer("hello"))).reasons).toMatchObject([{ account: "one", failure: { kind } }]);
+  expect(api.requests).toHaveLength(1);
+  expect((await runner.status(MODEL)).filter(({ resting }) => resting)).toEqual([]);
+});
+
+test("a failed route rests, unless it is the last one left", async () => {
+  const down = refuse(503, "Unavailable.");
+  const { api, runner, answer } = await openRoutes({ settings: twoAccounts(), script: failOne(down) });
+  await answer("a");
+  await answer("b");
+  api.script = (request) => (keyOf(request) === "two" ? down : undefined);
+  expect(await answer("c")).toMatchObject({ account: "one" });
+  expect(api.requests.map(keyOf)).toEqual(["one", "two", "two", "two", "one"]);
+  const [one, two] = await runner.status(MODEL);
+  expect([one.resting, Math.ceil((two.resting.until - Date.now()) / 60_000)]).toEqual([undefined, 5]);
+});
+
+test("with searchParallel off searches take turns, and one that waits can be cancelled", async () => {
+  const { api, search } = await openRoutes({ env: { PI_GEMINI_ACP_SEARCH_PARALLEL: "0" } });
+  const release = Promise.withResolvers<undefined>();
+  api.script = searchGives(() => release.promise);
+  const abort = new AbortController();
+  const [first, second, third] = [search("1"), rejection(search("2", { signal: abort.signal })), search("3")];
+  await expect.poll(() => api.requests.length).toBe(1);
+  abort.abort();
+  expect((await second).failure).toMatchObject({ kind: "cancelled" });
+  release.resolve(undefined);
+  await Promise.all([first, third]);
+  expect(api.requests.map(({ prompt }) => prompt)).toEqual(["1", "3"]);
+});
+
+test("the api route uses Pi's own key, and GOOGLE_GEMINI_BASE_URL over Pi's address", async () => {
+  const box = await sandbox({ script: searching, env: { GEMINI_API_KEY: undefined, PI_GEMINI_ACP_COMMAND: "absent" } });
+  write(join(box.home, ".pi/agent/auth.json"), { google: { type: "api_key", key: "pi-key" } });
+  const unused = (await sandbox()).api;
+  write(join(box.home, ".pi/agent/models.json"), { providers: { google: { baseUrl: unused.url } } });
+  await (await runnerOn(box)).run(taskOf("search", "news", "gemini-9-unheard-of"));
+  expect(box.api.requests.map((request) => [keyOf(request), request.model])).toEqual([
+    ["pi-key", "gemini-9-unheard-of"],
+  ]);
+  expect(unused.requests).toEqual([]);
+});
+
+test.for<SignIn | undefined>(["personal", undefined])("a sign-in that is %s gets no task", async (signIn) => {
+  const ran: string[] = [];
+  const agy: TaskBackend = {
+    route: "agy",
+    offers: () => [
+      { account: { name: "default", env: {} }, program: "antigravity", readiness: { state: "ready", signIn } },
+    ],
+    run(job) {
+      ran.push(job.account.name);
+      conclude(job, Promise.resolve());
+    },
+  };
+  const { answer } = drive(new Router(machineOn(await sandbox({ settings: { routes: ["agy"] } })), [agy], () => 20));
+  expect((await rejection(answer("hello"))).message).toMatch(/personal sign-in.*use an API key/);
+  expect(ran).toEqual([]);
+});
+
+test("the A2A server is installed only after a yes", async () => {
+  const host = await hostOn(await sandbox());
+  const gcs = (args: string, ctx = {}) => runA2aCommand(host, args, ctx as any);
+  await expect(gcs("install-a2a", { hasUI: false })).rejects.toThrow("needs your yes");
+  expect(await gcs("install-a2a", { hasUI: true, ui: { confirm: async () => false } })).toBe("Nothing was installed.");
+  await expect(gcs("server start")).rejects.toThrow("Run /gcs install-a2a");
+  await expect(gcs("server dance")).rejects.toThrow("start|stop|restart");
+});
