@@ -1,14 +1,9 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { CARD, renderCard } from "./pi/cards.ts";
-import { registerContinuation } from "./pi/continuation.ts";
-import { createHost } from "./pi/host.ts";
-import { registerProviders } from "./pi/providers.ts";
-import { registerTools } from "./pi/tools/register.ts";
+import { currentPlatform, unmetRequirement } from "./pi/requirements.ts";
 
-export default function piGemini(pi: ExtensionAPI): void {
-  const host = createHost(pi);
-  registerProviders(host);
-  registerContinuation(host);
-  pi.registerEntryRenderer(CARD, renderCard);
-  registerTools(host);
+export default async function piGemini(pi: ExtensionAPI): Promise<void> {
+  const unmet = unmetRequirement(await currentPlatform());
+  // Nothing else is imported until now: an extension that throws while loading stops Pi.
+  if (!unmet) (await import("./pi/extension.ts")).register(pi);
+  else pi.on("session_start", (_event, ctx) => (ctx.hasUI ? ctx.ui.notify(unmet, "error") : console.error(unmet)));
 }

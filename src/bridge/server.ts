@@ -2,81 +2,88 @@ import { randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { basename } from "node:path";
+import type { Duplex } from "node:stream";
+import { fileURLToPath } from "node:url";
 import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
-import { BRIDGE_NAME } from "../core/agent.ts";
-import { type Bridge, type Offer, toolError } from "../core/bridge.ts";
+import type { Server } from "@modelcontextprotocol/server";
+import type { BridgeAddress } from "../core/agent.ts";
+import type { Bridge } from "../core/bridge.ts";
+import { mcpServerFor } from "./mcp.ts";
 
 /** Room for a tool call that writes a large file. */
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
-
-const loadSdk = () => Promise.all([import("@modelcontextprotocol/server"), import("@modelcontextprotocol/node")]);
+/** The SDK loads while the agent starts, but not so soon as to delay its spawning. */
+const PRELOAD_AFTER_MS = 400;
 
 /** An MCP server on loopback, behind a bearer token, through which one agent process calls Pi's tools. */
 export async function startBridge(): Promise<Bridge> {
   const token = randomBytes(24).toString("hex");
   const transports = new Map<string, NodeStreamableHTTPServerTransport>();
-  let current: { offer: Offer; onListed(): void } | undefined;
+  let newServer: (() => Promise<Server>) | undefined;
 
-  async function handle(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+  /** The transport answers as SSE at once and sends keep-alives, which lets a call outlast the CLI's HTTP timeouts. */
+  async function connect(server: Server): Promise<NodeStreamableHTTPServerTransport> {
+    const { NodeStreamableHTTPServerTransport } = await import("@modelcontextprotocol/node");
+    const transport: NodeStreamableHTTPServerTransport = new NodeStreamableHTTPServerTransport({
+      sessionIdGenerator: randomUUID,
+      onsessioninitialized: (id) => void transports.set(id, transport),
+      onsessionclosed: (id) => void transports.delete(id),
+      maxRequestBodySize: MAX_REQUEST_BYTES,
+    });
+    await server.connect(transport);
+    return transport;
+  }
+
+  async function onRequest(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (!hasToken(request, token)) return response.writeHead(401).end();
     // We never push, and an open GET stream would keep Gemini CLI alive after its input closes.
     if (request.method === "GET") return response.writeHead(405).end();
     const sessionId = request.headers["mcp-session-id"];
-    const transport = sessionId ? transports.get(String(sessionId)) : current && (await connect(current, transports));
+    const transport = sessionId ? transports.get(String(sessionId)) : newServer && (await connect(await newServer()));
     return transport ? transport.handleRequest(request, response) : response.writeHead(404).end();
   }
 
-  const server = createServer((request, response) => handle(request, response).catch(() => response.destroy()));
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  // Loaded while the agent starts, but only after it has been spawned.
-  setTimeout(() => loadSdk().catch(() => {}), 400).unref();
+  async function onUpgrade(request: IncomingMessage, socket: Duplex): Promise<unknown> {
+    socket.on("error", () => {}).on("end", () => socket.destroy());
+    if (!hasToken(request, token) || !newServer) return socket.end("HTTP/1.1 401 Unauthorized\r\n\r\n");
+    const [server, { StdioServerTransport }] = await Promise.all([
+      newServer(),
+      import("@modelcontextprotocol/server/stdio"),
+    ]);
+    socket.write("HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: mcp-stdio\r\n\r\n");
+    return server.connect(new StdioServerTransport(socket, socket));
+  }
+
+  const http = createServer((request, response) => onRequest(request, response).catch(() => response.destroy()));
+  http.on("upgrade", (request, socket) => onUpgrade(request, socket).catch(() => socket.destroy()));
+  await once(http.listen(0, "127.0.0.1").unref(), "listening");
+  setTimeout(() => import("@modelcontextprotocol/node").catch(() => {}), PRELOAD_AFTER_MS).unref();
   return {
-    address: { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, token },
+    address: addressOf(`http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`, token),
     serve: (offer) =>
       new Promise((onListed) => {
-        current = { offer, onListed };
+        newServer = () => mcpServerFor(offer, onListed);
       }),
     close() {
-      server.close();
-      server.closeAllConnections();
+      http.close();
+      http.closeAllConnections();
     },
   };
+}
+
+function addressOf(url: string, token: string): BridgeAddress {
+  // In Pi's standalone binary, process.execPath is Pi.
+  const command = /^node(\.exe)?$/.test(basename(process.execPath)) ? process.execPath : "node";
+  const args = [fileURLToPath(new URL("./stdio-relay.mjs", import.meta.url))];
+  const env = [
+    { name: "PI_BRIDGE_URL", value: url },
+    { name: "PI_BRIDGE_TOKEN", value: token },
+  ];
+  return { url, token, stdio: { command, args, env } };
 }
 
 function hasToken(request: IncomingMessage, token: string): boolean {
   const [sent, expected] = [Buffer.from(request.headers.authorization ?? ""), Buffer.from(`Bearer ${token}`)];
   return sent.length === expected.length && timingSafeEqual(sent, expected);
-}
-
-/** The transport answers as SSE at once and sends keep-alives, which lets a call outlast the CLI's HTTP timeouts. */
-async function connect(
-  { offer, onListed }: { offer: Offer; onListed(): void },
-  transports: Map<string, NodeStreamableHTTPServerTransport>,
-): Promise<NodeStreamableHTTPServerTransport> {
-  const [{ Server }, { NodeStreamableHTTPServerTransport }] = await loadSdk();
-  const server = new Server({ name: BRIDGE_NAME, version: "1" }, { capabilities: { tools: {} } });
-  server.setRequestHandler("tools/list", () => {
-    onListed();
-    const tools = offer.tools.map(({ name, description, parameters }) => ({
-      name,
-      description,
-      inputSchema: { ...parameters, type: "object" as const },
-      _meta: { "antigravity/alwaysLoad": true },
-    }));
-    return { tools };
-  });
-  server.setRequestHandler("tools/call", async ({ params }) => {
-    // Gemini CLI adds this parameter to every schema, and forwards it.
-    const { wait_for_previous: _, ...args } = params.arguments ?? {};
-    const isOffered = offer.tools.some(({ name }) => name === params.name);
-    return { ...(isOffered ? await offer.call(params.name, args) : toolError(`There is no tool ${params.name}.`)) };
-  });
-  const transport: NodeStreamableHTTPServerTransport = new NodeStreamableHTTPServerTransport({
-    sessionIdGenerator: randomUUID,
-    onsessioninitialized: (id) => void transports.set(id, transport),
-    onsessionclosed: (id) => void transports.delete(id),
-    maxRequestBodySize: MAX_REQUEST_BYTES,
-  });
-  await server.connect(transport);
-  return transport;
 }

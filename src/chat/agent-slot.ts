@@ -54,7 +54,7 @@ export class AgentSlot {
       .then((agent) => {
         occupant.agent = agent;
       })
-      .catch(() => this.#occupant === occupant && this.empty());
+      .catch(() => (this.#occupant === occupant ? this.empty() : undefined));
     this.#occupant = occupant;
     return occupant.started;
   }

@@ -87,7 +87,7 @@ export class Conversation {
     this.#idleTimer = setTimeout(() => {
       // A side call that was handed a tool call may never come back, and nothing else would say so.
       const isAbandoned = this.#parts.host.isSideCall && this.#turn?.heldCallId !== undefined;
-      const isBusy = (this.#turn !== undefined && !isAbandoned) || (this.lines.current?.running.size ?? 0) > 0;
+      const isBusy = (this.#turn !== undefined && !isAbandoned) || this.lines.current?.isBusy;
       if (isBusy) this.#expireLater();
       else void this.close();
     }, this.#parts.machine.settings.current.idleTtlMs).unref();

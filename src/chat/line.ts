@@ -58,6 +58,8 @@ export class Line implements SessionHost {
   readonly #key: string;
   /** Calls that have had their card, whatever the agent still says of them. */
   readonly #interrupted = new Set<string>();
+  /** Background tasks that a cancel or an earlier process has ended. The agent records neither. */
+  readonly #endedTasks = new Set<string>();
   #tickets?: TicketedOffer;
   #aside = "";
 
@@ -79,6 +81,7 @@ export class Line implements SessionHost {
       resume: resume?.sessionId,
     });
     line.checkpoint = resume;
+    line.#endTasks();
     line.prompts = resume?.prompts ?? 0;
     if (isFenced) await line.#requireBridge(listed);
     return line;
@@ -88,6 +91,15 @@ export class Line implements SessionHost {
     this.#parts = parts;
     this.agent = agent;
     this.#key = key;
+  }
+
+  /** Whether ending the session would end work that is still under way. */
+  get isBusy(): boolean {
+    return this.running.size > 0 || this.backgroundTasks().length > 0;
+  }
+
+  backgroundTasks(): string[] {
+    return this.#parts.backend.backgroundTasks?.(this.session.id).filter((id) => !this.#endedTasks.has(id)) ?? [];
   }
 
   /** Notes that the session has been sent `messages`. It is clean once its reply to them has ended well. */
@@ -116,6 +128,7 @@ export class Line implements SessionHost {
       this.#track({ ...activity, status: "unknown", durationMs: Date.now() - activity.startedAt });
     }
     this.running.clear();
+    this.#endTasks();
     this.#parts.host.showRunning([]);
     return { lost, stopped: this.session.cancel() };
   }
@@ -136,6 +149,10 @@ export class Line implements SessionHost {
 
   ask(question: Question): Promise<string[] | undefined> {
     return this.#waitOnUser(this.#parts.host.ask(question));
+  }
+
+  #endTasks(): void {
+    for (const id of this.backgroundTasks()) this.#endedTasks.add(id);
   }
 
   async #waitOnUser<T>(answer: Promise<T>): Promise<T> {
@@ -165,6 +182,7 @@ export class Line implements SessionHost {
     if (event.type !== "context" || this.#aside.trim() === "") return;
     const title = `${this.#parts.backend.label}, in the background`;
     const output = this.#aside.trim();
+    this.#parts.host.showRunning([...this.running.values()]);
     this.#aside = "";
     this.#parts.host.showCard({
       id: randomUUID(),

@@ -70,7 +70,7 @@ export class Lines {
 
   /** Gives up the session, so that the next turn starts another. */
   drop(): void {
-    if (this.#line && this.#line.running.size > 0) this.interrupt(this.#line);
+    if (this.#line?.isBusy) this.interrupt(this.#line);
     this.#line?.session.release();
     this.#line = undefined;
   }
@@ -115,7 +115,7 @@ export class Lines {
     const { maxSessionInputTokens, maxPromptSessions } = machine.settings.current;
     const maxTokens = Math.min(maxSessionInputTokens, backend.maxContextTokens(agent.launch.mode));
     // A rebuild would end the background tasks, which is worse than a large session.
-    const isBusy = (this.current?.running.size ?? 0) > 0;
+    const isBusy = (checkpoint?.contextTokens ?? 0) >= maxTokens && this.current?.isBusy;
     const planned = plan(checkpoint, setup.key, request.messages, isBusy ? Number.POSITIVE_INFINITY : maxTokens);
     machine.trace("plan", {
       action: planned.action,
@@ -128,7 +128,8 @@ export class Lines {
         content: this.#render(planned.messages, request, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY),
       };
 
-    if (agent.sessions >= maxPromptSessions) {
+    // Only Gemini CLI keeps every session that it has opened in memory.
+    if (agent.sessions >= maxPromptSessions && !backend.keepsSessions) {
       await this.slot.empty();
       return this.#prepare(request, attempt);
     }

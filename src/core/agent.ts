@@ -58,6 +58,8 @@ export interface AgentProcess {
 export interface BridgeAddress {
   url: string;
   token: string;
+  /** The same server, for an agent that takes MCP over stdio. */
+  stdio: { command: string; args: string[]; env: { name: string; value: string }[] };
 }
 
 /** The name under which agents know the bridge. They prefix its tools with `mcp_pi_`. */
@@ -100,6 +102,8 @@ export interface ChatBackend {
   maxContextTokens(mode: ToolMode): number;
   /** Why the bridge may not have connected, and the fix. */
   bridgeAdvice(launch: Launch): string;
+  /** The ids of the commands that a session has left running and has not reported finished. */
+  backgroundTasks?(sessionId: string): string[];
   /** Differs whenever a setting that `start` reads does. */
   fingerprint(): unknown;
   /** Resolves once the sign-in is known, before anything of ours has been sent. */

@@ -20,6 +20,12 @@ export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: bool
   personal: { label: "personal Google sign-in", payer: "your Google plan", isPlan: true },
 };
 
+export function describeSignIn(signIn: SignIn): string[] {
+  const allows =
+    allowanceOf(signIn) === "everything" ? "everything" : "thin chat only: your own words, typed in the TUI";
+  return [`Sign-in: ${PAYERS[signIn].label}`, `Who pays: ${PAYERS[signIn].payer}`, `Allows: ${allows}`];
+}
+
 /** What a check found, without a model call, a browser or a change to anything. */
 export interface Readiness {
   /** `unconfirmed` is installed, with a sign-in that only a real request can vouch for. */

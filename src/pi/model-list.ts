@@ -32,6 +32,8 @@ const BUILT_IN: Record<Provider, Discovered[]> = {
 const PI_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+export const isOurs = (provider: string | undefined): provider is Provider => Object.hasOwn(BUILT_IN, provider ?? "");
+
 export const modelCacheName = (provider: Provider): string => `models:${provider}`;
 
 /** The last list that the program gave, or the built-in one. Reading it starts nothing. */

@@ -3,14 +3,12 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { load } from "../core/lazy.ts";
 import type { Chats } from "./chat/chats.ts";
 import type { Host } from "./host.ts";
-import { modelConfigs, type Provider } from "./model-list.ts";
+import { isOurs, modelConfigs, type Provider } from "./model-list.ts";
 
 const NAMES: Record<Provider, string> = { "gemini-acp": "Gemini CLI", antigravity: "Antigravity" };
 
-export const isOurs = (provider: string | undefined): provider is Provider => Object.hasOwn(NAMES, provider ?? "");
-
 /** Registers both providers. All that makes them work is loaded when one is first selected or called. */
-export function registerProviders(host: Host): () => Promise<Chats> {
+export function registerProviders(host: Host, isClaimed: (provider: string) => boolean): () => Promise<Chats> {
   const { pi } = host;
   let loading: Promise<Chats> | undefined;
   const chats = (): Promise<Chats> => {
@@ -41,7 +39,8 @@ export function registerProviders(host: Host): () => Promise<Chats> {
   register("antigravity");
 
   const onModel = async (_event: unknown, ctx: ExtensionContext): Promise<void> => {
-    if (loading || isOurs(ctx.model?.provider)) (await chats()).modelSelected();
+    const provider = ctx.model?.provider ?? "";
+    if (!isClaimed(provider) && (loading || isOurs(provider))) (await chats()).modelSelected();
   };
   pi.on("session_start", onModel);
   pi.on("model_select", onModel);

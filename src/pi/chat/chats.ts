@@ -5,6 +5,8 @@ import type {
   SimpleStreamOptions,
   TranscriptContext,
 } from "@earendil-works/pi-ai";
+import { agyChatBackend } from "../../backends/acp/antigravity/chat-backend.ts";
+import { chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
 import { geminiChatBackend } from "../../backends/acp/gemini/chat-backend.ts";
 import { startBridge } from "../../bridge/server.ts";
 import { Conversation } from "../../chat/conversation.ts";
@@ -13,9 +15,10 @@ import type { ChatBackend } from "../../core/agent.ts";
 import type { Usage } from "../../core/events.ts";
 import { failureOf } from "../../core/failure.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../../core/models.ts";
-import { PAYERS } from "../../core/sign-in.ts";
+import { PAYERS, type SignIn } from "../../core/sign-in.ts";
 import type { Machine } from "../../system/machine.ts";
 import { isNested } from "../../system/nesting.ts";
+import { AgyOverview } from "../antigravity/overview.ts";
 import type { Host } from "../host.ts";
 import { type Discovered, knownModels, type ModelCache, modelCacheName, type Provider } from "../model-list.ts";
 import { Approvals } from "./approvals.ts";
@@ -23,6 +26,7 @@ import { activeTools, instructionsFor, nativeModeTools, piModeTools, type Skill 
 import { sideCallHost, userChatHost } from "./chat-host.ts";
 import { Dialogs } from "./dialogs.ts";
 import { followRuns } from "./hooks.ts";
+import { ReadinessMark } from "./readiness.ts";
 import { PiReply } from "./reply.ts";
 import { cardsByMessage, toMessages } from "./transcript.ts";
 import { TypedWords } from "./typed-words.ts";
@@ -53,11 +57,11 @@ export class Chats {
   readonly backends: Record<Provider, ChatBackend>;
   readonly own: Record<Provider, Conversation>;
   readonly approvals: Approvals;
+  readonly mark: ReadinessMark;
+  readonly agy: AgyOverview;
   readonly typed = new TypedWords();
   /** Pi's global skills, as of the last prompt. */
   skills: Skill[] = [];
-  /** Called when what the status line and the hints show may have changed. */
-  onChange: () => void = () => {};
   readonly #host: Host;
   readonly #register: (provider: Provider) => void;
   readonly #sideCalls = new Set<Conversation>();
@@ -73,16 +77,30 @@ export class Chats {
         [...new Set([DEFAULT_MODEL, ...ids])].map((id) => ({ id })),
       ),
     );
-    this.backends = { "gemini-acp": gemini, antigravity: gemini };
+    this.backends = {
+      "gemini-acp": gemini,
+      antigravity: agyChatBackend(machine, (families) => this.#discovered("antigravity", families)),
+    };
+    this.mark = new ReadinessMark(host, machine);
+    this.agy = new AgyOverview(host, () => this.own.antigravity.lines.current);
     const dialogs = new Dialogs(host);
     this.approvals = new Approvals(host, dialogs);
-    const surfaces = { dialogs, approvals: this.approvals, onRunning: () => this.onChange() };
+    const surfaces = {
+      dialogs,
+      approvals: this.approvals,
+      onRunning: () => this.own.antigravity.turn ?? this.agy.showHints(),
+    };
     const converse = (provider: Provider): Conversation =>
       new Conversation(
         { machine, backend: this.backends[provider], host: userChatHost(host, provider, surfaces) },
         startBridge,
       );
     this.own = { "gemini-acp": converse("gemini-acp"), antigravity: converse("antigravity") };
+  }
+
+  /** What the running agy has shown, or else what the settings choose. */
+  get agySignIn(): SignIn {
+    return this.own.antigravity.lines.slot.agent?.process.signIn ?? chosenSignIn(this.machine);
   }
 
   answer(call: ProviderCall): void {
@@ -92,6 +110,7 @@ export class Chats {
     const reply = new PiReply(this.#host, model, stream, {
       // agy asks again by itself, and nothing continues a side call.
       mayBeEmpty: isChat && provider === "gemini-acp",
+      onEnd: (failure) => this.mark.note(provider, failure),
       onCharge: (calls, payer) => this.#explainCost(this.#modelId(provider, model.id), calls, payer),
     });
     try {
@@ -105,14 +124,13 @@ export class Chats {
   /** Starts the selected model's program, so that the first prompt does not wait for it. */
   modelSelected(): void {
     const model = this.#host.context()?.model;
-    this.onChange();
+    this.mark.update();
     for (const [provider, conversation] of Object.entries(this.own)) {
       if (provider !== model?.provider || conversation.turn || !this.#mayPrewarm()) continue;
       // The first prompt tries again, and reports what is wrong.
       conversation
         .warm(this.#modelId(provider as Provider, model.id))
-        .catch(() => {})
-        .finally(() => this.onChange());
+        .catch((error: unknown) => this.mark.note(provider as Provider, failureOf(error)));
     }
   }
 
@@ -141,10 +159,11 @@ export class Chats {
     await Promise.all([...Object.values(this.own), ...this.#sideCalls].map((conversation) => conversation.close()));
   }
 
-  /** A worktree is made on first use, not on selecting a model. */
+  /** Selecting a model makes no worktree, and starts no business sign-in, which may open a browser. */
   #mayPrewarm(): boolean {
     const { noPrewarm, isolation } = this.machine.settings.current;
-    return !noPrewarm && isolation === "none" && !isNested(this.machine.env);
+    const mayOpenBrowser = this.#host.context()?.model?.provider === "antigravity" && this.agySignIn === "business";
+    return !noPrewarm && isolation === "none" && !mayOpenBrowser && !isNested(this.machine.env);
   }
 
   /** agy still serves some ids that the Gemini API has retired. */

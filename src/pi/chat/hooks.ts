@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { allowanceOf } from "../../core/sign-in.ts";
 import type { Host } from "../host.ts";
-import { isOurs } from "../providers.ts";
+import { isOurs } from "../model-list.ts";
 import type { Chats } from "./chats.ts";
 
 /** Keeps the conversations informed of what Pi does around the provider calls. */
@@ -27,7 +28,14 @@ export function followRuns(host: Host, chats: Chats): void {
   // A hook that ends the run leaves a turn parked, with no further call and no abort.
   pi.on("agent_settled", () => {
     for (const { turn } of Object.values(chats.own)) turn?.stop();
-    chats.onChange();
+    chats.agy.showHints();
+  });
+
+  // agy keeps a thin conversation's history itself, and may not be asked for a summary.
+  pi.on("session_before_compact", ({ reason }, ctx) => {
+    if (ctx.model?.provider !== "antigravity" || allowanceOf(chats.agySignIn) === "everything") return undefined;
+    if (reason === "manual") host.say("Nothing to compact: on a personal Google sign-in, agy keeps its own history.");
+    return { cancel: true };
   });
 
   pi.on("input", (event) => {

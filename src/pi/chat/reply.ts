@@ -10,6 +10,7 @@ import {
 } from "@earendil-works/pi-ai";
 import type { Ending, Payer, Reply } from "../../chat/request.ts";
 import type { Usage } from "../../core/events.ts";
+import type { Failure } from "../../core/failure.ts";
 import { clip } from "../../core/text.ts";
 import { EMPTY_STOP } from "../continuation.ts";
 import type { Host } from "../host.ts";
@@ -19,6 +20,7 @@ import { wordForPi } from "./wording.ts";
 export interface ReplyOptions {
   /** Whether an empty reply is left for the continuation hook, and not made an error. */
   mayBeEmpty: boolean;
+  onEnd(failure?: Failure): void;
   onCharge(calls: Usage[], payer: Payer): void;
 }
 
@@ -146,6 +148,7 @@ export class PiReply implements Reply {
       this.#stream.push({ type: "done", reason: message.stopReason, message: this.#final() });
     }
     this.#stream.end();
+    if (ending.type !== "tool") this.#options.onEnd(ending.type === "failed" ? ending.failure : undefined);
   }
 
   /** Emptied blocks keep their place while the message streams, because events refer to blocks by index. */

@@ -1,0 +1,59 @@
+import type { ChatBackend, Workspace } from "../../../core/agent.ts";
+import { FailureError } from "../../../core/failure.ts";
+import { capabilityOfActivity } from "../../../core/policy.ts";
+import { isDenied } from "../../../system/denied-paths.ts";
+import type { Machine } from "../../../system/machine.ts";
+import { backgroundTasks, conversationFolder } from "./disk.ts";
+import type { Family } from "./models.ts";
+import { startAgy } from "./process.ts";
+import { chosenSignIn, keyOf } from "./sign-in.ts";
+import type { AgyRules } from "./translator.ts";
+
+export function agyChatBackend(machine: Machine, onModels: (families: Family[]) => void): ChatBackend {
+  return {
+    provider: "antigravity",
+    label: "agy",
+    bridgedCallLimitMs: 180_000,
+    maxPromptBytes: 112 * 1024,
+    keepsSessions: true,
+    // Google forbids rotating consumer accounts, and nothing here can tell one from another.
+    accounts: () => [{ name: "default", env: {} }],
+    toolMode: () => "native",
+    maxContextTokens: () => Number.POSITIVE_INFINITY,
+    bridgeAdvice: () => "agy reaches them through a small Node script, so check that node is on the PATH.",
+    backgroundTasks(sessionId) {
+      const folder = conversationFolder(machine, sessionId);
+      return folder ? backgroundTasks(folder).flatMap(({ id, isFinished }) => (isFinished ? [] : [id])) : [];
+    },
+    fingerprint: () => [
+      machine.settings.current.agyBinary,
+      machine.settings.current.agySignIn,
+      chosenSignIn(machine),
+      keyOf(machine),
+    ],
+    async start({ workspace }, bridge, signal) {
+      if (workspace && workspace.policy.filesystemRead !== true) {
+        const message =
+          "agy reads the project without asking, so the chat policy cannot hold. Run /gemini-config permissions chat filesystemRead on, or use a gemini-acp model.";
+        throw new FailureError({ kind: "invalid", message });
+      }
+      const agy = await startAgy(machine, { cwd: workspace?.cwd, bridge, tripwire: tripwireFor(workspace) }, signal);
+      if (agy.families.length > 0) onModels(agy.families);
+      return agy;
+    },
+  };
+}
+
+/** agy takes no deny rules from a client, and does not ask about what its own settings allow. */
+const tripwireFor =
+  (workspace: Workspace | undefined): AgyRules["tripwire"] =>
+  ({ kind, tool, paths }) => {
+    const capability = capabilityOfActivity(kind);
+    const isForbidden =
+      capability &&
+      workspace &&
+      (workspace.policy[capability] !== true || paths.some((path) => isDenied(path, workspace.deniedPaths)));
+    if (!isForbidden) return undefined;
+    const message = `agy ran ${tool} without asking, against the chat policy or the denied paths, so the turn was stopped. Check the allow rules in agy's own settings.`;
+    return { kind: "invalid", message };
+  };

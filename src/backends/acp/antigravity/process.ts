@@ -1,0 +1,217 @@
+import {
+  type AgentProcess,
+  type AgentSession,
+  BRIDGE_NAME,
+  type BridgeAddress,
+  type SessionOptions,
+} from "../../../core/agent.ts";
+import { classifyApiError } from "../../../core/api-errors.ts";
+import { type Failure, FailureError, failureOf } from "../../../core/failure.ts";
+import { currentModelId } from "../../../core/models.ts";
+import type { Readiness, SignIn } from "../../../core/sign-in.ts";
+import { clip, oneLine } from "../../../core/text.ts";
+import type { Machine } from "../../../system/machine.ts";
+import { Connection, type Profile } from "../connection.ts";
+import { Session } from "../session.ts";
+import { type Opened, WIRE } from "../wire.ts";
+import { type Family, familiesOf, variantOf } from "./models.ts";
+import { BANNED } from "./notices.ts";
+import {
+  agyProgram,
+  authentication,
+  BAN,
+  chosenSignIn,
+  keyOf,
+  probeAgy,
+  profileFlags,
+  requireNoConsumerTier,
+  SIGNED_OUT,
+} from "./sign-in.ts";
+import { type AgyRules, AgyTranslator } from "./translator.ts";
+
+export interface AgyLaunch {
+  /** An empty private folder is used where there is none. */
+  cwd?: string;
+  bridge?: BridgeAddress;
+  tripwire: AgyRules["tripwire"];
+}
+
+export interface AgyProcess extends AgentProcess {
+  families: Family[];
+}
+
+const FAILURE_KINDS: Partial<Record<Readiness["state"], Failure["kind"]>> = {
+  missing: "missing",
+  "too-old": "too-old",
+  hung: "unresponsive",
+  silent: "unresponsive",
+  "signed-out": "auth",
+  disabled: "banned",
+};
+const AUTH_REQUIRED = -32_000;
+const KEY_STANDS_IN = "agy is signed out, so GEMINI_API_KEY is used, and its project pays.";
+
+function classify(machine: Machine, code: number, raw: string): Failure {
+  const known = classifyApiError(code >= 400 ? code : undefined, raw);
+  if (known.kind === "banned") machine.store.remember(BAN, true);
+  if (known.kind === "banned") return { ...BANNED, raw };
+  if (code === AUTH_REQUIRED && /auth/i.test(raw)) return { ...SIGNED_OUT, raw };
+  if (/no messages fit within the context/i.test(raw))
+    return classifyApiError(400, "The input token count exceeds the window");
+  if (/(session|conversation).{0,60}not found|unknown session/i.test(raw)) {
+    return { kind: "session-lost", message: "agy lost the conversation. Send it again.", raw };
+  }
+  if (known.kind !== "transient" || known.status !== undefined) return known;
+  return { kind: "invalid", message: `agy could not do that: ${clip(oneLine(raw), 300)}`, raw };
+}
+
+/** Starts `agy acp` and learns its sign-in in a bare session, before anything of ours is sent. */
+export async function startAgy(machine: Machine, launch: AgyLaunch, signal: AbortSignal): Promise<AgyProcess> {
+  // Asked first, because a release from before `acp` would take that word for a prompt.
+  const { state, gap = "" } = await probeAgy(machine);
+  const kind = FAILURE_KINDS[state];
+  if (kind) throw new FailureError({ kind, message: gap });
+  const signIn = chosenSignIn(machine);
+  try {
+    return await startAs(signIn, machine, launch, signal);
+  } catch (error) {
+    const mayUseKey = signIn === "personal" && machine.settings.current.agySignIn === "auto" && keyOf(machine);
+    if (!mayUseKey || failureOf(error).message !== SIGNED_OUT.message) throw error;
+    return startAs("api-key", machine, launch, signal, KEY_STANDS_IN);
+  }
+}
+
+/** Whether agy's own login works. The bare session that this takes calls no model and opens no browser. */
+export async function checkAgy(machine: Machine): Promise<Readiness> {
+  const probed = await probeAgy(machine);
+  if (probed.state !== "unconfirmed" || probed.signIn !== "personal") return probed;
+  try {
+    const agy = await startAgy(machine, { tripwire: () => undefined }, new AbortController().signal);
+    await agy.close();
+    return { ...probed, state: "ready", signIn: agy.signIn };
+  } catch (error) {
+    const { kind, message } = failureOf(error);
+    return { ...probed, state: kind === "auth" ? "signed-out" : "hung", signIn: undefined, gap: message };
+  }
+}
+
+async function startAs(
+  signIn: SignIn,
+  machine: Machine,
+  launch: AgyLaunch,
+  signal: AbortSignal,
+  notice?: string,
+): Promise<AgyProcess> {
+  const program = agyProgram(machine);
+  const profile: Profile = {
+    program,
+    capabilities: { fs: { readTextFile: false, writeTextFile: false }, terminal: false, elicitation: { form: {} } },
+    classify: (code, raw) => classify(machine, code, raw),
+    diagnose: () => undefined,
+  };
+  const folder = launch.cwd === undefined ? machine.children.privateFolder() : undefined;
+  const cwd = launch.cwd ?? folder?.path ?? "";
+  const command = { args: ["acp", ...profileFlags(machine, signIn)], cwd, env: program.env };
+  let connection: Connection | undefined;
+  try {
+    connection = await Connection.start(machine, profile, command, signal);
+    const credentials = authentication(machine, signIn);
+    if (credentials) await connection.control("authenticate", credentials, WIRE.anything);
+    const bare = await connection.open("session/new", { cwd, mcpServers: [] });
+    requireNoConsumerTier(signIn, bare);
+    const running = new RunningAgy(connection, signIn, { ...launch, cwd }, bare, notice);
+    void connection.closed.then(() => folder?.remove());
+    return running;
+  } catch (error) {
+    await connection?.close();
+    folder?.remove();
+    throw error;
+  }
+}
+
+class RunningAgy implements AgyProcess {
+  readonly signIn: SignIn;
+  readonly families: Family[];
+  readonly closed: Promise<unknown>;
+  readonly #connection: Connection;
+  readonly #launch: AgyLaunch;
+  /** The bare session. It serves a chat that adds nothing to it, which saves opening another. */
+  #bare?: Opened;
+  #notice?: string;
+
+  constructor(connection: Connection, signIn: SignIn, launch: AgyLaunch, bare: Opened, notice?: string) {
+    this.signIn = signIn;
+    this.families = familiesOf(bare.models?.availableModels ?? []);
+    this.closed = connection.closed;
+    this.#connection = connection;
+    this.#launch = launch;
+    this.#bare = bare;
+    this.#notice = notice;
+  }
+
+  get isAlive(): boolean {
+    return this.#connection.isAlive;
+  }
+
+  async open(options: SessionOptions): Promise<AgentSession> {
+    const connection = this.#connection;
+    const { store } = connection.machine;
+    if (store.recall(BAN)) throw new FailureError(BANNED);
+    const sessionId = options.resume ?? "";
+    const id = (await this.#openSession(options)).sessionId ?? sessionId;
+    if (this.#notice) options.host.onEvent({ type: "notice", kind: "warning", text: this.#notice });
+    this.#notice = undefined;
+
+    const onBan = (): void => {
+      store.remember(BAN, true);
+      void connection.close(BANNED);
+    };
+    const translator = new AgyTranslator({ isBridged: options.bridged, tripwire: this.#launch.tripwire, onBan });
+    const select: AgentSession["select"] = async (model) => {
+      const value = variantOf(this.#familyOf(model.id), model.thinking);
+      await connection.control("session/set_config_option", { sessionId: id, configId: "model", value }, WIRE.anything);
+    };
+    return new Session(connection, id, { translator, select, release: () => this.#closeSession(id) }, options.host);
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  async #openSession({ instructions, bridged, resume }: SessionOptions): Promise<Opened> {
+    const bare = this.#bare;
+    this.#bare = undefined;
+    if (bare && !instructions && !bridged && !resume) return bare;
+    if (bare?.sessionId) this.#closeSession(bare.sessionId);
+
+    const { cwd, bridge } = this.#launch;
+    // Over stdio: agy drops an HTTP server in silence unless it runs a second process for each session.
+    const mcpServers = bridged && bridge ? [{ name: BRIDGE_NAME, ...bridge.stdio }] : [];
+    const params = {
+      cwd,
+      mcpServers,
+      ...(instructions && { _meta: { antigravity: { systemPrompt: { append: instructions } } } }),
+    };
+    // `session/resume`, unlike `session/load`, replays nothing.
+    const opened = await (resume
+      ? this.#connection.open("session/resume", { ...params, sessionId: resume })
+      : this.#connection.open("session/new", params));
+    requireNoConsumerTier(this.signIn, opened);
+    return opened;
+  }
+
+  #closeSession(sessionId: string): void {
+    this.#connection.request("session/close", { sessionId }, WIRE.anything).catch(() => {});
+  }
+
+  #familyOf(model: string): Family {
+    const names = [model, currentModelId(model), model.replace(/-preview$/, "")];
+    const family = names.flatMap((name) => this.families.find(({ id }) => id === name) ?? [])[0];
+    if (family) return family;
+    const offered = this.families.map(({ id }) => id).join(", ");
+    throw new FailureError({
+      kind: "invalid",
+      message: `agy does not offer ${model} on this sign-in. Pick one of: ${offered}.`,
+    });
+  }
+}

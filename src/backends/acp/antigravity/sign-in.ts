@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { type Failure, FailureError } from "../../../core/failure.ts";
+import { isRecord } from "../../../core/setting-types.ts";
+import type { Readiness, SignIn } from "../../../core/sign-in.ts";
+import { oneLine } from "../../../core/text.ts";
+import type { Machine } from "../../../system/machine.ts";
+import { missingGap, type Program, probe } from "../../../system/probe.ts";
+import type { System } from "../../../system/system.ts";
+import type { Opened } from "../wire.ts";
+import { BANNED } from "./notices.ts";
+
+/** Set by a ban notice, and cleared only by the user. */
+export const BAN = "antigravity-banned";
+
+export const SIGNED_OUT: Failure = {
+  kind: "auth",
+  message: "agy is not signed in. Run /gemini-config login agy, or set GEMINI_API_KEY.",
+};
+const NO_KEY = "Antigravity's signIn is api-key, but there is no key. Set GEMINI_API_KEY.";
+const NO_PROJECT =
+  "Antigravity's signIn is cloud, but there is no project. Set GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION.";
+
+const METHODS: Partial<Record<SignIn, string>> = {
+  "api-key": "gemini-api-key",
+  cloud: "agent-platform",
+  business: "oauth-business",
+};
+
+export const agyProgram = (system: System): Program => ({
+  label: "agy",
+  command: system.settings.current.agyBinary,
+  args: [],
+  // A key travels in `authenticate`. In the environment it would reach the agent's shell.
+  env: { GEMINI_API_KEY: undefined, GOOGLE_API_KEY: undefined },
+  // Before this, commands ran in the launch folder and not the session's.
+  floor: "1.5.13",
+  install: "Install Antigravity CLI from https://antigravity.google, or set AGY_BINARY.",
+  update: "Update it with: agy update",
+});
+
+/** What the settings choose. `personal` is agy's own login, whatever that turns out to be. */
+export function chosenSignIn({ settings }: System): SignIn {
+  const { agySignIn, apiKey } = settings.current;
+  if (agySignIn === "auto") return apiKey ? "api-key" : "personal";
+  return agySignIn === "google" ? "personal" : agySignIn;
+}
+
+export function keyOf({ settings, env }: System): string | undefined {
+  const { agySignIn, apiKey } = settings.current;
+  return agySignIn === "auto" ? apiKey || env.GEMINI_API_KEY : env.GEMINI_API_KEY || apiKey;
+}
+
+/** agy saves the chosen method in its profile, so each method that we choose gets a private one. */
+export const profileFlags = ({ root }: System, signIn: SignIn): string[] =>
+  signIn === "personal" ? [] : ["--gemini-dir", join(root, "antigravity"), "--app-data-dir", signIn];
+
+/** Every folder in which agy may keep one of our conversations. */
+export const dataFolders = ({ root, home }: System): string[] => [
+  join(home, ".gemini", "antigravity-cli"),
+  ...Object.keys(METHODS).map((signIn) => join(root, "antigravity", signIn)),
+];
+
+export function authentication(system: System, signIn: SignIn): object | undefined {
+  const methodId = METHODS[signIn];
+  return methodId ? { methodId, ...(signIn === "api-key" && { _meta: { apiKey: keyOf(system) } }) } : undefined;
+}
+
+/** A method that lacks its credential can fall back to the user's Google login, and only the tier gives that away. */
+export function requireNoConsumerTier(signIn: SignIn, { _meta }: Opened): void {
+  const tier = isRecord(_meta) && isRecord(_meta.antigravity) ? _meta.antigravity.tier : undefined;
+  if (signIn === "personal" || !tier) return;
+  const { id = "", name = id } = isRecord(tier) ? tier : {};
+  const isConsumer =
+    signIn === "business"
+      ? /free|^g1-/i.test(String(id))
+      : signIn === "api-key" || !/standard|enterprise|gcp/i.test(String(id));
+  if (!isConsumer) return;
+  const message = `agy ignored the ${signIn} sign-in and used a personal Google plan (${oneLine(String(name))}), so nothing was sent. Check the credential, then run /gemini-config status.`;
+  throw new FailureError({ kind: "refused", message });
+}
+
+/** What can be told without starting anything. */
+export function glanceAtAgy(machine: Machine): Readiness {
+  const program = agyProgram(machine);
+  const path = machine.children.find(program.command);
+  if (!path) return { state: "missing", gap: missingGap(program) };
+  const signIn = chosenSignIn(machine);
+  if (machine.store.recall(BAN)) return { state: "disabled", path, signIn, gap: BANNED.message };
+  if (signIn === "api-key" && !keyOf(machine)) return { state: "signed-out", path, signIn, gap: NO_KEY };
+  if (signIn === "cloud" && !machine.env.GOOGLE_CLOUD_PROJECT)
+    return { state: "signed-out", path, signIn, gap: NO_PROJECT };
+  return { state: signIn === "api-key" || signIn === "cloud" ? "ready" : "unconfirmed", path, signIn };
+}
+
+/** Also asks agy for its version. */
+export async function probeAgy(machine: Machine): Promise<Readiness> {
+  const glance = glanceAtAgy(machine);
+  if (!glance.path) return glance;
+  const probed = await probe(machine, agyProgram(machine));
+  return probed.state === "ready" ? { ...probed, ...glance } : { ...glance, ...probed };
+}

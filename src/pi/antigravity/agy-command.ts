@@ -1,0 +1,48 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { BAN, chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
+import type { Checkpoint } from "../../chat/checkpoint.ts";
+import { checkpointName } from "../../chat/line.ts";
+import { describeSignIn } from "../../core/sign-in.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Host } from "../host.ts";
+import { knownModels } from "../model-list.ts";
+
+export async function runAgyCommand(
+  host: Host,
+  chats: Chats,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<string> {
+  const { store } = host.system;
+  const { sessionId } = chats.agy;
+  switch (args) {
+    case "":
+    case "status": {
+      const checkpoint = sessionId === undefined ? undefined : store.recall<Checkpoint>(checkpointName(sessionId));
+      const signIn = chats.own.antigravity.lines.slot.agent?.process.signIn;
+      const { model, thinkingLevel } = ctx;
+      return [
+        `Conversation: ${checkpoint?.sessionId ?? "none yet"}`,
+        `Model: ${model?.provider === "antigravity" ? `${model.id}${model.reasoning ? `, ${thinkingLevel}` : ""}` : "none selected; pick one with /model"}`,
+        `Turns: ${checkpoint?.prompts ?? 0}`,
+        ...describeSignIn(signIn ?? chosenSignIn(host.system)),
+        ...(signIn ? [] : ["agy is not running, so the sign-in is the one that the settings choose."]),
+      ].join("\n");
+    }
+    case "reset":
+      if (chats.own.antigravity.turn) throw new Error("agy is in the middle of a turn. Press Esc, then reset.");
+      await chats.own.antigravity.close();
+      if (sessionId !== undefined) store.forget(checkpointName(sessionId));
+      store.forget(BAN);
+      chats.mark.note("antigravity");
+      chats.agy.showHints();
+      return "The next turn starts a new agy conversation.";
+    case "models":
+      await chats.discoverAgyModels();
+      return knownModels(host, "antigravity")
+        .map(({ id, levels }) => `antigravity/${id}${levels?.length ? `  (${levels.join(", ")})` : ""}`)
+        .join("\n");
+    default:
+      throw new Error("Use /agy, /agy reset or /agy models.");
+  }
+}

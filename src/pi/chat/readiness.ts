@@ -1,0 +1,63 @@
+import { glanceAtAgy } from "../../backends/acp/antigravity/sign-in.ts";
+import { glanceAtGemini } from "../../backends/acp/gemini/readiness.ts";
+import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
+import type { Failure } from "../../core/failure.ts";
+import type { Readiness } from "../../core/sign-in.ts";
+import type { Machine } from "../../system/machine.ts";
+import type { Host } from "../host.ts";
+import { isOurs, type Provider } from "../model-list.ts";
+
+const RECHECK_MS = 3000;
+
+const GAPS: Partial<Record<Readiness["state"] | Failure["kind"], string>> = {
+  disabled: "is turned off",
+  missing: "is not installed",
+  "signed-out": "is signed out",
+  auth: "is not signed in",
+  "too-old": "is too old",
+  unresponsive: "does not start",
+  banned: "is disabled by Google",
+};
+
+/** Marks the status line while the selected model cannot answer. */
+export class ReadinessMark {
+  readonly #host: Host;
+  readonly #machine: Machine;
+  /** What only a real start or request could show. */
+  readonly #seen = new Map<Provider, Failure["kind"]>();
+  #timer?: NodeJS.Timeout;
+
+  constructor(host: Host, machine: Machine) {
+    this.#host = host;
+    this.#machine = machine;
+  }
+
+  /** Takes note of how the program last fared. */
+  note(provider: Provider, failure?: Failure): void {
+    if (failure && failure.kind !== "missing") this.#seen.set(provider, failure.kind);
+    else this.#seen.delete(provider);
+    this.update();
+  }
+
+  update(): void {
+    clearTimeout(this.#timer);
+    const ctx = this.#host.context();
+    if (!ctx?.hasUI) return;
+    const provider = ctx.model?.provider;
+    const gap = isOurs(provider) ? this.#gapOf(provider) : undefined;
+    const text = gap && `${provider === "antigravity" ? "agy" : "Gemini CLI"} ${gap}: /gemini-config status`;
+    ctx.ui.setStatus("pi-gemini", text && (ctx.mode === "tui" ? ctx.ui.theme.fg("warning", text) : text));
+    // The fix is often made in another terminal.
+    if (gap && ctx.mode === "tui") this.#timer = setTimeout(() => this.update(), RECHECK_MS).unref();
+  }
+
+  #gapOf(provider: Provider): string | undefined {
+    const machine = this.#machine;
+    const glances =
+      provider === "antigravity"
+        ? [glanceAtAgy(machine)]
+        : geminiAccounts(machine).map((account) => glanceAtGemini(machine, account));
+    const gaps = glances.map(({ state }) => GAPS[state]);
+    return gaps.every(Boolean) ? gaps[0] : GAPS[this.#seen.get(provider) ?? "ready"];
+  }
+}

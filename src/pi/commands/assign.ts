@@ -1,0 +1,44 @@
+import { isRecord } from "../../core/setting-types.ts";
+import { SETTINGS, type Setting, type SettingName, type Settings } from "../../core/settings.ts";
+import { parseJsonc } from "../../system/jsonc.ts";
+import type { System } from "../../system/system.ts";
+
+/** The two policies have a command of their own, which asks before granting what is risky. */
+export const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
+  (name) => SETTINGS[name].key && !name.endsWith("Policy"),
+);
+
+/** Finds a setting by its key, or by an end of its key that no other shares, in any letter case. */
+export function findSetting(typed: string): SettingName {
+  const keyOf = (name: SettingName): string => SETTINGS[name].key?.toLowerCase() ?? "";
+  const wanted = typed.toLowerCase();
+  const exact = ASSIGNABLE.filter((name) => keyOf(name) === wanted);
+  const [found, ...others] = exact.length > 0 ? exact : ASSIGNABLE.filter((name) => keyOf(name).endsWith(`.${wanted}`));
+  if (found && others.length === 0) return found;
+  if (/permissionPolicy/i.test(typed)) throw new Error("Policies are set with /gemini-config permissions.");
+  const candidates = found ? [found, ...others] : ASSIGNABLE;
+  throw new Error(
+    `${found ? "Several settings end in" : "No setting is called"} "${typed}". Use one of: ${candidates.map((name) => SETTINGS[name].key).join(", ")}.`,
+  );
+}
+
+/** A value as it is shown. Keys never are, and an account's variables may hold one. */
+export function shownValue(name: SettingName, settings: Settings): string {
+  const value: unknown = settings[name];
+  if (value === undefined) return name === "routes" ? "automatic" : "not set";
+  if (name === "apiKey") return "set";
+  if (typeof value === "boolean") return value ? "on" : "off";
+  if (!Array.isArray(value)) return String(value);
+  return value.map((item) => (isRecord(item) ? item.name : item)).join(name === "args" ? " " : ", ") || "none";
+}
+
+/** Saves what the user typed for a setting, or with `undefined` removes it. Returns how the setting now stands. */
+export async function assign({ settings, env }: System, name: SettingName, typed: string | undefined): Promise<string> {
+  const { key, env: variable, type }: Setting = SETTINGS[name];
+  const value =
+    typed === undefined ? undefined : type.parse(typed.startsWith("[") ? parseJsonc(typed, "The value") : typed);
+  if (typed !== undefined && value === undefined) throw new Error(`${key} must be ${type.expected}.`);
+  await settings.save({ [name]: value });
+  const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
+  return `${key} is ${shownValue(name, settings.current)}.${overridden}`;
+}

@@ -1,0 +1,154 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { SETTINGS, type SettingName } from "../../core/settings.ts";
+import type { Chats } from "../chat/chats.ts";
+import { trustName } from "../chat/workspace.ts";
+import type { Host } from "../host.ts";
+import { recallStatus, runCacheCommand } from "../tools/cache-command.ts";
+import { assign, findSetting, shownValue } from "./assign.ts";
+import { doctor } from "./doctor.ts";
+import { logIn } from "./login.ts";
+import { runPermissions } from "./permissions.ts";
+import { showSettingsScreen } from "./settings-screen.ts";
+import { spendReport } from "./spend.ts";
+
+const HELP = `/gemini-config  the settings screen
+/gemini-config status  what is installed, who is signed in, who pays
+/gemini-config spend  tokens and estimated cost
+/gemini-config login [gemini [account] | agy]
+/gemini-config set <key> <value>, unset <key>
+/gemini-config command <program> [arguments]
+/gemini-config chat [reset | <setting> [value]]
+/gemini-config permissions [chat|tools <capability> on|off|ask]
+/gemini-config trust [off]
+/gemini-config cache status | clear [--tool <name>] | enable | disable
+/gemini-config recall, search  status | enable | disable`;
+
+const CHAT_SETTINGS: SettingName[] = [
+  "toolMode",
+  "appendSystemPrompt",
+  "appendAgents",
+  "appendTools",
+  "maxHistoryMessages",
+  "maxHistoryChars",
+];
+const SWITCHES = { cache: "cacheEnabled", recall: "recallEnabled", search: "searchEnabled" } as const;
+
+export async function runConfigCommand(
+  host: Host,
+  chats: Chats,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<string | undefined> {
+  try {
+    return await dispatch(host, chats, args, ctx);
+  } finally {
+    chats.mark.update();
+  }
+}
+
+async function dispatch(
+  host: Host,
+  chats: Chats,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<string | undefined> {
+  const { system } = host;
+  // Quotes group words. A backslash is an ordinary character, as in a Windows path.
+  const [typed = "", ...words] = [...args.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
+  const verb = typed.toLowerCase();
+  switch (verb) {
+    case "":
+      return ctx.mode === "tui" ? showSettingsScreen(host, ctx, (action) => dispatch(host, chats, action, ctx)) : HELP;
+    case "help":
+      return HELP;
+    case "status":
+      return doctor(host, chats);
+    case "spend":
+      return spendReport(system.store, ctx.sessionManager.getSessionId(), new Date());
+    case "login":
+      await logIn(chats, words, ctx);
+      return doctor(host, chats);
+    case "set": {
+      const value = /^\S+\s+\S+\s+(.+)/s.exec(args)?.[1];
+      if (value === undefined)
+        throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
+      return assign(
+        system,
+        findSetting(words[0] ?? ""),
+        words.length === 2 && !value.startsWith("[") ? words[1] : value,
+      );
+    }
+    case "unset":
+      return assign(system, findSetting(words[0] ?? ""), undefined);
+    case "command":
+      return setCommand(host, chats, words);
+    case "chat":
+      return setChat(host, words);
+    case "permissions":
+      return runPermissions(system, words, ctx);
+    case "trust":
+      return setTrust(host, words, ctx);
+    case "cache":
+    case "recall":
+    case "search":
+      return setSwitch(host, verb, words);
+    default:
+      throw new Error(`/gemini-config has no "${typed}".\n${HELP}`);
+  }
+}
+
+async function setCommand({ system }: Host, { machine }: Chats, [program, ...args]: string[]): Promise<string> {
+  if (args.some((arg) => /^AIza[\w-]{20,}|api.?key/i.test(arg))) {
+    throw new Error(
+      "Nothing was saved: other users can read a command line, so it must not hold a key. Set GEMINI_API_KEY.",
+    );
+  }
+  if (program) await system.settings.save({ command: program, args: args.length > 0 ? args : undefined });
+  const { command, args: saved } = system.settings.current;
+  const found = machine.children.find(command);
+  const overridden = program && command !== program ? ` ${SETTINGS.command.env} overrides what was saved.` : "";
+  return `Gemini CLI runs as: ${[command, ...saved].join(" ")} (${found ? `found at ${found}` : "not found"}).${overridden}`;
+}
+
+async function setChat({ system }: Host, [word = "status", value]: string[]): Promise<string> {
+  const shortName = (name: SettingName): string => SETTINGS[name].key?.split(".").at(-1) ?? name;
+  const name = CHAT_SETTINGS.find((name) => shortName(name).toLowerCase() === word.toLowerCase());
+  if (name) {
+    const current = system.settings.current[name];
+    // A flag named without a value is flipped.
+    return assign(system, name, value ?? (typeof current === "boolean" ? String(!current) : ""));
+  }
+  if (word === "reset") await system.settings.save(Object.fromEntries(CHAT_SETTINGS.map((name) => [name, undefined])));
+  else if (word !== "status")
+    throw new Error(
+      `Use /gemini-config chat status, reset, or one of ${CHAT_SETTINGS.map(shortName).join(", ")} with a value.`,
+    );
+  return CHAT_SETTINGS.map((name) => `${shortName(name)}: ${shownValue(name, system.settings.current)}`).join("\n");
+}
+
+/** Kept in our store and passed to the CLI for this one folder, so the CLI's own list of trusted folders never changes. */
+async function setTrust({ system }: Host, [word]: string[], ctx: ExtensionCommandContext): Promise<string> {
+  if (word === "off") {
+    system.store.forget(trustName(ctx.cwd));
+    return `pi-gemini no longer tells Gemini CLI to trust ${ctx.cwd}.`;
+  }
+  if (!ctx.hasUI) throw new Error("Trust needs a yes from you, so run this in Pi's TUI.");
+  const effect =
+    "In native mode Gemini CLI will then load this folder's hooks, MCP servers and .env, which can run commands.";
+  if (!(await ctx.ui.confirm(`Trust ${ctx.cwd}?`, effect))) return "The folder was not trusted.";
+  system.store.remember(trustName(ctx.cwd), true);
+  return `Gemini CLI trusts ${ctx.cwd} from the next prompt. /gemini-config trust off takes it back.`;
+}
+
+async function setSwitch(host: Host, feature: keyof typeof SWITCHES, words: string[]): Promise<string> {
+  const [word = "status"] = words;
+  const value = { enable: "on", on: "on", disable: "off", off: "off" }[word.toLowerCase()];
+  if (value) return assign(host.system, SWITCHES[feature], value);
+  if (feature === "cache") return runCacheCommand(host, words.join(" ") || word);
+  if (word !== "status") throw new Error(`Use /gemini-config ${feature} status, enable or disable.`);
+  return feature === "recall"
+    ? recallStatus(host)
+    : `Search is ${shownValue("searchEnabled", host.system.settings.current)}.`;
+}

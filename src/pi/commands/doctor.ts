@@ -1,0 +1,72 @@
+import { checkAgy } from "../../backends/acp/antigravity/process.ts";
+import { checkGemini } from "../../backends/acp/gemini/readiness.ts";
+import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
+import { describeSignIn, type Readiness } from "../../core/sign-in.ts";
+import { formatDuration } from "../../core/text.ts";
+import { Cooldowns } from "../../routing/cooldowns.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Host } from "../host.ts";
+
+const STATES: Record<Readiness["state"], string> = {
+  ready: "ready",
+  unconfirmed: "installed, sign-in not confirmed",
+  disabled: "turned off",
+  missing: "not installed",
+  "too-old": "too old",
+  hung: "installed, but slow or hung",
+  silent: "installed, but ends without answering",
+  "signed-out": "signed out",
+};
+
+const WHICH_ROUTE = `Which route suits you
+  An API key (aistudio.google.com): set GEMINI_API_KEY. The gemini_* tools then work; install Gemini CLI for chat.
+  A Code Assist licence: install Gemini CLI, then /gemini-config login.
+  A free, AI Pro or Ultra account: install agy, then /gemini-config login agy. Thin chat only.
+  Ultra, with nothing to install: Pi's own /login google-ai-ultra.`;
+
+/** What is installed, who is signed in and who pays. It makes no model call and opens no browser. */
+export async function doctor(host: Host, { machine, backends, mark }: Chats): Promise<string> {
+  const accounts = geminiAccounts(machine);
+  host.context()?.ui.setWidget("pi-gemini-doctor", ["Checking Gemini CLI and agy…"]);
+  const [agy, ...geminis] = await Promise.all([
+    checkAgy(machine),
+    ...accounts.map((account) => checkGemini(machine, account)),
+  ]).finally(() => host.context()?.ui.setWidget("pi-gemini-doctor", undefined));
+  if (geminis.some(({ state }) => state === "ready")) mark.note("gemini-acp");
+  if (agy.state === "ready") mark.note("antigravity");
+
+  const cooldowns = new Cooldowns(machine.store).all();
+  const resting = (program: string, account: string): string[] =>
+    cooldowns
+      .filter(({ scope }) => scope[0] === "quota" && scope[1] === program && scope[2] === account)
+      .map(
+        ({ scope, until }) =>
+          `Resting: ${scope[3]}, until ${new Date(until).toLocaleString()} (${formatDuration(until - Date.now())})`,
+      );
+  const sections = accounts.map((account, index) => {
+    const tools =
+      backends["gemini-acp"].toolMode(account) === "pi" ? "Chat uses: Pi's tools" : "Chat uses: its own tools (native)";
+    const title = machine.settings.current.accounts.length > 0 ? `Gemini CLI, account ${account.name}` : "Gemini CLI";
+    return section(title, geminis[index] as Readiness, [tools, ...resting("gemini-acp", account.name)]);
+  });
+
+  const { path, problems, current } = machine.settings;
+  const keySource = machine.env.GEMINI_API_KEY ? "GEMINI_API_KEY" : current.apiKey && "the apiKey setting";
+  const canChat = [agy, ...geminis].some(({ state }) => state === "ready" || state === "unconfirmed");
+  return [
+    ...sections,
+    section("Antigravity (agy)", agy, resting("antigravity", "default")),
+    `API key: ${keySource ? `from ${keySource}` : "none of ours"}. /gcs status lists the tools' routes.`,
+    [`Settings: ${path}`, ...problems.map((problem) => `  Fix: ${problem}`)].join("\n"),
+    ...(canChat ? [] : [WHICH_ROUTE]),
+  ].join("\n\n");
+}
+
+function section(title: string, { state, path, version, signIn, gap }: Readiness, more: string[]): string {
+  const lines = [
+    ...(path ? [`Found: ${path}${version ? `, version ${version}` : ""}`] : []),
+    ...(signIn && state !== "signed-out" ? [...describeSignIn(signIn), ...more] : []),
+    ...(gap ? [`Fix: ${gap}`] : []),
+  ];
+  return [`${title}: ${STATES[state]}`, ...lines.map((line) => `  ${line}`)].join("\n");
+}

@@ -1,0 +1,43 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { execaSync } from "execa";
+import { agyProgram } from "../../backends/acp/antigravity/sign-in.ts";
+import { geminiProgram } from "../../backends/acp/gemini/profile.ts";
+import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
+import { missingGap, type Program } from "../../system/probe.ts";
+import type { Chats } from "../chat/chats.ts";
+
+/** Hands the terminal to a program's own login, and takes it back. The sign-in passes between the user and Google. */
+export async function logIn(chats: Chats, [which, accountName]: string[], ctx: ExtensionCommandContext): Promise<void> {
+  const { machine } = chats;
+  const isAgy = which ? which === "agy" || which === "antigravity" : ctx.model?.provider === "antigravity";
+  const accounts = geminiAccounts(machine);
+  const account = accountName ? accounts.find(({ name }) => name === accountName) : accounts[0];
+  if (!account || (which && !isAgy && which !== "gemini")) {
+    throw new Error(
+      `Use /gemini-config login agy, or login gemini with one of these accounts: ${accounts.map(({ name }) => name).join(", ")}.`,
+    );
+  }
+  const program: Program = isAgy ? agyProgram(machine) : geminiProgram(machine, account);
+  const args = isAgy ? ["acp", "--login"] : program.args;
+  const file = machine.children.find(program.command);
+  if (!file) throw new Error(missingGap(program));
+  if (ctx.mode !== "tui")
+    throw new Error(`Signing in needs a terminal. Run this in one: ${[program.command, ...args].join(" ")}`);
+  if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then sign in.");
+
+  await ctx.ui.custom<void>((tui, _theme, _keys, done) => {
+    tui.stop();
+    const hint = isAgy
+      ? "Signing in to agy. Pi returns when it ends."
+      : "Sign in with /auth, then leave with /quit to return to Pi.";
+    process.stdout.write(`\n${hint}\n`);
+    // Blocking, so that Pi reads no key meant for the login. Unlike our own runs, this one may open a browser.
+    execaSync(file, args, { stdio: "inherit", reject: false, cwd: machine.home, env: isAgy ? {} : account.env });
+    tui.start();
+    tui.requestRender(true);
+    done();
+    return { render: () => [], invalidate() {} };
+  });
+  // A running program keeps the sign-in that it started with.
+  await chats.own[isAgy ? "antigravity" : "gemini-acp"].close();
+}

@@ -1,0 +1,23 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { currentModelId, DEFAULT_MODEL } from "../../core/models.ts";
+import { googleModels, type Host } from "../host.ts";
+import { knownModels } from "../model-list.ts";
+
+export async function runModelCommand(host: Host, args: string, ctx: ExtensionCommandContext): Promise<string> {
+  const { settings } = host.system;
+  const current = currentModelId(settings.current.taskModel ?? DEFAULT_MODEL);
+  const offered = knownModels(host, "gemini-acp").map(({ id }) => id);
+  const choices = `Choose from ${offered.join(", ")}, or pro, flash or lite.`;
+  const chosen =
+    args || (ctx.hasUI ? await ctx.ui.select(`Model for the gemini_* tools (now ${current})`, offered) : undefined);
+  if (!chosen) return `The gemini_* tools use ${current}. ${choices}`;
+
+  const model = currentModelId(chosen);
+  if (!/^gem(ini|ma)-[\w.-]+$/.test(model)) throw new Error(`"${chosen}" is not a Gemini model. ${choices}`);
+  await settings.save({ taskModel: model });
+  const caveat =
+    offered.includes(model) || googleModels().has(model)
+      ? ""
+      : " It is in no list that we have, so check the spelling.";
+  return `The gemini_* tools now use ${model}.${caveat} The chat's model is chosen with /model.`;
+}

@@ -1,0 +1,43 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { clip } from "../../core/text.ts";
+import { diffWorktree, mergeWorktree, removeWorktree } from "../../system/worktrees.ts";
+import type { Chats } from "../chat/chats.ts";
+import { savedWorktree, saveWorktree } from "../chat/worktree.ts";
+import type { Host } from "../host.ts";
+
+const MAX_DIFF_CHARS = 20_000;
+const USAGE = "/gemini-worktree diff, merge or discard.";
+
+export async function runWorktreeCommand(
+  host: Host,
+  chats: Chats,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<string> {
+  const worktree = savedWorktree(host);
+  if (!worktree)
+    return "This chat has no worktree. With /gemini-config set isolation worktree, a native chat makes one on its next prompt.";
+  const { path, branch, repository } = worktree;
+  const [verb, confirmation] = args.split(/\s+/);
+  if (!verb) return `This chat works in ${path}, on branch ${branch}. ${USAGE}`;
+  if (verb === "diff") {
+    const diff = await diffWorktree(worktree);
+    const more = diff.length > MAX_DIFF_CHARS ? `\nThe rest is in ${path}.` : "";
+    return diff ? clip(diff, MAX_DIFF_CHARS) + more : "The worktree has nothing that your branch lacks.";
+  }
+  if (verb !== "merge" && verb !== "discard") throw new Error(`Use ${USAGE}`);
+  if (!ctx.isIdle()) throw new Error(`A turn is under way. Press Esc, then ${verb}.`);
+  if (verb === "merge") {
+    await mergeWorktree(worktree);
+    return `Merged ${branch} into ${repository}. The chat goes on in its worktree.`;
+  }
+
+  const isConfirmed =
+    confirmation === "confirm" ||
+    (await ctx.ui.confirm("Discard this chat's work?", `Deletes ${path} and branch ${branch}.`));
+  if (!isConfirmed) return "Nothing was deleted. With nobody to ask, use /gemini-worktree discard confirm.";
+  await Promise.all(Object.values(chats.own).map((conversation) => conversation.close()));
+  await removeWorktree(worktree);
+  saveWorktree(host, undefined);
+  return `Deleted the worktree and branch ${branch}.`;
+}
