@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SERVER_VERSION } from "../../../src/backends/a2a/install.ts";
 import { runA2aCommand } from "../../../src/pi/a2a-commands.ts";
-import { grounded } from "../../support/gemini-api.ts";
+import { openPi } from "../../support/fixtures.ts";
+import { call, grounded } from "../../support/gemini-api.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
 import { searchContract } from "../contract.ts";
-import { hostOn, openRoutes, rejection, runnerOn, searchGives } from "../rig.ts";
+import { hostOn, openRoutes, rejection, runnerOn, searchGives, searching } from "../rig.ts";
 
 if (Object.keys(networkInterfaces()).join() !== "lo")
   throw new Error("These tests need no network. Run npm run test:a2a.");
@@ -59,4 +60,18 @@ test("one server is shared, guarded, restarted on request, and gone when idle", 
   await gcs("server start");
   await expect.poll(() => servers(box)).toEqual([]);
   expect(existsSync(addressFile)).toBe(false);
+});
+
+test("in real Pi, a search starts the server, which outlives that Pi", async () => {
+  const { box, api, pi } = await openPi({ model: "google/gemini-3.8-flash", settings: { routes: ["a2a"] } });
+  install(box);
+  api.script = (request) =>
+    request.tools.includes("gemini_search") && request.results.length === 0
+      ? call("gemini_search", { query: "tides" })
+      : searching(request);
+  const { messages } = await pi.ask("Look it up.");
+  expect(messages.find(({ role }) => role === "toolResult").details.route).toBe("a2a");
+  expect(await pi.command("/gcs server start")).toContain(`process ${servers(box)[0].pid}`);
+  await pi.quit();
+  expect(servers(box)).toHaveLength(1);
 });

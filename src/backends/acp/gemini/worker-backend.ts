@@ -43,13 +43,13 @@ export class AcpBackend implements TaskBackend {
     const duty: Duty = { kind, model, synthesises: kind === "search" && this.#log.isUnreadable };
     const worker = this.#workerFor(job.account, duty);
     try {
-      const work = worker.run(job, this.#log);
-      if (worker.isWornOut) worker.retire();
-      await work;
+      await worker.run(job, this.#log);
     } finally {
-      // The successor starts now, so that the next task finds it warm.
-      const wantsSuccessor = worker.isWornOut && !job.signal.aborted && !this.#machine.settings.current.noPrewarm;
-      if (wantsSuccessor) this.#workerFor(job.account, duty);
+      if (worker.isWornOut) {
+        worker.retire();
+        // The successor starts now, so that the next task finds it warm.
+        if (!job.signal.aborted && !this.#machine.settings.current.noPrewarm) this.#workerFor(job.account, duty);
+      }
     }
   }
 

@@ -73,6 +73,7 @@ export class Worker {
     this.#tasks++;
     this.#running++;
     this.#grownBy += SESSION_BYTES + sizeOf(job.task) * COPIES_OF_A_PROMPT;
+    if (this.#grownBy >= GROWTH_LIMIT_BYTES) this.retire();
     clearTimeout(this.#idleTimer);
     try {
       const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
@@ -107,7 +108,10 @@ export class Worker {
   async #prompt(connection: Connection, sessionId: string, job: Job, report: Report): Promise<Outcome> {
     const ended = Promise.withResolvers<Outcome>();
     const host: SessionHost = {
-      onEvent: (event) => (event.type === "end" ? ended.resolve(event.outcome) : isHeard && report.hear(event)),
+      onEvent(event) {
+        if (event.type === "end") ended.resolve(event.outcome);
+        else if (!job.signal.aborted) report.hear(event);
+      },
       approve: async () => false,
       ask: async () => undefined,
     };
@@ -118,7 +122,6 @@ export class Worker {
       onStuck: () => this.retire(),
     };
     const session = new Session(connection, sessionId, dialect, host);
-    let isHeard = true;
     try {
       await session.select({ id: job.task.model });
       job.signal.throwIfAborted();
@@ -129,7 +132,6 @@ export class Worker {
         return { status: "failed", failure: CANCELLED };
       });
     } finally {
-      isHeard = false;
       session.release();
     }
   }
@@ -156,8 +158,7 @@ export class Worker {
   }
 
   async #restock(): Promise<void> {
-    const { noPrewarm, maxPromptSessions } = this.#machine.settings.current;
-    const wanted = noPrewarm ? 0 : Math.min(SPARE_SESSIONS[this.duty.kind], maxPromptSessions - this.#tasks);
+    const wanted = this.#machine.settings.current.noPrewarm ? 0 : SPARE_SESSIONS[this.duty.kind];
     // In a burst the CLI has better things to do.
     if (this.#isRetired || this.#running > 1 || this.#spares.length >= wanted) return;
     const spare = this.#open();
