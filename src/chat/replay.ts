@@ -38,7 +38,10 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
     ...(cards.get(message.at) ?? []).map((card) => text(renderCard(card, limit))),
   ];
   if (messages.every((message) => message.role === "user" && !cards.has(message.at))) {
-    const content = messages.flatMap((message) => (message.role === "user" ? message.content : []));
+    const content = messages.flatMap((message, index) => [
+      ...(index > 0 ? [text("\n\n")] : []),
+      ...(message.role === "user" ? message.content : []),
+    ]);
     if (sizeOf(content) <= limits.maxSize || messages.length === 1) {
       return { content, size: sizeOf(content), dropped: 0, isTrimmed: false };
     }

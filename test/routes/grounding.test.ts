@@ -12,7 +12,7 @@ const cite = (segment: object) => ({ segment, groundingChunkIndices: [0] });
 /** Each text joined to all before it. */
 const prefixes = (texts: string[]): string[] => texts.map((_, index) => texts.slice(0, index + 1).join(""));
 
-test("byte offsets within each part become the string index after each claim", () => {
+test("byte offsets within each part become the string index after each claim", async () => {
   const property = fc.property(fc.array(claims, { minLength: 1, maxLength: 4 }), fc.boolean(), (parts, isQuoted) => {
     const groundingSupports = parts.flatMap((part, partIndex) =>
       prefixes(part).map((prefix, index) =>
@@ -23,17 +23,17 @@ test("byte offsets within each part become the string index after each claim", (
     const { text, supports } = groundingOf(texts, { groundingChunks, groundingSupports });
     expect(supports.map(({ end }) => text.slice(0, end))).toEqual(prefixes(parts.flat()));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("no offset, however wrong, splits a character or leaves the text", () => {
+test("no offset, however wrong, splits a character or leaves the text", async () => {
   const property = fc.property(claims, fc.integer({ min: -5, max: 300 }), fc.nat(6), (parts, endIndex, partIndex) => {
     const groundingSupports = [cite({ partIndex, endIndex })];
     const { text, supports } = groundingOf(parts, { groundingChunks, groundingSupports });
     expect(text).toBe(parts.join(""));
     expect(supports.filter(({ end }) => end > text.length || !text.slice(0, end).isWellFormed())).toEqual([]);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 test("a claim's words outrank its offsets, and a chunk that is no web page is skipped", () => {
@@ -51,14 +51,14 @@ test("a claim's words outrank its offsets, and a chunk that is no web page is sk
 const parse = (body: string) =>
   parseSearch("q", [{ functionResponse: { response: { output: `Web search results for "q":\n\n${body}` } } }]);
 
-test("the CLI's markers come out of the text and become positions", () => {
+test("the CLI's markers come out of the text and become positions", async () => {
   const property = fc.property(claims, (texts) => {
     const list = "\n\nSources:\n[1] A (b) (https://a.example/)\n[2] Untitled (No URI)";
     const { text, sources, supports } = parse(texts.map((text) => `${text}[1][2]`).join("") + list);
     expect(sources).toEqual([{ url: "https://a.example/", title: "A (b)" }]);
     expect(supports.map(({ end }) => text.slice(0, end))).toEqual(prefixes(texts));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 test("brackets and lists that are the model's own stay text", () => {

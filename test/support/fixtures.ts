@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { createMachine } from "../../src/system/machine.ts";
 import { createSystem } from "../../src/system/system.ts";
+import { type FakeConfig, installFake } from "./fake-agent.ts";
 import { type PiOptions, startPi } from "./pi.ts";
 import { createSandbox, type Sandbox, type SandboxOptions } from "./sandbox.ts";
 
@@ -15,6 +16,14 @@ export async function sandbox(options?: SandboxOptions): Promise<Sandbox> {
 export async function openPi(options: SandboxOptions & Omit<PiOptions, "env"> = {}) {
   const box = await sandbox(options);
   return { box, api: box.api, pi: startPi(box, options) };
+}
+
+/** Real Pi in RPC mode on a fake program. */
+export async function openOnFake(config: FakeConfig, options: SandboxOptions & Omit<PiOptions, "env"> = {}) {
+  const box = await sandbox(options);
+  const fake = installFake(box, config);
+  const model = config.flavour === "agy" ? "antigravity/gemini-3.8-flash" : undefined;
+  return { box, fake, pi: startPi(box, { model, ...options }) };
 }
 
 /** Our system layer on a sandbox, for tests below the level of Pi. */

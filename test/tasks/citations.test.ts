@@ -9,8 +9,8 @@ const claim = fc.string({ unit, maxLength: 20 }).map((middle) => `«${middle.rep
 const marked = (text: string, ends: number[]) =>
   cite({ text, queries: [], sources: [], supports: ends.map((end) => ({ end, sources: [0] })) }, [1]).text;
 
-test("each marker follows its claim, and byte offsets select the claim in the joined text", () => {
-  fc.assert(
+test("each marker follows its claim, and byte offsets select the claim in the joined text", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.array(claim, { minLength: 1 }), { minLength: 1 }), (paragraphs) => {
       const { text, citations } = joinCited(
         paragraphs.map((claims) => {
@@ -33,9 +33,9 @@ test("each marker follows its claim, and byte offsets select the claim in the jo
   );
 });
 
-test("no offset, in range or not, damages the text or splits a character", () => {
+test("no offset, in range or not, damages the text or splits a character", async () => {
   const characters = (text: string) => [...new Intl.Segmenter().segment(text)].map(({ segment }) => segment);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit }), fc.array(fc.integer({ min: -5, max: 60 })), (text, ends) => {
       expect(marked(text, ends).split("[1]").flatMap(characters)).toEqual(characters(text.trimEnd()));
     }),

@@ -86,7 +86,7 @@ describe("recall", () => {
     const { system } = await openDesk();
     const syntax = fc.constantFrom('"', "*", "(", ")", " NEAR ", " OR ", "-", "^", "asked:", "'", ";", "\0", "\ud83d");
     const text = fc.array(fc.oneof(syntax, fc.string({ unit: "binary" }), fc.string()), { maxLength: 6 });
-    fc.assert(
+    await fc.assert(
       fc.property(text, (pieces) => {
         const subject = pieces.join("");
         const { responseId } = saveResult(system, { tool: "gemini_ask", subject }, { text: subject, data: {} });

@@ -37,6 +37,9 @@ export class Approvals {
     const capability = capabilityOfPiTool(tool);
     if (!capability) return undefined;
     const { system } = this.#host;
+    if (system.settings.current.isolation === "worktree" && capability !== "filesystemRead") {
+      return { block: true, reason: `Pi's ${tool} would work outside this chat's worktree. Use your own tool.` };
+    }
     const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
       input;
     const describe = (): string => {

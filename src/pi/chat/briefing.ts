@@ -65,7 +65,7 @@ export function nativeModeTools({ pi }: Host, messages: Message[], skills: Skill
     .filter(isMcp)
     .map(({ name }) => name);
   // By default Pi's MCP tools are not declared, and are reached through one of these.
-  const wanted = mcpNames.length > 0 ? [...mcpNames, "codemode", "tool_search"] : [];
+  const wanted = [...mcpNames, "codemode", "tool_search"];
   const active = activeTools(messages);
   const canRead = active.some(({ name }) => name === "read");
   return [

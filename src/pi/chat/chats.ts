@@ -111,7 +111,7 @@ export class Chats {
       // agy asks again by itself, and nothing continues a side call.
       mayBeEmpty: isChat && provider === "gemini-acp",
       onEnd: (failure) => this.mark.note(provider, failure),
-      onCharge: (calls, payer) => this.#explainCost(this.#modelId(provider, model.id), calls, payer),
+      onCharge: (calls, payer) => this.#explainCost(model.id, calls, payer),
     });
     try {
       const request = isChat ? this.#chatRequest(call) : this.#sideRequest(call);

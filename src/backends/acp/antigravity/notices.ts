@@ -75,7 +75,8 @@ export class NoticeFilter {
     if (isFlagged && noticeIn(this.#held ?? "")?.passing)
       return [...this.write("\n"), ...this.endMessage(), ...this.#hold(chunk)];
     if (isFlagged && bare(this.#held ?? "") !== "") return [...this.endMessage(), ...this.#hold(chunk)];
-    if (this.#held === undefined && !isFlagged && !noticeIn(chunk)) return [{ type: "text", text: chunk }];
+    const startsNotice = isFlagged || (chunk.startsWith("\n") && noticeIn(chunk));
+    if (this.#held === undefined && !startsNotice) return [{ type: "text", text: chunk }];
     return this.#hold(chunk);
   }
 

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import {
   type AgentProcess,
   type AgentSession,
@@ -19,9 +20,9 @@ import { Connection } from "../connection.ts";
 import { type Dialect, Session } from "../session.ts";
 import { type Opened, WIRE } from "../wire.ts";
 import { buildFence, policyFlag, privateTemp } from "./fence.ts";
-import { nativeRules, nativeTripwire, requireRulesToLoad } from "./native-rules.ts";
+import { hasPolicies, nativeRules, nativeTripwire, requireRulesToLoad } from "./native-rules.ts";
 import { geminiProfile, geminiProgram, untrustedFolder } from "./profile.ts";
-import { geminiAccounts, geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
+import { geminiAccounts, geminiFolder, geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
 import { GeminiTranslator, type Tripwire } from "./translator.ts";
 
 /** What differs between the two tool modes. */
@@ -153,7 +154,9 @@ function piMode(machine: Machine, { account, models }: Launch, { url, token }: B
     );
   const customAliases = Object.fromEntries(aliases);
   const fence = buildFence(machine, account, "mcp_*", {
-    modelConfigs: { customAliases },
+    // Out of quota for Flash-Lite, the CLI would move to the dearer Flash and still report Lite. An empty chain stops that.
+    experimental: { dynamicModelConfiguration: true },
+    modelConfigs: { customAliases, modelChains: { lite: [] } },
     // Declared here because `session/new` cannot lift the limit of ten minutes for one call.
     mcpServers: {
       [BRIDGE_NAME]: { url, type: "http", headers: { Authorization: `Bearer ${token}` }, timeout: DAY_MS },
@@ -177,7 +180,7 @@ function piMode(machine: Machine, { account, models }: Launch, { url, token }: B
 }
 
 function nativeMode(machine: Machine, account: Account, workspace: Workspace, { url, token }: BridgeAddress): Mode {
-  const rules = nativeRules(workspace);
+  const rules = nativeRules(workspace, hasPolicies(join(geminiFolder(machine, account), "policies")));
   requireRulesToLoad(rules);
   const program = geminiProgram(machine, account);
   const folder = machine.children.privateFolder();

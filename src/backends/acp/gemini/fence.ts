@@ -45,7 +45,7 @@ export function buildFence(
   machine: Machine,
   account: Account,
   tools: string,
-  settings: { model?: object; [key: string]: unknown },
+  settings: { model?: object; experimental?: object; [key: string]: unknown },
 ): Fence {
   const folder = machine.children.privateFolder();
   const promptFile = join(folder.path, "system.md");
@@ -59,10 +59,10 @@ export function buildFence(
     tools: { core: [tools] },
     hooksConfig: { enabled: false },
     skills: { enabled: false },
-    experimental: { enableAgents: false },
     context: { includeDirectoryTree: false },
     general: { maxAttempts: 2 },
     ...settings,
+    experimental: { enableAgents: false, ...settings.experimental },
     model: { disableLoopDetection: true, compressionThreshold: 0.99, ...settings.model },
   };
   mkdirSync(join(folder.path, ".gemini"));

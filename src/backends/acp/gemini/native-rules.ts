@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { relative } from "node:path";
 import type { Workspace } from "../../../core/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
-import { CAPABILITIES, type Capability, capabilityOfActivity } from "../../../core/policy.ts";
+import { CAPABILITIES, type Capability, capabilityOfActivity, type Policy } from "../../../core/policy.ts";
 import { isDenied, isInside } from "../../../system/denied-paths.ts";
 import type { Rule } from "./fence.ts";
 import { TOOL_KINDS, type Tripwire } from "./translator.ts";
@@ -18,13 +18,19 @@ const toolsNeeding = (capability: Capability): string[] =>
   Object.entries(TOOL_KINDS).flatMap(([tool, kind]) => (capabilityOfActivity(kind) === capability ? [tool] : []));
 
 /** An allowed capability gets no rule, so that the user's own deny rules still hold. */
-export function nativeRules({ policy, deniedPaths, cwd }: Workspace): Rule[] {
+export function nativeRules({ policy: granted, deniedPaths, cwd }: Workspace, hasOwnRules: boolean): Rule[] {
+  // A pattern sees a path only as it is spelled. Having each read put to us catches links too, but overrides the
+  // user's own rules, so it is done only where they have none and the CLI could reach a denied path at all.
+  const vetsReads = granted.filesystemRead === true && !hasOwnRules && deniedPaths.some((path) => isInside(cwd, path));
+  const policy: Policy = vetsReads ? { ...granted, filesystemRead: "ask" } : granted;
   const restricted = CAPABILITIES.filter((capability) => policy[capability] !== true);
   const rules = restricted.map(
     (capability): Rule => ({
       toolName: toolsNeeding(capability),
       decision: policy[capability] ? "ask_user" : "deny",
       priority: 900,
+      // Gemini CLI 0.72 waives an ask for a command that it deems safe, unless the rule has a pattern.
+      ...(policy[capability] === "ask" && { argsPattern: "." }),
     }),
   );
   // A subagent's steps are invisible over ACP, and it has no way to ask.
@@ -35,7 +41,7 @@ export function nativeRules({ policy, deniedPaths, cwd }: Workspace): Rule[] {
   for (const name of names) {
     // Matched against the arguments as JSON. Two rules, since the CLI drops a pattern that nests quantifiers.
     const ending = `${name.split(/[\\/]/).map(escapeRegExp).join("[/\\\\]+")}["/\\\\]`;
-    for (const start of ['_path":"', '_path":"[^"]*[/\\\\]']) {
+    for (const start of ['_path":"@?', '_path":"[^"]*[/\\\\]']) {
       rules.push({ toolName: fileTools, decision: "deny", priority: 950, argsPattern: start + ending });
     }
   }
@@ -44,12 +50,15 @@ export function nativeRules({ policy, deniedPaths, cwd }: Workspace): Rule[] {
 
 const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 
+export const hasPolicies = (folder: string): boolean =>
+  existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".toml"));
+
 /** The CLI ignores our rules, without a word, where the machine has policies of its own. */
 export function requireRulesToLoad(
   rules: Rule[],
   folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies",
 ): void {
-  if (rules.length === 0 || !existsSync(folder) || !readdirSync(folder).some((name) => name.endsWith(".toml"))) return;
+  if (rules.length === 0 || !hasPolicies(folder)) return;
   throw new FailureError({
     kind: "invalid",
     message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies. Run /gemini-config chat tools pi, where Pi enforces them.`,

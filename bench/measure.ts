@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { isDelta } from "../test/support/chat.ts";
+import type { Pi } from "../test/support/pi.ts";
+import { createSandbox, type Sandbox, type SandboxOptions } from "../test/support/sandbox.ts";
+
+/** How long the stand-in takes over each model call. */
+export const LATENCY_MS = 300;
+export const GOOGLE = "google/gemini-3.8-flash";
+
+export interface Row {
+  name: string;
+  value: number;
+  /** `x` for a ratio. */
+  unit: string;
+  atMost?: number;
+  /** The figures behind a ratio. */
+  detail?: string;
+}
+
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+export const ratio = (name: string, ours: number, base: number, unit: string, atMost?: number): Row => {
+  const shown = (value: number) => (value < 10 ? value.toFixed(2) : Math.round(value).toLocaleString("en"));
+  return { name, value: ours / base, unit: "x", atMost, detail: `${shown(ours)} / ${shown(base)} ${unit}` };
+};
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Runs the contenders in turn, so that a change in the machine's load hits them alike. Resolves to their medians. */
+export async function interleave(rounds: number, ...contenders: (() => Promise<number>)[]): Promise<number[]> {
+  const samples = contenders.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, contender] of contenders.entries()) {
+      const sample = await contender();
+      // The first round warms the caches.
+      if (round > 0) samples[index].push(sample);
+    }
+  }
+  return samples.map(median);
+}
+
+/** From sending a prompt to the first text of its answer. */
+export async function firstText(pi: Pi, prompt: string): Promise<number> {
+  const answered = pi.ask(prompt);
+  const elapsed = await timed(() => pi.next(isDelta));
+  await answered;
+  return elapsed;
+}
+
+export const residentMb = (pid: number): number =>
+  Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+
+export async function inSandbox<T>(options: SandboxOptions, work: (box: Sandbox) => Promise<T>): Promise<T> {
+  const box = await createSandbox(options);
+  return work(box).finally(box.dispose);
+}

@@ -1,0 +1,270 @@
+// Real Pi against the fake agy, on an API key. Every case here is synthetic.
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { addMcpServer, addSkill, isDelta, obey, occurrences, order, WITH_NEIGHBOUR } from "../support/chat.ts";
+import { AGY_MODEL, AGY_ON_KEY, type FakeConfig, installFake } from "../support/fake-agent.ts";
+import { openOnFake, sandbox } from "../support/fixtures.ts";
+import { say } from "../support/gemini-api.ts";
+import { PIXEL } from "../support/neighbour-extension.ts";
+import { runPi, startPi } from "../support/pi.ts";
+
+const model = AGY_MODEL;
+const open = (turns: FakeConfig["turns"], options = {}) =>
+  openOnFake({ flavour: "agy", turns }, { settings: AGY_ON_KEY, ...options });
+const command = (CommandLine: string, more = {}) => ({
+  tool: { name: "run_command", kind: "execute", args: { CommandLine }, ask: true, run: true, ...more },
+});
+
+test("text, thoughts, images, usage and models, in one process and one conversation", async () => {
+  const steps = [{ think: "Hmm." }, { say: "There " }, { say: "you are." }, { context: 9000 }, { context: 11_368 }];
+  const { pi, fake } = await open([{ when: "look", steps }]);
+  const image = { type: "image", data: PIXEL, mimeType: "image/png" };
+  const reply = await pi.ask("look", { images: [image] });
+  expect(reply.content).toEqual([
+    { type: "thinking", thinking: "Hmm." },
+    { type: "text", text: "There you are." },
+  ]);
+  expect(fake.received("session/prompt")[0].prompt).toEqual([{ type: "text", text: "look" }, image]);
+  expect(await pi.request("get_session_stats")).toMatchObject({
+    tokens: { input: 3000, cacheRead: 8000, output: 200 },
+    contextUsage: { tokens: 11_368 },
+  });
+
+  expect(await pi.command("/agy models")).toMatch(/gemini-3.1-pro {2}\(low, high\).*gpt-oss-120b-medium$/s);
+  await pi.request("set_model", { provider: "antigravity", modelId: "gemini-3.1-pro" });
+  expect((await pi.request("get_available_thinking_levels")).levels).toEqual(["low", "high"]);
+  await pi.ask("/plan it");
+  await pi.request("set_model", { provider: "antigravity", modelId: "gpt-oss-120b-medium" });
+  await pi.ask("three");
+  expect(fake.received("session/set_config_option").map(({ value }) => value)).toEqual([
+    "gemini-3.8-flash-medium",
+    "gemini-3.1-pro-high",
+    "gpt-oss-120b-medium",
+  ]);
+  expect(fake.prompts()).toEqual(["look", "\u200b/plan it", "three"]);
+  expect(fake.running()).toHaveLength(1);
+});
+
+test("each kind of call gets a card, and nothing is run again for it", async () => {
+  const tool = (name: string, args: object, more = {}) => ({ tool: { name, args, ...more } });
+  const steps = [
+    tool("read_file", { Path: "/nowhere/a" }, { output: "1: as agy saw it" }),
+    tool("grep_search", { Query: "needle" }),
+    tool("edit_file", { Path: "/nowhere/a" }, { ask: true, diff: { oldText: "old\n", newText: "new\n" } }),
+    command("echo ran >> log", { output: "one\ntwo\n", exitCode: 3 }),
+    tool("search_web", { query: "weather" }),
+    tool("read_url_content", { Url: "https://example.com" }),
+    tool("mcp_theirs_lookup", { id: 7 }, { ask: true }),
+    tool("invoke_subagent", { Role: "Researcher", Prompt: "dig" }),
+    tool("schedule", { DurationSeconds: 5, Prompt: "wake" }),
+    tool("teleport", { to: "mars", toolSummary: "Leave" }),
+    { say: "Done." },
+  ];
+  const { pi, box } = await open([{ when: "", steps }]);
+  await pi.ask("go");
+  expect(pi.entries("gemini-activity")).toMatchObject([
+    { kind: "read", title: "/nowhere/a", output: "1: as agy saw it" },
+    { kind: "find", title: "needle" },
+    { kind: "edit", patch: "-1 old\n+1 new" },
+    { kind: "command", title: "echo ran >> log", output: "one\ntwo\n", exitCode: 3 },
+    { kind: "web-search", title: "weather" },
+    { kind: "fetch", title: "https://example.com" },
+    { kind: "mcp", title: 'theirs_lookup {"id":7}' },
+    { kind: "subagent", title: "Researcher: dig" },
+    { kind: "timer", title: "5 s: wake" },
+    { kind: "other", tool: "teleport", title: 'Leave {"to":"mars"}' },
+  ]);
+  expect(box.read("log")).toBe("ran\n");
+});
+
+test("a denial ends the turn and is not continued; questions become dialogs; an unasked call is stopped", async () => {
+  const choices = [
+    { const: "1", title: "Red" },
+    { const: "2", title: "Blue" },
+  ];
+  const form = {
+    q1: { type: "string", title: "Colour?", oneOf: choices },
+    q1_other: { type: "string" },
+    q2: { type: "string", title: "Shade?", oneOf: choices },
+    q2_other: { type: "string" },
+  };
+  const { pi, fake, box } = await open([
+    { when: "^denied", steps: [command("touch made"), { say: "Never said." }] },
+    { when: "^question", steps: [{ form }, { say: "Thanks." }] },
+    { when: "^unasked", steps: [command("true", { ask: false }), { hold: "until-stopped" }] },
+  ]);
+  await pi.command("/gemini-config permissions chat terminal ask");
+  const answers = ["Deny", "Blue", "Something else…", "Teal"];
+  pi.onDialog = () => ({ value: answers.shift() });
+  expect(await pi.ask("denied")).toMatchObject({ stopReason: "stop", text: "" });
+  expect(pi.notices().at(-1)).toBe("The denial ended agy's turn. Say how to go on.");
+  expect(pi.entries("gemini-activity")).toMatchObject([{ status: "denied" }]);
+  expect(existsSync(join(box.project, "made"))).toBe(false);
+
+  await pi.ask("question");
+  expect(fake.log().find(({ form }) => form).form).toEqual({
+    action: "accept",
+    content: { q1: "2", q2_other: "Teal" },
+  });
+  expect((await pi.ask("unasked")).errorMessage).toContain("ran run_command without asking");
+  await pi.command("/gemini-config permissions chat filesystemRead off");
+  expect((await pi.ask("read")).errorMessage).toContain("agy reads the project without asking");
+  expect(fake.prompts()).toEqual(["denied", "question", "unasked"]);
+  expect(fake.starts().join()).not.toContain("skip-permissions");
+});
+
+test("steering goes in as a second prompt, and the conversation continues afterwards", async () => {
+  const { pi, fake } = await open([
+    { when: "^work", steps: [{ say: "Starting." }, { hold: "until-stopped" }] },
+    { when: "^use tabs", steps: [{ say: "With tabs." }] },
+  ]);
+  pi.next(isDelta).then(() => pi.request("prompt", { message: "use tabs", streamingBehavior: "steer" }));
+  const { messages, text } = await pi.ask("work");
+  expect(text).toBe("With tabs.");
+  expect(messages.filter(({ role }) => role !== "system").map(({ role }) => role)).toEqual([
+    "user",
+    "assistant",
+    "user",
+    "assistant",
+  ]);
+  await pi.ask("next");
+  expect(fake.prompts()).toEqual(["work", "use tabs", "next"]);
+  expect(fake.received("session/cancel")).toEqual([]);
+});
+
+test("a restart resumes and repeats nothing; a lost conversation, a branch and a compaction rebuild", async () => {
+  const { pi, fake, box } = await open([{ when: "^first", steps: [{ say: "FIRST-ANSWER" }] }], {
+    piSettings: { compaction: { keepRecentTokens: 1 } },
+  });
+  await pi.ask("first");
+  await pi.quit();
+  expect((await runPi(box, "second", { model, args: ["-c"] })).stdout).toBe("Fake answer.");
+  expect(fake.prompts()).toEqual(["first", "second"]);
+  expect(fake.received("session/resume")).toMatchObject([{ sessionId: fake.received("session/prompt")[0].sessionId }]);
+
+  rmSync(join(box.home, ".pi/gemini-acp/antigravity"), { recursive: true });
+  const resumed = startPi(box, { model, args: ["-c"], extensions: WITH_NEIGHBOUR });
+  await resumed.ask("third");
+  expect(resumed.notices()).toEqual(["agy could not resume its conversation, so a new one starts."]);
+  expect(fake.prompts().at(-1)).toMatch(/first.*FIRST-ANSWER.*second.*third/s);
+
+  await resumed.command("/goto FIRST-ANSWER");
+  await resumed.ask("branch");
+  expect(fake.prompts().at(-1)).toMatch(/FIRST-ANSWER/);
+  expect(fake.prompts().at(-1)).not.toMatch(/second|third/);
+
+  const chat = fake.received("session/prompt").at(-1).sessionId;
+  await resumed.request("compact");
+  expect(fake.received("session/prompt").filter(({ sessionId }) => sessionId === chat)).toHaveLength(1);
+  await resumed.ask("after");
+  expect(fake.prompts().at(-1)).not.toContain("FIRST-ANSWER");
+});
+
+test("history stays under agy's silent limit in bytes, and a prompt past it is refused", async () => {
+  const { pi, fake } = await open([]);
+  for (const letter of "本語字") await pi.ask(letter.repeat(30_000));
+  await pi.command("/agy reset");
+  await pi.ask("now");
+  expect(Buffer.byteLength(fake.prompts().at(-1))).toBeLessThan(112 * 1024);
+  expect(fake.prompts().at(-1)).toMatch(/left out.*字.*now/s);
+  expect((await pi.ask("本".repeat(40_000))).errorMessage).toContain("silently cuts a prompt over 112 KiB");
+  expect((await pi.ask("shorter")).text).toBe("Fake answer.");
+});
+
+test("a quota notice shows its reset time; a crash after a command goes on from the record", async () => {
+  const { pi, fake, box } = await open([
+    {
+      when: "^quota$",
+      steps: [
+        { say: "Working." },
+        { context: 5 },
+        { say: "\n⚠ Individual quota reached." },
+        { say: " Resets in 166h35m43s." },
+      ],
+    },
+    { when: "EFFECT", steps: [{ say: "Recovered." }] },
+    { when: "crash", steps: [command("echo ran >> log", { output: "EFFECT" }), { die: true }] },
+    { when: "nothing", steps: [] },
+  ]);
+  expect(await pi.ask("quota")).toMatchObject({
+    text: "Working.",
+    errorMessage: expect.stringContaining("resets in 166 h 36 min"),
+  });
+  expect((await pi.ask("nothing")).errorMessage).toContain("no answer");
+  expect(fake.prompts()).toHaveLength(2);
+  expect((await pi.ask("crash")).text).toBe("Recovered.");
+  expect(box.read("log")).toBe("ran\n");
+});
+
+test("Pi's skills and MCP tools run as Pi's own calls, and only in the Pi that offered them", async () => {
+  const box = await sandbox({ settings: AGY_ON_KEY });
+  addSkill(box, "tidy");
+  addSkill(box, "manual", "disable-model-invocation: true\n");
+  addMcpServer(box, "direct");
+  const shout = { mcp: { name: "mcp__loud__shout", args: { text: "hey" } } };
+  const fake = installFake(box, {
+    flavour: "agy",
+    turns: [
+      { when: "^skill", steps: [{ mcp: { name: "skill", args: { name: "tidy" } } }] },
+      { when: "^shout", steps: [shout] },
+      { when: "^unknown", steps: [{ mcp: { name: "bash" } }, { later: [shout] }] },
+    ],
+  });
+  const offered = () => fake.log().findLast(({ tools }) => tools).tools;
+  const [one, two] = ["1", "2"].map((SHOUT_SUFFIX) => startPi(box, { model, env: { SHOUT_SUFFIX } }));
+  const skill = await one.ask("skill");
+  expect(skill.text).toContain("The steps of tidy.");
+  expect(skill.events.filter(({ type }) => type === "tool_execution_end")).toMatchObject([{ toolName: "read" }]);
+  expect(offered().find(({ name }) => name === "skill").inputSchema.properties.name.enum).toEqual(["tidy"]);
+  expect((await Promise.all([one.ask("shout"), two.ask("shout")])).map(({ text }) => text)).toEqual(["HEY1", "HEY2"]);
+
+  expect((await one.ask("unknown")).text).toBe("There is no tool bash.");
+  await expect.poll(() => fake.log().at(-1).mcpResult).toContain("none is under way");
+  expect(one.entries("gemini-activity").filter(({ kind }) => kind === "mcp")).toEqual([]);
+
+  await runPi(box, "hello", { model, args: ["--no-skills"] });
+  expect(offered().map(({ name }) => name)).toEqual(["mcp__loud__shout", "wait"]);
+  await runPi(box, "hello", { model, env: { PI_ANTIGRAVITY_PI_TOOL_BRIDGE: "0" } });
+  expect(fake.received("session/new").at(-1).mcpServers).toEqual([]);
+});
+
+test("MCP tools with Pi's default exposure are reached through codemode", async () => {
+  const box = await sandbox({ settings: AGY_ON_KEY });
+  addMcpServer(box);
+  const code = 'return await tools.mcp__loud__shout({ text: "hey" });';
+  installFake(box, { flavour: "agy", turns: [{ when: "", steps: [{ mcp: { name: "codemode", args: { code } } }] }] });
+  expect((await runPi(box, "shout", { model })).stdout).toContain("HEY");
+});
+
+test("the agy route answers a search with the sources in its transcript, and never on a personal sign-in", async () => {
+  const transcript =
+    'The search for "tides" returned the following summary:\nThe moon pulls the sea.[1]\n\nSources:\n[1] [Tides](https://sea.example/tides)';
+  const steps = [
+    { tool: { name: "search_web", args: { query: "tides" } } },
+    { transcript },
+    command("touch made"),
+    { say: "Never said." },
+  ];
+  const box = await sandbox({
+    settings: { ...AGY_ON_KEY, routes: ["agy"] },
+    script: (request) => obey(request) ?? say("?"),
+  });
+  const fake = installFake(box, { flavour: "agy", turns: [{ when: "tides", steps }] });
+  const pi = startPi(box, { model: "google/gemini-3.8-flash" });
+  const search = async (query: string) =>
+    (await pi.ask(order("gemini_search", { query }))).messages.find(({ role }) => role === "toolResult");
+
+  const found = await search("tides");
+  expect(found.details.route).toBe("agy");
+  expect(found.content[0].text).toMatch(/The moon pulls the sea\.\s?\[1\].*https:\/\/sea\.example\/tides/s);
+  expect(fake.log().filter(({ permission }) => permission)).toMatchObject([{ permission: "deny" }]);
+  expect(occurrences(JSON.stringify(fake.received("session/new")), box.project)).toBe(0);
+
+  await pi.command("/gemini-config set signIn google");
+  expect(await search("tides again")).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringMatching(/personal.*API key/s) }],
+  });
+  expect(fake.prompts()).toHaveLength(1);
+});

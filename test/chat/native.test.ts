@@ -1,0 +1,105 @@
+// Real Pi and real Gemini CLI, with the CLI's own tools.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { addMcpServer, addSkill, chatSettings, NATIVE, obey, occurrences, order } from "../support/chat.ts";
+import { openPi, sandbox } from "../support/fixtures.ts";
+import { refuse } from "../support/gemini-api.ts";
+import { runPi, startPi } from "../support/pi.ts";
+
+test("calls become cards, which reach a model only as a digest after a resume", async () => {
+  const box = await sandbox({
+    settings: NATIVE,
+    script: obey,
+    files: { "a.txt": "old\n", "AGENTS.md": "AGENTS-MARKER" },
+  });
+  const pi = startPi(box);
+  await pi.ask(order("run_shell_command", { command: "seq 1000 1999" }));
+  await pi.ask(order("replace", { file_path: "a.txt", old_string: "old", new_string: "new", instruction: "swap" }));
+  expect(box.read("a.txt")).toBe("new\n");
+  expect(pi.entries("gemini-activity")).toMatchObject([
+    {
+      version: 1,
+      kind: "command",
+      title: "seq 1000 1999",
+      status: "done",
+      output: expect.stringMatching(/1999$/),
+      durationMs: expect.any(Number),
+    },
+    { kind: "edit", status: "done", patch: "-1 old\n+1 new" },
+  ]);
+  expect(occurrences(JSON.stringify(box.api.chats.at(-1).body), "AGENTS-MARKER")).toBe(1);
+  await pi.quit();
+
+  box.api.script = undefined;
+  await runPi(box, "and?", { args: ["-c"], model: "google/gemini-3.8-flash" });
+  expect(box.api.chats.at(-1).history).not.toContain("outcome=");
+  await runPi(box, "and?", { args: ["-c"] });
+  const [, digest] = /<result tool="run_shell_command" outcome="done">(.*?)<\/result>/s.exec(
+    box.api.chats.at(-1).prompt,
+  );
+  expect(digest).toMatch(/seq 1000 1999.*1999/s);
+  expect(digest.length).toBeLessThan(600);
+});
+
+test("Pi's skills and MCP tools come over the bridge, once the folder is trusted", async () => {
+  const box = await sandbox({ settings: NATIVE, script: obey });
+  addSkill(box, "tidy");
+  addMcpServer(box, "direct");
+  const pi = startPi(box);
+  await pi.ask("one");
+  await pi.ask("two");
+  expect(pi.notices()).toEqual([
+    expect.stringContaining(`does not trust the folder ${box.project}. Run /gemini-config trust.`),
+  ]);
+
+  expect(await pi.command("/gemini-config trust")).toBe("The folder was not trusted.");
+  pi.onDialog = () => ({ confirmed: true });
+  await pi.command("/gemini-config trust");
+  expect((await pi.ask(order("mcp_pi_skill", { name: "tidy" }))).text).toContain("The steps of tidy.");
+  expect((await pi.ask(order("mcp_pi_mcp__loud__shout", { text: "hey" }))).text).toContain("HEY");
+  expect(box.api.chats.at(-1).tools).not.toContain("mcp_pi_bash");
+  expect(existsSync(join(box.home, ".gemini/trustedFolders.json"))).toBe(false);
+
+  const elsewhere = await runPi(box, "hello", { cwd: box.root });
+  expect(elsewhere.stderr).toContain(`does not trust the folder ${box.root}`);
+});
+
+test("with nobody watching, a command that overruns is stopped; a long one is no stall", async () => {
+  const env = { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500", PI_GEMINI_ACP_TOOL_TIMEOUT_MS: "6000" };
+  const { pi, box } = await openPi({ settings: NATIVE, script: obey, env });
+  expect((await pi.ask(order("run_shell_command", { command: "sleep 3.5" }))).stopReason).toBe("stop");
+  const overran = await pi.ask(order("run_shell_command", { command: "sleep 600" }));
+  expect(overran.errorMessage).toMatch(/"sleep 600" has run for 6 s.*outcome unknown: sleep 600/s);
+  await expect.poll(() => box.processes(/^sleep 600/)).toEqual([]);
+});
+
+test("the trace holds metadata and none of the planted secrets", async () => {
+  const box = await sandbox({
+    settings: chatSettings({ tools: "native" }),
+    files: { "SECRET-path.txt": "SECRET-content" },
+    script: obey,
+  });
+  const file = join(box.root, "trace.jsonl");
+  const pi = startPi(box, { env: { PI_GEMINI_ACP_TRACE_FILE: file, GEMINI_API_KEY: "SECRET-key" } });
+  await pi.ask(`SECRET-prompt ${order("read_file", { file_path: "SECRET-path.txt" })}`);
+  await pi.ask(order("run_shell_command", { command: "echo SECRET-command > SECRET-out" }));
+  box.api.script = () => refuse(400, "SECRET-error");
+  expect((await pi.ask("fail")).errorMessage).toContain("SECRET-error");
+
+  const trace = readFileSync(file, "utf8");
+  expect(trace).not.toMatch(/SECRET|pi-gemini-/);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  const records = trace
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(records).toContainEqual(expect.objectContaining({ event: "permission", kind: "command", allowed: true }));
+  expect(records).toContainEqual(expect.objectContaining({ event: "tool.end", kind: "read", status: "done" }));
+  expect(records).toContainEqual(expect.objectContaining({ event: "rpc", method: "session/prompt", code: 400 }));
+  expect(records.filter(({ event }) => event === "prompt.end")).toMatchObject([
+    { outcome: "done", toolCalls: 1, firstTextMs: expect.any(Number) },
+    { outcome: "done" },
+    { outcome: "invalid" },
+  ]);
+});

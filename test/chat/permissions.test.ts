@@ -1,0 +1,166 @@
+// Real Pi and real Gemini CLI: nothing runs that the user forbade, in either tool mode.
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { requireRulesToLoad } from "../../src/backends/acp/gemini/native-rules.ts";
+import { chatSettings, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
+import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
+import { runPi, startPi } from "../support/pi.ts";
+import { write } from "../support/sandbox.ts";
+
+describe.each([
+  { tools: "pi", shell: "mcp_pi_bash", read: "mcp_pi_read", writes: "mcp_pi_write", path: "path" },
+  { tools: "native", shell: "run_shell_command", read: "read_file", writes: "write_file", path: "file_path" },
+])("in $tools mode", ({ tools, shell, read, writes, path }) => {
+  test("off, ask and on each hold from the next prompt, and an open dialog is no stall", async () => {
+    const env = { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500" };
+    const { pi, api, box } = await openPi({
+      settings: chatSettings({ tools }),
+      script: obey,
+      files: { "a.txt": "CONTENT" },
+      env,
+    });
+    await pi.ask("hello");
+    await pi.command("/gemini-config permissions chat terminal off");
+    await pi.command("/gemini-config permissions chat filesystemRead off");
+    await pi.ask(order(shell, { command: "cat a.txt" }));
+    await pi.ask(order(read, { [path]: "a.txt" }));
+    expect(api.chats.at(-1).tools).toContain(writes);
+    expect(api.chats.at(-1).tools.filter((name) => name === shell || name === read)).toEqual([]);
+    expect(api.chats.at(-1).history).not.toContain("CONTENT");
+
+    await pi.command("/gemini-config permissions chat terminal ask");
+    await pi.command("/gemini-config permissions chat filesystemWrite ask");
+    const titles: string[] = [];
+    const answers = ["Deny", "Allow once", "Allow for this session", "Deny"];
+    pi.onDialog = async ({ title }) => {
+      if (titles.push(title) === 2) await sleep(3500);
+      return { value: answers.shift() };
+    };
+    // Gemini CLI would run `ls` without asking.
+    for (const command of ["ls", "echo 1 >> log", "echo 2 >> log", "echo 3 >> log"])
+      await pi.ask(order(shell, { command }));
+    await pi.ask(order(writes, { [path]: "b.txt", content: "NEW-LINE" }));
+    expect(titles).toEqual(
+      [/run a command:\n\nls$/, /echo 1/, /echo 2/, /b\.txt\n\+1 NEW-LINE/].map((title) =>
+        expect.stringMatching(title),
+      ),
+    );
+    expect(box.read("log")).toBe("1\n2\n3\n");
+    expect(existsSync(join(box.project, "b.txt"))).toBe(false);
+    expect(pi.notices().join()).not.toContain("Restarting");
+  });
+
+  test("with nobody to ask, ask denies and says so", async () => {
+    const box = await sandbox({
+      settings: chatSettings({ tools, permissionPolicy: { terminal: "ask" } }),
+      script: obey,
+    });
+    const { stderr } = await runPi(box, order(shell, { command: "touch made" }));
+    expect(stderr).toContain("terminal needs approval, and there is nobody to ask");
+    expect(existsSync(join(box.project, "made"))).toBe(false);
+  });
+
+  test("denied paths cannot be read or written, however they are spelled", async () => {
+    const settings = chatSettings({ tools, deniedPaths: ["keys (old)"] });
+    const { pi, api, box } = await openPi({
+      settings,
+      script: obey,
+      files: { "keys (old)/id": "PRIVATE", "keys (old).md": "PUBLIC" },
+    });
+    symlinkSync("keys (old)", join(box.project, "link"));
+    for (const spelling of [
+      "keys (old)/id",
+      "./keys (old)//id",
+      join(box.project, "keys (old)/id"),
+      "@keys (old)/id",
+      "link/id",
+    ]) {
+      await pi.ask(order(read, { [path]: spelling }));
+      await pi.ask(order(writes, { [path]: spelling, content: "overwritten" }));
+      expect(
+        api.chats.some(({ history }) => history.includes("PRIVATE")),
+        spelling,
+      ).toBe(false);
+    }
+    expect(box.read("keys (old)/id")).toBe("PRIVATE");
+    expect((await pi.ask(order(read, { [path]: "keys (old).md" }))).text).toContain("PUBLIC");
+  });
+});
+
+test("the user's own rules for the CLI hold beside ours", async () => {
+  const box = await sandbox({
+    settings: chatSettings({ tools: "native", deniedPaths: ["ours"] }),
+    script: obey,
+    files: { ours: "PRIVATE", theirs: "PRIVATE" },
+  });
+  write(
+    join(box.home, ".gemini/policies/mine.toml"),
+    '[[rule]]\ntoolName = "read_file"\nargsPattern = "theirs"\ndecision = "deny"\npriority = 100\n',
+  );
+  const pi = startPi(box);
+  for (const file_path of ["ours", "./ours", "@ours", "theirs"]) await pi.ask(order("read_file", { file_path }));
+  expect(pi.entries("gemini-activity").map(({ status }) => status)).toEqual(Array(4).fill("denied"));
+  expect(box.api.chats.at(-1).history).not.toContain("PRIVATE");
+});
+
+test("Pi's hook holds the policy for a call made through another tool, and only while our model drives", async () => {
+  const settings = { providers: { "gemini-acp": { permissionPolicy: { mode: "file-read" } } } };
+  const { pi, box } = await openPi({ settings, script: obey, extensions: WITH_NEIGHBOUR });
+  expect((await pi.ask(order("mcp_pi_nested_bash", { command: "touch made" }))).text).toContain(
+    "The chat policy does not allow terminal",
+  );
+  expect(existsSync(join(box.project, "made"))).toBe(false);
+
+  await pi.request("set_model", { provider: "google", modelId: "gemini-3.8-flash" });
+  await pi.ask(order("bash", { command: "touch made" }));
+  expect(existsSync(join(box.project, "made"))).toBe(true);
+});
+
+test("the CLI's own approval mode is named, and does not get past an ask", async () => {
+  const { pi, box } = await openPi({
+    settings: chatSettings({ tools: "native", permissionPolicy: { filesystemWrite: "ask" } }),
+    geminiSettings: { general: { defaultApprovalMode: "auto_edit" } },
+    env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    script: obey,
+  });
+  const reply = await pi.ask(order("write_file", { file_path: "b.txt", content: "x" }));
+  expect(reply.text).not.toContain("MODE_UPDATE");
+  expect(pi.notices()).toEqual([expect.stringContaining("approval mode autoEdit would bypass your approvals")]);
+  expect(pi.entries("gemini-activity")).toMatchObject([{ status: "denied" }]);
+  expect(existsSync(join(box.project, "b.txt"))).toBe(false);
+});
+
+describe("where the rules did not load (synthetic)", () => {
+  const turns = [
+    {
+      when: "go",
+      steps: [
+        { tool: { name: "run_shell_command", kind: "execute", leaveOpen: true } },
+        { hold: "until-stopped" as const },
+      ],
+    },
+  ];
+
+  test.each([
+    ["pi", /tried its own tool run_shell_command/],
+    ["native", /started run_shell_command against the chat policy/],
+  ])("a forbidden call ends the turn in %s mode", async (tools, words) => {
+    const { pi, fake } = await openOnFake(
+      { flavour: "gemini", turns },
+      { settings: chatSettings({ tools, permissionPolicy: { terminal: false } }) },
+    );
+    expect((await pi.ask("go")).errorMessage).toMatch(words);
+    expect(fake.prompts()).toHaveLength(1);
+    await expect.poll(() => fake.received("session/cancel").length).toBeGreaterThan(0);
+  });
+
+  test("system policies, which make the CLI ignore ours, stop a native chat before it starts", async () => {
+    const box = await sandbox();
+    const rules = [{ toolName: "run_shell_command", decision: "deny" as const, priority: 900 }];
+    expect(() => requireRulesToLoad(rules, box.root)).not.toThrow();
+    write(join(box.root, "corporate.toml"), "");
+    expect(() => requireRulesToLoad(rules, box.root)).toThrow(/would ignore the chat policy/);
+  });
+});

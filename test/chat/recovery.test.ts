@@ -1,0 +1,218 @@
+// Real Pi and real Gemini CLI under faults. The scripted model runs its command whenever it sees no trace of the result.
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { chatSettings, isDelta, occurrences } from "../support/chat.ts";
+import { openPi, sandbox } from "../support/fixtures.ts";
+import { call, dailyQuota, refuse, say, think, unfinished } from "../support/gemini-api.ts";
+import { runPi, startPi, textOf } from "../support/pi.ts";
+import { QUIET_GEMINI, write } from "../support/sandbox.ts";
+
+const killCli = (box) => box.clis().map(({ pid }) => process.kill(pid, "SIGKILL"));
+const nudgesIn = async (pi) => (await pi.request("get_messages")).messages.filter(({ role }) => role === "custom");
+const COMMAND = "echo ran >> log; echo EFFECT-$((6 * 7))";
+const ORPHAN = "Please ensure that function response turn comes immediately after a function call turn.";
+const TOO_LONG = "The input token count exceeds the maximum number of tokens allowed 1048576.";
+
+describe.each([
+  ["pi", "mcp_pi_bash"],
+  ["native", "run_shell_command"],
+])("in %s mode", (tools, shell) => {
+  const settings = chatSettings({ tools });
+  const afterEffect = (then) => (request) =>
+    request.history.includes("EFFECT-42") ? then(request) : call(shell, { command: COMMAND });
+  const inTurn =
+    (...replies) =>
+    () =>
+      replies.shift() ?? say("Recovered.");
+
+  test("a CLI killed while idle or in mid-answer costs no turn, and its text is not shown twice", async () => {
+    const { pi, api, box } = await openPi({ settings });
+    await pi.ask("FIRST-WORDS");
+    killCli(box);
+    api.script = inTurn(unfinished("hang", "Half an ans"));
+    pi.next(isDelta).then(() => killCli(box));
+    expect(await pi.ask("second")).toMatchObject({ stopReason: "stop", text: "Recovered." });
+    expect(occurrences(api.chats.at(-1).history, "FIRST-WORDS")).toBe(1);
+    expect(box.clis()).toHaveLength(1);
+  });
+
+  test("after a side effect, corrupt history, overflow and a cut stream go on from the record", async () => {
+    const script = afterEffect(inTurn(refuse(400, ORPHAN), refuse(400, TOO_LONG), unfinished("cut", "Half")));
+    const { pi, api, box } = await openPi({ settings, script });
+    expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Recovered." });
+    expect(box.read("log")).toBe("ran\n");
+    expect(occurrences(api.chats.at(-1).history, "Keep command and tool output small")).toBe(1);
+    expect(pi.notices().join("\n")).toMatch(/Restarting Gemini CLI \(1 of 2\).*\(2 of 2\)/s);
+  });
+
+  test("one 500 after a side effect is retried in sight", async () => {
+    const { pi, box } = await openPi({ settings, script: afterEffect(inTurn(refuse(500, "Internal error"))) });
+    expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", content: [{ text: "Recovered." }] });
+    expect(box.read("log")).toBe("ran\n");
+  });
+
+  test("a lasting 500 after a side effect ends the turn, and Pi does not retry it", async () => {
+    const providers = { ...settings.providers, accounts: { failover: { retries: tools === "pi" ? 1 : 0 } } };
+    const { pi, api, box } = await openPi({
+      settings: { providers },
+      script: afterEffect(() => refuse(500, "Internal error")),
+    });
+    const reply = await pi.ask("work");
+    expect(reply.stopReason).toBe("error");
+    expect(reply.errorMessage.replaceAll("\u2060", "")).toBe(
+      "Google did not complete the request (Internal error). Try again shortly.",
+    );
+    expect(reply.events.filter(({ type }) => type === "auto_retry_start")).toEqual([]);
+    api.script = afterEffect(inTurn());
+    expect((await pi.ask("go on")).text).toBe("Recovered.");
+    expect(box.read("log")).toBe("ran\n");
+  });
+
+  test("a daily quota after a side effect moves to the next account, for every Pi", async () => {
+    const entries = [
+      { name: "off", enabled: false, env: { GEMINI_API_KEY: "never" } },
+      { name: "primary" },
+      { name: "secondary", env: { GEMINI_CLI_HOME: "~/second", GEMINI_API_KEY: "%PREFIX%-$SUFFIX" } },
+    ];
+    const box = await sandbox({
+      settings: { providers: { ...settings.providers, accounts: { entries } } },
+      env: { PREFIX: "key", SUFFIX: "two" },
+    });
+    write(join(box.home, "second/.gemini/settings.json"), QUIET_GEMINI);
+    const keys = () => box.api.chats.map(({ headers }) => headers["x-goog-api-key"]);
+    box.api.script = afterEffect(({ headers }) =>
+      headers["x-goog-api-key"] === "key-two" ? say("Recovered.") : dailyQuota(),
+    );
+    const pi = startPi(box);
+    expect((await pi.ask("work")).text).toBe("Recovered.");
+    expect(box.read("log")).toBe("ran\n");
+    expect(keys()).toEqual(["scripted-key", "scripted-key", "key-two"]);
+    expect(pi.notices().join("\n")).toMatch(/Account primary: The daily quota.*Switched to account secondary/s);
+    if (tools === "native") return;
+    expect(await pi.command("/gemini-config status")).toMatch(
+      /account primary.*Resting: gemini-3.8-flash, until.*account secondary/s,
+    );
+
+    box.api.script = () => refuse(429, "You have exhausted your capacity. Your quota will reset after 2h21m46s.");
+    const other = await runPi(box, "hello");
+    expect(keys().slice(3)).toEqual(["key-two"]);
+    expect(other.exitCode).toBe(1);
+    expect(other.stderr).toMatch(/The first to return is primary, in \d+ min.*secondary: .*resets in 2 h 22 min/s);
+  });
+
+  test("a thought-only reply after a side effect is continued without repeating it", async () => {
+    const { pi, api, box } = await openPi({ settings });
+    api.script = afterEffect(({ history }) =>
+      history.includes("held only reasoning") ? say("Recovered.") : think("Hmm"),
+    );
+    const reply = await pi.ask("work");
+    expect(reply.text).toBe("Recovered.");
+    expect(await nudgesIn(pi)).toMatchObject([{ display: true }]);
+    expect(box.read("log")).toBe("ran\n");
+  });
+
+  test("5 MB of shell output does not reach Pi's session", async () => {
+    const command = "head -c 5000000 /dev/zero | tr '\\0' x | fold -w 100";
+    const { pi } = await openPi({
+      settings,
+      script: ({ results }) => (results.length ? say("Done.") : call(shell, { command })),
+    });
+    expect((await pi.ask("work")).text).toBe("Done.");
+    expect(JSON.stringify(await pi.request("get_entries")).length).toBeLessThan(200_000);
+  });
+});
+
+test("a CLI killed while Pi runs a tool loses nothing", async () => {
+  const { pi, api, box } = await openPi();
+  api.script = ({ history }) =>
+    history.includes("EFFECT-42") ? say("Recovered.") : call("mcp_pi_bash", { command: `sleep 1; ${COMMAND}` });
+  pi.next(({ type }) => type === "tool_execution_start").then(() => killCli(box));
+  expect((await pi.ask("work")).text).toBe("Recovered.");
+  expect(box.read("log")).toBe("ran\n");
+});
+
+test("a CLI killed during its own command stops the turn and lists what ran", async () => {
+  const { pi, api, box } = await openPi({ settings: chatSettings({ tools: "native" }) });
+  api.script = ({ results }) =>
+    call("run_shell_command", { command: results.length ? "echo second >> log; sleep 600" : "echo first >> log" });
+  const turn = pi.ask("work");
+  await expect.poll(() => box.processes(/^sleep 600/)).toHaveLength(1);
+  killCli(box);
+  expect((await turn).errorMessage).toMatch(
+    /stopped unexpectedly.*ran: echo first >> log\n {2}outcome unknown: echo second/s,
+  );
+  await expect.poll(() => box.processes(/^sleep 600/)).toEqual([]);
+
+  api.script = undefined;
+  expect((await pi.ask("go on")).text).toBe("Scripted answer.");
+  expect(api.chats.at(-1).prompt).toMatch(/may or may not have taken effect.*echo second/s);
+  expect(box.read("log")).toBe("first\nsecond\n");
+});
+
+test("silence restarts the turn twice at most; a slow stream and a slow tool are not silence", async () => {
+  const { pi, api } = await openPi({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500" } });
+  api.script = ({ results }) =>
+    results.length ? { ...say("a", "b", "c", "d"), gapMs: 900 } : call("mcp_pi_bash", { command: "sleep 3.5" });
+  expect((await pi.ask("slowly")).text).toBe("abcd");
+  expect(api.chats).toHaveLength(2);
+
+  api.script = () => unfinished("hang", "Partial");
+  expect(await pi.ask("stall")).toMatchObject({
+    stopReason: "error",
+    text: "Partial",
+    errorMessage: expect.stringContaining("made no progress"),
+  });
+  expect(api.chats).toHaveLength(5);
+  api.script = undefined;
+  expect((await pi.ask("again")).text).toBe("Scripted answer.");
+});
+
+test("each final failure has its own words, is asked once, and leaves the next prompt working", async () => {
+  const { pi, api } = await openPi();
+  const cases = [
+    [dailyQuota(), /^The daily quota for this model is used up/],
+    [
+      refuse(400, "API key not valid. Please pass a valid API key."),
+      /did not accept the sign-in \(API key not valid.*GEMINI_API_KEY/,
+    ],
+    [refuse(404, "models/x is not found for API version v1beta"), /does not serve this model.*Pick another/],
+    [refuse(400, "Bad value at line 500"), /^Google rejected the request: Bad value at line/],
+  ] as const;
+  for (const [reply, words] of cases) {
+    const before = api.chats.length;
+    api.script = () => reply;
+    const failed = await pi.ask("hello");
+    expect(failed).toMatchObject({ stopReason: "error", errorMessage: expect.stringMatching(words) });
+    expect(api.chats.length).toBe(before + 1);
+  }
+  api.script = () => ({ chunks: [[]], finishReason: "SAFETY" });
+  const blocked = await pi.ask("hello");
+  expect(blocked.errorMessage).toBe("Google blocked the answer (safety). Reword the request.");
+  expect(await nudgesIn(pi)).toEqual([]);
+
+  const replies = [{ ...say("Sent once"), finishReason: null }, say("Sent again.")];
+  api.script = () => replies.shift();
+  expect((await pi.ask("hello")).text).toBe("Sent again.");
+});
+
+test("empty replies from Pi's own Google provider are continued a bounded number of times", async () => {
+  const box = await sandbox({ script: () => say("") });
+  const model = "google/gemini-3.8-flash";
+  const pi = startPi(box, { model });
+  const gaveUp = await pi.ask("hello");
+  expect(gaveUp.errorMessage).toContain("Gave up after asking it to go on 2 times");
+  expect((await nudgesIn(pi)).map(textOf)).toEqual(Array(2).fill(expect.stringContaining("was empty")));
+
+  expect(await pi.command("/gemini-continuation 1")).toBe("Continuing empty replies is on, at most 1 time in a row.");
+  expect(await runPi(box, "hello", { model })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("go on 1 time"),
+  });
+  expect(box.api.chats).toHaveLength(5);
+
+  await pi.command("/gemini-continuation off");
+  await pi.ask("hello");
+  expect(box.api.chats).toHaveLength(6);
+  expect(await pi.command("/gemini-continuation often")).toContain("on, off, or a whole number from 0 to 20");
+  expect(box.clis()).toEqual([]);
+});

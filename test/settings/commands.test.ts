@@ -1,0 +1,84 @@
+import { readFileSync, rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { installFake } from "../support/fake-agent.ts";
+import { openPi, sandbox } from "../support/fixtures.ts";
+import { runPi, startPi } from "../support/pi.ts";
+import { write } from "../support/sandbox.ts";
+
+const model = "google/gemini-3.8-flash";
+
+test("every kind of setting can be changed by command, and a wrong one is explained", async () => {
+  const { pi, box } = await openPi({ model, env: { PI_GEMINI_ACP_RECALL: "1" } });
+  const expectations: [string, string | RegExp][] = [
+    ["/gemini-model pro", "now use gemini-3.1-pro-preview"],
+    ["/gemini-model gpt", "is not a Gemini model"],
+    ['/gemini-config command "C:\\Program Files\\gemini.cmd" --acp', "C:\\Program Files\\gemini.cmd --acp (not found)"],
+    ["/gemini-config command gemini --api-key x", "must not hold a key"],
+    ["/gemini-config set routes API,cli", "routes is api, cli."],
+    ["/gemini-config set signIn oauth", "must be one of auto, api-key, cloud, business, google"],
+    ['/gemini-config set accounts.entries [{"name":"work","env":{"GEMINI_API_KEY":"SECRET"}}]', "entries is work."],
+    ["/gemini-config set enabled off", /Several settings end in "enabled"/],
+    ["/gemini-config unset routes", "routes is automatic."],
+    ["/gemini-config chat maxHistoryChars 5000", "is 5000."],
+    ["/gemini-config chat", /tools: auto.*maxHistoryChars: 5000/s],
+    ["/gemini-config permissions terminal on", "add confirmRisk=true"],
+    [
+      "/gemini-config permissions terminal on confirmRisk=true",
+      /Chat: .*terminal on.*\nTools: filesystemRead off.*terminal on/,
+    ],
+    ["/gemini-config permissions chat webFetch maybe", "on|off|ask"],
+    ["/gemini-config search disable", "searchEnabled is off."],
+    ["/gemini-config recall disable", "PI_GEMINI_ACP_RECALL, which overrides"],
+    ["/gemini-config cache clear --tool gemini_search", /\d|[Nn]o/],
+    ["/gemini-config login", "Gemini CLI was not found"],
+    ["/gemini-config frobnicate", /has no "frobnicate".*status/s],
+  ];
+  for (const [line, said] of expectations) expect(await pi.command(line), line).toMatch(said);
+
+  pi.onDialog = ({ options }) => ({ value: options.find((id) => id.includes("lite")) });
+  expect(await pi.command("/gemini-model")).toContain("now use gemini-3.5-flash-lite");
+  expect(JSON.parse(readFileSync(box.settingsFile, "utf8"))).toMatchObject({
+    version: 1,
+    providers: { "gemini-acp": { model: "gemini-3.5-flash-lite" } },
+  });
+  expect(box.api.requests).toEqual([]);
+});
+
+test("with a broken file Pi starts, says where it is broken, and commands answer in print mode", async () => {
+  const box = await sandbox();
+  write(box.settingsFile, '{ "isolation": }');
+  const chat = await runPi(box, "hello");
+  expect(chat).toMatchObject({
+    exitCode: 0,
+    stdout: "Scripted answer.",
+    stderr: expect.stringContaining("settings.json, line 1, column 16"),
+  });
+  expect(await runPi(box, "/gemini-model pro", { model })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("Nothing was saved"),
+  });
+  expect((await runPi(box, "/gemini-config chat", { model })).stderr).toContain("tools: auto");
+  expect(readFileSync(box.settingsFile, "utf8")).toBe('{ "isolation": }');
+});
+
+test("the doctor tells missing, too old, hung, silent and signed out apart, and calls no model (synthetic)", async () => {
+  const box = await sandbox({ env: { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "4000", GEMINI_API_KEY: undefined } });
+  installFake(box, { flavour: "gemini" });
+  const agy = installFake(box, { flavour: "agy" });
+  const pi = startPi(box, { model });
+  const statusWith = async (config) => {
+    agy.configure({ version: "1.5.19", start: {}, ...config });
+    return /Antigravity \(agy\): .*?(?=\n\n)/s.exec(await pi.command("/gemini-config status"))[0];
+  };
+  expect(await statusWith({ version: "1.5.9" })).toMatch(/too old.*1\.5\.13 or later.*agy update/s);
+  expect(await statusWith({ start: { hang: true } })).toMatch(/installed, but slow or hung.*Found: /s);
+  expect(await statusWith({ start: { exit: 0 } })).toMatch(/ends without answering.*exit code 0/s);
+  expect(await statusWith({ login: "none" })).toMatch(/signed out.*\/gemini-config login agy/s);
+  expect(await statusWith({ login: "personal" })).toMatch(
+    /ready.*version 1\.5\.19.*personal Google sign-in.*thin chat only/s,
+  );
+  rmSync(agy.command);
+  expect(await statusWith({})).toMatch(/not installed.*AGY_BINARY/s);
+  expect([...agy.received("session/prompt"), ...agy.received("authenticate")]).toEqual([]);
+  await expect.poll(() => agy.running()).toEqual([]);
+});

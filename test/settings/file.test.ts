@@ -1,0 +1,114 @@
+import { lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { uniformPolicy } from "../../src/core/policy.ts";
+import { resolveSettings } from "../../src/core/settings.ts";
+import { saveGrant } from "../../src/pi/commands/permissions.ts";
+import { machineOn, sandbox } from "../support/fixtures.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
+
+async function withFile(content: string | Uint8Array | object) {
+  const box = await sandbox();
+  write(box.settingsFile, content);
+  const machine = machineOn(box);
+  return { box, machine, settings: machine.settings, text: () => readFileSync(box.settingsFile, "utf8") };
+}
+const gemini = (values: object) => ({ providers: { "gemini-acp": values } });
+
+test("a file as people save it works, and a save keeps its comments, spelling and unknown keys", async () => {
+  const source =
+    '\ufeff{\r\n  // mine\r\n  "Providers": { "Gemini-ACP": { "chat": { "tools": "Native", }, "theirs": 1, /* too */ } },\r\n  "recallEnabled": "OFF",\r\n}\r\n';
+  const { settings, text, box } = await withFile(source);
+  expect(settings.problems).toEqual([]);
+  expect(settings.current).toMatchObject({ toolMode: "native", recallEnabled: false });
+
+  await settings.save({ toolMode: "pi", continuationRetries: 5 });
+  expect(settings.current).toMatchObject({ toolMode: "pi", continuationRetries: 5, recallEnabled: false });
+  expect(text()).toMatch(/\/\/ mine\r\n.*"theirs": 1.*\/\* too \*\//s);
+  expect(text()).not.toMatch(/"providers"|[^\r]\n/);
+  expect(statSync(box.settingsFile).mode & 0o777).toBe(0o600);
+});
+
+test.each([
+  ['{\n  "routes": ["api"]\n  "isolation": "none"\n}', /settings\.json, line 3, column 3: comma expected/],
+  ['{ “isolation”: "none" }', /line 1, column 3: invalid symbol/],
+  [Buffer.from("\ufeff{}", "utf16le"), /is not UTF-8 text/],
+])("a broken file is reported, fails closed and is never overwritten: %#", async (source, words) => {
+  const { settings, box } = await withFile(source);
+  expect(settings.problems).toEqual([expect.stringMatching(words)]);
+  expect(settings.current).toMatchObject({
+    chatPolicy: uniformPolicy("ask"),
+    apiKeyFallback: "off",
+    command: "gemini",
+  });
+  await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(words);
+  expect(readFileSync(box.settingsFile)).toEqual(Buffer.from(source));
+});
+
+test("a wrong value names its key and what is allowed, and the rest still holds", () => {
+  const file = {
+    ...gemini({ command: "mine", chat: { tools: "nativ", permissionPolicy: { terminal: "never" } } }),
+    continuation: 3,
+  };
+  const { settings, problems } = resolveSettings(file, { PI_GEMINI_ACP_IDLE_TTL_MS: "soon" });
+  expect(problems).toEqual([
+    "providers.gemini-acp.chat.tools must be one of auto, pi, native.",
+    expect.stringMatching(/^providers.gemini-acp.chat.permissionPolicy must be .*true, false or "ask"/),
+    "continuation must be an object.",
+    expect.stringMatching(/^PI_GEMINI_ACP_IDLE_TTL_MS must be a whole number/),
+  ]);
+  expect(settings).toMatchObject({
+    command: "mine",
+    toolMode: "auto",
+    chatPolicy: uniformPolicy("ask"),
+    idleTtlMs: 900_000,
+  });
+});
+
+test("variables win over the file", () => {
+  const env = { PI_GEMINI_ACP_COMMAND: "theirs", PI_GEMINI_ACP_ROUTES: "API, cli", PI_GEMINI_ACP_SEARCH: "0" };
+  const { settings } = resolveSettings({ ...gemini({ command: "mine" }), routes: ["acp"], searchEnabled: true }, env);
+  expect(settings).toMatchObject({ command: "theirs", routes: ["api", "cli"], searchEnabled: false });
+});
+
+test("an older single policy applies to chat, and saving either policy leaves the other as it was", async () => {
+  const older = { mode: "file-read-write", terminal: true, reason: "kept" };
+  const { settings, machine, text } = await withFile(gemini({ permissionPolicy: older }));
+  const readWrite = { ...uniformPolicy(false), filesystemRead: true, filesystemWrite: true };
+  expect(settings.current).toMatchObject({ chatPolicy: readWrite, toolsPolicy: readWrite });
+
+  await saveGrant(machine, "toolsPolicy", "filesystemRead", false);
+  expect(settings.current).toMatchObject({
+    chatPolicy: readWrite,
+    toolsPolicy: { ...readWrite, filesystemRead: false },
+  });
+  expect(text()).toContain('"reason": "kept"');
+
+  const fresh = await withFile("");
+  await saveGrant(fresh.machine, "toolsPolicy", "filesystemRead", true);
+  expect(fresh.settings.current.chatPolicy).toEqual(uniformPolicy(true));
+});
+
+test("a settings file that is a link stays one", async () => {
+  const box = await sandbox();
+  const real = write(join(box.root, "dotfiles/settings.json"), "// only a comment\n");
+  write(join(box.settingsFile, "../other"), "");
+  symlinkSync(real, box.settingsFile);
+  const { settings } = machineOn(box);
+  await settings.save({ isolation: "worktree" });
+  expect(lstatSync(box.settingsFile).isSymbolicLink()).toBe(true);
+  expect(settings.current.isolation).toBe("worktree");
+  expect(readFileSync(real, "utf8")).toContain("// only a comment");
+});
+
+test("twenty processes saving at once lose nothing", async () => {
+  const { box, settings } = await withFile({ providers: { "gemini-acp": { chat: { deniedPaths: [] } } } });
+  const program = `const { SettingsFile } = await import(${JSON.stringify(join(PACKAGE, "src/system/settings-file.ts"))});
+    await new SettingsFile(process.argv[1], {}).save(({ deniedPaths }) => ({ deniedPaths: [...deniedPaths, process.argv[2]] }));`;
+  const names = Array.from({ length: 20 }, (_, index) => `path-${index}`);
+  await Promise.all(
+    names.map((name) => execa(process.execPath, ["--input-type=module", "-e", program, box.settingsFile, name])),
+  );
+  expect(settings.current.deniedPaths.toSorted()).toEqual(names.toSorted());
+});
