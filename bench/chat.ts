@@ -5,6 +5,7 @@ import { toMessages } from "../src/pi/chat/transcript.ts";
 import { isDelta } from "../test/support/chat.ts";
 import { say, unfinished } from "../test/support/gemini-api.ts";
 import { type PiOptions, runPi, startPi } from "../test/support/pi.ts";
+import { write } from "../test/support/sandbox.ts";
 import { firstText, GOOGLE, inSandbox, interleave, LATENCY_MS, type Row, ratio, residentMb, timed } from "./measure.ts";
 
 const BARE: PiOptions = { model: GOOGLE, extensions: [] };
@@ -73,7 +74,8 @@ export const printMode = (): Promise<Row[]> =>
       await sleep(300);
       return durationMs;
     };
-    const [bare, unused, cold] = await interleave(15, run(BARE), run({ model: GOOGLE }), run({}));
+    const nothing = { model: GOOGLE, extensions: [write(`${box.root}/empty.ts`, "export default () => {};")] };
+    const [bare, empty, unused, cold] = await interleave(21, run(BARE), run(nothing), run({ model: GOOGLE }), run({}));
     box.api.script = () => {
       children = box.processes().length - 1;
       return undefined;
@@ -83,6 +85,7 @@ export const printMode = (): Promise<Row[]> =>
       ratio("Cold pi -p", cold, bare, "ms", 4.5),
       ratio("pi -p on another model, package loaded", unused, bare, "ms", 1.15),
       { name: "Children of that run", value: children, unit: "", atMost: 0 },
+      ratio("The same with an empty extension in its place", empty, bare, "ms"),
     ];
   });
 

@@ -93,7 +93,8 @@ export const recall = (): Promise<Row[]> =>
       const system = createSystem({}, console.warn, `${box.root}/${count}`);
       system.store.use((db) => db.exec("BEGIN"));
       for (let index = 0; index < count; index++) {
-        const subject = `common question topic${index % 1000} item${index}`;
+        // Ten results share each topic, whatever the size of the store.
+        const subject = `common question topic${Math.floor(index / 10)} item${index}`;
         saveResult(
           system,
           { tool: "gemini_search", subject },
@@ -103,7 +104,7 @@ export const recall = (): Promise<Row[]> =>
       system.store.use((db) => db.exec("COMMIT"));
       return () =>
         timed(() => {
-          if (recallFrom(system.store, "topic77 item4077")[0].coverage !== 1) throw new Error("The recall missed.");
+          if (recallFrom(system.store, "topic407 item4077")[0].coverage !== 1) throw new Error("The recall missed.");
         });
     };
     const [small, large] = await interleave(199, storeOf(10_000), storeOf(100_000));

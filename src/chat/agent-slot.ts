@@ -35,16 +35,12 @@ export class AgentSlot {
     return this.#occupant?.agent?.process.isAlive ? this.#occupant.agent : undefined;
   }
 
-  /** Identifies what the process was launched with, apart from its models. */
-  keyOf({ account, mode, workspace }: Launch): string {
-    return digestOf([account, mode, workspace, this.#backend.fingerprint()]);
-  }
-
   /** A process that is still starting is shared, so Esc during a slow start wastes nothing. */
-  obtain(launch: Launch, model: string): Promise<Agent> {
-    const key = this.keyOf(launch);
+  obtain(launch: Launch): Promise<Agent> {
+    const { account, mode, workspace, model } = launch;
+    const key = digestOf([account, mode, workspace, this.#backend.fingerprint(model)]);
     const old = this.#occupant;
-    const knowsModel = old?.models.includes(model) || launch.mode === "native";
+    const knowsModel = old?.models.includes(model) || mode === "native";
     if (old?.key === key && knowsModel && old.agent?.process.isAlive !== false) return old.started;
 
     void this.empty();

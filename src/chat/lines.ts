@@ -1,4 +1,3 @@
-import type { Launch } from "../core/agent.ts";
 import type { Bridge } from "../core/bridge.ts";
 import type { Activity, Content } from "../core/events.ts";
 import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
@@ -50,7 +49,10 @@ export class Lines {
   }
 
   async warm(account: Account, model: string): Promise<Agent> {
-    return this.slot.obtain(await this.#launch(account, model), model);
+    const { backend, host } = this.#parts;
+    const mode = host.isSideCall && !backend.keepsSessions ? "pi" : backend.toolMode(account);
+    const models = [...new Set([model, ...host.models()])];
+    return this.slot.obtain({ account, mode, workspace: await host.workspace(mode), model, models });
   }
 
   prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
@@ -83,12 +85,6 @@ export class Lines {
     }
     const [instructions, tools] = [request.instructions(mode), request.tools(mode)];
     return { key: digestOf([process.signIn, account, mode, workspace, instructions, tools]), instructions, tools };
-  }
-
-  async #launch(account: Account, model: string): Promise<Launch> {
-    const { backend, host } = this.#parts;
-    const mode = host.isSideCall && !backend.keepsSessions ? "pi" : backend.toolMode(account);
-    return { account, mode, workspace: await host.workspace(mode), models: [...new Set([model, ...host.models()])] };
   }
 
   async #prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {

@@ -11,7 +11,6 @@ export interface ReplayLimits {
 
 export interface Replay {
   content: Content[];
-  size: number;
   /** Messages left out. */
   dropped: number;
   /** Whether anything was left out or shortened. */
@@ -19,7 +18,7 @@ export interface Replay {
 }
 
 /** How far long passages are shortened, step by step. */
-const PASSAGE_LIMITS = [Number.POSITIVE_INFINITY, 2000, 200];
+const [WHOLE, SHORT, TINY] = [Number.POSITIVE_INFINITY, 2000, 200];
 /** Earlier images are sent, newest first, up to this much base64. Google takes 20 MB in one request. */
 const MAX_IMAGE_CHARS = 8_000_000;
 
@@ -33,59 +32,62 @@ const GO_ON = "\nEvery tool call above has already run. Do not run it again: go 
 export function replay(messages: Message[], cards: Map<number, Activity[]>, limits: ReplayLimits): Replay {
   const sizeOf = (parts: Content[]): number =>
     parts.reduce((sum, part) => sum + (part.type === "text" ? limits.sizeOf(part.text) : 0), 0);
-  const render = (message: Message, limit: number): Content[] => [
+  const plain = onlyUserWords(messages, cards);
+  if (plain && (messages.length === 1 || sizeOf(plain) <= limits.maxSize))
+    return { content: plain, dropped: 0, isTrimmed: false };
+
+  const render = (message: Message, limit: number, cardLimit = limit): Content[] => [
     ...renderMessage(message, limit),
-    ...(cards.get(message.at) ?? []).map((card) => text(renderCard(card, limit))),
+    ...(cards.get(message.at) ?? []).map((card) => text(renderCard(card, cardLimit))),
   ];
-  if (messages.every((message) => message.role === "user" && !cards.has(message.at))) {
-    const content = messages.flatMap((message, index) => [
-      ...(index > 0 ? [text("\n\n")] : []),
-      ...(message.role === "user" ? message.content : []),
-    ]);
-    if (sizeOf(content) <= limits.maxSize || messages.length === 1) {
-      return { content, size: sizeOf(content), dropped: 0, isTrimmed: false };
-    }
-  }
-
   const start = messages.findLastIndex((message) => message.role === "assistant" && message.calls.length === 0) + 1;
+  const room = limits.maxSize - limits.sizeOf(OPENING + leftOut(start) + GO_ON);
+
+  // The request stays whole, and so does the newest message for as long as anything else can give.
   const current = messages.slice(start);
-  const earlier = messages.slice(Math.max(0, Math.min(start, messages.length - limits.maxMessages)), start);
   const request = current.findLast(({ role }) => role === "user");
-  const room = limits.maxSize - limits.sizeOf(OPENING + GO_ON) - 60;
+  const renderCurrent = (limit: number): Content[] =>
+    current.flatMap((message) => {
+      const isWhole = message === request || (message === current.at(-1) && limit > TINY);
+      return render(message, isWhole ? WHOLE : limit, limit);
+    });
+  const limit = [WHOLE, SHORT].find((limit) => sizeOf(renderCurrent(limit)) <= room) ?? TINY;
+  const recent = renderCurrent(limit);
 
-  // The request and the newest message stay whole for as long as anything else can give.
-  const isKeptWhole = (message: Message, limit: number): boolean =>
-    message === request || (message === current.at(-1) && limit > 200);
-  const versions = (limit: number): Content[] =>
-    current.flatMap((message) => [
-      ...renderMessage(message, isKeptWhole(message, limit) ? Number.POSITIVE_INFINITY : limit),
-      ...(cards.get(message.at) ?? []).map((card) => text(renderCard(card, limit))),
-    ]);
-  const limit = PASSAGE_LIMITS.find((limit) => sizeOf(versions(limit)) <= room) ?? 200;
-  const recent = versions(limit);
-
-  let left = room - sizeOf(recent);
-  let blocks = earlier.map((message) => render(message, Number.POSITIVE_INFINITY));
-  const isShortened = sizeOf(blocks.flat()) > left;
-  if (isShortened)
-    blocks = earlier.map((message) => render(message, message.role === "tool" ? 2000 : Number.POSITIVE_INFINITY));
-  const firstKept =
-    blocks.findLastIndex((block) => {
+  const earlier = messages.slice(Math.max(0, Math.min(start, messages.length - limits.maxMessages)), start);
+  const newestThatFit = (resultLimit: number): Content[][] => {
+    const blocks: Content[][] = [];
+    let left = room - sizeOf(recent);
+    for (const message of earlier.toReversed()) {
+      const block = render(message, message.role === "tool" ? resultLimit : WHOLE);
       left -= sizeOf(block);
-      return left < 0;
-    }) + 1;
+      if (left < 0) break;
+      blocks.push(block);
+    }
+    return blocks.reverse();
+  };
+  const whole = newestThatFit(WHOLE);
+  const kept = whole.length === earlier.length ? whole : newestThatFit(SHORT);
 
-  const dropped = start - (blocks.length - firstKept);
+  const dropped = start - kept.length;
   const hasRunTools = current.some((message) => message.role === "tool" || cards.has(message.at));
   const content = joined([
-    text(OPENING + (dropped > 0 ? `[${plural(dropped, "earlier message")} left out]\n` : "")),
-    ...blocks.slice(firstKept).flat(),
+    text(OPENING + leftOut(dropped)),
+    ...kept.flat(),
     ...recent,
-    text(hasRunTools ? GO_ON : ""),
+    ...(hasRunTools ? [text(GO_ON)] : []),
   ]);
-  const isTrimmed = dropped > 0 || (isShortened && earlier.length > 0) || Number.isFinite(limit);
-  return { content, size: sizeOf(content), dropped, isTrimmed };
+  return { content, dropped, isTrimmed: dropped > 0 || kept !== whole || limit !== WHOLE };
 }
+
+/** With no reply and no tool in between, messages need no framing. */
+function onlyUserWords(messages: Message[], cards: Map<number, Activity[]>): Content[] | undefined {
+  const words = messages.filter((message) => message.role === "user").filter(({ at }) => !cards.has(at));
+  if (words.length < messages.length) return undefined;
+  return words.flatMap(({ content }, index) => (index > 0 ? [text("\n\n"), ...content] : content));
+}
+
+const leftOut = (count: number): string => (count > 0 ? `[${plural(count, "earlier message")} left out]\n` : "");
 
 const text = (text: string): Content => ({ type: "text", text });
 

@@ -81,6 +81,8 @@ export interface Launch {
   mode: ToolMode;
   /** Absent in `pi` mode and for side calls, which run in an empty private folder. */
   workspace?: Workspace;
+  /** The model of its first prompt. */
+  model: string;
   /** The models that may be selected with a thinking level. */
   models: string[];
 }
@@ -104,8 +106,8 @@ export interface ChatBackend {
   bridgeAdvice(launch: Launch): string;
   /** The ids of the commands that a session has left running and has not reported finished. */
   backgroundTasks?(sessionId: string): string[];
-  /** Differs whenever a setting that `start` reads does. */
-  fingerprint(): unknown;
+  /** Differs whenever `start` would launch the program differently, for a setting or for the model. */
+  fingerprint(model: string): unknown;
   /** Resolves once the sign-in is known, before anything of ours has been sent. */
   start(launch: Launch, bridge: BridgeAddress, signal: AbortSignal): Promise<AgentProcess>;
 }

@@ -59,9 +59,10 @@ export function geminiChatBackend(machine: Machine, onModels: (ids: string[]) =>
       workspace && !workspace.trusted
         ? untrustedFolder(workspace.cwd)
         : "Check that Gemini CLI's settings allow MCP servers, and that no proxy takes requests to 127.0.0.1.",
-    fingerprint() {
+    fingerprint(model) {
       const { enabled, command, args, apiKey } = machine.settings.current;
       return [
+        isLite(model),
         enabled,
         command,
         args,
@@ -80,7 +81,7 @@ async function start(
   signal: AbortSignal,
   onModels: (ids: string[]) => void,
 ): Promise<AgentProcess> {
-  const { account, workspace, models } = launch;
+  const { account, workspace, model } = launch;
   const profile = geminiProfile(machine, account, workspace?.cwd ?? "");
   const signIn = geminiSignIn(machine, account)?.signIn;
   if (!signIn && machine.children.find(profile.program.command))
@@ -89,11 +90,7 @@ async function start(
   const mode = workspace ? nativeMode(machine, account, workspace, bridge) : piMode(machine, launch, bridge);
   const { args, cwd, env } = mode.command;
   const command = {
-    args: [
-      ...args,
-      "--acp",
-      ...(args.includes("-m") || args.includes("--model") ? [] : ["-m", cliModelId(models[0] ?? AUTO_MODEL)]),
-    ],
+    args: [...args, "--acp", ...(args.includes("-m") || args.includes("--model") ? [] : ["-m", cliModelId(model)])],
     cwd,
     // A proxy cannot reach the bridge, and must not see its token.
     env: {
@@ -111,7 +108,8 @@ async function start(
   async function open(options: SessionOptions): Promise<AgentSession> {
     const opened = await connection.open("session/new", { cwd, mcpServers: mode.beforeOpen(options) });
     const sessionId = opened.sessionId ?? "";
-    if (opened.models) onModels(opened.models.availableModels.map(({ modelId }) => currentModelId(modelId)));
+    if (opened.models && !isLite(model))
+      onModels(opened.models.availableModels.map(({ modelId }) => currentModelId(modelId)));
     await mode.afterOpen(opened, options.host, connection);
     let modelId = "";
     const setModel = (): Promise<unknown> =>
@@ -140,9 +138,15 @@ async function start(
   };
 }
 
+/**
+ * Out of quota for Flash-Lite, the CLI moves to the dearer Flash and still reports Lite. An empty fallback chain stops
+ * that, but needs an experimental setting that also changes other models, so Lite gets a process of its own.
+ */
+const isLite = (model: string): boolean => model.endsWith("flash-lite");
+
 const cliModelId = (id: string): string => (id === AUTO_MODEL ? "auto" : id);
 
-function piMode(machine: Machine, { account, models }: Launch, { url, token }: BridgeAddress): Mode {
+function piMode(machine: Machine, { account, model, models }: Launch, { url, token }: BridgeAddress): Mode {
   // ACP has no control for thinking, but an alias can fix the level and be selected like a model.
   const aliases = models
     .filter((model) => model !== AUTO_MODEL && !model.startsWith("gemini-2."))
@@ -154,8 +158,7 @@ function piMode(machine: Machine, { account, models }: Launch, { url, token }: B
     );
   const customAliases = Object.fromEntries(aliases);
   const fence = buildFence(machine, account, "mcp_*", {
-    // Out of quota for Flash-Lite, the CLI would move to the dearer Flash and still report Lite. An empty chain stops that.
-    experimental: { dynamicModelConfiguration: true },
+    experimental: { dynamicModelConfiguration: isLite(model) },
     modelConfigs: { customAliases, modelChains: { lite: [] } },
     // Declared here because `session/new` cannot lift the limit of ten minutes for one call.
     mcpServers: {
