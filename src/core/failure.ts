@@ -5,6 +5,8 @@ export type FailureKind =
   | "auth"
   | "missing"
   | "too-old"
+  /** This route cannot do the task, or not within its limits. Another may. */
+  | "unfit"
   /** The program started but never became ready. */
   | "unresponsive"
   | "stalled"

@@ -1,5 +1,5 @@
-import { type AgentEvent, type Content, failed, type Grounding, type Usage } from "./events.ts";
-import { CANCELLED, type Failure, failureOf } from "./failure.ts";
+import type { AgentEvent, Content, Grounding, Usage } from "./events.ts";
+import type { Failure } from "./failure.ts";
 import type { Account } from "./setting-types.ts";
 import type { Readiness, SignIn } from "./sign-in.ts";
 
@@ -53,14 +53,6 @@ export class RoutesError extends Error {
   }
 }
 
-export interface TaskRunner {
-  /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
-  run(task: Task, context: TaskContext): Promise<Answer>;
-  /** The routes in the order they would be tried. Makes no model call and changes nothing. */
-  status(model: string): Promise<RouteStatus[]>;
-  close(): Promise<void>;
-}
-
 /** An account on which a back end could run a task. */
 export interface Offer {
   account: Account;
@@ -74,10 +66,10 @@ export interface Offer {
 export interface Job {
   task: Task;
   account: Account;
-  /** Stops this job and no other. What has been found by then is still reported, before the `end`. */
+  /** Stops this job and no other. What has been found by then is still reported. */
   signal: AbortSignal;
   emit(event: AgentEvent): void;
-  /** Starts the deadline, or starts it again. Until then the back end limits its own waiting. */
+  /** Called as the task is sent. Starts the deadline, or starts it again; until then the back end limits its waits. */
   startClock(): void;
 }
 
@@ -92,17 +84,9 @@ export interface TaskBackend {
   readonly limitMs?: number;
   /** Why it cannot take this task, if it cannot. */
   declines?(task: Task): string | undefined;
-  /** Emits exactly one `end`, last. Each search is a `web-search` activity, with `sources` if they can be read. */
-  run(job: Job): void;
+  /** Settles as the job ends. Each search is a `web-search` activity, with `sources` if they can be read. */
+  run(job: Job): Promise<void>;
   close?(): Promise<void>;
-}
-
-/** Ends the job as `work` ends. */
-export function conclude(job: Job, work: Promise<void>): void {
-  work.then(
-    () => job.emit({ type: "end", outcome: { status: "done" } }),
-    (error: unknown) => job.emit(failed(job.signal.aborted ? CANCELLED : failureOf(error))),
-  );
 }
 
 /** The words of a task, for a back end that takes nothing else. */

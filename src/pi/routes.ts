@@ -3,14 +3,14 @@ import { AgyBackend } from "../backends/acp/antigravity/task-backend.ts";
 import { AcpBackend } from "../backends/acp/gemini/worker-backend.ts";
 import { ApiBackend } from "../backends/api/backend.ts";
 import { CliBackend } from "../backends/cli/backend.ts";
-import type { TaskBackend, TaskRunner } from "../core/task.ts";
+import type { TaskBackend } from "../core/task.ts";
 import { Router } from "../routing/runner.ts";
 import { googleClient } from "./google-client.ts";
 import type { Host } from "./host.ts";
 
 const PI_BASE_DELAY_MS = 2000;
 
-export async function createTaskRunner(host: Host): Promise<TaskRunner> {
+export async function createRouter(host: Host): Promise<Router> {
   const machine = await host.machine();
   // The router puts them in order.
   const backends: TaskBackend[] = [

@@ -1,6 +1,6 @@
 import { unlessAborted } from "../core/abort.ts";
-import type { Activity, AgentEvent, Outcome } from "../core/events.ts";
-import type { Failure } from "../core/failure.ts";
+import type { Activity, AgentEvent } from "../core/events.ts";
+import { type Failure, failureOf } from "../core/failure.ts";
 import type { Answer, Task, TaskContext } from "../core/task.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
 import type { Route } from "./routes.ts";
@@ -22,6 +22,8 @@ export class Attempt {
   readonly #stop = new AbortController();
   readonly #found: Findings = { text: "", groundings: [], searches: 0, usage: [], notices: [] };
   readonly #searchIds = new Set<string>();
+  /** Set once the task has been sent. */
+  #clock?: NodeJS.Timeout;
   #cutShort?: Failure;
 
   constructor(route: Route, task: Task, context: TaskContext) {
@@ -33,20 +35,19 @@ export class Attempt {
   /** Rejects only when the caller cancels. */
   async run(limitMs: number): Promise<Findings | Failure> {
     const { signal } = this.#context;
-    const ended = Promise.withResolvers<Outcome>();
     const message = `Gemini did not finish in ${formatDuration(limitMs)}. Try again, or ask for less.`;
-    let clock: NodeJS.Timeout | undefined;
-    this.#route.backend.run({
+    const work = this.#route.backend.run({
       task: this.#task,
       account: this.#route.account,
       signal: AbortSignal.any([this.#stop.signal, ...(signal ? [signal] : [])]),
-      emit: (event) => (event.type === "end" ? ended.resolve(event.outcome) : this.#hear(event)),
+      emit: (event) => this.#hear(event),
       startClock: () => {
-        clearTimeout(clock);
-        clock = setTimeout(() => this.#cut({ kind: "stalled", message }), limitMs).unref();
+        clearTimeout(this.#clock);
+        this.#clock = setTimeout(() => this.#cut({ kind: "stalled", message }), limitMs).unref();
       },
     });
-    return this.#judge(await unlessAborted(ended.promise, signal).finally(() => clearTimeout(clock)));
+    const ending = work.then(() => undefined, failureOf).finally(() => clearTimeout(this.#clock));
+    return this.#judge(await unlessAborted(ending, signal));
   }
 
   #hear(event: AgentEvent): void {
@@ -82,20 +83,22 @@ export class Attempt {
     this.#stop.abort();
   }
 
-  #judge(outcome: Outcome): Findings | Failure {
+  #judge(ending: Failure | undefined): Findings | Failure {
     const queries = this.#found.groundings.reduce((sum, { queries }) => sum + Math.max(1, queries.length), 0);
     const found = { ...this.#found, searches: Math.max(this.#found.searches, queries) };
     const hasText = found.text.trim() !== "";
-    if (outcome.status === "done") return hasText || found.groundings.length > 0 ? found : EMPTY;
+    if (!ending) return hasText || found.groundings.length > 0 ? found : EMPTY;
 
-    const failure = this.#cutShort ?? this.#explain(outcome.failure);
+    const failure = this.#cutShort ?? this.#explain(ending);
     // Half a translation is no translation, but each search stands by itself.
     const isUsable = found.groundings.length > 0 || (this.#cutShort && hasText && found.searches > 0);
-    if (!isUsable || failure.kind === "banned") return failure;
+    if (!isUsable || failure.kind === "banned" || failure.kind === "unfit") return failure;
     return { ...found, notices: [...found.notices, `This is what was found before it ended: ${failure.message}`] };
   }
 
   #explain(failure: Failure): Failure {
+    // What goes wrong before the task is sent, such as a model that this program lacks, is no fault of the task's.
+    if (!this.#clock && ["invalid", "refused"].includes(failure.kind)) return { ...failure, kind: "unfit" };
     if (failure.kind === "overflow") return { ...failure, ...TOO_LARGE };
     const isKeySearch = this.#task.kind === "search" && this.#route.signIn === "api-key";
     const isOpenEnded = ["quota", "rate-limit"].includes(failure.kind) && !failure.resetMs;

@@ -50,6 +50,7 @@ export class Journey {
       const barrier = this.#barrier(route) ?? (await this.#refusedConsent(route));
       if (barrier) {
         this.#failures.set(route, barrier);
+        if (barrier.kind === "banned") break;
         continue;
       }
       const change = this.#changeOfPayer(route);
@@ -61,8 +62,8 @@ export class Journey {
         const notices = [...change, ...result.notices];
         return { ...result, notices, route: backend.route, account: account.name, signIn };
       }
-      this.#failures.set(route, result);
       health.failed(route, this.#task, result);
+      this.#failures.set(route, health.ban(route) ?? result);
       if (this.#isFinal(result)) break;
     }
     throw this.#giveUp();
@@ -74,8 +75,9 @@ export class Journey {
     const declined = route.backend.declines?.(this.#task);
     const throttled = [...this.#failures].find(([other, { kind }]) => kind === "rate-limit" && samePayer(other, route));
     return (
+      health.ban(route) ??
       obstacleOf(route) ??
-      (declined ? { kind: "missing", message: declined } : undefined) ??
+      (declined ? { kind: "unfit", message: declined } : undefined) ??
       (route.needsConsent && !consent.isPossible(this.#context) ? NO_CONSENT : undefined) ??
       health.outOfQuota(route, this.#task)?.failure ??
       throttled?.[1] ??

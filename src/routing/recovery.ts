@@ -47,6 +47,7 @@ export function decide(failure: Failure, progress: Progress, budget: Budget): De
     case "auth":
     case "missing":
     case "too-old":
+    case "unfit":
     case "unresponsive":
     case "empty":
       return moveOn;

@@ -46,7 +46,9 @@ export function obstacleOf({ readiness, signIn }: Route): Failure | undefined {
   return { kind: "auth", message: `Google allows no tasks on a personal sign-in. ${API_KEY_ROUTE}` };
 }
 
-export const samePayer = (a: Offer, b: Offer): boolean => a.program === b.program && a.account.name === b.account.name;
+export const payerOf = ({ program, account }: Offer): string => `${program}/${account.name}`;
+
+export const samePayer = (a: Offer, b: Offer): boolean => payerOf(a) === payerOf(b);
 
 export const labelOf = (route: RouteName, account: string): string =>
   account === "default" ? route : `${route} (${account})`;

@@ -3,7 +3,7 @@ import { CANCELLED, FailureError } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
 import type { Readiness } from "../core/sign-in.ts";
-import type { Answer, RouteStatus, Task, TaskBackend, TaskContext, TaskRunner } from "../core/task.ts";
+import type { Answer, RouteStatus, Task, TaskBackend, TaskContext } from "../core/task.ts";
 import type { System } from "../system/system.ts";
 import { Consent, NO_CONSENT } from "./consent.ts";
 import { Health } from "./health.ts";
@@ -11,7 +11,7 @@ import { Journey } from "./journey.ts";
 import { listRoutes, obstacleOf, type Route } from "./routes.ts";
 
 /** Runs each task on the first route that answers. */
-export class Router implements TaskRunner {
+export class Router {
   readonly #system: System;
   readonly #backends: TaskBackend[];
   readonly #baseDelayMs: () => number;
@@ -28,6 +28,7 @@ export class Router implements TaskRunner {
     this.#consent = new Consent(system.settings);
   }
 
+  /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
   run(task: Task, context: TaskContext): Promise<Answer> {
     const signal = AbortSignal.any([this.#closing.signal, ...(context.signal ? [context.signal] : [])]);
     const setOut = () => this.#setOut({ ...task, model: modelFor(task.model) }, { ...context, signal });
@@ -35,6 +36,7 @@ export class Router implements TaskRunner {
     return unlessAborted(mustQueue ? this.#searchInTurn(setOut) : setOut(), signal);
   }
 
+  /** The routes in the order they would be tried. Makes no model call and changes nothing. */
   status(model: string): Promise<RouteStatus[]> {
     const routes = listRoutes(this.#backends, this.#system.settings.current);
     return Promise.all(routes.map((route) => this.#statusOf(route, modelFor(model))));
@@ -68,7 +70,7 @@ export class Router implements TaskRunner {
   async #check(route: Route): Promise<Readiness> {
     const readiness = (await route.backend.check?.(route.account)) ?? route.readiness;
     if (readiness.state !== "ready" && readiness.state !== "unconfirmed") return readiness;
-    const obstacle = obstacleOf(route);
+    const obstacle = this.#health.ban(route) ?? obstacleOf(route);
     if (obstacle) return { ...readiness, state: "disabled", gap: obstacle.message };
     if (!route.needsConsent) return readiness;
     const isRefused = this.#system.settings.current.apiKeyFallback === "off";

@@ -1,9 +1,11 @@
 import { globSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import type { FakeConfig } from "../support/fake-agent.ts";
 import { callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { write } from "../support/sandbox.ts";
 import { answerContract, searchContract } from "./contract.ts";
-import { MODEL, openRoutes, rejection, searchGives, searching } from "./rig.ts";
+import { MODEL, openRoutes, openRoutesOnFake, rejection, searchGives, searching } from "./rig.ts";
 
 for (const route of ["api", "acp", "cli"] as const) {
   describe(`the ${route} route`, () => {
@@ -47,6 +49,17 @@ describe("the acp worker", () => {
     await expect.poll(() => box.clis()).toEqual([]);
   });
 
+  test("is ended when a forbidden tool runs all the same, and the task moves on (synthetic)", async () => {
+    const steps = [{ tool: { name: "run_shell_command", leaveOpen: true } }, { hold: "until-stopped" as const }];
+    const config: FakeConfig = { flavour: "gemini", start: { ignoresBridge: true }, turns: [{ when: "", steps }] };
+    const { box, fake, search } = await openRoutesOnFake(config, { settings: { routes: ["acp", "api"] } });
+    expect((await search("anything")).route).toBe("api");
+    await expect.poll(fake.running).toEqual([]);
+
+    write(box.settingsFile, settings);
+    expect((await rejection(search("anything"))).message).toContain("ignored our limits and used run_shell_command");
+  });
+
   test("stops a model at five searches, and falls back on its words when the log cannot be read", async () => {
     const { box, api, search } = await openRoutes({ settings });
     const calls = [..."abcdefgh"].map((query) => callPart("google_web_search", { query }));
@@ -85,6 +98,18 @@ test("cli runs at most two at once, with the prompt off the command line", async
   await Promise.all(["PROMPT 1", "PROMPT 2", "PROMPT 3"].map((prompt) => answer(prompt)));
   expect(Math.max(...seen.map((commands) => commands.length))).toBe(2);
   expect(seen.flat().join()).not.toMatch(/PROMPT|yolo/);
+});
+
+test("cli stops a run in which a forbidden tool ran all the same (synthetic)", async () => {
+  const lines = [
+    { type: "tool_use", tool_id: "1", tool_name: "write_file" },
+    { type: "tool_result", tool_id: "1", status: "success" },
+  ];
+  const stdout = lines.map((line) => JSON.stringify(line)).join("\n");
+  const config: FakeConfig = { flavour: "gemini", start: { stdout, hang: true } };
+  const { fake, search } = await openRoutesOnFake(config, { settings: { routes: ["cli"] } });
+  expect((await rejection(search("anything"))).message).toContain("ignored our limits and used write_file");
+  await expect.poll(fake.running).toEqual([]);
 });
 
 test.for(["api", "acp", "cli"])("%s tells a bad key, a bad request and a blocked answer apart", async (route) => {

@@ -2,9 +2,11 @@
 import { join } from "node:path";
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { onTestFinished } from "vitest";
-import type { RoutesError, Task, TaskContext, TaskRunner } from "../../src/core/task.ts";
+import type { RoutesError, Task, TaskContext } from "../../src/core/task.ts";
 import type { Host } from "../../src/pi/host.ts";
-import { createTaskRunner } from "../../src/pi/routes.ts";
+import { createRouter } from "../../src/pi/routes.ts";
+import type { Router } from "../../src/routing/runner.ts";
+import { type FakeConfig, installFake } from "../support/fake-agent.ts";
 import { machineOn, sandbox } from "../support/fixtures.ts";
 import { type ApiRequest, call, grounded, type Reply, type Script } from "../support/gemini-api.ts";
 import type { Sandbox, SandboxOptions } from "../support/sandbox.ts";
@@ -50,7 +52,7 @@ export async function hostOn(box: Sandbox): Promise<Host> {
   return { pi, system: machine, machine: async () => machine, context: () => context, say() {} } as unknown as Host;
 }
 
-export function drive(runner: TaskRunner) {
+export function drive(runner: Router) {
   onTestFinished(() => runner.close());
   const progress: string[] = [];
   const run = (task: Task, context: Partial<TaskContext> = {}) =>
@@ -65,11 +67,16 @@ export function drive(runner: TaskRunner) {
 }
 
 /** A runner of its own on the sandbox, as another Pi process would have. */
-export const runnerOn = async (box: Sandbox) => drive(await createTaskRunner(await hostOn(box)));
+export const runnerOn = async (box: Sandbox) => drive(await createRouter(await hostOn(box)));
 
 export async function openRoutes(options: SandboxOptions = {}) {
   const box = await sandbox({ script: searching, ...options });
   return { box, api: box.api, ...(await runnerOn(box)) };
+}
+
+export async function openRoutesOnFake(config: FakeConfig, options: SandboxOptions) {
+  const box = await sandbox({ script: searching, ...options });
+  return { box, fake: installFake(box, config), ...(await runnerOn(box)) };
 }
 
 export const rejection = (work: Promise<unknown>): Promise<RoutesError & { failure?: object }> =>

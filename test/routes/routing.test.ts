@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { SignIn } from "../../src/core/sign-in.ts";
-import { conclude, type TaskBackend } from "../../src/core/task.ts";
+import type { TaskBackend } from "../../src/core/task.ts";
 import { runA2aCommand } from "../../src/pi/a2a-commands.ts";
+import { runGcsCommand } from "../../src/pi/tools/gcs-command.ts";
 import { Cooldowns, quotaScope } from "../../src/routing/cooldowns.ts";
 import { Router } from "../../src/routing/runner.ts";
 import { machineOn, sandbox } from "../support/fixtures.ts";
@@ -139,12 +140,28 @@ describe("a 429", () => {
 test.for([
   ["invalid", refuse(400, "Bad request.")],
   ["refused", { chunks: [[]], finishReason: "SAFETY" }],
-  ["banned", refuse(403, "This service has been disabled in this account for violation of Terms of Service.")],
 ] as [string, Reply][])("a task that is %s stops there and benches nobody", async ([kind, reply]) => {
   const { api, runner, answer } = await openRoutes({ settings: twoAccounts(), script: failOne(reply) });
   expect((await rejection(answer("hello"))).reasons).toMatchObject([{ account: "one", failure: { kind } }]);
   expect(api.requests).toHaveLength(1);
   expect((await runner.status(MODEL)).filter(({ resting }) => resting)).toEqual([]);
+});
+
+test("a ban stops the task and every later one, in any Pi process, until it is cleared", async () => {
+  const notice = refuse(403, "This service has been disabled in this account for violation of Terms of Service.");
+  const { box, api, answer } = await openRoutes({ settings: twoAccounts(), script: failOne(notice) });
+  const other = await runnerOn(box);
+  for (const send of [answer, other.answer, other.search]) {
+    expect((await rejection(send("hello"))).reasons).toMatchObject([
+      { account: "one", failure: { kind: "banned", message: expect.stringContaining("/gcs clear-ban") } },
+    ]);
+  }
+  expect(api.requests).toHaveLength(1);
+  expect((await other.runner.status(MODEL)).map(({ readiness }) => readiness.state)).toEqual(["disabled", "ready"]);
+
+  api.script = undefined;
+  await runGcsCommand(await hostOn(box), undefined, "clear-ban", undefined);
+  expect(await answer("hello")).toMatchObject({ account: "one" });
 });
 
 test("a failed route rests, unless it is the last one left", async () => {
@@ -192,9 +209,8 @@ test.for<SignIn | undefined>(["personal", undefined])("a sign-in that is %s gets
     offers: () => [
       { account: { name: "default", env: {} }, program: "antigravity", readiness: { state: "ready", signIn } },
     ],
-    run(job) {
+    async run(job) {
       ran.push(job.account.name);
-      conclude(job, Promise.resolve());
     },
   };
   const { answer } = drive(new Router(machineOn(await sandbox({ settings: { routes: ["agy"] } })), [agy], () => 20));

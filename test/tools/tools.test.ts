@@ -87,8 +87,11 @@ test("long answers are paged, failures are errors, and cancelling ends the reque
     status: "error",
     error: { code: "GEMINI_API_KEY_FAILED", phase: "provider", retryable: false, routes: [{ route: "api" }] },
   });
-  expect(mistyped).toMatchObject({ isError: true, text: expect.stringMatching(/task.*\nExample: \{"task"/s) });
-  expect(outOfRange.details.error.code).toBe("GEMINI_ASK_INVALID_PARAMETER");
+  expect(mistyped).toMatchObject({
+    isError: true,
+    text: expect.stringMatching(/task: expected one of.*Example: \{"task"/),
+  });
+  for (const { details } of [mistyped, outOfRange]) expect(details.error.code).toBe("GEMINI_ASK_INVALID_PARAMETER");
 
   const rest = await use("gemini_results", JSON.parse(/gemini_results (.*)/.exec(first.text)[1]));
   expect(first.text.split("…")[0] + rest.text).toBe("0123456789".repeat(900));

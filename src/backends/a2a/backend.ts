@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { TaskStatusUpdateEvent } from "@a2a-js/sdk";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Activity } from "../../core/events.ts";
-import { type Failure, FailureError, messageOf } from "../../core/failure.ts";
-import { conclude, hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
+import { FailureError, messageOf } from "../../core/failure.ts";
+import { hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
 import type { Machine } from "../../system/machine.ts";
 import { classifyProse, parseSearch, SEARCH_TOOL, type ToolResponse } from "../acp/gemini/search-result.ts";
 import { breachOf } from "../acp/gemini/worker-fence.ts";
@@ -47,11 +47,7 @@ export class A2aBackend implements TaskBackend {
     return task.kind === "search" && !hasMedia(task) ? undefined : "The A2A server is used for searches only.";
   }
 
-  run(job: Job): void {
-    conclude(job, this.#search(job));
-  }
-
-  async #search(job: Job): Promise<void> {
+  async run(job: Job): Promise<void> {
     const loopback = new Loopback(await unlessAborted(this.#server.start(), job.signal));
     try {
       await converse(job, loopback);
@@ -74,8 +70,7 @@ async function converse(job: Job, loopback: Loopback): Promise<void> {
   const exchange = new Exchange(job);
   job.startClock();
   for (let parts: object[] = [{ text: textOf(job.task) }]; parts.length > 0; parts = exchange.takeAnswers()) {
-    const metadata = { coderAgent: { kind: "agent-settings" } };
-    const message = { messageId: randomUUID(), role: "ROLE_USER", parts, metadata, ...exchange.ids };
+    const message = { messageId: randomUUID(), role: "ROLE_USER", parts, ...exchange.ids };
     const stream = transport.sendMessageStream(SendMessageRequest.fromJSON({ message }), { signal: job.signal });
     for await (const { payload } of stream) {
       if (payload?.$case === "statusUpdate") exchange.hear(payload.value);
@@ -134,8 +129,7 @@ class Exchange {
 
     const grounding = status === "done" ? parseSearch(query, response?.responseParts) : undefined;
     const error = response?.responseParts?.[0]?.functionResponse?.response?.error;
-    const failure: Failure | undefined = error ? classifyProse(error) : undefined;
-    if (status === "failed" && failure) throw new FailureError(failure);
+    if (status === "failed" && error) throw new FailureError(classifyProse(error));
     if (grounding?.text === "") throw new FailureError(NOTHING_FOUND);
     if (grounding) this.#job.emit({ type: "sources", grounding });
     this.#hasSources ||= grounding !== undefined;

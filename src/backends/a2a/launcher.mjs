@@ -1,16 +1,20 @@
 // Hosts Google's A2A server, unpatched, on loopback and behind a token. Its own entry point listens on every
-// interface and asks for nothing. This is JavaScript because Node strips no types under node_modules.
+// interface, asks for nothing and lets a caller approve any tool. This is JavaScript because Node strips no types
+// under node_modules.
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
-const { entry, addressFile, fingerprint, idleMs } = JSON.parse(process.argv[2]);
+const { entry, addressFile, fingerprint, idleMs, searchTool } = JSON.parse(process.argv[2]);
 const { createApp } = await import(pathToFileURL(entry).href);
 const app = await createApp();
 const token = randomBytes(32).toString("hex");
 const expected = Buffer.from(`Bearer ${token}`);
+/** The tool behind each call that awaits approval. */
+const awaiting = new Map();
 let openRequests = 0;
 const idle = setTimeout(() => (openRequests > 0 ? idle.refresh() : leave()), idleMs);
 
@@ -20,6 +24,41 @@ function leave() {
   } finally {
     process.exit(0);
   }
+}
+
+/** The server writes each event whole, so its requests for approval can be read as they leave. */
+function noteCalls(event) {
+  const { taskId, status } = JSON.parse(/^data: ([^\n]*)/m.exec(event)?.[1] ?? "{}").result ?? {};
+  for (const { data } of status?.message?.parts ?? []) {
+    if (data?.status === "awaiting_approval") awaiting.set(`${taskId} ${data.request.callId}`, data.request.name);
+  }
+}
+
+/** Whatever a caller sends, only a search is approved, and only once. */
+function vet(message) {
+  // A caller's own settings could turn approvals off.
+  message.metadata = { coderAgent: { kind: "agent-settings" } };
+  for (const { data } of message.parts.filter((part) => part.data)) {
+    const call = `${message.taskId} ${data.callId}`;
+    if (data.outcome !== "proceed_once" || awaiting.get(call) !== searchTool) data.outcome = "cancel";
+    awaiting.delete(call);
+  }
+}
+
+async function relay(request, response) {
+  try {
+    // Express leaves alone a body that has been read.
+    request.body = await json(request);
+    vet(request.body.params.message);
+  } catch {
+    return response.writeHead(400).end();
+  }
+  const { write } = response;
+  response.write = (event, ...rest) => {
+    noteCalls(event);
+    return write.call(response, event, ...rest);
+  };
+  app(request, response);
 }
 
 const server = createServer((request, response) => {
@@ -36,7 +75,7 @@ const server = createServer((request, response) => {
         openRequests--;
         idle.refresh();
       });
-      return app(request, response);
+      return relay(request, response);
     default:
       return response.writeHead(404).end();
   }

@@ -101,7 +101,8 @@ export class A2aServer {
     const logFile = join(this.#folder, "server.log");
     const log = openSync(logFile, "w", 0o600);
     const entry = serverEntry(this.#machine);
-    const options = { entry, addressFile: this.#addressFile, fingerprint: this.#fingerprint(), idleMs };
+    const fingerprint = this.#fingerprint();
+    const options = { entry, addressFile: this.#addressFile, fingerprint, idleMs, searchTool: SEARCH_TOOL };
     const launcher = fileURLToPath(new URL("./launcher.mjs", import.meta.url));
     // Not process.execPath: in Pi's standalone binary that is Pi.
     const child = spawn(children.find("node") ?? "node", [launcher, JSON.stringify(options)], {

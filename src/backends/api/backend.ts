@@ -4,7 +4,7 @@ import { type Failure, FailureError } from "../../core/failure.ts";
 import { currentModelId } from "../../core/models.ts";
 import type { Account } from "../../core/setting-types.ts";
 import type { Readiness } from "../../core/sign-in.ts";
-import { conclude, type Job, type Offer, type TaskBackend } from "../../core/task.ts";
+import type { Job, Offer, TaskBackend } from "../../core/task.ts";
 import type { System } from "../../system/system.ts";
 import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
 import { type GroundingMetadata, groundingOf } from "./grounding.ts";
@@ -74,11 +74,7 @@ export class ApiBackend implements TaskBackend {
     return [...offers, { account, program: "api", readiness: apiKey || this.#client.hasKey() ? READY : NO_KEY }];
   }
 
-  run(job: Job): void {
-    conclude(job, this.#generate(job));
-  }
-
-  async #generate({ task, account, signal, emit, startClock }: Job): Promise<void> {
+  async run({ task, account, signal, emit, startClock }: Job): Promise<void> {
     const withSearch = task.kind === "search";
     const gateway = account.env.GOOGLE_GEMINI_BASE_URL || this.#system.env.GOOGLE_GEMINI_BASE_URL;
     const reply = new Reply();

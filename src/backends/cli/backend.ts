@@ -6,7 +6,7 @@ import type { Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import type { Account } from "../../core/setting-types.ts";
 import type { Readiness } from "../../core/sign-in.ts";
-import { conclude, hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
+import { hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
 import { oneLine, tail } from "../../core/text.ts";
 import type { Child } from "../../system/children.ts";
 import type { Machine } from "../../system/machine.ts";
@@ -51,20 +51,16 @@ export class CliBackend implements TaskBackend {
     return hasMedia(task) ? "A one-shot run takes text only. Images and PDFs need the api or acp route." : undefined;
   }
 
-  run(job: Job): void {
-    conclude(job, this.#queue(job));
-  }
-
-  async close(): Promise<void> {
-    await Promise.all(this.#runs);
-  }
-
-  async #queue(job: Job): Promise<void> {
+  async run(job: Job): Promise<void> {
     while (this.#runs.size >= MAX_RUNS) await unlessAborted(Promise.race(this.#runs), job.signal);
     const work = this.#runOnce(job);
     const run: Promise<unknown> = work.catch(() => {}).then(() => this.#runs.delete(run));
     this.#runs.add(run);
     await work;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#runs);
   }
 
   async #runOnce(job: Job): Promise<void> {

@@ -39,8 +39,13 @@ function mainReason(error: unknown): { route?: RouteName; failure: Failure } {
   const reasons = error.reasons.filter(
     ({ route, failure }) => route !== "api" || failure.kind !== "auth" || failure.raw,
   );
-  const present = reasons.find(({ failure }) => failure.kind !== "missing");
-  return present ?? reasons[0] ?? error.reasons[0] ?? { failure: failureOf(error) };
+  const present = reasons.filter(({ failure }) => failure.kind !== "missing");
+  return (
+    present.find(({ failure }) => failure.kind !== "unfit") ??
+    present[0] ??
+    reasons[0] ??
+    error.reasons[0] ?? { failure: failureOf(error) }
+  );
 }
 
 export function describeError(error: unknown, tool: ToolName): ErrorDetails {

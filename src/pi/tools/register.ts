@@ -1,5 +1,6 @@
 // Pi loads this on every start, so it holds only what Pi must be told. The work is loaded on first use.
 import { type JsonObject, validateToolArguments } from "@earendil-works/pi-ai";
+import { Value } from "typebox/value";
 import { messageOf } from "../../core/failure.ts";
 import { load, once } from "../../core/lazy.ts";
 import { TOOLS, type ToolName } from "../../tasks/schemas.ts";
@@ -22,6 +23,7 @@ export function registerTools(host: Host): void {
       "status",
       "override true",
       "override false",
+      "clear-ban",
       "install-a2a",
       ...["status", "start", "stop", "restart"].map((action) => `server ${action}`),
     ],
@@ -33,7 +35,7 @@ export function registerTools(host: Host): void {
 }
 
 function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolbox>): void {
-  const { description, parameters, outputSchema, example } = TOOLS[name];
+  const { description, parameters, outputSchema } = TOOLS[name];
   pi.registerTool({
     name,
     label: name,
@@ -42,13 +44,16 @@ function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolb
     outputSchema,
     defaultActive: name !== "gemini_cli_search",
     annotations: { readOnlyHint: true, openWorldHint: name !== "gemini_results" && name !== "gemini_status" },
-    // Pi's own check names the argument and the rule, but then repeats the whole input where an example would help.
+    // Pi's own refusal has no error code and repeats the whole input, so ours rides past its check on blank arguments.
     prepareArguments(args) {
       try {
         const call = { type: "toolCall" as const, id: "", name, arguments: args as JsonObject };
         return validateToolArguments({ name, description, parameters }, call);
       } catch (error) {
-        throw new Error(`${messageOf(error).split("\n\n")[0]}\nExample: ${JSON.stringify(example)}`);
+        const faults = messageOf(error)
+          .split("\n\n")[0]
+          ?.match(/(?<=^ {2}- ).*/gm) ?? [messageOf(error)];
+        return { ...Value.Create(parameters), faults: faults.join("; ") };
       }
     },
     execute: async (_id, args, signal, onUpdate, ctx) =>

@@ -2,17 +2,18 @@ import { lookup } from "node:dns/promises";
 import type { AgentToolResult, AgentToolUpdateCallback, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { CANCELLED, FailureError, messageOf } from "../../core/failure.ts";
 import { load, once, oneAtATime } from "../../core/lazy.ts";
-import type { Answer, TaskRunner } from "../../core/task.ts";
+import type { Answer } from "../../core/task.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { createTrace } from "../../system/trace.ts";
 import { analyze } from "../../tasks/analyze.ts";
 import { sweep } from "../../tasks/archive.ts";
+import { ArgumentError } from "../../tasks/arguments.ts";
 import { ask } from "../../tasks/ask.ts";
 import type { Call, Report } from "../../tasks/call.ts";
 import { taskModel } from "../../tasks/gemini.ts";
 import { research } from "../../tasks/research.ts";
 import { results } from "../../tasks/results.ts";
-import type { Arguments, ToolName } from "../../tasks/schemas.ts";
+import { type Arguments, TOOLS, type ToolName } from "../../tasks/schemas.ts";
 import { cliSearch, search } from "../../tasks/search.ts";
 import type { Host } from "../host.ts";
 import { type Circumstances, type Details, failure, success } from "./envelope.ts";
@@ -41,11 +42,11 @@ export class Toolbox {
     gemini_cli_search: cliSearch,
   };
 
-  readonly #runner = once(async (): Promise<TaskRunner> => {
-    const { createTaskRunner } = await load(() => import("../routes.ts"));
-    const runner = await createTaskRunner(this.#host);
-    this.#host.onClose(() => runner.close());
-    return runner;
+  readonly #router = once(async () => {
+    const { createRouter } = await load(() => import("../routes.ts"));
+    const router = await createRouter(this.#host);
+    this.#host.onClose(() => router.close());
+    return router;
   });
 
   readonly #sweep = once((): void => {
@@ -63,7 +64,7 @@ export class Toolbox {
   /** A failure is returned, not thrown, so that its details reach the caller. */
   async execute<Name extends ToolName>(
     tool: Name,
-    args: Arguments<Name>,
+    args: Arguments<Name> & { faults?: string },
     caller: Caller,
   ): Promise<AgentToolResult<Details>> {
     const startedAt = Date.now();
@@ -75,7 +76,10 @@ export class Toolbox {
       notices: call.answers.flatMap(({ notices }) => notices),
     });
     if (tool !== "gemini_status") this.#sweep();
-    const result = await this.#handlers[tool](call, args).then(
+    const work = args.faults
+      ? Promise.reject(new ArgumentError("Argument", args.faults, TOOLS[tool].example))
+      : this.#handlers[tool](call, args);
+    const result = await work.then(
       (report) => success(report, circumstances()),
       (error) => failure(call.signal?.aborted ? new FailureError(CANCELLED) : error, circumstances()),
     );
@@ -88,7 +92,7 @@ export class Toolbox {
   async status(): Promise<Report> {
     const { system } = this.#host;
     const { statusReport } = await load(() => import("../../tasks/status.ts"));
-    return statusReport(system, await (await this.#runner()).status(taskModel(system.settings.current)));
+    return statusReport(system, await (await this.#router()).status(taskModel(system.settings.current)));
   }
 
   begin({ ctx, signal, onUpdate }: Caller): Call {
@@ -108,7 +112,7 @@ export class Toolbox {
       mayRead: (paths) => this.#inTurn(() => this.#mayRead(paths, { ctx, signal })),
       run: async (task) => {
         const context = { signal, onProgress: progress, confirm: ctx.hasUI ? confirm : undefined };
-        const answer = await (await this.#runner()).run(task, context);
+        const answer = await (await this.#router()).run(task, context);
         answers.push(answer);
         recordAnswer(this.#host, session, answer, task.model);
         return answer;

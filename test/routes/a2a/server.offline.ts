@@ -7,7 +7,8 @@ import { SERVER_VERSION } from "../../../src/backends/a2a/install.ts";
 import { runA2aCommand } from "../../../src/pi/a2a-commands.ts";
 import { openPi } from "../../support/fixtures.ts";
 import { call, grounded } from "../../support/gemini-api.ts";
-import type { Sandbox } from "../../support/sandbox.ts";
+import { runPi } from "../../support/pi.ts";
+import { type Sandbox, write } from "../../support/sandbox.ts";
 import { searchContract } from "../contract.ts";
 import { hostOn, openRoutes, rejection, runnerOn, searchGives, searching } from "../rig.ts";
 
@@ -63,7 +64,8 @@ test("one server is shared, guarded, restarted on request, and gone when idle", 
 });
 
 test("in real Pi, a search starts the server, which outlives that Pi", async () => {
-  const { box, api, pi } = await openPi({ model: "google/gemini-3.8-flash", settings: { routes: ["a2a"] } });
+  const model = "google/gemini-3.8-flash";
+  const { box, api, pi } = await openPi({ model, settings: { routes: ["a2a"] } });
   install(box);
   api.script = (request) =>
     request.tools.includes("gemini_search") && request.results.length === 0
@@ -73,5 +75,8 @@ test("in real Pi, a search starts the server, which outlives that Pi", async () 
   expect(messages.find(({ role }) => role === "toolResult").details.route).toBe("a2a");
   expect(await pi.command("/gcs server start")).toContain(`process ${servers(box)[0].pid}`);
   await pi.quit();
+  await runA2aCommand(await hostOn(box), "server stop", {} as any);
+  write(box.settingsFile, { routes: ["a2a"], cacheEnabled: false });
+  expect(await runPi(box, "Look it up.", { model })).toMatchObject({ exitCode: 0, stdout: "Done." });
   expect(servers(box)).toHaveLength(1);
 });

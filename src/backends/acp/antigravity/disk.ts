@@ -2,6 +2,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Grounding } from "../../../core/events.ts";
+import { liftMarkers } from "../../../core/markers.ts";
 import { isRecord } from "../../../core/setting-types.ts";
 import type { System } from "../../../system/system.ts";
 import { dataFolders } from "./sign-in.ts";
@@ -110,18 +111,7 @@ export function searchesIn(steps: Step[]): Grounding[] {
     if (query === undefined || body === undefined) return [];
     const start = body.lastIndexOf("\nSources:");
     const listed = [...(start < 0 ? "" : body.slice(start)).matchAll(/^\[(\d+)\] \[(.*)\]\((https?:\S+)\)\s*$/gm)];
-    const numbers = listed.map(([, number]) => number);
-    const supports: Grounding["supports"] = [];
-    let removed = 0;
-    const text = (start < 0 ? body : body.slice(0, start)).trimEnd().replace(/(?:\[\d+\])+/g, (markers, at: number) => {
-      const sources = (markers.match(/\d+/g) ?? []).map((number) => numbers.indexOf(number));
-      if (sources.includes(-1)) return markers;
-      supports.push({ end: at - removed, sources });
-      removed += markers.length;
-      return "";
-    });
-    return [
-      { text, queries: [query], sources: listed.map(([, , title = "", url = ""]) => ({ url, title })), supports },
-    ];
+    const sources = new Map(listed.map(([, number, title = "", url = ""]) => [Number(number), { url, title }]));
+    return liftMarkers((start < 0 ? body : body.slice(0, start)).trimEnd(), sources, query);
   });
 }

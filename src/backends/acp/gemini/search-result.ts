@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { classifyApiError } from "../../../core/api-errors.ts";
 import type { Grounding } from "../../../core/events.ts";
 import type { Failure } from "../../../core/failure.ts";
+import { liftMarkers } from "../../../core/markers.ts";
 import { statusIn } from "./translator.ts";
 
 export const SEARCH_TOOL = "google_web_search";
@@ -20,7 +21,6 @@ interface LoggedCall {
 }
 
 const SOURCES = "\n\nSources:\n";
-const CODE_OR_MARKERS = /```.*?```|`[^`\n]*`|((?:\[\d+\])+)/gs;
 
 /** The searches in a session's log. The format is private, so one that has changed yields none. */
 export function loggedSearches(folder: string | undefined, sessionId: string): Grounding[] {
@@ -49,18 +49,7 @@ export function parseSearch(query: string, result: ToolResponse[] | undefined): 
 
   const body = output.slice(heading.length).replace(/^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s, "$1");
   const { cited, listed } = splitSources(body);
-  const sources = listed.filter(({ url }) => URL.canParse(url));
-  const supports: Grounding["supports"] = [];
-  let removed = 0;
-  const text = cited.replace(CODE_OR_MARKERS, (match, markers: string | undefined, at: number) => {
-    const named = markers?.match(/\d+/g)?.map((number) => listed[Number(number) - 1]);
-    if (!named?.every((source) => source !== undefined)) return match;
-    const positions = named.map((source) => sources.indexOf(source)).filter((position) => position >= 0);
-    if (positions.length > 0) supports.push({ end: at - removed, sources: positions });
-    removed += match.length;
-    return "";
-  });
-  return { text, queries: [query], sources, supports };
+  return liftMarkers(cited, new Map(listed.map((source, index) => [index + 1, source])), query);
 }
 
 /** Only an unbroken numbered list at the very end is the CLI's. */

@@ -51,5 +51,5 @@ export function buildWorkerFence(machine: Machine, account: Account, duty: Duty,
 export function breachOf(kind: Task["kind"], { tool, status }: Pick<Activity, "tool" | "status">): Failure | undefined {
   if (tool === toolFor(kind) || (status !== "running" && status !== "done")) return undefined;
   const message = `Gemini CLI ignored our limits and used ${tool}, so it was stopped. Check for a system-wide policy or settings file of the CLI.`;
-  return { kind: "missing", message };
+  return { kind: "unfit", message };
 }

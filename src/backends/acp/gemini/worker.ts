@@ -1,13 +1,14 @@
 import { unlessAborted } from "../../../core/abort.ts";
 import type { SessionHost } from "../../../core/agent.ts";
 import type { Outcome } from "../../../core/events.ts";
-import { CANCELLED, failureOf } from "../../../core/failure.ts";
+import { CANCELLED } from "../../../core/failure.ts";
 import type { Account } from "../../../core/setting-types.ts";
-import type { Job, Task } from "../../../core/task.ts";
+import type { Job } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Connection } from "../connection.ts";
 import { type Dialect, Session } from "../session.ts";
 import { WIRE } from "../wire.ts";
+import { Worker } from "../workers.ts";
 import type { Fence } from "./fence.ts";
 import { geminiProfile } from "./profile.ts";
 import { loggedSearches } from "./search-result.ts";
@@ -20,89 +21,42 @@ const SPARE_SESSIONS = { search: 8, answer: 1 };
 /** Spares are opened once the task that took one is waiting for Google. */
 const RESTOCK_DELAY_MS = 100;
 
-/** The CLI starts at 240 MB and frees no session. These estimates keep it under 400. */
-const GROWTH_LIMIT_BYTES = 100e6;
-const SESSION_BYTES = 2.5e6;
-const COPIES_OF_A_PROMPT = 8;
-
-/** One Gemini CLI process that runs tasks side by side, each in a session of its own. */
-export class Worker {
-  readonly duty: Duty;
-  /** Settles once the process and its folder are gone. */
+/** A fenced Gemini CLI, with sessions opened ahead of need. */
+export class GeminiWorker extends Worker {
   readonly closed: Promise<void>;
-  readonly #machine: Machine;
+  readonly #duty: Duty;
+  readonly #log: LogState;
   readonly #fence: Fence;
   readonly #connection: Promise<Connection>;
-  readonly #life = new AbortController();
   readonly #spares: Promise<string>[] = [];
-  #tasks = 0;
-  #running = 0;
-  #grownBy = 0;
-  #isRetired = false;
-  #idleTimer?: NodeJS.Timeout;
   #restockTimer?: NodeJS.Timeout;
 
-  constructor(machine: Machine, account: Account, duty: Duty) {
+  constructor(machine: Machine, account: Account, duty: Duty, log: LogState) {
+    super(machine);
     const profile = geminiProfile(machine, account, machine.root);
-    this.duty = duty;
-    this.#machine = machine;
+    this.#duty = duty;
+    this.#log = log;
     this.#fence = buildWorkerFence(machine, account, duty);
     const { command } = this.#fence;
     const args = [...command.args, "--acp", "-m", duty.model];
-    this.#connection = Connection.start(machine, profile, { ...command, args }, this.#life.signal);
+    this.#connection = Connection.start(machine, profile, { ...command, args }, this.life.signal);
     this.closed = this.#connection
       .then(({ closed }) => closed)
       .catch(() => {})
-      .then(() => {
-        this.#isRetired = true;
-        this.#fence.remove();
-      });
-    this.#rest();
+      .then(() => this.#fence.remove());
   }
 
-  /** It has done its share, and a successor should start. */
-  get isWornOut(): boolean {
-    return this.#tasks >= this.#machine.settings.current.maxPromptSessions || this.#grownBy >= GROWTH_LIMIT_BYTES;
+  override rest(): void {
+    super.rest();
+    if (this.running === 0) this.#restockSoon();
   }
 
-  get isRetired(): boolean {
-    return this.#isRetired;
-  }
-
-  async run(job: Job, log: LogState): Promise<void> {
-    this.#tasks++;
-    this.#running++;
-    this.#grownBy += SESSION_BYTES + sizeOf(job.task) * COPIES_OF_A_PROMPT;
-    if (this.#grownBy >= GROWTH_LIMIT_BYTES) this.retire();
-    clearTimeout(this.#idleTimer);
-    try {
-      const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
-      const report = new Report(job, this.duty, log);
-      this.#restockSoon();
-      const outcome = await this.#prompt(await this.#connection, id, job, report);
-      report.settle(outcome, () => loggedSearches(this.#fence.logFolder(), id));
-    } catch (error) {
-      // A CLI keeps the sign-in that it started with, and a broken fence stays broken.
-      if (["auth", "missing", "crashed", "unresponsive"].includes(failureOf(error).kind)) this.#isRetired = true;
-      throw error;
-    } finally {
-      this.#running--;
-      this.#rest();
-    }
-  }
-
-  /** Takes no more tasks, and ends when those in hand have. */
-  retire(): void {
-    this.#isRetired = true;
-    this.#rest();
-  }
-
-  close(): Promise<void> {
-    this.#isRetired = true;
-    clearTimeout(this.#idleTimer);
-    clearTimeout(this.#restockTimer);
-    this.#life.abort();
-    return this.closed;
+  protected async perform(job: Job): Promise<void> {
+    const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
+    const report = new Report(job, this.#duty, this.#log);
+    this.#restockSoon();
+    const outcome = await this.#prompt(await this.#connection, id, job, report);
+    report.settle(outcome, () => loggedSearches(this.#fence.logFolder(), id));
   }
 
   async #prompt(connection: Connection, sessionId: string, job: Job, report: Report): Promise<Outcome> {
@@ -116,9 +70,9 @@ export class Worker {
       ask: async () => undefined,
     };
     const dialect: Dialect = {
-      translator: new GeminiTranslator((activity) => breachOf(this.duty.kind, activity)),
+      translator: new GeminiTranslator((activity) => breachOf(this.#duty.kind, activity)),
       select: async ({ id }) =>
-        id === this.duty.model || connection.control("session/set_model", { sessionId, modelId: id }, WIRE.anything),
+        id === this.#duty.model || connection.control("session/set_model", { sessionId, modelId: id }, WIRE.anything),
       onStuck: () => this.retire(),
     };
     const session = new Session(connection, sessionId, dialect, host);
@@ -144,23 +98,15 @@ export class Worker {
     return sessionId ?? "";
   }
 
-  #rest(): void {
-    if (this.#running > 0) return;
-    if (this.#isRetired) return void this.close();
-    clearTimeout(this.#idleTimer);
-    this.#idleTimer = setTimeout(() => this.close(), this.#machine.settings.current.idleTtlMs).unref();
-    this.#restockSoon();
-  }
-
   #restockSoon(delayMs = RESTOCK_DELAY_MS): void {
     clearTimeout(this.#restockTimer);
     this.#restockTimer = setTimeout(() => this.#restock(), delayMs).unref();
   }
 
   async #restock(): Promise<void> {
-    const wanted = this.#machine.settings.current.noPrewarm ? 0 : SPARE_SESSIONS[this.duty.kind];
+    const wanted = this.machine.settings.current.noPrewarm ? 0 : SPARE_SESSIONS[this.#duty.kind];
     // In a burst the CLI has better things to do.
-    if (this.#isRetired || this.#running > 1 || this.#spares.length >= wanted) return;
+    if (this.isRetired || this.running > 1 || this.#spares.length >= wanted) return;
     const spare = this.#open();
     this.#spares.push(spare);
     await spare.then(
@@ -169,6 +115,3 @@ export class Worker {
     );
   }
 }
-
-const sizeOf = ({ content }: Task): number =>
-  content.reduce((sum, part) => sum + (part.type === "text" ? part.text : part.data).length, 0);
