@@ -107,6 +107,15 @@ test("long answers are paged, failures are errors, and cancelling ends the reque
   expect(trace).not.toContain("anything");
 });
 
+test("an answer of 5 MB enters neither the model's context nor Pi's session", async () => {
+  const huge = "word ".repeat(1_000_000).trim();
+  const { use } = await openTools({ script: () => grounded([[huge, "https://long.example/"]]) });
+  const result = await use("gemini_search", { query: "everything" });
+  expect(result.text).toContain("1. long.example");
+  expect(JSON.stringify(result).length).toBeLessThan(30_000);
+  expect(JSON.parse(readFileSync(result.details.fullOutputPath, "utf8")).value.answer).toBe(`${huge}[1]`);
+});
+
 test("analysis asks once for permission, and chat's policy stays as it was", async () => {
   const { use, together, tasks, pi, box } = await openTools({ files: { "screenshot.png": PNG, "a.md": "Notes" } });
   const image = {

@@ -1,5 +1,4 @@
 // Turns what a tool found, or how it failed, into a result for Pi.
-import type { JsonValue } from "@earendil-works/pi-ai";
 import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type { RouteName } from "../../core/task.ts";
 import { clip, formatDuration, printable } from "../../core/text.ts";
@@ -13,6 +12,8 @@ import type { Bill } from "./meter.ts";
 
 const MAX_WARNING_CHARS = 1000;
 const MAX_ERROR_CHARS = 4000;
+/** Pi keeps `details` in its session file, and reads that whole on every resume. */
+const MAX_KEPT_DATA_CHARS = 1_000_000;
 const INLINE_CHARS: Partial<Record<ToolName, number>> = {
   gemini_ask: 4000,
   gemini_analyze: 8000,
@@ -101,8 +102,9 @@ function resultOf(
   outcome: Omit<Details, "timing">,
 ): AgentToolResult<Details> {
   const timing = { startedAt: new Date(startedAt).toISOString(), durationMs: Date.now() - startedAt };
-  const details: Details = { ...outcome, timing, spent: bill?.spent };
-  const { status, route, responseId, warnings, data, error } = details;
-  const structuredContent: JsonValue = JSON.parse(JSON.stringify({ status, route, responseId, warnings, data, error }));
-  return { content: [{ type: "text", text }], details, structuredContent, usage: bill?.usage };
+  const { status, route, responseId, warnings, data, error } = outcome;
+  const json = JSON.stringify({ status, route, responseId, warnings, data, error });
+  const kept = responseId && json.length > MAX_KEPT_DATA_CHARS ? undefined : data;
+  const details: Details = { ...outcome, data: kept, timing, spent: bill?.spent };
+  return { content: [{ type: "text", text }], details, structuredContent: JSON.parse(json), usage: bill?.usage };
 }

@@ -53,7 +53,7 @@ function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolb
         const faults = messageOf(error)
           .split("\n\n")[0]
           ?.match(/(?<=^ {2}- ).*/gm) ?? [messageOf(error)];
-        return { ...Value.Create(parameters), faults: faults.join("; ") };
+        return { ...Value.Create(parameters), argumentFaults: faults.join("; ") };
       }
     },
     execute: async (_id, args, signal, onUpdate, ctx) =>

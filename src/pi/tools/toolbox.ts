@@ -64,7 +64,7 @@ export class Toolbox {
   /** A failure is returned, not thrown, so that its details reach the caller. */
   async execute<Name extends ToolName>(
     tool: Name,
-    args: Arguments<Name> & { faults?: string },
+    args: Arguments<Name> & { argumentFaults?: string },
     caller: Caller,
   ): Promise<AgentToolResult<Details>> {
     const startedAt = Date.now();
@@ -76,8 +76,8 @@ export class Toolbox {
       notices: call.answers.flatMap(({ notices }) => notices),
     });
     if (tool !== "gemini_status") this.#sweep();
-    const work = args.faults
-      ? Promise.reject(new ArgumentError("Argument", args.faults, TOOLS[tool].example))
+    const work = args.argumentFaults
+      ? Promise.reject(new ArgumentError("Argument", args.argumentFaults, TOOLS[tool].example))
       : this.#handlers[tool](call, args);
     const result = await work.then(
       (report) => success(report, circumstances()),
