@@ -1,4 +1,4 @@
-import type { Tokens } from "./events.ts";
+import type { Tokens, Usage } from "./events.ts";
 import { currentModelId } from "./models.ts";
 
 /** US dollars per million tokens, in the shape of Pi's catalogue. */
@@ -42,4 +42,20 @@ export function costOf(tokens: Tokens, price: Price | undefined): Cost {
   const output = (tokens.output * (rates?.output ?? 0)) / 1e6;
   const cacheRead = (tokens.cached * (rates?.cacheRead ?? 0)) / 1e6;
   return { input, output, cacheRead, cacheWrite: 0, total: input + output + cacheRead };
+}
+
+/** Prices model calls one by one and adds them up, in the shape of Pi's usage. */
+export function totalUsage(calls: Usage[], priceFor: (model: string) => Price | undefined) {
+  const costs = calls.map((call) => costOf(call, priceFor(call.model)));
+  const sum = <K extends string>(items: Record<K, number>[], key: K): number =>
+    items.reduce((total, item) => total + item[key], 0);
+  const [input, cacheRead, output] = [sum(calls, "input"), sum(calls, "cached"), sum(calls, "output")];
+  const cost: Cost = {
+    input: sum(costs, "input"),
+    output: sum(costs, "output"),
+    cacheRead: sum(costs, "cacheRead"),
+    cacheWrite: 0,
+    total: sum(costs, "total"),
+  };
+  return { input, output, cacheRead, cacheWrite: 0, totalTokens: input + cacheRead + output, cost };
 }

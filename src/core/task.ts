@@ -92,5 +92,3 @@ export interface TaskBackend {
 /** The words of a task, for a back end that takes nothing else. */
 export const textOf = ({ content }: Task): string =>
   content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
-
-export const hasMedia = ({ content }: Task): boolean => content.some((part) => part.type !== "text");

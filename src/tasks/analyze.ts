@@ -31,7 +31,8 @@ export async function analyze(call: Call, args: Request): Promise<Report> {
     subject: `${files.map(({ path }) => path).join(" ")} ${args.instructions ?? ""}`,
     options: model,
     input: [prompt, content],
-    cacheMs: args.bypassCache ? 0 : WEEK_MS,
+    cacheMs: WEEK_MS,
+    switches: args,
   };
   return reuseOrRun(call, request, async () => {
     const text = await complete(call, prompt, content);

@@ -59,16 +59,8 @@ export function openResult(system: System, responseId: string): Report | undefin
   if (!/^[\w-]+$/.test(responseId)) return undefined;
   const path = pathOf(system, responseId);
   try {
-    const {
-      value,
-      text = "",
-      references,
-      warnings,
-      pages,
-      origin,
-    }: ResultFile = JSON.parse(readFileSync(path, "utf8"));
-    const data = isRecord(value) ? value : { value };
-    return { data, text, references, warnings, pages, origin, stored: { responseId, path } };
+    const { value, text = "", ...rest }: ResultFile = JSON.parse(readFileSync(path, "utf8"));
+    return { ...rest, data: isRecord(value) ? value : { value }, text, stored: { responseId, path } };
   } catch {
     return undefined;
   }

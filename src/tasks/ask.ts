@@ -42,14 +42,13 @@ export async function ask(call: Call, args: Request): Promise<Report<AskData>> {
   const planners = { prompt: planPrompt, extract, summarize, translate, code_review: review };
   const { subject, prompt, warnings, run }: Plan = await planners[args.task](args, call);
   const model = taskModel(call.settings);
-  const readsCache = !args.bypassCache && (args.useCache ?? args.task !== "prompt");
-  const input = [prompt, args.schema, args.batch, warnings];
   const request = {
     tool: "gemini_ask",
     subject,
     options: [args.task, model],
-    input,
-    cacheMs: readsCache ? WEEK_MS : 0,
+    input: [prompt, args.schema, args.batch, warnings],
+    cacheMs: (args.useCache ?? args.task !== "prompt") ? WEEK_MS : 0,
+    switches: args,
   };
   return reuseOrRun(call, request, async () => {
     const data = run ? await run(call) : { text: await complete(call, prompt) };

@@ -1,9 +1,9 @@
 // Reads the files that a model names. Whatever passes here is sent to Google.
 import { isUtf8 } from "node:buffer";
 import { readFile, realpath, stat } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/failure.ts";
-import { expand } from "../system/system.ts";
+import { deniedPathsIn, isDenied, isInside } from "../system/denied-paths.ts";
 import { figure } from "./arguments.ts";
 import { type Call, ToolError } from "./call.ts";
 
@@ -57,28 +57,19 @@ export async function readAttachment(call: Call, path: string, folder = "."): Pr
   } catch (error) {
     if (error instanceof ToolError) throw error;
     const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw refusal(
-      path,
-      isMissing ? `does not exist in ${resolve(call.cwd, folder)}.` : `cannot be read: ${messageOf(error)}`,
-    );
+    const reason = isMissing
+      ? `does not exist in ${resolve(call.cwd, folder)}.`
+      : `cannot be read: ${messageOf(error)}`;
+    throw refusal(path, reason);
   }
-}
-
-function isWithin(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return !isAbsolute(route) && route.split(sep)[0] !== "..";
 }
 
 /** The real path, if both it and the name that led to it are allowed. */
-async function confine({ cwd, system, settings }: Call, path: string, named: string): Promise<string> {
+async function confine({ cwd, system }: Call, path: string, named: string): Promise<string> {
   const [root, real] = await Promise.all([realpath(cwd), realpath(named)]);
-  if (!isWithin(root, real)) throw refusal(path, `is outside Pi's working folder, ${cwd}. Copy it there first.`);
-  for (const denied of settings.deniedPaths) {
-    const place = resolve(cwd, expand(denied, system));
-    if (isWithin(await realpath(place).catch(() => place), real)) {
-      throw refusal(path, `is under ${denied}, which the deniedPaths setting keeps from Gemini.`);
-    }
-  }
+  if (!isInside(root, real)) throw refusal(path, `is outside Pi's working folder, ${cwd}. Copy it there first.`);
+  if (isDenied(named, deniedPathsIn(system, cwd)))
+    throw refusal(path, "is kept from Gemini by the deniedPaths setting.");
   const names = [relative(cwd, named), relative(root, real)].map((name) => `/${name.replaceAll(sep, "/")}`);
   if (names.some((name) => SECRETS.some((secret) => secret.test(name.toLowerCase())))) {
     throw refusal(path, "looks like a secret, so it is not sent. If it is not one, copy it under another name.");
@@ -88,12 +79,7 @@ async function confine({ cwd, system, settings }: Call, path: string, named: str
 
 function textOf(path: string, bytes: Buffer): string {
   if (bytes.length === 0) throw refusal(path, "is empty, so there is nothing to analyze.");
-  if (!isUtf8(bytes)) {
-    throw refusal(
-      path,
-      "is not UTF-8 text, a PDF, or a PNG, JPEG, WebP or GIF image. If it is text, save it as UTF-8.",
-    );
-  }
+  if (!isUtf8(bytes)) throw refusal(path, "is not a PDF, PNG, JPEG, WebP or GIF. If it is text, save it as UTF-8.");
   if (bytes.includes(0)) throw refusal(path, "has NUL bytes, so it is not text. If it is UTF-16, save it as UTF-8.");
   if (bytes.length > MAX_TEXT_BYTES) {
     throw refusal(path, `is larger than ${figure(MAX_TEXT_BYTES)} bytes, the limit for text. Send a part of it.`);

@@ -29,10 +29,10 @@ export function isGoogleRedirect(address: string): boolean {
 }
 
 /** Where each of Google's redirects leads. One that fails or is late is left out, and still works as a link. */
-export async function resolveRedirects(call: Call, addresses: string[]): Promise<Map<string, string>> {
+export async function resolveRedirects(call: Call, sources: { url: string }[]): Promise<Map<string, string>> {
   const targets = new Map<string, string>();
-  const redirects = call.settings.resolveRedirects ? [...new Set(addresses)].filter(isGoogleRedirect) : [];
-  if (redirects.length === 0) return targets;
+  const redirects = [...new Set(sources.map(({ url }) => url))].filter(isGoogleRedirect);
+  if (!call.settings.resolveRedirects || redirects.length === 0) return targets;
   call.progress("Resolving links");
   const signal = withDeadline(call.signal, REDIRECT_DEADLINE_MS);
   await Promise.allSettled(

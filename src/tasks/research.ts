@@ -49,8 +49,9 @@ export async function research(call: Call, args: Arguments<"gemini_research">): 
     ...entry,
     options: [maxResults, hydrate, model, call.settings.resolveRedirects],
     input: canonical(query),
-    cacheMs: args.useCache && !args.bypassCache ? WEEK_MS : 0,
-    recallThreshold: args.useRecall && !args.bypassRecall && !args.bypassCache ? RECALL_THRESHOLD : undefined,
+    cacheMs: args.useCache ? WEEK_MS : 0,
+    recallThreshold: RECALL_THRESHOLD,
+    switches: args,
   };
   return reuseOrRun(call, request, async () => {
     const web = { queries: [query], instruction: INSTRUCTION, maxResults, domains: domainFilter() };

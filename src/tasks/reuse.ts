@@ -15,8 +15,9 @@ export interface Request extends Pick<Entry, "tool" | "subject"> {
   input: unknown;
   /** How old a result for the same input may be. At 0 the cache is written but not read. */
   cacheMs: number;
-  /** Set to accept the result of a question at least this similar. */
+  /** How similar a question must be for `useRecall` to accept its result. */
   recallThreshold?: number;
+  switches?: { bypassCache?: boolean; useRecall?: boolean; bypassRecall?: boolean };
 }
 
 const digest = (...parts: unknown[]): string =>
@@ -32,7 +33,8 @@ export async function reuseOrRun<Data extends object>(
   const scope = digest(tool, request.options);
   const cacheKey = call.settings.cacheEnabled ? digest(scope, request.input) : undefined;
   try {
-    const earlier = (cacheKey && cached(call, cacheKey, request.cacheMs)) || recalled(call, scope, request);
+    const isWanted = !request.switches?.bypassCache;
+    const earlier = isWanted && (cached(call, cacheKey, request.cacheMs) ?? recalled(call, scope, request));
     if (earlier) return earlier as Report<Data>;
   } catch {
     // A store that cannot be read is a miss. Saving will fail too, and say why.
@@ -55,8 +57,8 @@ export function keep<Data extends object>(call: Call, entry: Entry, found: Repor
   }
 }
 
-function cached({ system }: Call, cacheKey: string, maxAgeMs: number): Report | undefined {
-  if (maxAgeMs === 0) return undefined;
+function cached({ system }: Call, cacheKey: string | undefined, maxAgeMs: number): Report | undefined {
+  if (!cacheKey || maxAgeMs === 0) return undefined;
   const row = system.store.peek((db) =>
     db
       .prepare("SELECT response_id, saved_at FROM results WHERE cache_key = ? ORDER BY saved_at DESC, id DESC")
@@ -68,8 +70,9 @@ function cached({ system }: Call, cacheKey: string, maxAgeMs: number): Report | 
 }
 
 function recalled({ system, settings }: Call, scope: string, request: Request): Report | undefined {
-  if (request.recallThreshold === undefined || !settings.recallEnabled) return undefined;
-  const threshold = settings.recallThreshold ?? request.recallThreshold;
+  const { switches = {}, recallThreshold } = request;
+  if (!recallThreshold || !switches.useRecall || switches.bypassRecall || !settings.recallEnabled) return undefined;
+  const threshold = settings.recallThreshold ?? recallThreshold;
   const since = Date.now() - (settings.recallMaxAgeMs ?? WEEK_MS);
   const hit = recall(system.store, request.subject, { since, scope }).find(({ likeness }) => likeness >= threshold);
   const report = hit && openResult(system, hit.responseId);

@@ -44,8 +44,9 @@ export async function search(call: Call, args: Arguments<"gemini_search">): Prom
     subject,
     options: [options, searchModel(call.settings), call.settings.resolveRedirects],
     input: queries.map(canonical),
-    cacheMs: args.bypassCache ? 0 : HOUR_MS,
-    recallThreshold: args.useRecall && !args.bypassRecall && !args.bypassCache ? RECALL_THRESHOLD : undefined,
+    cacheMs: HOUR_MS,
+    recallThreshold: RECALL_THRESHOLD,
+    switches: args,
   };
   return reuseOrRun(call, request, async () => {
     const grounded = await searchWeb(call, { queries, instruction: INSTRUCTION, ...options });
@@ -89,11 +90,8 @@ export async function searchWeb(call: Call, web: WebSearch): Promise<Grounded> {
   );
   if (searched.length === 0) throw failures[0]?.error;
 
-  const links = searched.flatMap(({ answer }) => answer.groundings.flatMap(({ sources }) => sources));
-  const targets = await resolveRedirects(
-    call,
-    links.map(({ url }) => url),
-  );
+  const sources = searched.flatMap(({ answer }) => answer.groundings).flatMap(({ sources }) => sources);
+  const targets = await resolveRedirects(call, sources);
   const grounded = ground(searched, { maxResults, domains, targets });
   if (!grounded.text && grounded.sources.length === 0) {
     const message = `${grounded.warnings.join(" ")} There was no answer either. Try again, or reword the query.`;

@@ -3,7 +3,7 @@ import type { TaskStatusUpdateEvent } from "@a2a-js/sdk";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Activity } from "../../core/events.ts";
 import { FailureError, messageOf } from "../../core/failure.ts";
-import { hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
+import { type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
 import type { Machine } from "../../system/machine.ts";
 import { classifyProse, parseSearch, SEARCH_TOOL, type ToolResponse } from "../acp/gemini/search-result.ts";
 import { breachOf } from "../acp/gemini/worker-fence.ts";
@@ -44,7 +44,7 @@ export class A2aBackend implements TaskBackend {
   }
 
   declines(task: Task): string | undefined {
-    return task.kind === "search" && !hasMedia(task) ? undefined : "The A2A server is used for searches only.";
+    return task.kind === "search" ? undefined : "The A2A server is used for searches only.";
   }
 
   async run(job: Job): Promise<void> {

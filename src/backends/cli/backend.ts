@@ -4,20 +4,17 @@ import { unlessAborted } from "../../core/abort.ts";
 import { classifyApiError } from "../../core/api-errors.ts";
 import type { Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
-import type { Account } from "../../core/setting-types.ts";
-import type { Readiness } from "../../core/sign-in.ts";
-import { hasMedia, type Job, type Offer, type Task, type TaskBackend, textOf } from "../../core/task.ts";
+import { type Job, type Task, type TaskBackend, textOf } from "../../core/task.ts";
 import { oneLine, tail } from "../../core/text.ts";
 import type { Child } from "../../system/children.ts";
-import type { Machine } from "../../system/machine.ts";
 import { claimAgentSlot } from "../../system/nesting.ts";
 import type { Profile } from "../acp/connection.ts";
 import { geminiProfile } from "../acp/gemini/profile.ts";
-import { checkGemini } from "../acp/gemini/readiness.ts";
 import { classifyProse, loggedSearches } from "../acp/gemini/search-result.ts";
 import { SIGNED_OUT } from "../acp/gemini/sign-in.ts";
-import { breachOf, buildWorkerFence, type Duty, geminiOffers } from "../acp/gemini/worker-fence.ts";
-import { type LogState, Report } from "../acp/gemini/worker-report.ts";
+import { GeminiCliBackend } from "../acp/gemini/worker-backend.ts";
+import { breachOf, buildWorkerFence } from "../acp/gemini/worker-fence.ts";
+import { Report } from "../acp/gemini/worker-report.ts";
 import { StreamReader } from "./stream.ts";
 
 /** Each run is a process of 240 MB. */
@@ -29,26 +26,13 @@ const ESCAPE_NOTE = " In the user's text, read \\@ as a plain @.";
 const asText = (prompt: string): string => prompt.replace(/(?<!\\)@/g, "\\@").replace(/^(?=\s*\/)/, "\u200b");
 
 /** One Gemini CLI process for each task. */
-export class CliBackend implements TaskBackend {
+export class CliBackend extends GeminiCliBackend implements TaskBackend {
   readonly route = "cli";
-  readonly #machine: Machine;
   readonly #runs = new Set<Promise<unknown>>();
-  readonly #log: LogState = { isUnreadable: false };
 
-  constructor(machine: Machine) {
-    this.#machine = machine;
-  }
-
-  offers(): Offer[] {
-    return geminiOffers(this.#machine);
-  }
-
-  check(account: Account): Promise<Readiness> {
-    return checkGemini(this.#machine, account);
-  }
-
-  declines(task: Task): string | undefined {
-    return hasMedia(task) ? "A one-shot run takes text only. Images and PDFs need the api or acp route." : undefined;
+  declines({ content }: Task): string | undefined {
+    const hasMedia = content.some((part) => part.type !== "text");
+    return hasMedia ? "A one-shot run takes text only. Images and PDFs need the api or acp route." : undefined;
   }
 
   async run(job: Job): Promise<void> {
@@ -64,20 +48,19 @@ export class CliBackend implements TaskBackend {
   }
 
   async #runOnce(job: Job): Promise<void> {
-    const machine = this.#machine;
-    const { kind, model } = job.task;
-    const duty: Duty = { kind, model, synthesises: this.#log.isUnreadable };
+    const { machine } = this;
+    const duty = this.dutyFor(job.task);
     const profile = geminiProfile(machine, job.account, machine.root);
     const prompt = textOf(job.task);
     claimAgentSlot(machine.env);
     const fence = buildWorkerFence(machine, job.account, duty, prompt.includes("@") ? ESCAPE_NOTE : "");
     try {
       const file = machine.children.find(profile.program.command) ?? profile.program.command;
-      const args = [...fence.command.args, "-m", model, "--output-format", "stream-json"];
+      const args = [...fence.command.args, "-m", duty.model, "--output-format", "stream-json"];
       const child = await machine.children.spawn({ ...fence.command, file, args });
       child.stdin.on("error", () => {}).end(asText(prompt));
       const reader = new StreamReader();
-      const report = new Report(job, duty, this.#log);
+      const report = new Report(job, duty, this.log);
       await follow(child, job, reader, report);
       const outcome: Outcome = reader.outcome ?? {
         status: "failed",

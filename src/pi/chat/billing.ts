@@ -2,7 +2,7 @@ import type { Api, Model, Usage as PiUsage } from "@earendil-works/pi-ai";
 import type { Payer } from "../../chat/request.ts";
 import type { Usage } from "../../core/events.ts";
 import { currentModelId } from "../../core/models.ts";
-import { costOf, type Price } from "../../core/prices.ts";
+import { type Price, totalUsage } from "../../core/prices.ts";
 import { PAYERS } from "../../core/sign-in.ts";
 import { recordSpend } from "../../system/spend.ts";
 import type { Host } from "../host.ts";
@@ -14,27 +14,8 @@ function priceFor(host: Host, asked: Model<Api>, answered: string): Price | unde
   return isAsked && isListed && asked.cost.output > 0 ? asked.cost : host.priceOf(answered);
 }
 
-/** Prices model calls one by one, since tiers go by the size of each, and adds them up. */
-export function toPiUsage(host: Host, asked: Model<Api>, calls: Usage[]): PiUsage {
-  const costs = calls.map((call) => costOf(call, priceFor(host, asked, call.model)));
-  const sum = <K extends string>(items: Record<K, number>[], key: K): number =>
-    items.reduce((total, item) => total + item[key], 0);
-  const [input, cacheRead, output] = [sum(calls, "input"), sum(calls, "cached"), sum(calls, "output")];
-  return {
-    input,
-    output,
-    cacheRead,
-    cacheWrite: 0,
-    totalTokens: input + cacheRead + output,
-    cost: {
-      input: sum(costs, "input"),
-      output: sum(costs, "output"),
-      cacheRead: sum(costs, "cacheRead"),
-      cacheWrite: 0,
-      total: sum(costs, "total"),
-    },
-  };
-}
+export const toPiUsage = (host: Host, asked: Model<Api>, calls: Usage[]): PiUsage =>
+  totalUsage(calls, (model) => priceFor(host, asked, model));
 
 /** Adds calls to the ledger, and those that no message carries to Pi's session total too. */
 export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer, carried?: Usage): void {

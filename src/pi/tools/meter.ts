@@ -1,6 +1,6 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import { messageOf } from "../../core/failure.ts";
-import { costOf } from "../../core/prices.ts";
+import { totalUsage } from "../../core/prices.ts";
 import { PAYERS } from "../../core/sign-in.ts";
 import type { Answer } from "../../core/task.ts";
 import { recordSpend } from "../../system/spend.ts";
@@ -14,39 +14,19 @@ export interface Bill {
   spent: { tokens: number; searches: number; dollars?: number; onPlan: boolean };
 }
 
-const sum = <Item>(items: Item[], amount: (item: Item) => number): number =>
-  items.reduce((total, item) => total + amount(item), 0);
-
 export function billFor(host: Host, answers: Answer[]): Bill {
-  const lines = answers.flatMap(({ usage, signIn }) =>
-    usage.map((tokens) => {
-      const price = host.priceOf(tokens.model);
-      return { ...tokens, isPriced: price !== undefined, cost: costOf(tokens, price), onPlan: PAYERS[signIn].isPlan };
-    }),
-  );
-  const billed = (part: keyof ReturnType<typeof costOf>) => sum(lines, (line) => (line.onPlan ? 0 : line.cost[part]));
-  const tokens = sum(lines, ({ input, cached, output }) => input + cached + output);
-  const isPriced = lines.length > 0 && lines.every((line) => line.isPriced);
+  const isOnPlan = ({ signIn }: Answer): boolean => PAYERS[signIn].isPlan;
+  const calls = answers.flatMap(({ usage }) => usage);
+  const billed = answers.flatMap((answer) => (isOnPlan(answer) ? [] : answer.usage));
+  const listed = totalUsage(calls, host.priceOf);
+  const isPriced = calls.length > 0 && calls.every(({ model }) => host.priceOf(model));
   return {
-    usage: {
-      input: sum(lines, ({ input }) => input),
-      output: sum(lines, ({ output }) => output),
-      cacheRead: sum(lines, ({ cached }) => cached),
-      cacheWrite: 0,
-      totalTokens: tokens,
-      cost: {
-        input: billed("input"),
-        output: billed("output"),
-        cacheRead: billed("cacheRead"),
-        cacheWrite: 0,
-        total: billed("total"),
-      },
-    },
+    usage: { ...listed, cost: totalUsage(billed, host.priceOf).cost },
     spent: {
-      tokens,
-      searches: sum(answers, ({ searches }) => searches),
-      dollars: isPriced ? sum(lines, ({ cost }) => cost.total) : undefined,
-      onPlan: answers.every(({ signIn }) => PAYERS[signIn].isPlan),
+      tokens: listed.totalTokens,
+      searches: answers.reduce((sum, { searches }) => sum + searches, 0),
+      dollars: isPriced ? listed.cost.total : undefined,
+      onPlan: answers.every(isOnPlan),
     },
   };
 }

@@ -1,43 +1,53 @@
 import type { Account } from "../../../core/setting-types.ts";
 import type { Readiness } from "../../../core/sign-in.ts";
-import type { Job, Offer, TaskBackend } from "../../../core/task.ts";
+import type { Job, Offer, Task, TaskBackend } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Pool } from "../workers.ts";
 import { geminiProgram } from "./profile.ts";
-import { checkGemini } from "./readiness.ts";
-import { geminiSignIn } from "./sign-in.ts";
+import { checkGemini, glanceAtGemini } from "./readiness.ts";
+import { geminiAccounts, geminiSignIn } from "./sign-in.ts";
 import { GeminiWorker } from "./worker.ts";
-import { type Duty, geminiOffers } from "./worker-fence.ts";
+import type { Duty } from "./worker-fence.ts";
 import type { LogState } from "./worker-report.ts";
 
-/** A warm Gemini CLI, with a fresh session for each task. */
-export class AcpBackend implements TaskBackend {
-  readonly route = "acp";
-  readonly #machine: Machine;
-  readonly #pool: Pool;
-  readonly #log: LogState = { isUnreadable: false };
+/** What the two routes through Gemini CLI share: its accounts, and whether its log can be read. */
+export abstract class GeminiCliBackend {
+  protected readonly machine: Machine;
+  protected readonly log: LogState = { isUnreadable: false };
 
   constructor(machine: Machine) {
-    this.#machine = machine;
-    this.#pool = new Pool(machine);
+    this.machine = machine;
   }
 
   offers(): Offer[] {
-    return geminiOffers(this.#machine);
+    return geminiAccounts(this.machine).map((account) => ({
+      account,
+      program: "gemini-acp",
+      readiness: glanceAtGemini(this.machine, account),
+    }));
   }
 
   check(account: Account): Promise<Readiness> {
-    return checkGemini(this.#machine, account);
+    return checkGemini(this.machine, account);
   }
 
+  protected dutyFor({ kind, model }: Task): Duty {
+    return { kind, model, synthesises: kind === "search" && this.log.isUnreadable };
+  }
+}
+
+/** A warm Gemini CLI, with a fresh session for each task. */
+export class AcpBackend extends GeminiCliBackend implements TaskBackend {
+  readonly route = "acp";
+  readonly #pool = new Pool(this.machine);
+
   run(job: Job): Promise<void> {
-    const machine = this.#machine;
-    const { kind, model } = job.task;
-    const duty: Duty = { kind, model, synthesises: kind === "search" && this.#log.isUnreadable };
+    const { machine, log } = this;
+    const duty = this.dutyFor(job.task);
     return this.#pool.run(job, {
       // A session can change its own model, but not the one that its searches use.
-      terms: [geminiProgram(machine, job.account), geminiSignIn(machine, job.account), kind === "search" && duty],
-      start: () => new GeminiWorker(machine, job.account, duty, this.#log),
+      terms: [geminiProgram(machine, job.account), geminiSignIn(machine, job.account), duty.kind === "search" && duty],
+      start: () => new GeminiWorker(machine, job.account, duty, log),
     });
   }
 

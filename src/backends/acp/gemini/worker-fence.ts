@@ -1,12 +1,10 @@
 import type { Activity } from "../../../core/events.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Account } from "../../../core/setting-types.ts";
-import type { Offer, Task } from "../../../core/task.ts";
+import type { Task } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { buildFence, type Fence } from "./fence.ts";
-import { glanceAtGemini } from "./readiness.ts";
 import { SEARCH_TOOL } from "./search-result.ts";
-import { geminiAccounts } from "./sign-in.ts";
 
 /** All that is fixed when a CLI starts for tasks. */
 export interface Duty extends Pick<Task, "kind" | "model"> {
@@ -22,13 +20,6 @@ const MAX_TURNS = 8;
 /** The CLI sends its system prompt both to the call that picks the query and to the call that searches. */
 export const SEARCH_PROMPT = `Answer from a Google search, never from memory. If ${SEARCH_TOOL} is offered, call it once, at once, with the whole request as its query.`;
 const ANSWER_PROMPT = "Do as the user asks, in one reply.";
-
-export const geminiOffers = (machine: Machine): Offer[] =>
-  geminiAccounts(machine).map((account) => ({
-    account,
-    program: "gemini-acp",
-    readiness: glanceAtGemini(machine, account),
-  }));
 
 const toolFor = (kind: Task["kind"]): string => (kind === "search" ? SEARCH_TOOL : INERT_TOOL);
 
