@@ -24,7 +24,7 @@ const FAULTS = [
 
 // Every kind of fault comes round in each mode of even a short run; when it strikes is random.
 const faultShare = turns < 100 ? 1 : 0.3;
-const draws = fc.sample(
+const draws = await fc.sample(
   fc.noBias(fc.record({ roll: fc.nat(999), isAfterCommand: fc.boolean(), delayMs: fc.nat(150) })),
   { seed, numRuns: turns },
 );

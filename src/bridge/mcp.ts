@@ -1,9 +1,11 @@
-import type { Server } from "@modelcontextprotocol/server";
+import type { CallToolResult, Server } from "@modelcontextprotocol/server";
 import { BRIDGE_NAME } from "../core/agent.ts";
-import { type Offer, toolError } from "../core/bridge.ts";
+import { type Offer, type ToolResult, toolError } from "../core/bridge.ts";
+
+export type Agent = "gemini" | "agy";
 
 /** An MCP server for one agent session's tools. Pi's schemas pass through as they are. */
-export async function mcpServerFor(offer: Offer, onListed: () => void): Promise<Server> {
+export async function mcpServerFor(offer: Offer, onListed: () => void, agent: Agent): Promise<Server> {
   const { Server } = await import("@modelcontextprotocol/server");
   const server = new Server({ name: BRIDGE_NAME, version: "1" }, { capabilities: { tools: {} } });
   server.setRequestHandler("tools/list", () => {
@@ -20,7 +22,16 @@ export async function mcpServerFor(offer: Offer, onListed: () => void): Promise<
     // Gemini CLI adds this parameter to every schema, and forwards it.
     const { wait_for_previous: _, ...args } = params.arguments ?? {};
     const isOffered = offer.tools.some(({ name }) => name === params.name);
-    return { ...(isOffered ? await offer.call(params.name, args) : toolError(`There is no tool ${params.name}.`)) };
+    const result = isOffered ? await offer.call(params.name, args) : toolError(`There is no tool ${params.name}.`);
+    return agent === "gemini" ? forGeminiCli(result) : { ...result };
   });
   return server;
+}
+
+/**
+ * Gemini CLI 0.72 reads text that happens to be JSON, such as `42`, as structured content, and then reports the call
+ * as failed, unless there is some already. And it hands the model an error as a JSON dump that repeats every argument.
+ */
+function forGeminiCli({ content, isError }: ToolResult): CallToolResult {
+  return { content: isError ? [{ type: "text", text: "Error:" }, ...content] : content, structuredContent: {} };
 }

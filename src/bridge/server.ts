@@ -9,18 +9,21 @@ import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/no
 import type { Server } from "@modelcontextprotocol/server";
 import type { BridgeAddress } from "../core/agent.ts";
 import type { Bridge } from "../core/bridge.ts";
-import { mcpServerFor } from "./mcp.ts";
+import { type Agent, mcpServerFor } from "./mcp.ts";
 
 /** Room for a tool call that writes a large file. */
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 /** The SDK loads while the agent starts, but not so soon as to delay its spawning. */
 const PRELOAD_AFTER_MS = 400;
 
-/** An MCP server on loopback, behind a bearer token, through which one agent process calls Pi's tools. */
+/**
+ * An MCP server on loopback, behind a bearer token, through which one agent process calls Pi's tools. Gemini CLI
+ * speaks HTTP to it; agy speaks stdio, through a relay that upgrades the connection.
+ */
 export async function startBridge(): Promise<Bridge> {
   const token = randomBytes(24).toString("hex");
   const transports = new Map<string, NodeStreamableHTTPServerTransport>();
-  let newServer: (() => Promise<Server>) | undefined;
+  let newServer: ((agent: Agent) => Promise<Server>) | undefined;
 
   /** The transport answers as SSE at once and sends keep-alives, which lets a call outlast the CLI's HTTP timeouts. */
   async function connect(server: Server): Promise<NodeStreamableHTTPServerTransport> {
@@ -40,7 +43,9 @@ export async function startBridge(): Promise<Bridge> {
     // We never push, and an open GET stream would keep Gemini CLI alive after its input closes.
     if (request.method === "GET") return response.writeHead(405).end();
     const sessionId = request.headers["mcp-session-id"];
-    const transport = sessionId ? transports.get(String(sessionId)) : newServer && (await connect(await newServer()));
+    const transport = sessionId
+      ? transports.get(String(sessionId))
+      : newServer && (await connect(await newServer("gemini")));
     return transport ? transport.handleRequest(request, response) : response.writeHead(404).end();
   }
 
@@ -48,7 +53,7 @@ export async function startBridge(): Promise<Bridge> {
     socket.on("error", () => {}).on("end", () => socket.destroy());
     if (!hasToken(request, token) || !newServer) return socket.end("HTTP/1.1 401 Unauthorized\r\n\r\n");
     const [server, { StdioServerTransport }] = await Promise.all([
-      newServer(),
+      newServer("agy"),
       import("@modelcontextprotocol/server/stdio"),
     ]);
     socket.write("HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: mcp-stdio\r\n\r\n");
@@ -63,7 +68,7 @@ export async function startBridge(): Promise<Bridge> {
     address: addressOf(`http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`, token),
     serve: (offer) =>
       new Promise((onListed) => {
-        newServer = () => mcpServerFor(offer, onListed);
+        newServer = (agent) => mcpServerFor(offer, onListed, agent);
       }),
     close() {
       http.close();

@@ -48,7 +48,7 @@ export class TurnRecovery {
     switch (decision.action) {
       case "wait":
         this.#retries++;
-        host.working(`${causeOf(failure)} Trying again in ${formatDuration(decision.delayMs)}`);
+        host.working(`Retrying in ${formatDuration(decision.delayMs)}: ${causeOf(failure).replace(/\.$/, "")}`);
         return { delayMs: decision.delayMs, replacesProcess: false };
       case "restart":
         this.#restarts++;

@@ -11,7 +11,12 @@ import { TurnRecovery } from "./turn-recovery.ts";
 import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
 import { TurnWatch } from "./turn-watch.ts";
 
-const STEERING_LABEL = "[End of the tool's output. While it ran, the user sent you this message:]";
+/** Steering goes ahead of the result that carries it, since Gemini CLI later cuts an old result to its first 2 KB. */
+const labelled = (words: Content[]): Content[] => [
+  { type: "text", text: "[While this tool ran, the user sent you this message:]" },
+  ...words,
+  { type: "text", text: "[End of the user's message. The tool's output follows.]" },
+];
 
 export interface TurnEvents {
   /** A session has been prompted. */
@@ -84,9 +89,9 @@ export class Turn {
     reply.setSession(line.session.id);
     reply.setContextSize(line.contextTokens);
     if (result?.role === "tool") this.#watch.sawTool(0);
-    const steering: Content[] = words.length > 0 ? [{ type: "text", text: STEERING_LABEL }, ...words] : [];
+    const steering = words.length > 0 ? labelled(words) : [];
     const answer =
-      result?.role === "tool" ? { content: [...result.content, ...steering], isError: result.isError } : undefined;
+      result?.role === "tool" ? { content: [...steering, ...result.content], isError: result.isError } : undefined;
     this.#dispatch({ type: "resume", result: answer });
     this.#followSignal();
     return true;

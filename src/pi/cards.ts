@@ -88,11 +88,14 @@ function drawCard(
 
   let patch = wrap(card.patch ? renderDiff(printable(card.patch)) : "");
   if (!expanded && patch.length > COLLAPSED_PATCH_LINES) {
-    patch = [...patch.slice(0, COLLAPSED_PATCH_LINES), hint(patch.length - COLLAPSED_PATCH_LINES, "more")];
+    patch = [...patch.slice(0, COLLAPSED_PATCH_LINES), ...wrap(hint(patch.length - COLLAPSED_PATCH_LINES, "more"))];
   }
   let output = wrap(printable(card.output ?? "").trimEnd()).map((line) => theme.fg("toolOutput", line));
   if (!expanded && output.length > COLLAPSED_OUTPUT_LINES) {
-    output = [hint(output.length - COLLAPSED_OUTPUT_LINES, "earlier"), ...output.slice(-COLLAPSED_OUTPUT_LINES)];
+    output = [
+      ...wrap(hint(output.length - COLLAPSED_OUTPUT_LINES, "earlier")),
+      ...output.slice(-COLLAPSED_OUTPUT_LINES),
+    ];
   }
 
   const outcome = card.exitCode ? `Exit code ${card.exitCode}` : OUTCOMES[card.status];

@@ -72,8 +72,8 @@ export function createHost(pi: ExtensionAPI): Host {
         description,
         getArgumentCompletions(typed) {
           const matches = completions.filter((value) => value.startsWith(typed) && value !== typed);
-          // A finished argument offers nothing more, or Enter would pick a longer one.
-          return completions.includes(typed) ? null : matches.map((value) => ({ value, label: value }));
+          // What could be run as it stands offers nothing more, or Enter would pick something longer.
+          return typed === "" || completions.includes(typed) ? null : matches.map((value) => ({ value, label: value }));
         },
         async handler(args, ctx) {
           try {

@@ -56,6 +56,10 @@ test("a coding conversation runs on Pi's prompt and Pi's tools, in one session",
   expect((await pi.ask(order("mcp_pi_bash", { command: "blocked" }))).text).toContain("The neighbour forbids it.");
   await pi.ask(order("mcp_pi_write", { path: "package.json", content: "{}" }));
   expect(box.read("package.json")).toBe("{}");
+  for (const json of ["42", "[1]", "true"]) {
+    await pi.ask(order("mcp_pi_bash", { command: `echo '${json}'` }));
+    expect(api.chats.at(-1).results[0].response).toEqual({ output: expect.stringContaining(json) });
+  }
   await pi.ask(order("mcp_pi_picture"));
   expect(api.chats.at(-1).history).toContain(PIXEL);
 

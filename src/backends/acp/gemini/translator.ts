@@ -100,7 +100,7 @@ export class GeminiTranslator implements Translator {
     if (reason === undefined) return [{ type: "thought", text: `${text.replace(/^\*\*\*\*\n/, "").trim()}\n\n` }];
     if (/^[A-Z_]+$/.test(reason)) {
       this.#discardedFor = reason;
-      return [{ type: "notice", kind: "retry", text: "The reply was unusable; Gemini CLI is asking again" }];
+      return [{ type: "notice", kind: "retry", text: "Unusable reply, retrying" }];
     }
     const failure = classifyApiError(statusIn(reason), reason);
     if (Number(attempt) > MAX_CLI_RETRIES) return [failed(failure)];
@@ -141,15 +141,17 @@ const isBridged = (call: ToolCall): boolean => call.toolCallId.startsWith(`mcp_$
 export const statusIn = (text: string): number | undefined =>
   Number(/\b(429|5\d\d)\b/.exec(text)?.[0]) || (/quota|exhausted|rate limit/i.test(text) ? 429 : undefined);
 
-const retrying = ({ status }: Failure): string =>
-  `${status === 429 ? "Rate limited by Google" : "Google did not answer"}; Gemini CLI is retrying`;
+const retrying = ({ status }: Failure): string => `${status === 429 ? "Rate limited" : "Google failed"}, retrying`;
 
 /** The CLI sends no tool name, but starts each call's id with it. */
 function describe(call: ToolCall): Description {
   const tool = clip(oneLine(call.toolCallId.split("__")[0] ?? ""), 80);
   const byAcpKind: Record<string, ActivityKind> = { execute: "command", edit: "edit", delete: "edit", move: "edit" };
+  // An edit's title quotes the change, which the card shows as a diff.
+  const title = TOOL_KINDS[tool] === "edit" ? call.title?.replace(/^Writing to |: .* => .*$/s, "") : undefined;
   return {
     tool,
+    title,
     kind: TOOL_KINDS[tool] ?? (tool.startsWith("mcp_") ? "mcp" : (byAcpKind[call.kind ?? ""] ?? "other")),
   };
 }

@@ -1,0 +1,53 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { unmetRequirement } from "../../src/pi/requirements.ts";
+import { expand } from "../../src/system/system.ts";
+import { machineOn, sandbox } from "../support/fixtures.ts";
+import { runPi } from "../support/pi.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
+
+test.each([
+  [{ pi: "1.10.0", node: "22.19.0" }, undefined],
+  [{ pi: "2.0.0", node: undefined }, undefined],
+  [{ pi: "1.9.4", node: "24.0.0" }, /needs Pi 1\.10 or later, and this is 1\.9\.4/],
+  [{ pi: "0.74.2", node: "20.20.2" }, /needs Node 22\.19 or later, and this is 20\.20\.2/],
+])("on %j", (platform, line) => {
+  expect(unmetRequirement({ ...platform, hasSqlite: true })).toEqual(line && expect.stringMatching(line));
+});
+
+test("with no node:sqlite there is one line, and Pi still answers", async () => {
+  const box = await sandbox({ env: { NODE_OPTIONS: "--no-experimental-sqlite" } });
+  const { stdout, stderr } = await runPi(box, "hello", { model: "google/gemini-3.8-flash" });
+  expect(stdout).toBe("Scripted answer.");
+  expect(stderr).toMatch(/^pi-gemini is off: this Node has no node:sqlite[^\n]*$/);
+});
+
+test("Windows and Unix spellings of a path expand alike", () => {
+  const system = { env: { USERPROFILE: "C:\\Users\\A $& B" }, home: "C:\\Users\\A $& B" };
+  for (const written of ["~\\two", "%USERPROFILE%\\two", "$USERPROFILE\\two"])
+    expect(expand(written, system)).toBe("C:\\Users\\A $& B\\two");
+  expect(expand("~other/%UNSET%", system)).toBe("~other/%UNSET%");
+});
+
+test("beside npm's three shims, in a folder with spaces and &, this platform's is found", async () => {
+  const box = await sandbox();
+  const folder = join(box.root, "R & D");
+  for (const ending of [".cmd", ".ps1", ""]) write(join(folder, `gemini${ending}`), "", 0o755);
+  box.env.PATH = folder;
+  expect(machineOn(box).children.find("gemini")).toBe(join(folder, "gemini"));
+});
+
+test("the Windows guardian ends the trees and removes the folders last named, and no id that was forgotten (synthetic taskkill)", async () => {
+  const box = await sandbox();
+  write(join(box.root, "bin/taskkill"), `#!/bin/sh\necho "$@" >> '${box.project}/killed'\n`, 0o755);
+  const folder = join(write(join(box.root, "private é/file"), ""), "..");
+  const input = `tree 111 MARK\ntree 222 MARK\tfolder ${folder}\n`;
+  await execa(process.execPath, [join(PACKAGE, "src/system/guardian.mjs")], {
+    input,
+    env: { PATH: join(box.root, "bin") },
+  });
+  expect(box.read("killed")).toBe("/pid 222 /t /f\n");
+  expect(existsSync(folder)).toBe(false);
+});
