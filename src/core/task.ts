@@ -23,6 +23,8 @@ export interface Answer {
   usage: Usage[];
   /** Things the user must be told, such as a change of payer or a search that was cut short. */
   notices: string[];
+  /** It ended early, so another try could find more. */
+  isCutShort?: boolean;
   route: RouteName;
   account: string;
   signIn: SignIn;
@@ -39,6 +41,7 @@ export interface RouteStatus {
   route: RouteName;
   account: string;
   readiness: Readiness;
+  needsConsent: boolean;
   /** Set while the route rests or its quota is used up. */
   resting?: { until: number; failure: Failure };
 }

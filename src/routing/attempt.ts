@@ -7,7 +7,7 @@ import type { Route } from "./routes.ts";
 
 export const MAX_SEARCHES = 5;
 
-export type Findings = Pick<Answer, "text" | "groundings" | "searches" | "usage" | "notices">;
+export type Findings = Pick<Answer, "text" | "groundings" | "searches" | "usage" | "notices" | "isCutShort">;
 
 const EMPTY: Failure = { kind: "empty", message: "Gemini gave no answer. Reword the request, or try again." };
 const TOO_LARGE: Failure = { kind: "invalid", message: "The request is larger than the model can read. Send less." };
@@ -93,7 +93,8 @@ export class Attempt {
     // Half a translation is no translation, but each search stands by itself.
     const isUsable = found.groundings.length > 0 || (this.#cutShort && hasText && found.searches > 0);
     if (!isUsable || failure.kind === "banned" || failure.kind === "unfit") return failure;
-    return { ...found, notices: [...found.notices, `This is what was found before it ended: ${failure.message}`] };
+    const notices = [...found.notices, `This is what was found before it ended: ${failure.message}`];
+    return { ...found, notices, isCutShort: true };
   }
 
   #explain(failure: Failure): Failure {

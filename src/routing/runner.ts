@@ -63,7 +63,8 @@ export class Router {
     const resting = (["answer", "search"] as const)
       .map((kind) => this.#health.outOfQuota(route, { kind, model }) ?? this.#health.resting(route, { kind, model }))
       .find(Boolean);
-    return { route: route.backend.route, account: route.account.name, readiness: await this.#check(route), resting };
+    const { backend, account, needsConsent } = route;
+    return { route: backend.route, account: account.name, readiness: await this.#check(route), needsConsent, resting };
   }
 
   /** The back end's own view, narrowed by what the sign-in and the user allow. */

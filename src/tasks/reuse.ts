@@ -40,7 +40,8 @@ export async function reuseOrRun<Data extends object>(
     // A store that cannot be read is a miss. Saving will fail too, and say why.
   }
   const report = await run();
-  return keep(call, report.partial ? { tool, subject } : { tool, subject, cacheKey, scope }, report);
+  const isPartial = report.partial || call.answers.some(({ isCutShort }) => isCutShort);
+  return keep(call, isPartial ? { tool, subject } : { tool, subject, cacheKey, scope }, report);
 }
 
 /** Stores a result. One that cannot be stored has still been paid for, so it is returned with a warning. */

@@ -13,7 +13,7 @@ const onOff = (isOn: boolean): string => (isOn ? "on" : "off");
 export function statusReport({ settings: file }: System, routes: RouteStatus[]): Report {
   const settings = file.current;
   const model = taskModel(settings);
-  const usable = routes.filter((route) => isSetUp(route) && !isOutOfQuota(route));
+  const usable = routes.filter((route) => isSetUp(route) && !route.needsConsent && !isOutOfQuota(route));
   const ready = usable.length > 0;
   const switches =
     `Search is ${onOff(settings.searchEnabled)}, the cache ${onOff(settings.cacheEnabled)} and recall ` +

@@ -74,6 +74,7 @@ describe("the agy route (synthetic)", () => {
     expect(await search("obscure")).toMatchObject({
       groundings: [{ text: "Found." }],
       searches: 5,
+      isCutShort: true,
       notices: [expect.stringContaining("stopped after 5 searches")],
     });
   });

@@ -134,3 +134,10 @@ test.each([
   await expect(search(desk.call(), args)).rejects.toThrow(message);
   expect(desk.tasks).toEqual([]);
 });
+
+test("a search that was cut short is not reused", async () => {
+  const desk = await openDesk();
+  desk.reply = () => ({ ...found(["Half of it.", "https://half.example/"]), isCutShort: true });
+  for (let n = 0; n < 2; n++) await search(desk.call(), { query: "obscure" });
+  expect(desk.tasks).toHaveLength(2);
+});

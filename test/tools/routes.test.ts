@@ -50,6 +50,7 @@ test("on a Google sign-in, a stray key is billed only after a yes, and the login
   expect([unattended.stdout, searches()]).toEqual([expect.stringContaining("apiKeyFallback on"), []]);
 
   const pi = startPi(box, { model: OTHER_MODEL });
+  expect(await pi.command("/gcs status")).toMatch(/^Not ready.*api: unconfirmed.*apiKeyFallback on/s);
   const questions: string[] = [];
   pi.onDialog = ({ title }) => ({ confirmed: questions.push(title) > 0 });
   for (const query of ["tides", "winds"]) {
