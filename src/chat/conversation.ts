@@ -1,5 +1,6 @@
 import type { Bridge } from "../core/bridge.ts";
 import { CANCELLED } from "../core/failure.ts";
+import { describeSignIn, type SignIn } from "../core/sign-in.ts";
 import { AccountOrder } from "../routing/account-order.ts";
 import type { Agent } from "./agent-slot.ts";
 import type { Line, Parts } from "./line.ts";
@@ -15,6 +16,7 @@ export class Conversation {
   #turn?: Turn;
   #idleTimer?: NodeJS.Timeout;
   #account?: string;
+  #signIn?: SignIn;
   #hasWarnedOfBridge = false;
 
   constructor(parts: Parts, startBridge: () => Promise<Bridge>, onClosed: () => void = () => {}) {
@@ -36,6 +38,7 @@ export class Conversation {
     previous?.stop();
     if (request.signal?.aborted) {
       reply.end({ type: "failed", failure: CANCELLED, hadSideEffects: false });
+      this.#afterTurn(undefined);
       return;
     }
     const turn: Turn = new Turn(this.#parts, this.lines, request, reply, {
@@ -66,6 +69,10 @@ export class Conversation {
     const expected = this.#account ?? this.#parts.backend.accounts()[0]?.name;
     if (name !== expected) this.#parts.host.say(`Switched to account ${name}.`, "warning");
     this.#account = name;
+    const { signIn } = agent.process;
+    if (this.#signIn && signIn !== this.#signIn)
+      this.#parts.host.say(`The sign-in has changed. ${describeSignIn(signIn).slice(0, 2).join(". ")}.`, "warning");
+    this.#signIn = signIn;
   }
 
   #afterTurn(line: Line | undefined): void {

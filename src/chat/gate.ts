@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import type { Capability, Policy } from "../core/policy.ts";
-import { isDenied } from "../system/denied-paths.ts";
+import { isDenied, isInside } from "../system/denied-paths.ts";
 
 /** A call that the chat policy has a say in, whether Pi or the agent would run it. */
 export interface Proposal {
@@ -8,6 +9,8 @@ export interface Proposal {
   tool: string;
   /** Absolute paths. */
   paths: string[];
+  /** Reads every file below `paths`. */
+  isDeep?: boolean;
   /** The command or the diff, as the user should see it. */
   describe(): string;
 }
@@ -31,6 +34,11 @@ export class Gate {
     const { capability, tool, paths } = proposal;
     const denied = paths.find((path) => isDenied(path, deniedPaths));
     if (denied) return `${denied} is on the list of denied paths (providers.gemini-acp.chat.deniedPaths).`;
+    const below =
+      proposal.isDeep &&
+      deniedPaths.find((denied) => existsSync(denied) && paths.some((path) => isInside(path, denied)));
+    if (below)
+      return `That search would read ${below}, which is on the list of denied paths. Search a narrower folder.`;
 
     // An unknown tool is trusted only as far as the policy trusts every tool.
     const grant = capability ? policy[capability] : Object.values(policy).every((value) => value === true) || "ask";

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { AgentSession, ChatBackend, Question, SessionHost } from "../core/agent.ts";
 import { type Offer, type ToolResult, toolError } from "../core/bridge.ts";
-import { type Activity, type AgentEvent, isOver } from "../core/events.ts";
+import { type Activity, type AgentEvent, hasSideEffects, isOver } from "../core/events.ts";
 import { FailureError, messageOf } from "../core/failure.ts";
+import { plural } from "../core/text.ts";
 import type { Machine } from "../system/machine.ts";
 import type { Agent } from "./agent-slot.ts";
 import { type Checkpoint, digestMessages } from "./checkpoint.ts";
@@ -61,13 +62,15 @@ export class Line implements SessionHost {
   /** Background tasks that a cancel or an earlier process has ended. The agent records neither. */
   readonly #endedTasks = new Set<string>();
   #tickets?: TicketedOffer;
+  #dialogLife = new AbortController();
   #aside = "";
 
   static async open(parts: Parts, agent: Agent, setup: LineSetup, resume?: Checkpoint): Promise<Line> {
     const line = new Line(parts, agent, setup.key);
     const isFenced = agent.launch.mode === "pi";
     const tools = isFenced && setup.tools.length === 0 ? [INERT_TOOL] : setup.tools;
-    const listed = agent.bridge.serve(line.#offer(tools));
+    const offer = line.#offer(tools);
+    const listed = agent.bridge.serve(offer);
     line.isBridgeMissing = tools.length > 0;
     listed.then(() => {
       line.isBridgeMissing = false;
@@ -77,11 +80,11 @@ export class Line implements SessionHost {
     line.session = await agent.process.open({
       host: line,
       instructions,
-      bridged: tools.length > 0,
+      bridged: offer.tools.map(({ name }) => name),
       resume: resume?.sessionId,
     });
     line.checkpoint = resume;
-    line.#endTasks();
+    line.endTasks();
     line.prompts = resume?.prompts ?? 0;
     if (isFenced) await line.#requireBridge(listed);
     return line;
@@ -93,13 +96,20 @@ export class Line implements SessionHost {
     this.#key = key;
   }
 
+  get runningCalls(): Activity[] {
+    return [...this.running.values()].filter(({ status }) => status === "running");
+  }
+
   /** Whether ending the session would end work that is still under way. */
   get isBusy(): boolean {
-    return this.running.size > 0 || this.backgroundTasks().length > 0;
+    return this.runningCalls.length > 0 || this.backgroundTasks().length > 0;
   }
 
   backgroundTasks(): string[] {
-    return this.#parts.backend.backgroundTasks?.(this.session.id).filter((id) => !this.#endedTasks.has(id)) ?? [];
+    const tasks = this.#parts.backend.backgroundTasks?.(this.session.id) ?? [];
+    // Remembered, since only the end of the agent's transcript is read.
+    for (const { id, isFinished } of tasks) if (isFinished) this.#endedTasks.add(id);
+    return tasks.flatMap(({ id }) => (this.#endedTasks.has(id) ? [] : id));
   }
 
   /** Notes that the session has been sent `messages`. It is clean once its reply to them has ended well. */
@@ -122,13 +132,16 @@ export class Line implements SessionHost {
   /** Stops all that the session is doing. Returns the calls that this cuts short, whose outcome nobody knows. */
   interrupt(): { lost: Activity[]; stopped: Promise<void> } {
     this.listener = undefined;
-    const lost = [...this.running.values()].filter(({ status }) => status === "running");
+    this.#dialogLife.abort();
+    this.#dialogLife = new AbortController();
+    const lost = this.runningCalls;
     for (const activity of lost) {
       this.#interrupted.add(activity.id);
       this.#track({ ...activity, status: "unknown", durationMs: Date.now() - activity.startedAt });
     }
     this.running.clear();
-    this.#endTasks();
+    const ended = this.endTasks();
+    if (ended > 0) this.#parts.host.say(`Stopped ${plural(ended, "background task")}.`, "warning");
     this.#parts.host.showRunning([]);
     return { lost, stopped: this.session.cancel() };
   }
@@ -144,15 +157,21 @@ export class Line implements SessionHost {
 
   async approve(activity: Activity): Promise<boolean> {
     const { workspace } = this.agent.launch;
-    return workspace !== undefined && this.#waitOnUser(this.#parts.host.approve(activity, workspace));
+    return (
+      workspace !== undefined &&
+      this.#waitOnUser(this.#parts.host.approve(activity, workspace, this.#dialogLife.signal))
+    );
   }
 
   ask(question: Question): Promise<string[] | undefined> {
-    return this.#waitOnUser(this.#parts.host.ask(question));
+    return this.#waitOnUser(this.#parts.host.ask(question, this.#dialogLife.signal));
   }
 
-  #endTasks(): void {
-    for (const id of this.backgroundTasks()) this.#endedTasks.add(id);
+  /** Notes that the live background tasks are over, and says how many there were. */
+  endTasks(): number {
+    const live = this.backgroundTasks();
+    for (const id of live) this.#endedTasks.add(id);
+    return live.length;
   }
 
   async #waitOnUser<T>(answer: Promise<T>): Promise<T> {
@@ -171,6 +190,8 @@ export class Line implements SessionHost {
       machine.trace("tool.end", { kind: activity.kind, status: activity.status, durationMs: activity.durationMs });
       host.showCard(activity);
     } else {
+      const isStarting = activity.status === "running" && this.running.get(activity.id)?.status !== "running";
+      if (isStarting && hasSideEffects(activity)) host.noteStart(activity);
       this.running.set(activity.id, activity);
     }
     host.showRunning([...this.running.values()]);
@@ -210,7 +231,7 @@ export class Line implements SessionHost {
         return toolError(messageOf(error));
       }
     };
-    if (this.agent.launch.mode === "pi") return { tools, call };
+    if (this.agent.launch.mode === "pi" || tools.length === 0) return { tools, call };
     this.#tickets = new TicketedOffer({ tools, call }, this.#parts.backend.bridgedCallLimitMs * TICKET_AT);
     return this.#tickets;
   }

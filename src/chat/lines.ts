@@ -4,12 +4,12 @@ import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import type { Account } from "../core/setting-types.ts";
 import { allowanceOf } from "../core/sign-in.ts";
-import { plural } from "../core/text.ts";
 import { type Agent, AgentSlot } from "./agent-slot.ts";
 import { type Checkpoint, digestOf, plan } from "./checkpoint.ts";
 import { checkpointName, Line, type LineSetup, type Parts } from "./line.ts";
-import { replay } from "./replay.ts";
-import type { ChatRequest, Message } from "./request.ts";
+import { Meter } from "./meter.ts";
+import { continuation, rebuild, requireFit } from "./prompts.ts";
+import type { ChatRequest } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
 
 export interface Attempt {
@@ -26,14 +26,10 @@ export interface Prepared {
   content: Content[];
 }
 
-const KEEP_SMALL =
-  "\nThe last attempt ran out of room. Keep command and tool output small: filter it, or read it in parts.";
-/** Roughly the characters in a window of a million tokens. */
-const WINDOW_CHARS = 3_000_000;
-
 /** Keeps a conversation's process and session in step with Pi's transcript, by continuing or rebuilding. */
 export class Lines {
   readonly slot: AgentSlot;
+  readonly meter = new Meter();
   readonly #parts: Parts;
   readonly #inOrder = oneAtATime();
   #line?: Line;
@@ -102,7 +98,7 @@ export class Lines {
     const setup = this.setupOf(request, agent);
     const checkpoint = this.#checkpointFor(request);
     if (allowanceOf(agent.process.signIn) === "thin-chat") {
-      const content = this.#withinLimit(await admitThinChat(this.#parts, request));
+      const content = requireFit(this.#parts, await admitThinChat(this.#parts, request));
       const head = checkpoint?.setup === setup.key ? checkpoint : undefined;
       const line = (await continuesThinChat(this.#parts, request, head)) && (await this.#pickUp(agent, setup, head));
       return { line: line || (await this.#open(agent, setup)), content };
@@ -118,19 +114,15 @@ export class Lines {
       reason: planned.action === "rebuild" ? planned.reason : undefined,
     });
     const line = planned.action === "continue" && (await this.#pickUp(agent, setup, checkpoint));
-    if (line)
-      return {
-        line,
-        content: this.#render(planned.messages, request, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY),
-      };
+    if (line) return { line, content: continuation(this.#parts, request, planned.messages) };
 
     // Only Gemini CLI keeps every session that it has opened in memory.
     if (agent.sessions >= maxPromptSessions && !backend.keepsSessions) {
       await this.slot.empty();
       return this.#prepare(request, attempt);
     }
-    const content = this.#history(request, setup, attempt.overflows);
-    return { line: await this.#open(agent, setup), content };
+    const { instructions, content } = rebuild(this.#parts, request, setup.instructions, attempt.overflows);
+    return { line: await this.#open(agent, { ...setup, instructions }), content };
   }
 
   /** The head is read from the store where sessions outlive us, since a fork in another Pi may have moved it. */
@@ -159,51 +151,4 @@ export class Lines {
     this.#line = await Line.open(this.#parts, agent, setup, resume);
     return this.#line;
   }
-
-  #history(request: ChatRequest, setup: LineSetup, overflows: number): Content[] {
-    const { machine, host } = this.#parts;
-    const { maxHistoryChars, maxHistoryMessages } = host.isSideCall
-      ? { maxHistoryChars: 0, maxHistoryMessages: undefined }
-      : machine.settings.current;
-    const budget = maxHistoryChars || (overflows > 0 ? WINDOW_CHARS : Number.POSITIVE_INFINITY);
-    const maxChars = budget / 2 ** overflows - setup.instructions.length;
-    const content = this.#render(request.messages, request, maxHistoryMessages ?? Number.POSITIVE_INFINITY, maxChars);
-    return overflows === 1 ? [...content, { type: "text", text: KEEP_SMALL }] : content;
-  }
-
-  #render(messages: Message[], request: ChatRequest, maxMessages: number, maxChars: number): Content[] {
-    const { backend, host } = this.#parts;
-    const isPlain = messages.length === 1 && messages !== request.messages;
-    const cards = isPlain ? new Map() : request.cards();
-    const maxBytes = (backend.maxPromptBytes ?? Number.POSITIVE_INFINITY) - KEEP_SMALL.length;
-    let replayed = replay(messages, cards, { maxMessages, maxSize: maxChars, sizeOf: (text) => text.length });
-    if (bytesOf(replayed.content) > maxBytes) {
-      replayed = replay(messages, cards, {
-        maxMessages,
-        maxSize: Math.min(maxBytes, maxChars),
-        sizeOf: Buffer.byteLength,
-      });
-    }
-    if (replayed.isTrimmed && !host.isSideCall) {
-      const what =
-        replayed.dropped > 0
-          ? `without its ${plural(replayed.dropped, "oldest message")}`
-          : "with long tool results shortened";
-      host.say(
-        `The history went to ${backend.label} ${what}, to stay within its limits (see /gemini-config chat).`,
-        "info",
-      );
-    }
-    return this.#withinLimit(replayed.content);
-  }
-
-  #withinLimit(content: Content[]): Content[] {
-    const { label, maxPromptBytes } = this.#parts.backend;
-    if (maxPromptBytes === undefined || bytesOf(content) <= maxPromptBytes) return content;
-    const message = `${label} silently cuts a prompt over ${maxPromptBytes / 1024} KiB, so this one was not sent. Put the text in a file and name that.`;
-    throw new FailureError({ kind: "invalid", message });
-  }
 }
-
-const bytesOf = (content: Content[]): number =>
-  content.reduce((sum, part) => sum + (part.type === "text" ? Buffer.byteLength(part.text) : 0), 0);

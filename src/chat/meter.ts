@@ -4,6 +4,8 @@ import type { Usage } from "../core/events.ts";
 export class Meter {
   #sizes: number[] = [];
   #sums: Usage[] = [];
+  /** The share of input that was cached, when the agent last said. */
+  #cacheShare = 0;
 
   addCall(contextTokens: number): void {
     this.#sizes.push(contextTokens);
@@ -11,6 +13,7 @@ export class Meter {
 
   addSum(usage: Usage): void {
     this.#sums.push(usage);
+    this.#cacheShare = usage.cached / (usage.input + usage.cached) || 0;
   }
 
   /** The model calls since the last reading, oldest first. Together they add up to what the agent reported. */
@@ -19,7 +22,12 @@ export class Meter {
     this.#sizes = [];
     this.#sums = [];
     // A prompt that was cancelled or failed reports no sum, but its finished calls were billed all the same.
-    if (sums.length === 0) return sizes.map((input) => ({ model, input, cached: 0, output: 0, estimated: true }));
+    if (sums.length === 0) {
+      return sizes.map((size) => {
+        const cached = Math.round(size * this.#cacheShare);
+        return { model, input: size - cached, cached, output: 0, estimated: true };
+      });
+    }
     return sums.flatMap((sum) => (sizes.length > 0 ? apportion(sum, sizes) : [sum]));
   }
 }

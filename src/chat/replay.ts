@@ -19,6 +19,7 @@ export interface Replay {
 
 /** How far long passages are shortened, step by step. */
 const [WHOLE, SHORT, TINY] = [Number.POSITIVE_INFINITY, 2000, 200];
+const WIDEST_CHARACTER = "\uffff";
 /** Earlier images are sent, newest first, up to this much base64. Google takes 20 MB in one request. */
 const MAX_IMAGE_CHARS = 8_000_000;
 
@@ -40,34 +41,31 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
     ...renderMessage(message, limit),
     ...(cards.get(message.at) ?? []).map((card) => text(renderCard(card, cardLimit))),
   ];
-  const start = messages.findLastIndex((message) => message.role === "assistant" && message.calls.length === 0) + 1;
+  const start = messages.findLastIndex(isAnswer) + 1;
   const room = limits.maxSize - limits.sizeOf(OPENING + leftOut(start) + GO_ON);
 
-  // The request stays whole, and so does the newest message for as long as anything else can give.
+  // Tool results give way before anything that the user or the model said.
+  const wordsLimit = Math.max(TINY, Math.floor(room / 4 / limits.sizeOf(WIDEST_CHARACTER)));
   const current = messages.slice(start);
   const request = current.findLast(({ role }) => role === "user");
   const renderCurrent = (limit: number): Content[] =>
     current.flatMap((message) => {
-      const isWhole = message === request || (message === current.at(-1) && limit > TINY);
-      return render(message, isWhole ? WHOLE : limit, limit);
+      const isWhole = message === request || (limit > TINY && (message.role === "user" || message === current.at(-1)));
+      return render(message, isWhole ? WHOLE : message.role === "user" ? wordsLimit : limit, limit);
     });
   const limit = [WHOLE, SHORT].find((limit) => sizeOf(renderCurrent(limit)) <= room) ?? TINY;
   const recent = renderCurrent(limit);
 
   const earlier = messages.slice(Math.max(0, Math.min(start, messages.length - limits.maxMessages)), start);
-  const newestThatFit = (resultLimit: number): Content[][] => {
-    const blocks: Content[][] = [];
-    let left = room - sizeOf(recent);
-    for (const message of earlier.toReversed()) {
-      const block = render(message, message.role === "tool" ? resultLimit : WHOLE);
-      left -= sizeOf(block);
-      if (left < 0) break;
-      blocks.push(block);
-    }
-    return blocks.reverse();
-  };
-  const whole = newestThatFit(WHOLE);
-  const kept = whole.length === earlier.length ? whole : newestThatFit(SHORT);
+  const shortened = (message: Message): Content[] => render(message, message.role === "tool" ? SHORT : wordsLimit);
+  const left = room - sizeOf(recent);
+  const whole = newestThatFit(earlier, left, (message) => render(message, WHOLE), sizeOf);
+  // The first message is the task or a compaction's summary, so it is the last to go.
+  const first = whole.length < earlier.length ? newestThatFit(earlier.slice(0, 1), left, shortened, sizeOf) : [];
+  const kept =
+    whole.length === earlier.length
+      ? whole
+      : [...first, ...newestThatFit(earlier.slice(1), left - sizeOf(first.flat()), shortened, sizeOf)];
 
   const dropped = start - kept.length;
   const hasRunTools = current.some((message) => message.role === "tool" || cards.has(message.at));
@@ -78,6 +76,26 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
     ...(hasRunTools ? [text(GO_ON)] : []),
   ]);
   return { content, dropped, isTrimmed: dropped > 0 || kept !== whole || limit !== WHOLE };
+}
+
+const isAnswer = (message: Message): boolean =>
+  message.role === "assistant" && message.calls.length === 0 && !message.isCutShort;
+
+function newestThatFit(
+  messages: Message[],
+  room: number,
+  render: (message: Message) => Content[],
+  sizeOf: (parts: Content[]) => number,
+): Content[][] {
+  const blocks: Content[][] = [];
+  let left = room;
+  for (const message of messages.toReversed()) {
+    const block = render(message);
+    left -= sizeOf(block);
+    if (left < 0) break;
+    blocks.push(block);
+  }
+  return blocks.reverse();
 }
 
 /** With no reply and no tool in between, messages need no framing. */
@@ -91,7 +109,7 @@ const leftOut = (count: number): string => (count > 0 ? `[${plural(count, "earli
 
 const text = (text: string): Content => ({ type: "text", text });
 
-function shorten(passage: string, limit: number): string {
+export function shorten(passage: string, limit: number): string {
   if (passage.length <= limit) return passage;
   return `${clip(passage, limit / 2)}\n[${passage.length - limit} characters left out]\n${tail(passage, limit / 2)}`;
 }
@@ -121,8 +139,9 @@ const OUTCOMES: Partial<Record<Activity["status"], string>> = {
 };
 
 /** The only form in which a card reaches a model: the call, its outcome and the end of its output. */
-function renderCard({ tool, title, status, exitCode, output }: Activity, limit: number): string {
-  const outcome = OUTCOMES[status] ?? (exitCode === undefined ? status : `exit code ${exitCode}`);
+function renderCard({ kind, tool, title, status, exitCode, output }: Activity, limit: number): string {
+  const exit = exitCode === undefined ? "ran; exit code not reported" : `exit code ${exitCode}`;
+  const outcome = OUTCOMES[status] ?? (kind === "command" && status === "done" ? exit : status);
   const [call, end] = [clip(oneLine(title), Math.min(limit, 1000)), tail(output ?? "", Math.min(limit / 2, 500))];
   return `\n<result tool="${tool}" outcome="${outcome}">\n${quote(`${call}\n${end}`.trim())}\n</result>\n`;
 }

@@ -13,7 +13,7 @@ export interface ToolCall {
 /** Pi's transcript, less system messages, thoughts and failed replies. `at` is Pi's timestamp. */
 export type Message =
   | { role: "user"; at: number; content: Content[] }
-  | { role: "assistant"; at: number; text: string; calls: ToolCall[] }
+  | { role: "assistant"; at: number; text: string; calls: ToolCall[]; isCutShort?: boolean }
   | { role: "tool"; at: number; callId: string; name: string; content: Content[]; isError: boolean };
 
 export interface OfferedTool extends ToolSpec {
@@ -37,7 +37,10 @@ export interface ChatRequest {
 }
 
 export type Ending =
-  { type: "done" } | { type: "tool"; call: ToolCall } | { type: "failed"; failure: Failure; hadSideEffects: boolean };
+  | { type: "done" }
+  | { type: "steered" }
+  | { type: "tool"; call: ToolCall }
+  | { type: "failed"; failure: Failure; hadSideEffects: boolean };
 
 /** Who paid for some model calls. */
 export interface Payer {
@@ -75,10 +78,13 @@ export interface ChatHost {
   say(text: string, level: "info" | "warning"): void;
   /** Sets or clears the working line. */
   working(text?: string): void;
+  /** Saves that a call has begun, in case Pi does not live to see it end. */
+  noteStart(activity: Activity): void;
   showCard(activity: Activity): void;
   /** The agent's own calls that are under way. */
   showRunning(activities: Activity[]): void;
-  approve(activity: Activity, workspace: Workspace): Promise<boolean>;
-  ask(question: Question): Promise<string[] | undefined>;
+  /** `signal` closes the dialog. */
+  approve(activity: Activity, workspace: Workspace, signal: AbortSignal): Promise<boolean>;
+  ask(question: Question, signal: AbortSignal): Promise<string[] | undefined>;
   choose(title: string, options: string[]): Promise<string | undefined>;
 }

@@ -30,7 +30,10 @@ export class TurnWatch {
     this.#turn = turn;
     this.#deadlines = { silenceMs: promptIdleTimeoutMs, toolMs: toolTimeoutMs, totalMs: promptTimeoutMs };
     this.#watchdog = new Watchdog(this.#deadlines, {
-      isWaiting: () => turn.activeLine()?.dialogs !== 0,
+      isWaiting() {
+        const line = turn.activeLine();
+        return !line || line.dialogs > 0;
+      },
       // A background task from an earlier turn is no excuse for silence in this one.
       runningTools: () =>
         [...(turn.activeLine()?.running.values() ?? [])]
@@ -67,6 +70,11 @@ export class TurnWatch {
   #overran(deadline: keyof Deadlines, toolId = ""): void {
     const { backend, host } = this.#parts;
     const limit = formatDuration(this.#deadlines[deadline]);
+    if (deadline === "silenceMs" && this.#turn.activeLine()?.backgroundTasks().length) {
+      // The agent holds its prompt open while it waits for them.
+      queueMicrotask(() => this.#watchdog.progress());
+      return;
+    }
     if (deadline === "silenceMs") {
       this.#turn.fail({ kind: "stalled", message: `${backend.label} made no progress for ${limit}. Send it again.` });
       return;

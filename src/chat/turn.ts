@@ -5,7 +5,7 @@ import { allowanceOf } from "../core/sign-in.ts";
 import { unseenMessages } from "./checkpoint.ts";
 import type { Line, Parts } from "./line.ts";
 import type { Lines } from "./lines.ts";
-import { Meter } from "./meter.ts";
+import { fits } from "./prompts.ts";
 import type { ChatRequest, Message, Reply, ToolCall } from "./request.ts";
 import { TurnRecovery } from "./turn-recovery.ts";
 import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
@@ -31,7 +31,6 @@ export class Turn {
   readonly #events: TurnEvents;
   readonly #recovery: TurnRecovery;
   readonly #watch: TurnWatch;
-  readonly #meter = new Meter();
   readonly #over = new AbortController();
   /** Bridged calls that the agent is waiting on. */
   readonly #unanswered = new Map<string, (result: ToolResult) => void>();
@@ -40,7 +39,12 @@ export class Turn {
   #reply: Reply;
   /** The session of the current attempt, once it has been prompted. */
   #line?: Line;
-  #mayResend = true;
+  #isThin = false;
+  /** The agent has ended its prompt by itself, so there is nothing to cancel. */
+  #hasAgentEnded = false;
+  /** Set while the user's steering waits in Pi's queue. */
+  #isSteeringQueued?: () => boolean;
+  #parkedAt = 0;
   /** Settles once an abandoned session has stopped. */
   #stopped: Promise<void> = Promise.resolve();
   #steering: Content[] = [];
@@ -80,15 +84,17 @@ export class Turn {
     const result = unseen?.find((message) => message.role === "tool" && message.callId === held?.id);
     const said = (unseen ?? []).filter((message) => message !== result);
     if (!unseen || (held && !result) || said.some(({ role }) => role !== "user")) return false;
-    const words = this.#mayResend ? said.flatMap(contentOf) : request.typed;
-    if (!held && words.length === 0) return false;
+    const words = this.#isThin ? request.typed : said.flatMap(contentOf);
+    // Gemini CLI takes no second prompt, so it hears of steering in a rebuild.
+    if (!held && (words.length === 0 || !this.#parts.backend.keepsSessions || !fits(this.#parts, words))) return false;
 
     this.#request = request;
     this.#reply = reply;
     this.#steering = words;
+    this.#isSteeringQueued = undefined;
     reply.setSession(line.session.id);
     reply.setContextSize(line.contextTokens);
-    if (result?.role === "tool") this.#watch.sawTool(0);
+    if (result?.role === "tool") this.#watch.sawTool(Date.now() - this.#parkedAt);
     const steering = words.length > 0 ? labelled(words) : [];
     const answer =
       result?.role === "tool" ? { content: [...steering, ...result.content], isError: result.isError } : undefined;
@@ -97,9 +103,10 @@ export class Turn {
     return true;
   }
 
-  /** Ends Pi's message early, so that Pi delivers the user's steering while the agent works on. */
-  yieldToSteering(): void {
-    if (this.#line) this.#dispatch({ type: "yield" });
+  /** Pi delivers steering only between messages, so its message is ended early: at once for agy, else after a tool. */
+  expectSteering(isQueued: () => boolean): void {
+    this.#isSteeringQueued = isQueued;
+    if (this.#parts.backend.keepsSessions) this.#yieldToSteering();
   }
 
   stop(): void {
@@ -113,6 +120,10 @@ export class Turn {
     else if (signal !== this.#followed)
       signal?.addEventListener("abort", () => this.stop(), { signal: this.#over.signal });
     this.#followed = signal;
+  }
+
+  #yieldToSteering(): void {
+    if (this.#line && this.#isSteeringQueued?.()) this.#dispatch({ type: "yield" });
   }
 
   #dispatch(input: Input): void {
@@ -140,7 +151,8 @@ export class Turn {
       case "park":
         if (effect.call) this.#recovery.ranInPi(effect.call.name);
         this.#line?.mark(this.#transcript(effect.call), false);
-        this.#reply.end(effect.call ? { type: "tool", call: effect.call } : { type: "done" });
+        this.#reply.end(effect.call ? { type: "tool", call: effect.call } : { type: "steered" });
+        this.#parkedAt = Date.now();
         break;
       case "answer":
         this.#answer(effect.callId, effect.result);
@@ -173,7 +185,7 @@ export class Turn {
     });
     if (signal.aborted) return;
     this.#line = line;
-    this.#mayResend = allowanceOf(line.agent.process.signIn) === "everything";
+    this.#isThin = allowanceOf(line.agent.process.signIn) === "thin-chat";
     line.listener = {
       onEvent: (event) => this.#hear(attempt, event),
       onCall: (call) =>
@@ -186,9 +198,11 @@ export class Turn {
     this.#reply.setSession(line.session.id);
     this.#prompt(line, content);
     this.#events.onPrompt(line);
+    if (this.#parts.backend.keepsSessions) this.#yieldToSteering();
   }
 
   #prompt(line: Line, content: Content[]): void {
+    this.#hasAgentEnded = false;
     line.session.prompt(content);
     line.prompts++;
     line.mark(this.#request.messages, false);
@@ -198,10 +212,13 @@ export class Turn {
   /** Books what an event cost and did at once, even while the turn is parked; showing it is the reducer's call. */
   #hear(attempt: number, event: AgentEvent): void {
     this.#watch.saw(event);
-    if (event.type === "context") this.#meter.addCall(event.tokens);
-    if (event.type === "usage") this.#meter.addSum(event.usage);
-    if (event.type === "activity" && isOver(event.activity)) this.#recovery.ranInAgent(event.activity);
+    if (event.type === "context") this.#lines.meter.addCall(event.tokens);
+    if (event.type === "usage") this.#lines.meter.addSum(event.usage);
+    if (event.type === "end") this.#hasAgentEnded = true;
+    const finished = event.type === "activity" && isOver(event.activity) ? event.activity : undefined;
+    if (finished) this.#recovery.ranInAgent(finished);
     this.#dispatch({ type: "event", attempt, event });
+    if (finished) this.#yieldToSteering();
   }
 
   #show(event: AgentEvent): void {
@@ -222,17 +239,22 @@ export class Turn {
   }
 
   #abandon(): void {
-    if (!this.#line) return;
-    this.#charge(this.#line);
-    const { lost, stopped } = this.#lines.interrupt(this.#line);
+    const line = this.#line;
+    if (!line) return;
+    this.#line = undefined;
+    this.#charge(line);
+    line.listener = undefined;
+    // A cancel would also end the background tasks of earlier turns.
+    const isQuiet = this.#hasAgentEnded && line.running.size === 0 && line.agent.process.isAlive;
+    if (isQuiet && line.isBusy) return;
+    const { lost, stopped } = this.#lines.interrupt(line);
     for (const activity of lost) this.#recovery.ranInAgent({ ...activity, status: "unknown" });
     this.#stopped = stopped;
-    this.#line = undefined;
   }
 
   #recover(failure: Failure): void {
     // An empty reply is for the continuation hook, which asks again where the user can see it.
-    const next = failure.kind === "empty" ? { giveUp: failure } : this.#recovery.after(failure, this.#mayResend);
+    const next = failure.kind === "empty" ? { giveUp: failure } : this.#recovery.after(failure, !this.#isThin);
     if ("giveUp" in next) {
       this.#dispatch({ type: "stop", failure: next.giveUp });
       return;
@@ -256,7 +278,7 @@ export class Turn {
 
   #charge({ agent }: Line): void {
     const payer = { account: agent.launch.account.name, signIn: agent.process.signIn };
-    this.#reply.charge(this.#meter.read(this.#request.model.id), payer);
+    this.#reply.charge(this.#lines.meter.read(this.#request.model.id), payer);
   }
 
   /** Pi's messages as they will stand once the reply has ended. */

@@ -41,8 +41,8 @@ export interface SessionOptions {
   host: SessionHost;
   /** The system prompt in `pi` mode; in `native` mode, an addition to the agent's own. */
   instructions: string;
-  /** Whether the bridge has tools for this session. */
-  bridged: boolean;
+  /** The names of the tools that the bridge has for this session. */
+  bridged: string[];
   /** The id of a session to pick up again. */
   resume?: string;
 }
@@ -104,8 +104,8 @@ export interface ChatBackend {
   maxContextTokens(mode: ToolMode): number;
   /** Why the bridge may not have connected, and the fix. */
   bridgeAdvice(launch: Launch): string;
-  /** The ids of the commands that a session has left running and has not reported finished. */
-  backgroundTasks?(sessionId: string): string[];
+  /** The commands that a session has sent to the background. */
+  backgroundTasks?(sessionId: string): { id: string; isFinished: boolean }[];
   /** Differs whenever `start` would launch the program differently, for a setting or for the model. */
   fingerprint(model: string): unknown;
   /** Resolves once the sign-in is known, before anything of ours has been sent. */

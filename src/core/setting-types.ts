@@ -41,6 +41,11 @@ export const text: SettingType<string> = {
   parse: (value) => (typeof value === "string" ? value.trim() : undefined),
 };
 
+export const path: SettingType<string> = {
+  expected: "the path of a file or folder, with no wildcards",
+  parse: (value) => (typeof value === "string" && /^[^*?]+$/.test(value.trim()) ? value.trim() : undefined),
+};
+
 /** The default maximum is the longest delay that a timer takes. */
 export const count = (min = 0, max = 2 ** 31 - 1): SettingType<number> => ({
   expected: `a whole number from ${min} to ${max}`,
@@ -90,6 +95,9 @@ export const policy = (unstated: Grant): SettingType<Policy> => ({
   expected: `an object that sets ${CAPABILITIES.join(", ")} to true, false or "ask" (or whose mode is ${olderMode.expected})`,
   parse(value) {
     if (!isRecord(value)) return undefined;
+    // A misspelled capability would otherwise stay allowed.
+    const known = [...CAPABILITIES, "mode", "reason", "updatedAt"].map((name) => name.toLowerCase());
+    if (!Object.keys(value).every((name) => known.includes(name.toLowerCase()))) return undefined;
     if (fieldOf(value, "mode") !== undefined) {
       const mode = olderMode.parse(fieldOf(value, "mode"));
       return mode ? { ...uniformPolicy(false), ...OLDER_MODES[mode] } : undefined;
@@ -111,7 +119,13 @@ export const account: SettingType<Account & { enabled: boolean }> = {
     const name = text.parse(fieldOf(value, "name"));
     const enabled = flag.parse(fieldOf(value, "enabled") ?? true);
     const env = fieldOf(value, "env") ?? {};
-    const isEnv = isRecord(env) && Object.values(env).every((entry) => typeof entry === "string");
-    return name && enabled !== undefined && isEnv ? { name, enabled, env: env as Account["env"] } : undefined;
+    if (
+      !name ||
+      enabled === undefined ||
+      !isRecord(env) ||
+      Object.values(env).some((entry) => typeof entry === "object")
+    )
+      return undefined;
+    return { name, enabled, env: Object.fromEntries(Object.entries(env).map(([key, entry]) => [key, String(entry)])) };
   },
 };

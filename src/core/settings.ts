@@ -8,6 +8,7 @@ import {
   fraction,
   isRecord,
   list,
+  path,
   policy,
   type SettingType,
   text,
@@ -48,8 +49,6 @@ const DENIED_PATHS = [
   "~/.gemini/.env",
   "~/.gemini/settings.json",
   "~/.pi/agent/auth.json",
-  "~/.pi/gemini-acp/config",
-  "~/.pi/gemini-acp/run",
 ];
 
 /** Every setting. docs/settings.md says what each one does, and a test keeps the two in step. */
@@ -68,13 +67,13 @@ export const SETTINGS = {
     uniformPolicy(true),
     uniformPolicy("ask"),
   ),
-  deniedPaths: define({ key: `${GEMINI}.chat.deniedPaths` }, list(text), DENIED_PATHS),
+  deniedPaths: define({ key: `${GEMINI}.chat.deniedPaths` }, list(path), DENIED_PATHS),
   appendSystemPrompt: define({ key: `${GEMINI}.chat.appendSystemPrompt` }, flag, true),
   appendAgents: define({ key: `${GEMINI}.chat.appendAgents` }, flag, true),
   appendTools: define({ key: `${GEMINI}.chat.appendTools` }, flag, true),
   maxHistoryMessages: optional({ key: `${GEMINI}.chat.maxHistoryMessages` }, count()),
   maxHistoryChars: define({ key: `${GEMINI}.chat.maxHistoryChars` }, count(), 200_000),
-  isolation: define({ key: "isolation" }, choice("none", "worktree"), "none"),
+  isolation: define({ key: "isolation" }, choice("none", "worktree"), "none", "worktree"),
   continuation: define({ key: "continuation.enabled" }, flag, true),
   continuationRetries: define({ key: "continuation.maxRetries" }, count(0, 20), 2),
 
@@ -82,6 +81,7 @@ export const SETTINGS = {
     { key: "providers.antigravity.signIn" },
     choice("auto", "api-key", "cloud", "business", "google"),
     "auto",
+    "google",
   ),
   agyBinary: define({ key: "providers.antigravity.command", env: "AGY_BINARY" }, text, "agy"),
   agyBridge: define({ key: "providers.antigravity.bridge", env: "PI_ANTIGRAVITY_PI_TOOL_BRIDGE" }, flag, true),
@@ -132,10 +132,10 @@ export function resolveSettings(file: unknown, env: Env): { settings: Settings; 
   const problems = new Set<string>();
   const saved = (key: string): unknown => {
     let value = file;
-    const path = key.split(".");
-    for (const [depth, name] of path.entries()) {
+    const names = key.split(".");
+    for (const [depth, name] of names.entries()) {
       if (value === undefined || value === UNREADABLE) break;
-      if (!isRecord(value)) problems.add(`${path.slice(0, depth).join(".") || "The file"} must be an object.`);
+      if (!isRecord(value)) problems.add(`${names.slice(0, depth).join(".") || "The file"} must be an object.`);
       value = isRecord(value) ? (fieldOf(value, name) ?? undefined) : UNREADABLE;
     }
     return value;
@@ -158,5 +158,19 @@ export function resolveSettings(file: unknown, env: Env): { settings: Settings; 
   if (saved(`${GEMINI}.chat.permissionPolicy`) === undefined && saved(`${GEMINI}.permissionPolicy`) !== undefined) {
     values.chatPolicy = values.toolsPolicy;
   }
-  return { settings: values as Settings, problems: [...problems] };
+  return { settings: values as Settings, problems: [...problems, ...misplacedKeys(file)] };
+}
+
+/** Unknown keys are kept and ignored, but one that looks like a restriction must not be ignored in silence. */
+function misplacedKeys(value: unknown, parent = ""): string[] {
+  const known = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key?.toLowerCase() ?? []);
+  return Object.entries(isRecord(value) ? value : {}).flatMap(([name, child]) => {
+    const key = `${parent}${name}`.toLowerCase();
+    const isFlat = name.includes(".");
+    if (!isFlat && known.some((other) => other.startsWith(`${key}.`))) return misplacedKeys(child, `${key}.`);
+    const isSuspect = isFlat || parent.endsWith(".chat.") || /permission|denied|isolation|^chat$/i.test(name);
+    return isSuspect && (isFlat || !known.includes(key))
+      ? `${parent}${name} is not a setting there, and has no effect. See docs/settings.md.`
+      : [];
+  });
 }

@@ -6,6 +6,9 @@ import { clip, formatDuration, oneLine, plural, printable } from "../core/text.t
 /** The custom entry that holds a card. Pi saves it with the session and never sends it to a model. */
 export const CARD = "gemini-activity";
 
+/** Never drawn. Without a card after it, it shows that Pi died while the call ran. */
+export const CARD_START = "gemini-activity-start";
+
 /** A card keeps the changed lines, not the two whole files. */
 export type CardEntry = Omit<Activity, "diff"> & { version: 1; patch?: string };
 
@@ -47,7 +50,10 @@ export function headingOf({ kind, tool, title }: Pick<Activity, "kind" | "tool" 
 export const renderCard: EntryRenderer<CardEntry> = ({ data: card }, { expanded, keyText }, theme) => {
   if (!card) return undefined;
   const isGood = card.status === "done" && !card.exitCode;
-  const box = new Box(1, 1, (text) => theme.bg(isGood ? "toolSuccessBg" : "toolErrorBg", text));
+  // Gemini CLI reports no exit code, and such a command is not known to have succeeded.
+  const isUnjudged = card.kind === "command" && card.exitCode === undefined;
+  const background = !isGood ? "toolErrorBg" : isUnjudged ? "toolPendingBg" : "toolSuccessBg";
+  const box = new Box(1, 1, (text) => theme.bg(background, text));
   const hint = (count: number, which: string): string =>
     theme.fg("muted", `... (${plural(count, `${which} line`)}, ${keyText("app.tools.expand")} to expand)`);
   const body: Component = {

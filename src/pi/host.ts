@@ -48,9 +48,16 @@ export function createHost(pi: ExtensionAPI): Host {
   };
   const system = createSystem(process.env, (text) => say(text, "warning"));
 
+  let reported: string[] = [];
+  const sayNewProblems = (): void => {
+    const { problems } = system.settings;
+    for (const problem of problems) if (!reported.includes(problem)) say(`pi-gemini settings: ${problem}`, "warning");
+    reported = problems;
+  };
+  pi.on("before_agent_start", sayNewProblems);
   pi.on("session_start", (_event, ctx) => {
     context = ctx;
-    for (const problem of system.settings.problems) say(`pi-gemini settings: ${problem}`, "warning");
+    sayNewProblems();
     for (const [text, level] of unsaid.splice(0)) say(text, level);
   });
   pi.on("session_shutdown", async () => {

@@ -38,12 +38,7 @@ export const modelCacheName = (provider: Provider): string => `models:${provider
 
 /** The last list that the program gave, or the built-in one. Reading it starts nothing. */
 export function knownModels({ system }: Host, provider: Provider): Discovered[] {
-  try {
-    return system.store.recall<ModelCache>(modelCacheName(provider))?.models ?? BUILT_IN[provider];
-  } catch {
-    // This runs while Pi loads us, where a throw would stop Pi. The store's next user reports the fault.
-    return BUILT_IN[provider];
-  }
+  return system.store.recall<ModelCache>(modelCacheName(provider))?.models ?? BUILT_IN[provider];
 }
 
 /** Retired ids stay listed, below the rest, or a saved default would silently move Pi to another provider. */

@@ -1,55 +1,105 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
 
 /** The packages that this one replaces, and the tools, commands and providers that each would clash over. */
-const ORIGINALS: [pattern: RegExp, claims: RegExp][] = [
-  [/(^|[:/\\])pi-gemini-acp(\.git)?(@.*|[/\\])?$/, /^(gemini-acp|gemini-config|gemini-model|gemini_(?!cli_).*)$/],
-  [/(^|[:/\\])(pi-)?gemini-cli-search(\.git)?(@.*|[/\\])?$/, /^(gemini_cli_search|gcs)$/],
-  [/(^|[:/\\])pi-antigravity(\.git)?(@.*|[/\\])?$/, /^(antigravity|agy.*)$/],
-  [/(^|[:/\\])(pi-)?gemini-empty-continuation(\.git|\.ts)?(@.*|[/\\])?$/, /^gemini-continuation$/],
+const ORIGINALS: [name: RegExp, claims: RegExp][] = [
+  [/^pi-gemini-acp$/, /^(gemini-acp|gemini-config|gemini-model|gemini_(?!cli_).*)$/],
+  [/^(pi-)?gemini-cli-search$/, /^(gemini_cli_search|gcs.*)$/],
+  [/^pi-antigravity$/, /^(antigravity|agy.*)$/],
+  [/^(pi-)?gemini-empty-continuation$/, /^gemini-continuation$/],
 ];
 
-/** Everything that Pi is set up to load, each with the way to remove it. */
-function installed(folder: string, scope: string): [name: string, removal: string][] {
-  const extensions = join(folder, "extensions");
-  const files = existsSync(extensions) ? readdirSync(extensions) : [];
-  const sources = packagesIn(join(folder, "settings.json")).flatMap((entry) =>
-    typeof entry === "string" ? [entry] : entry.extensions?.length === 0 ? [] : [entry.source],
+interface Installed {
+  name: string;
+  removal: string;
+  /** A project's extensions load only if it is trusted, which is not known yet. */
+  isCertain: boolean;
+}
+
+interface Manifest {
+  name?: string;
+  packages?: (string | { source: string; extensions?: string[] })[];
+  extensions?: string[];
+}
+
+function readManifest(file: string): Manifest {
+  try {
+    return (existsSync(file) && JSON.parse(new TextDecoder().decode(readFileSync(file)))) || {};
+  } catch {
+    // Pi reports a broken file itself.
+    return {};
+  }
+}
+
+/** A source as it can be named from any folder, and the package's name without scope, version or extension. */
+function identify(source: string, base: string): { source: string; name: string } {
+  const isLocal = !/^(npm|git|https?|ssh):/.test(source);
+  const full = isLocal ? resolve(base, source.replace(/^~/, homedir)) : source;
+  const name = (isLocal && readManifest(join(full, "package.json")).name) || full;
+  return { source: full, name: /([^:/\\@]+?)(\.git|\.[jt]s)?(@[^/]*)?\/?$/.exec(name)?.[1] ?? name };
+}
+
+function installedIn(folder: string, isCertain: boolean): Installed[] {
+  const settings = join(folder, "settings.json");
+  const { packages = [], extensions = [] } = readManifest(settings);
+  const isOff = (pattern: string): boolean => /^[-!]/.test(pattern);
+  const sources = packages.flatMap((entry) =>
+    typeof entry === "string" ? entry : entry.extensions?.every(isOff) ? [] : entry.source,
   );
+  const dropIns = join(folder, "extensions");
+  const files = (existsSync(dropIns) ? readdirSync(dropIns) : []).filter(
+    (name) => !extensions.some((pattern) => isOff(pattern) && pattern.includes(name)),
+  );
+  const found = (list: string[], base: string, removal: (source: string) => string): Installed[] =>
+    list
+      .map((entry) => identify(entry, base))
+      .map(({ name, source }) => ({ name, removal: removal(source), isCertain }));
   return [
-    ...sources.map((source): [string, string] => [source, `run: pi remove ${scope}${source}`]),
-    ...files.map((name): [string, string] => [name, `delete ${join(extensions, name)}`]),
+    ...found(sources, folder, (source) => `run: pi remove ${isCertain ? "" : "-l "}${source}`),
+    ...found(
+      extensions.filter((pattern) => !isOff(pattern)),
+      folder,
+      () => `take it out of "extensions" in ${settings}`,
+    ),
+    ...found(files, dropIns, (path) => `delete ${path}`),
   ];
 }
 
-function packagesIn(file: string): (string | { source: string; extensions?: string[] })[] {
+function installed({ argv }: NodeJS.Process): Installed[] {
+  const flagged = argv
+    .filter((_, index) => ["-e", "--extension"].includes(argv[index - 1] ?? ""))
+    .map((source) => ({
+      name: identify(source, process.cwd()).name,
+      removal: `leave out -e ${source}`,
+      isCertain: true,
+    }));
+  if (argv.includes("--no-extensions") || argv.includes("-ne")) return flagged;
   try {
-    return existsSync(file) ? [...(JSON.parse(new TextDecoder().decode(readFileSync(file))).packages ?? [])] : [];
+    return [...flagged, ...installedIn(getAgentDir(), true), ...installedIn(join(process.cwd(), ".pi"), false)];
   } catch {
-    // Pi reports its own broken settings.
-    return [];
+    // Settings of the wrong shape are Pi's to report, and a throw here would stop it.
+    return flagged;
   }
 }
 
 export interface Clashes {
-  /** Pi's API, leaving out each registration that an original makes too. Pi will not start with two tools of one name. */
+  /** Pi's API, leaving out each registration that an original makes too. */
   pi: ExtensionAPI;
   isClaimed(name: string): boolean;
   warnings: string[];
 }
 
 export function avoidOriginals(pi: ExtensionAPI): Clashes {
-  const loadsNothingElse = process.argv.includes("--no-extensions") || process.argv.includes("-ne");
-  const found = (
-    loadsNothingElse ? [] : [...installed(getAgentDir(), ""), ...installed(join(process.cwd(), ".pi"), "-l ")]
-  ).flatMap(([name, removal]) =>
-    ORIGINALS.filter(([pattern]) => pattern.test(name)).map(([, claims]) => ({ name, removal, claims })),
+  const found = installed(process).flatMap((entry) =>
+    ORIGINALS.filter(([name]) => name.test(entry.name)).map(([, claims]) => ({ ...entry, claims })),
   );
-  const isClaimed = (name: string): boolean => found.some(({ claims }) => claims.test(name));
+  const isClaimed = (name: string): boolean => found.some(({ claims, isCertain }) => isCertain && claims.test(name));
   const polite: ExtensionAPI = {
     ...pi,
-    registerTool: (tool) => void (isClaimed(tool.name) || pi.registerTool(tool)),
+    // Pi will not start with two tools of one name, so these give way even to an original that may not load.
+    registerTool: (tool) => void (found.some(({ claims }) => claims.test(tool.name)) || pi.registerTool(tool)),
     registerCommand: (name, command) => void (isClaimed(name) || pi.registerCommand(name, command)),
     registerProvider: ((name: string, config: object) =>
       void (isClaimed(name) || pi.registerProvider(name, config))) as ExtensionAPI["registerProvider"],
@@ -59,7 +109,7 @@ export function avoidOriginals(pi: ExtensionAPI): Clashes {
     isClaimed,
     warnings: found.map(
       ({ name, removal }) =>
-        `pi-gemini replaces ${name}, and leaves that part to it while it is installed. To switch, ${removal}`,
+        `pi-gemini replaces ${name}, and gives way to it while it is installed. To switch, ${removal}`,
     ),
   };
 }

@@ -1,4 +1,4 @@
-import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
+import { createAssistantMessageEventStream, lazyStream } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { load } from "../core/lazy.ts";
 import type { Chats } from "./chat/chats.ts";
@@ -28,11 +28,12 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
         if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
         return modelConfigs(host, provider);
       },
-      streamSimple(model, context, options) {
-        const stream = createAssistantMessageEventStream();
-        chats().then((loaded) => loaded.answer({ provider, model, context, options: options ?? {}, stream }));
-        return stream;
-      },
+      streamSimple: (model, context, options = {}) =>
+        lazyStream(model, async () => {
+          const stream = createAssistantMessageEventStream();
+          void (await chats()).answer({ provider, model, context, options, stream });
+          return stream;
+        }),
     });
   }
   register("gemini-acp");

@@ -57,8 +57,10 @@ export class AccountOrder {
     });
     if (reasons.length < 2 || this.hasNext) return last;
     const [first] = this.#byReturn();
-    const until = first && this.#cooldownOf(first)?.until;
-    const returns = until ? ` The first to return is ${first.name}, in ${formatDuration(until - Date.now())}.` : "";
+    const rest = first && this.#cooldownOf(first);
+    const wait = rest && formatDuration(rest.until - Date.now());
+    const when = rest?.failure.resetMs ? `in ${wait}` : `which named no reset time and is tried again in ${wait}`;
+    const returns = rest ? ` The first to return is ${first.name}, ${when}.` : "";
     return { ...last, message: [`No account could answer.${returns}`, ...reasons].join("\n") };
   }
 

@@ -31,7 +31,7 @@ export class Cooldowns {
   /** Rests the scope until the reset that the failure names, or else for `fallbackMs`. */
   start(scope: Scope, { kind, message, resetMs }: Failure, fallbackMs: number): void {
     const until = Date.now() + (resetMs || fallbackMs);
-    this.#store.remember(nameOf(scope), { until, failure: { kind, message } } satisfies Cooldown);
+    this.#store.remember(nameOf(scope), { until, failure: { kind, message, resetMs } } satisfies Cooldown);
   }
 
   find(scope: Scope): Cooldown | undefined {

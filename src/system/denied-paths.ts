@@ -2,9 +2,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { expand, type System } from "./system.ts";
 
-/** The `deniedPaths` setting as absolute paths. A relative entry is taken from `cwd`. */
-export const deniedPathsIn = (system: System, cwd: string): string[] =>
-  system.settings.current.deniedPaths.map((entry) => resolve(cwd, expand(entry, system)));
+/** The `deniedPaths` setting as absolute paths, a relative entry taken from `cwd`. Our own secrets are always on it. */
+export const deniedPathsIn = (system: System, cwd: string): string[] => [
+  ...system.settings.current.deniedPaths.map((entry) => resolve(cwd, expand(entry, system))),
+  ...["config", "run"].map((folder) => join(system.root, folder)),
+];
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);

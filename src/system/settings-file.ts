@@ -31,14 +31,22 @@ export class SettingsFile {
   }
 
   #read(): { settings: Settings; problems: string[] } {
+    let source = "";
     try {
-      const source = existsSync(this.path) ? new TextDecoder().decode(readFileSync(this.path)) : "";
+      source = existsSync(this.path) ? new TextDecoder().decode(readFileSync(this.path)) : "";
       if (source !== this.#last?.source) {
         this.#last = { source, ...resolveSettings(parseJsonc(source, this.path), this.#env) };
       }
       return this.#last;
     } catch (error) {
-      const { settings, problems } = resolveSettings(UNREADABLE, this.#env);
+      if (this.#last?.source)
+        return {
+          settings: this.#last.settings,
+          problems: [`${messageOf(error)} Until it is fixed, the earlier settings hold.`],
+        };
+      // Caution about isolation stops a chat in `pi` mode, so it is kept for a file that mentions worktrees.
+      const { settings: cautious, problems } = resolveSettings(UNREADABLE, this.#env);
+      const settings: Settings = /worktree/i.test(source) ? cautious : { ...cautious, isolation: "none" };
       const broken = `${messageOf(error)} Until it is fixed, defaults apply and chat asks before using a tool.`;
       return { settings, problems: [broken, ...problems] };
     }

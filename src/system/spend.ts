@@ -15,10 +15,9 @@ export interface Spend {
 
 export function recordSpend(store: Store, session: string, spend: Spend): void {
   const { route, account, model, onPlan, tokens, searches, dollars = null } = spend;
-  store.use((db) =>
-    db
-      .prepare("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
-      .run(Date.now(), session, route, account, model, Number(onPlan), tokens, searches, dollars),
+  const row = [Date.now(), session, route, account, model, Number(onPlan), tokens, searches, dollars];
+  store.attempt(() =>
+    store.use((db) => db.prepare("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").run(...row)),
   );
 }
 

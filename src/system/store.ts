@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
+import { messageOf } from "../core/failure.ts";
 import { MIGRATIONS } from "./store-schema.ts";
 
 const SQLITE_BUSY = 5;
@@ -16,6 +17,7 @@ export class Store {
   readonly #warn: (text: string) => void;
   #db?: DatabaseSync;
   #inode?: number;
+  #hasWarned = false;
 
   constructor(path: string, warn: (text: string) => void) {
     this.path = path;
@@ -38,18 +40,31 @@ export class Store {
     return this.#db || existsSync(this.path) ? this.use(work) : undefined;
   }
 
+  /** For bookkeeping, which a locked file or a full disk must not turn into a failed turn. The fault is said once. */
+  attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!this.#hasWarned)
+        this.#warn(`${this.path} could not be used (${messageOf(error)}), so some records were not kept.`);
+      this.#hasWarned = true;
+      return undefined;
+    }
+  }
+
   /** A small JSON value kept under a name. */
   recall<T>(name: string): T | undefined {
-    const row = this.peek((db) => db.prepare("SELECT value FROM facts WHERE name = ?").get(name));
+    const row = this.attempt(() => this.peek((db) => db.prepare("SELECT value FROM facts WHERE name = ?").get(name)));
     return row && JSON.parse(String(row.value));
   }
 
   remember(name: string, value: unknown): void {
-    this.use((db) => db.prepare("REPLACE INTO facts VALUES (?, ?, ?)").run(name, JSON.stringify(value), Date.now()));
+    const row = [name, JSON.stringify(value), Date.now()];
+    this.attempt(() => this.use((db) => db.prepare("REPLACE INTO facts VALUES (?, ?, ?)").run(...row)));
   }
 
   forget(name: string): void {
-    this.peek((db) => db.prepare("DELETE FROM facts WHERE name = ?").run(name));
+    this.attempt(() => this.peek((db) => db.prepare("DELETE FROM facts WHERE name = ?").run(name)));
   }
 
   close(): void {

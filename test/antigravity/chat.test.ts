@@ -55,7 +55,7 @@ test("each kind of call gets a card, and nothing is run again for it", async () 
     command("echo ran >> log", { output: "one\ntwo\n", exitCode: 3 }),
     tool("search_web", { query: "weather" }),
     tool("read_url_content", { Url: "https://example.com" }),
-    tool("mcp_theirs_lookup", { id: 7 }, { ask: true }),
+    tool("mcp_pi_hole_lookup", { id: 7 }, { ask: true }),
     tool("invoke_subagent", { Role: "Researcher", Prompt: "dig" }),
     tool("schedule", { DurationSeconds: 5, Prompt: "wake" }),
     tool("teleport", { to: "mars", toolSummary: "Leave" }),
@@ -70,10 +70,10 @@ test("each kind of call gets a card, and nothing is run again for it", async () 
     { kind: "command", title: "echo ran >> log", output: "one\ntwo\n", exitCode: 3 },
     { kind: "web-search", title: "weather" },
     { kind: "fetch", title: "https://example.com" },
-    { kind: "mcp", title: 'theirs_lookup {"id":7}' },
-    { kind: "subagent", title: "Researcher: dig" },
+    { kind: "mcp", title: 'pi_hole_lookup {"id":7}' },
     { kind: "timer", title: "5 s: wake" },
     { kind: "other", tool: "teleport", title: 'Leave {"to":"mars"}' },
+    { kind: "subagent", title: "Researcher: dig", status: "done" },
   ]);
   expect(box.read("log")).toBe("ran\n");
 });
@@ -221,11 +221,12 @@ test("Pi's skills and MCP tools run as Pi's own calls, and only in the Pi that o
 
   expect((await one.ask("unknown")).text).toBe("There is no tool bash.");
   await expect.poll(() => fake.log().at(-1).mcpResult).toContain("none is under way");
-  expect(one.entries("gemini-activity").filter(({ kind }) => kind === "mcp")).toEqual([]);
+  expect(one.entries("gemini-activity").map(({ tool }) => tool)).toEqual(["mcp_pi_bash"]);
 
   await runPi(box, "hello", { model, args: ["--no-skills"] });
   expect(offered().map(({ name }) => name)).toEqual(["mcp__loud__shout", "wait"]);
   await runPi(box, "hello", { model, env: { PI_ANTIGRAVITY_PI_TOOL_BRIDGE: "0" } });
+  expect(fake.received("session/new").at(-1)._meta.antigravity.systemPrompt.append).toContain("tidy/SKILL.md");
   expect(fake.received("session/new").at(-1).mcpServers).toEqual([]);
 });
 
@@ -267,4 +268,41 @@ test("the agy route answers a search with the sources in its transcript, and nev
     content: [{ text: expect.stringMatching(/personal.*API key/s) }],
   });
   expect(fake.prompts()).toHaveLength(1);
+});
+
+test("a subagent or a background task at work is no stall, and a task outlives another turn's failure", async () => {
+  const subagent = { tool: { name: "invoke_subagent", args: { Role: "Researcher", Prompt: "dig" } } };
+  const { pi, fake, box } = await open(
+    [
+      { when: "^delegate$", steps: [subagent, { sleep: 3500 }, { say: "Back." }] },
+      { when: "^serve$", steps: [{ background: "sleep 600" }, { sleep: 3500 }, { say: "Serving." }] },
+      { when: "^quota$", steps: [{ say: "Usage Limit Reached" }] },
+    ],
+    { env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2000" } },
+  );
+  for (const prompt of ["delegate", "serve", "quota"]) await pi.ask(prompt);
+  expect(fake.prompts()).toEqual(["delegate", "serve", "quota"]);
+  expect(box.processes(/^sleep 600/)).toHaveLength(1);
+  await pi.ask("rebuild");
+  expect(pi.notices()).toEqual(["Stopped 1 background task."]);
+});
+
+test("a summary of more than a prompt can hold rides in the instructions", async () => {
+  const turns = [{ when: "^long", steps: [{ say: "word ".repeat(14_000) }] }];
+  const { pi, fake } = await open(turns, { piSettings: { compaction: { keepRecentTokens: 1 } } });
+  for (const prompt of ["long FIRST", "long", "long", "short"]) await pi.ask(prompt);
+  await pi.request("compact");
+  expect(
+    fake.received("session/new").some(({ _meta }) => /FIRST.{200000}/s.test(_meta?.antigravity.systemPrompt.append)),
+  ).toBe(true);
+  expect(Math.max(...fake.prompts().map(({ length }) => length))).toBeLessThan(112 * 1024);
+});
+
+test("a forbidden call between turns is stopped and said", async () => {
+  const later = [command("true", { ask: false })];
+  const { pi, fake } = await open([{ when: "", steps: [{ say: "Done." }, { later }] }]);
+  await pi.command("/gemini-config permissions chat terminal off");
+  await pi.ask("go");
+  await expect.poll(() => pi.notices().at(-1)).toContain("ran run_command without asking");
+  await expect.poll(() => fake.received("session/cancel")).toHaveLength(1);
 });

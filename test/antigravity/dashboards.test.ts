@@ -1,5 +1,14 @@
 // Real Pi against the fake agy. Every case here is synthetic.
-import { appendFileSync, existsSync, globSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -52,7 +61,10 @@ test("background tasks are listed, outlast idle expiry, stop through the protoco
   await pi.ask("one");
   writeFileSync(join(brainOf(box), ".system_generated/logs/transcript_full.jsonl"), "<new format>");
   expect(await pi.command("/agy-tasks")).toMatch(/task-1 {2}stopped.*running.*unknown format/s);
-  await pi.quit();
+  rmSync(join(brainOf(box), ".system_generated/logs/transcript_full.jsonl"));
+  mkdirSync(join(brainOf(box), ".system_generated/logs/transcript_full.jsonl"));
+  expect(await pi.command("/agy-tasks")).toContain("unknown format");
+  expect((await pi.quit()).exitCode).toBe(0);
   await expect.poll(() => box.processes()).toEqual([]);
 });
 

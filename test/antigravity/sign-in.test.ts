@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { addMcpServer, addSkill, WITH_NEIGHBOUR } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { openOnFake, sandbox } from "../support/fixtures.ts";
-import { runPi } from "../support/pi.ts";
+import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 import { startTui } from "../support/tui.ts";
 
@@ -44,6 +44,8 @@ test.each(["api-key", "cloud", "business"])(
     expect((await pi.ask("hello")).errorMessage).toContain(
       "used a personal Google plan (Google AI Pro), so nothing was sent",
     );
+    if (method === "api-key")
+      expect(await pi.command("/gemini-config status")).toMatch(/agy\): signed out.*personal Google plan/s);
     expect(fake.prompts()).toEqual([]);
     expect(fake.received("session/new").filter((params) => params._meta || params.mcpServers.length)).toEqual([]);
   },
@@ -87,7 +89,12 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
     { when: "limit", steps: [{ say: "There was a network issue connecting to the server" }] },
   ];
   const fake = installFake(box, { flavour: "agy", turns });
-  const options = { model, extensions: WITH_NEIGHBOUR, columns: 160, rows: 120 };
+  // Loaded first, so that it changes the input before we hear of it.
+  const meddler = write(
+    join(box.root, "meddler.ts"),
+    'export default (pi) => pi.on("input", ({ text }) => text === "meddle" ? { action: "transform", text: "ADDED-WORDS meddle" } : undefined);',
+  );
+  const options = { model, extensions: [meddler, ...WITH_NEIGHBOUR], columns: 160, rows: 160 };
   let tui = await startTui(box, options);
   const send = async (text: string, ...keys: string[]) => {
     const before = fake.prompts().length;
@@ -110,6 +117,8 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
   await tui.see("only words that you typed are sent");
   await tui.type("/review ");
   await tui.see(/TEMPLATE-WORDS.*only words that you typed/s);
+  await tui.type("meddle");
+  await tui.see(/ADDED-WORDS.*only words that you typed/s);
   await tui.type("/compact ");
   await tui.see("agy keeps its own history");
   await send("limit");
@@ -117,8 +126,10 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
 
   await tui.close();
   await expect.poll(() => fake.running()).toEqual([]);
-  tui = await startTui(box, { ...options, args: ["-c"] });
-  await send("three");
+  tui = await startTui(box, { ...options, args: ["-c", "three", "QUEUED-WORDS"] });
+  await tui.see(/QUEUED-WORDS.*only words that you typed/s);
+  expect(fake.prompts()).toHaveLength(3);
+  await send("");
   await tui.type("/goto given.");
   await send("four", "Down", "Enter");
 
@@ -160,4 +171,18 @@ test("an agy below the floor is never started as a server", async () => {
     "agy 1.5.9 is too old: 1.5.13 or later is needed. Update it with: agy update",
   );
   expect(fake.starts()).toEqual([]);
+});
+
+test("a ban that arrives between turns stops a live session in another Pi", async () => {
+  const later = [{ say: "⚠ This service has been disabled in this account for violation of Terms of Service." }];
+  const { pi, fake, box } = await openOnFake(
+    { flavour: "agy", turns: [{ when: "^ban", steps: [{ say: "Hi." }, { later }] }] },
+    { settings: AGY_ON_KEY },
+  );
+  await pi.ask("hello");
+  const other = startPi(box, { model });
+  await other.ask("ban");
+  await expect.poll(() => other.notices().join()).toContain("Google has disabled Antigravity");
+  expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
+  expect(fake.prompts()).toEqual(["hello", "ban"]);
 });

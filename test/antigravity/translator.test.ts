@@ -11,14 +11,19 @@ import { type AgentEvent, isOver } from "../../src/core/events.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 
-const newTranslator = () => new AgyTranslator({ isBridged: false, tripwire: () => undefined, onBan() {} });
+const newTranslator = () => new AgyTranslator({ bridged: [], tripwire: () => undefined, onBan() {} });
 const textIn = (events: AgentEvent[]) => events.map((event) => (event.type === "text" ? event.text : "")).join("");
 
 describe("failures that arrive as text (synthetic)", () => {
-  function turnOf(chunks: string[]) {
+  /** `null` is the end of a model call. */
+  function turnOf(chunks: (string | null)[]) {
     const translator = newTranslator();
     const events = chunks.flatMap((text) =>
-      translator.update({ sessionUpdate: "agent_message_chunk", content: { text } }),
+      translator.update(
+        text === null
+          ? { sessionUpdate: "usage_update", used: 1 }
+          : { sessionUpdate: "agent_message_chunk", content: { text } },
+      ),
     );
     events.push(...translator.finish({ stopReason: "end_turn" }));
     return { text: textIn(events), kind: (events.at(-1) as any).outcome.failure?.kind };
@@ -37,6 +42,7 @@ describe("failures that arrive as text (synthetic)", () => {
     ["API error (attempt 8): 503 unavailable\n", "", "transient"],
     ["API error (attempt 1): 503 unavailable\nThe answer.", "The answer.", undefined],
     ["Your previous response was cut off. Retries remaining: 0", "", "invalid"],
+    ["⚠ Usage Limit Reached\n⚠ Agent execution terminated due to error.", "", "quota"],
     ["There", "There", undefined],
     ["There was a network of roads.", "There was a network of roads.", undefined],
     ['It means "Usage Limit Reached".', 'It means "Usage Limit Reached".', undefined],
@@ -51,6 +57,14 @@ describe("failures that arrive as text (synthetic)", () => {
       { seed: 20261225, numRuns: 300 },
     );
   });
+
+  test.each([
+    [["Let me look.\n⚠ This service has been disabled in this account"], "Let me look.", "banned"],
+    [["Let me look.", "\n", "This service has been disabled in this account"], "Let me look.", "banned"],
+    [["Agent execution terminated due to error.", "\n⚠ This service has been disabled in this account"], "", "banned"],
+    [["API error (attempt 1): 503 x", "The answer.", null], "The answer.", undefined],
+    [["One.", "\n", "\n", "Two."], "One.\n\nTwo.", undefined],
+  ])("%j", (chunks, text, kind) => expect(turnOf(chunks)).toEqual({ text, kind }));
 });
 
 const CAPTURES = join(PACKAGE, "../shared/captures");

@@ -101,6 +101,6 @@ test("the token budget starts new sessions, the history limit applies to them, a
   expect(box.clis()).toEqual([first]);
   await pi.ask("Q3");
   expect(seen(api)).toBe("Q2 A2 Q3");
-  expect(pi.notices()).toEqual([expect.stringContaining("without its 2 oldest messages")]);
+  expect(pi.notices()).toEqual([expect.stringContaining("without 2 old messages")]);
   expect(box.clis().map(({ pid }) => pid === first.pid)).toEqual([false]);
 });

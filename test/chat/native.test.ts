@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addMcpServer, addSkill, chatSettings, NATIVE, obey, occurrences, order } from "../support/chat.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
-import { refuse } from "../support/gemini-api.ts";
+import { call, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 
 test("calls become cards, which reach a model only as a digest after a resume", async () => {
@@ -35,7 +35,7 @@ test("calls become cards, which reach a model only as a digest after a resume", 
   await runPi(box, "and?", { args: ["-c"], model: "google/gemini-3.8-flash" });
   expect(box.api.chats.at(-1).history).not.toContain("outcome=");
   await runPi(box, "and?", { args: ["-c"] });
-  const [, digest] = /<result tool="run_shell_command" outcome="done">(.*?)<\/result>/s.exec(
+  const [, digest] = /<result tool="run_shell_command" outcome="ran; exit code not reported">(.*?)<\/result>/s.exec(
     box.api.chats.at(-1).prompt,
   );
   expect(digest).toMatch(/seq 1000 1999.*1999/s);
@@ -102,4 +102,20 @@ test("the trace holds metadata and none of the planted secrets", async () => {
     { outcome: "done" },
     { outcome: "invalid" },
   ]);
+});
+
+test("steering arrives at the next tool boundary, with the record of what ran", async () => {
+  const { pi, api, box } = await openPi({ settings: NATIVE });
+  api.script = ({ history }) => {
+    if (history.includes("Use tabs.")) return say("With tabs.");
+    return api.chats.length > 1
+      ? unfinished("hang")
+      : call("run_shell_command", { command: "echo ran >> log; sleep 2" });
+  };
+  pi.next(({ entry }) => entry?.customType === "gemini-activity-start").then(() =>
+    pi.request("prompt", { message: "Use tabs.", streamingBehavior: "steer" }),
+  );
+  expect((await pi.ask("work")).text).toBe("With tabs.");
+  expect(api.chats.at(-1).prompt).toMatch(/work.*exit code not reported.*echo ran.*Use tabs/s);
+  expect(box.read("log")).toBe("ran\n");
 });

@@ -67,6 +67,7 @@ describe.each([
     const { pi, api, box } = await openPi({
       settings,
       script: obey,
+      args: ["--tools", "read,write,grep"],
       files: { "keys (old)/id": "PRIVATE", "keys (old).md": "PUBLIC" },
     });
     symlinkSync("keys (old)", join(box.project, "link"));
@@ -84,6 +85,8 @@ describe.each([
         spelling,
       ).toBe(false);
     }
+    await pi.ask(order(tools === "pi" ? "mcp_pi_grep" : "grep_search", { pattern: "PRIV" }));
+    expect(JSON.stringify(api.chats.at(-1).results)).toMatch(/denied paths|not found in registry/);
     expect(box.read("keys (old)/id")).toBe("PRIVATE");
     expect((await pi.ask(order(read, { [path]: "keys (old).md" }))).text).toContain("PUBLIC");
   });
@@ -158,9 +161,24 @@ describe("where the rules did not load (synthetic)", () => {
 
   test("system policies, which make the CLI ignore ours, stop a native chat before it starts", async () => {
     const box = await sandbox();
-    const rules = [{ toolName: "run_shell_command", decision: "deny" as const, priority: 900 }];
-    expect(() => requireRulesToLoad(rules, box.root)).not.toThrow();
+    expect(() => requireRulesToLoad(box.root)).not.toThrow();
     write(join(box.root, "corporate.toml"), "");
-    expect(() => requireRulesToLoad(rules, box.root)).toThrow(/would ignore the chat policy/);
+    expect(() => requireRulesToLoad(box.root)).toThrow(/would ignore the chat policy/);
   });
+});
+
+test("a settings mistake made in mid-session is said, and loosens nothing", async () => {
+  const { pi, box, api } = await openPi({
+    settings: chatSettings({ permissionPolicy: { terminal: false } }),
+    script: obey,
+  });
+  await pi.ask("hello");
+  write(box.settingsFile, box.read(box.settingsFile).slice(0, -1));
+  await pi.ask("hello");
+  expect(pi.notices()).toEqual([expect.stringMatching(/line \d+, column \d+.*the earlier settings hold/)]);
+  expect(api.chats.at(-1).tools).not.toContain("mcp_pi_bash");
+
+  write(box.settingsFile, { isolation: "worktrees" });
+  expect((await pi.ask("hello")).errorMessage).toContain("isolation is worktree");
+  expect(api.chats).toHaveLength(2);
 });

@@ -97,7 +97,9 @@ describe.each([
     const other = await runPi(box, "hello");
     expect(keys().slice(3)).toEqual(["key-two"]);
     expect(other.exitCode).toBe(1);
-    expect(other.stderr).toMatch(/The first to return is primary, in \d+ min.*secondary: .*resets in 2 h 22 min/s);
+    expect(other.stderr).toMatch(
+      /The first to return is primary, which named no reset time and is tried again in \d+ min.*secondary: .*resets in 2 h 22 min/s,
+    );
   });
 
   test("a thought-only reply after a side effect is continued without repeating it", async () => {
@@ -215,4 +217,29 @@ test("empty replies from Pi's own Google provider are continued a bounded number
   expect(box.api.chats).toHaveLength(6);
   expect(await pi.command("/gemini-continuation often")).toContain("on, off, or a whole number from 0 to 20");
   expect(box.clis()).toEqual([]);
+});
+
+test("a command that was running when Pi died is on the record after a resume", async () => {
+  const { pi, api, box } = await openPi({ settings: chatSettings({ tools: "native" }) });
+  api.script = () => call("run_shell_command", { command: "echo deploy; sleep 600" });
+  await pi.request("prompt", { message: "work" });
+  await expect.poll(() => box.processes(/^sleep 600/)).toHaveLength(1);
+  process.kill(pi.pid, "SIGKILL");
+  api.script = undefined;
+  await runPi(box, "continue", { args: ["-c"] });
+  expect(api.chats.at(-1).prompt).toMatch(/may or may not have taken effect.*echo deploy/s);
+});
+
+test("a store that cannot be written is said once, and costs no turn", async () => {
+  const box = await sandbox();
+  write(join(box.home, ".pi/gemini-acp/state.db/a-folder-in-its-place"), "");
+  const { exitCode, stdout, stderr } = await runPi(box, "hello");
+  expect({ exitCode, stdout }).toEqual({ exitCode: 0, stdout: "Scripted answer." });
+  expect(occurrences(stderr, "could not be used")).toBe(1);
+});
+
+test("with every account disabled, no other key is billed", async () => {
+  const box = await sandbox({ settings: { providers: { accounts: { entries: [{ name: "a", enabled: false }] } } } });
+  expect((await runPi(box, "hello")).stderr).toContain("Every entry in providers.accounts is disabled");
+  expect(box.api.requests).toEqual([]);
 });

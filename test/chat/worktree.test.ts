@@ -25,7 +25,9 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   expect(box.api.requests).toEqual([]);
 
   await pi.command("/gemini-config chat tools native");
-  await pi.ask(order("run_shell_command", { command: "echo theirs > é.txt; echo new > 'new file'" }));
+  await pi.ask(
+    order("run_shell_command", { command: "git checkout -q --detach; echo theirs > é.txt; echo new > 'new file'" }),
+  );
   expect(pi.notices().at(-1)).toMatch(/works in .*on branch pi-gemini\/.*uncommitted changes are not in it/);
   expect(read()).toBe("base\n");
   const [{ worktree }] = pi.entries("gemini-worktree");
@@ -48,6 +50,12 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   expect(await pi.command("/gemini-worktree merge")).toContain("Merged");
   expect(read()).toBe("theirs\n");
 
+  expect(await pi.command("/gemini-worktree merge")).toContain("nothing that your branch lacks");
+
+  const { sessionFile } = await pi.request("get_state");
+  await pi.request("clone");
+  expect(await pi.command("/gemini-worktree discard confirm")).toContain("forked from");
+  await pi.request("switch_session", { sessionPath: sessionFile });
   expect(await pi.command("/gemini-worktree discard")).toContain("Nothing was deleted");
   expect(existsSync(worktree.path)).toBe(true);
   pi.onDialog = () => ({ confirmed: true });

@@ -106,8 +106,19 @@ describe("replay", () => {
       isTrimmed: true,
       text: expect.stringMatching(/FIRST.*START.*characters left out.*END/s),
     });
-    expect(render(messages, { maxSize: 1000 }).text).toMatch(/\[3 earlier messages left out\].*done.*now/s);
+    expect(render(messages, { maxSize: 1000 }).text).toMatch(/\[2 earlier messages left out\].*FIRST.*done.*now/s);
     expect(render(messages, { maxMessages: 0 }).text).not.toContain("done");
+  });
+
+  test("one huge message is shortened, and does not take the rest of the history with it", () => {
+    const messages = [user("RULE"), answer("ok"), user("x".repeat(300_000)), answer("seen"), user("now")];
+    expect(render(messages, { maxSize: 200_000 })).toMatchObject({ dropped: 0, text: expect.stringContaining("RULE") });
+  });
+
+  test("a reply that was cut short is not an answer, so its task and its cards stay", () => {
+    const cards = new Map([[1, [{ kind: "command", tool: "shell", title: "deploy", status: "done" }]]]);
+    const messages = [user("TASK", 1), { ...answer("Running."), isCutShort: true }, user("go on")];
+    expect(render(messages, { maxMessages: 0 }, cards).text).toMatch(/TASK.*deploy.*go on/s);
   });
 
   test("a huge prompt that failed does not block the next one", () => {

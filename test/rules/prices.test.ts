@@ -41,5 +41,5 @@ test("a prompt's sum is split over its calls without losing a token; with no sum
     [67, 23, 10],
   ]);
   meter.addCall(50);
-  expect(meter.read("m")).toEqual([{ model: "m", input: 50, cached: 0, output: 0, estimated: true }]);
+  expect(meter.read("m")).toEqual([{ model: "m", input: 37, cached: 13, output: 0, estimated: true }]);
 });

@@ -112,3 +112,14 @@ test("twenty processes saving at once lose nothing", async () => {
   );
   expect(settings.current.deniedPaths.toSorted()).toEqual(names.toSorted());
 });
+
+test.each([
+  [gemini({ chat: { permissionPolicy: { shell: false } } }), /permissionPolicy must be/],
+  [gemini({ chat: { permissions: { terminal: false } } }), /chat.permissions is not a setting/],
+  [gemini({ chat: { isolation: "worktree" } }), /chat.isolation is not a setting/],
+  [gemini({ chat: { deniedPaths: ["*.pem"] } }), /no wildcards/],
+  [{ chat: { tools: "native" } }, /^chat is not a setting/],
+  [{ "continuation.enabled": false }, /^continuation.enabled is not a setting/],
+])("a restriction that would have no effect is reported: %j", (file, words) => {
+  expect(resolveSettings(file, {}).problems).toEqual([expect.stringMatching(words)]);
+});

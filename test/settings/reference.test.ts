@@ -23,7 +23,7 @@ test("the settings reference has one row for each setting, with its variable, ch
     const isPlain = typeof value !== "object" && value !== undefined;
     const choices = type.expected.startsWith("one of") ? type.choices : [];
     for (const word of [env ?? [], choices].flat()) expect(row.join(), key ?? env).toContain(`\`${word}\``);
-    if (isPlain) expect(row[1].replaceAll(",", ""), key ?? env).toBe(`\`${value}\``);
+    if (isPlain) expect(row[1].trim().replaceAll(",", ""), key ?? env).toBe(`\`${value}\``);
   }
   for (const path of SETTINGS.deniedPaths.default) expect(page("docs/settings.md")).toContain(`\`${path}\``);
 });

@@ -101,16 +101,26 @@ test("pi-antigravity's model id and variables, and pi-gemini-cli-search's", asyn
 });
 
 test("an original that is still installed is named, keeps its part, and Pi starts", async () => {
-  const box = await sandbox({ piSettings: { packages: ["./pi-gemini-acp"] }, script: obey });
+  const box = await sandbox({ piSettings: { packages: ["./unzipped"] }, script: obey });
   const agent = join(box.home, ".pi/agent");
   const tool =
     '{ name: "gemini_search", label: "", description: "", parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "from the original" }] }) }';
-  write(join(agent, "pi-gemini-acp/package.json"), { name: "pi-gemini-acp", pi: { extensions: ["index.js"] } });
-  write(join(agent, "pi-gemini-acp/index.js"), `export default (pi) => pi.registerTool(${tool});`);
+  write(join(agent, "unzipped/package.json"), { name: "pi-gemini-acp", pi: { extensions: ["index.js"] } });
+  write(join(agent, "unzipped/index.js"), `export default (pi) => pi.registerTool(${tool});`);
   const file = write(join(agent, "extensions/gemini-empty-continuation.ts"), "export default () => {};");
 
   const { stdout, stderr, exitCode } = await runPi(box, order("gemini_search"), { model: "google/gemini-3.8-flash" });
   expect({ exitCode, stdout }).toEqual({ exitCode: 0, stdout: expect.stringContaining("from the original") });
-  expect(stderr).toContain("run: pi remove ./pi-gemini-acp");
+  expect(stderr).toContain(`run: pi remove ${join(agent, "unzipped")}`);
   expect(stderr).toContain(`delete ${file}`);
+});
+
+test("an original that is switched off takes nothing away", async () => {
+  const box = await sandbox({ piSettings: { packages: [{ source: "./pi-gemini-acp", extensions: ["-index.js"] }] } });
+  write(join(box.home, ".pi/agent/pi-gemini-acp/package.json"), {
+    name: "pi-gemini-acp",
+    pi: { extensions: ["index.js"] },
+  });
+  write(join(box.home, ".pi/agent/pi-gemini-acp/index.js"), "export default () => {};");
+  expect(await runPi(box, "hello")).toMatchObject({ stdout: "Scripted answer.", stderr: "" });
 });

@@ -11,7 +11,7 @@ import type { Readiness } from "../../core/sign-in.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import type { Machine } from "../../system/machine.ts";
 import { claimAgentSlot } from "../../system/nesting.ts";
-import { DISABLED } from "../acp/gemini/profile.ts";
+import { whyDisabled } from "../acp/gemini/profile.ts";
 import { SEARCH_TOOL } from "../acp/gemini/search-result.ts";
 import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
 import { SEARCH_PROMPT } from "../acp/gemini/worker-fence.ts";
@@ -51,7 +51,8 @@ export class A2aServer {
 
   glance(): Readiness {
     if (!isInstalled(this.#machine)) return { state: "missing", gap: NOT_INSTALLED };
-    if (!this.#machine.settings.current.enabled) return { state: "disabled", gap: DISABLED };
+    const disabled = whyDisabled(this.#machine);
+    if (disabled) return { state: "disabled", gap: disabled };
     const found = geminiSignIn(this.#machine, this.account);
     const isUsable = found?.confirmed && found.signIn !== "cloud";
     return isUsable ? { state: "ready", signIn: found.signIn } : { state: "signed-out", gap: NEEDS_SIGN_IN };

@@ -1,6 +1,6 @@
 import type { AgentSession, ModelChoice, SessionHost } from "../../core/agent.ts";
 import { type Activity, type AgentEvent, type Content, failed } from "../../core/events.ts";
-import { failureOf } from "../../core/failure.ts";
+import { type Failure, FailureError, failureOf } from "../../core/failure.ts";
 import type { Connection, SessionListener } from "./connection.ts";
 import { fillForm } from "./form.ts";
 import { type FormRequest, type PermissionRequest, type Stopped, type ToolCall, type Update, WIRE } from "./wire.ts";
@@ -26,6 +26,8 @@ export interface Dialect {
   select(model: ModelChoice): Promise<unknown>;
   /** Goes at the head of the first prompt, where the agent takes instructions no other way. */
   preamble?: string;
+  /** Why no prompt may be sent just now. */
+  veto?(): Failure | undefined;
   afterModelCall?(): void;
   release?(): void;
   /** A cancel was not obeyed. Without this the process is ended, which a shared one cannot afford. */
@@ -70,8 +72,11 @@ export class Session implements AgentSession, SessionListener {
     const { translator, preamble } = this.#dialect;
     const head: Content[] = preamble && !this.#lastSent ? [{ type: "text", text: `${preamble}\n\n` }] : [];
     if (!this.#running) translator.begin(this.#model?.id ?? "");
-    const sent: Promise<void> = this.#connection
-      .request("session/prompt", { sessionId: this.id, prompt: asText([...head, ...content]) }, WIRE.stopped)
+    const veto = this.#dialect.veto?.();
+    const params = { sessionId: this.id, prompt: asText([...head, ...content]) };
+    const sent: Promise<void> = (
+      veto ? Promise.reject(new FailureError(veto)) : this.#connection.request("session/prompt", params, WIRE.stopped)
+    )
       .then(
         (result) => (this.#running === sent ? translator.finish(result) : []),
         (error: unknown) => (this.#running === sent ? [failed(failureOf(error))] : []),
@@ -127,12 +132,16 @@ export class Session implements AgentSession, SessionListener {
 
   #report(events: AgentEvent[]): void {
     for (const event of events) {
+      const isBetweenPrompts = !this.#running;
       if (event.type === "end") {
-        if (!this.#running) continue;
         this.#running = undefined;
         void this.cancel();
       }
-      this.#host.onEvent(event);
+      if (event.type !== "end" || !isBetweenPrompts) this.#host.onEvent(event);
+      else if (event.outcome.status === "failed") {
+        // There is no prompt to fail, but the user must still hear why the work was stopped.
+        this.#host.onEvent({ type: "notice", kind: "warning", text: event.outcome.failure.message });
+      }
     }
   }
 }

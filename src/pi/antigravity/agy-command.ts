@@ -2,7 +2,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { BAN, chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
 import type { Checkpoint } from "../../chat/checkpoint.ts";
 import { checkpointName } from "../../chat/line.ts";
-import { describeSignIn } from "../../core/sign-in.ts";
+import { allowanceOf, describeSignIn } from "../../core/sign-in.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
@@ -29,14 +29,18 @@ export async function runAgyCommand(
         ...(signIn ? [] : ["agy is not running, so the sign-in is the one that the settings choose."]),
       ].join("\n");
     }
-    case "reset":
+    case "reset": {
+      const wasBanned = store.recall(BAN);
       if (chats.own.antigravity.turn) throw new Error("agy is in the middle of a turn. Press Esc, then reset.");
       await chats.own.antigravity.close();
       if (sessionId !== undefined) store.forget(checkpointName(sessionId));
       store.forget(BAN);
       chats.mark.note("antigravity");
       chats.agy.showHints();
-      return "The next turn starts a new agy conversation.";
+      const history =
+        allowanceOf(chats.agySignIn) === "everything" ? ", and sends it this chat's history (/new starts without)" : "";
+      return `The next turn starts a new agy conversation${history}.${wasBanned ? " The ban notice is cleared: send nothing unless Google has restored the account." : ""}`;
+    }
     case "models":
       await chats.discoverAgyModels();
       return knownModels(host, "antigravity")

@@ -49,7 +49,7 @@ export class Approvals {
     };
     const paths = capability === "terminal" ? [] : [resolve(cwd, asPiReadsIt(args.path ?? ".", system.home))];
     const reason = await this.#check(
-      { capability, tool, paths, describe },
+      { capability, tool, paths, isDeep: tool === "grep", describe },
       system.settings.current.chatPolicy,
       deniedPathsIn(system, cwd),
     );
@@ -59,19 +59,26 @@ export class Approvals {
   async approve(
     { kind, tool, title, paths, diff }: Activity,
     { cwd, policy, deniedPaths }: Workspace,
+    signal: AbortSignal,
   ): Promise<boolean> {
     const describe = (): string =>
       [printable(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
     const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, describe };
-    return (await this.#check(proposal, policy, deniedPaths)) === undefined;
+    return (await this.#check(proposal, policy, deniedPaths, signal)) === undefined;
   }
 
-  async #check(proposal: Proposal, policy: Policy, deniedPaths: string[]): Promise<string | undefined> {
+  async #check(
+    proposal: Proposal,
+    policy: Policy,
+    deniedPaths: string[],
+    signal?: AbortSignal,
+  ): Promise<string | undefined> {
     let wasAsked = false;
     const choose: Dialogs["choose"] = (title, options) => {
       wasAsked = true;
-      return this.#dialogs.choose(title, options);
+      // Between turns the dialog comes unbidden, and an Enter meant for something else must approve nothing.
+      return this.#dialogs.choose(title, this.#host.context()?.isIdle() ? options.toReversed() : options, signal);
     };
     const reason = await this.#gate.check(proposal, policy, deniedPaths, this.#dialogs.canAsk ? choose : undefined);
     if (reason && !wasAsked) this.#host.say(`Denied ${proposal.tool}: ${reason}`, "warning");

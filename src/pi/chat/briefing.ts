@@ -22,15 +22,17 @@ const NATIVE_TOOLS_NOTE =
 const PI_ONLY_SECTIONS = ["tools", "rules", "docs", "skills", "model", "cwd"];
 const STOCK_PREAMBLE = "You are a coding assistant running inside pi";
 
-/** Pi's system prompt, less the sections that the `chat.append*` flags turn off. */
+/** Pi's system prompt, less the sections that the `chat.append*` flags turn off. An agent with no bridge reads skills from their list. */
 export function instructionsFor(
   messages: Message[],
   mode: ToolMode,
   flags: Pick<Settings, "appendSystemPrompt" | "appendAgents" | "appendTools">,
+  listsSkills = false,
 ): string {
   const system = getCurrentSystemMessage(messages);
   if (!system) return "";
   const isWanted = ([name, text]: [string, string | null]): boolean => {
+    if (name === "skills" && listsSkills) return flags.appendSystemPrompt;
     if (mode === "native" && (PI_ONLY_SECTIONS.includes(name) || text?.startsWith(STOCK_PREAMBLE))) return false;
     if (name === "project_context") return flags.appendAgents;
     if (name === "tools") return flags.appendTools;

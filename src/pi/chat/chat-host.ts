@@ -1,7 +1,7 @@
 import type { ChatHost } from "../../chat/request.ts";
 import type { Activity } from "../../core/events.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { CARD, headingOf, toCardEntry } from "../cards.ts";
+import { CARD, CARD_START, headingOf, toCardEntry } from "../cards.ts";
 import type { Host } from "../host.ts";
 import { knownModels, type Provider } from "../model-list.ts";
 import type { Approvals } from "./approvals.ts";
@@ -29,14 +29,16 @@ export function userChatHost(host: Host, provider: Provider, { dialogs, approval
     isWatched: () => host.context()?.mode === "tui",
     workspace: (mode) => workspaceFor(host, mode),
     working,
+    noteStart: (activity) =>
+      host.context() && host.pi.appendEntry(CARD_START, toCardEntry({ ...activity, diff: undefined })),
     showCard: (activity) => host.context() && host.pi.appendEntry(CARD, toCardEntry(activity)),
     showRunning(activities: Activity[]) {
       const latest = activities.findLast(({ status }) => status === "running");
       working(latest && headingOf(latest).join(" "));
       onRunning();
     },
-    approve: (activity, workspace) => approvals.approve(activity, workspace),
-    ask: (question) => dialogs.ask(question),
+    approve: (...request) => approvals.approve(...request),
+    ask: (...question) => dialogs.ask(...question),
     choose: dialogs.choose,
   };
 }
@@ -51,6 +53,7 @@ export function sideCallHost(host: Host, provider: Provider): ChatHost {
     workspace: async () => undefined,
     say: host.say,
     working() {},
+    noteStart() {},
     showCard() {},
     showRunning() {},
     approve: async () => false,

@@ -10,6 +10,7 @@ import { chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
 import { geminiChatBackend } from "../../backends/acp/gemini/chat-backend.ts";
 import { startBridge } from "../../bridge/server.ts";
 import { Conversation } from "../../chat/conversation.ts";
+import type { Parts } from "../../chat/line.ts";
 import type { ChatRequest, Payer } from "../../chat/request.ts";
 import type { ChatBackend } from "../../core/agent.ts";
 import type { Usage } from "../../core/events.ts";
@@ -28,6 +29,7 @@ import { Dialogs } from "./dialogs.ts";
 import { followRuns } from "./hooks.ts";
 import { ReadinessMark } from "./readiness.ts";
 import { PiReply } from "./reply.ts";
+import { SideCalls } from "./side-calls.ts";
 import { cardsByMessage, toMessages } from "./transcript.ts";
 import { TypedWords } from "./typed-words.ts";
 
@@ -64,7 +66,7 @@ export class Chats {
   skills: Skill[] = [];
   readonly #host: Host;
   readonly #register: (provider: Provider) => void;
-  readonly #sideCalls = new Set<Conversation>();
+  readonly #sideCalls = new SideCalls(startBridge);
   readonly #said = new Set<string>();
 
   constructor(host: Host, machine: Machine, register: (provider: Provider) => void) {
@@ -88,7 +90,7 @@ export class Chats {
     const surfaces = {
       dialogs,
       approvals: this.approvals,
-      onRunning: () => this.own.antigravity.turn ?? this.agy.showHints(),
+      onRunning: () => this.#hintBetweenTurns(),
     };
     const converse = (provider: Provider): Conversation =>
       new Conversation(
@@ -103,10 +105,15 @@ export class Chats {
     return this.own.antigravity.lines.slot.agent?.process.signIn ?? chosenSignIn(this.machine);
   }
 
-  answer(call: ProviderCall): void {
+  async answer(call: ProviderCall): Promise<void> {
     const { provider, model, options, stream } = call;
     const sessionId = this.#host.context()?.sessionManager.getSessionId();
-    const isChat = sessionId !== undefined && options.sessionId === sessionId && options.cacheRetention !== "none";
+    // Another extension may pass the session's id too, but only Pi's own loop brings its request hook.
+    const isChat =
+      sessionId !== undefined &&
+      options.sessionId === sessionId &&
+      options.cacheRetention !== "none" &&
+      options.onPayload !== undefined;
     const reply = new PiReply(this.#host, model, stream, {
       // agy asks again by itself, and nothing continues a side call.
       mayBeEmpty: isChat && provider === "gemini-acp",
@@ -114,8 +121,8 @@ export class Chats {
       onCharge: (calls, payer) => this.#explainCost(model.id, calls, payer),
     });
     try {
-      const request = isChat ? this.#chatRequest(call) : this.#sideRequest(call);
-      (isChat ? this.own[provider] : this.#sideConversation(provider, request)).answer(request, reply);
+      if (isChat) this.own[provider].answer(this.#chatRequest(call), reply);
+      else await this.#sideCalls.answer(this.#sideParts(provider), this.#plainRequest(call), reply);
     } catch (error) {
       reply.end({ type: "failed", failure: failureOf(error), hadSideEffects: true });
     }
@@ -151,12 +158,12 @@ export class Chats {
   async discoverAgyModels(): Promise<void> {
     const isInUse =
       this.own.antigravity.lines.slot.agent !== undefined || this.#host.context()?.model?.provider !== "antigravity";
-    const spare = isInUse || !this.#mayPrewarm() ? this.#newSideConversation("antigravity") : undefined;
+    const spare = isInUse || !this.#mayPrewarm() ? this.#sideCalls.start(this.#sideParts("antigravity")) : undefined;
     await (spare ?? this.own.antigravity).warm(DEFAULT_MODEL).finally(() => spare?.close());
   }
 
   async close(): Promise<void> {
-    await Promise.all([...Object.values(this.own), ...this.#sideCalls].map((conversation) => conversation.close()));
+    await Promise.all([...Object.values(this.own), this.#sideCalls].map((closable) => closable.close()));
   }
 
   /** Selecting a model makes no worktree, and starts no business sign-in, which may open a browser. */
@@ -171,7 +178,7 @@ export class Chats {
     return knownModels(this.#host, provider).some((model) => model.id === id) ? id : currentModelId(id);
   }
 
-  #sideRequest({ provider, model, context, options }: ProviderCall): ChatRequest {
+  #plainRequest({ provider, model, context, options }: ProviderCall): ChatRequest {
     return {
       model: { id: this.#modelId(provider, model.id), thinking: options.reasoning },
       messages: toMessages(context.messages),
@@ -184,7 +191,7 @@ export class Chats {
   }
 
   #chatRequest(call: ProviderCall): ChatRequest {
-    const request = this.#sideRequest(call);
+    const request = this.#plainRequest(call);
     const { messages } = call.context;
     const settings = this.machine.settings.current;
     const isBridged = call.provider !== "antigravity" || settings.agyBridge;
@@ -193,7 +200,7 @@ export class Chats {
     );
     return {
       ...request,
-      instructions: (mode) => instructionsFor(messages, mode, settings),
+      instructions: (mode) => instructionsFor(messages, mode, settings, !isBridged),
       tools: (mode) =>
         mode === "pi"
           ? piModeTools(messages, settings)
@@ -209,18 +216,12 @@ export class Chats {
     };
   }
 
-  /** A side call gets a process of its own, and finds it again only by the id of the tool call that it was handed. */
-  #sideConversation(provider: Provider, { messages }: ChatRequest): Conversation {
-    const result = messages.findLast((message) => message.role === "tool");
-    const parked = result && [...this.#sideCalls].find(({ turn }) => turn?.heldCallId === result.callId);
-    return parked ?? this.#newSideConversation(provider);
+  #sideParts(provider: Provider): Parts {
+    return { machine: this.machine, backend: this.backends[provider], host: sideCallHost(this.#host, provider) };
   }
 
-  #newSideConversation(provider: Provider): Conversation {
-    const parts = { machine: this.machine, backend: this.backends[provider], host: sideCallHost(this.#host, provider) };
-    const conversation: Conversation = new Conversation(parts, startBridge, () => this.#sideCalls.delete(conversation));
-    this.#sideCalls.add(conversation);
-    return conversation;
+  #hintBetweenTurns(): void {
+    if (!this.own.antigravity.turn) this.agy.showHints();
   }
 
   #discovered(provider: Provider, models: Discovered[]): void {

@@ -18,30 +18,36 @@ export class Dialogs {
     return this.#host.context()?.hasUI ?? false;
   }
 
-  /** Closes by itself if the turn that asked is stopped. */
-  readonly choose = (title: string, options: string[]): Promise<string | undefined> => {
-    const signal = this.#host.context()?.signal;
+  readonly choose = (title: string, options: string[], until?: AbortSignal): Promise<string | undefined> => {
+    const signal = this.#closing(until);
     return this.#inOrder(async () => this.#host.context()?.ui.select(title, options, { signal }));
   };
 
-  async ask({ text, options, multiple }: Question): Promise<string[] | undefined> {
+  async ask({ text, options, multiple }: Question, until: AbortSignal): Promise<string[] | undefined> {
     const title = printable(text);
     const labels = options.map(oneLine);
     const answers: string[] = [];
     do {
       const left = labels.filter((_, index) => !answers.includes(options[index] ?? ""));
       const choice =
-        options.length > 0 ? await this.choose(title, [...left, OTHER, ...(answers.length > 0 ? [DONE] : [])]) : OTHER;
+        options.length > 0
+          ? await this.choose(title, [...left, OTHER, ...(answers.length > 0 ? [DONE] : [])], until)
+          : OTHER;
       if (choice === DONE) break;
-      const answer = choice === OTHER ? await this.#input(title) : options[labels.indexOf(choice ?? "")];
+      const answer = choice === OTHER ? await this.#input(title, until) : options[labels.indexOf(choice ?? "")];
       if (!answer) return undefined;
       answers.push(answer);
     } while (multiple);
     return answers;
   }
 
-  #input(title: string): Promise<string | undefined> {
-    const signal = this.#host.context()?.signal;
+  /** A dialog closes by itself when the run that asked is stopped, or the agent that asked is gone. */
+  #closing(until?: AbortSignal): AbortSignal {
+    return AbortSignal.any([until ?? [], this.#host.context()?.signal ?? []].flat());
+  }
+
+  #input(title: string, until: AbortSignal): Promise<string | undefined> {
+    const signal = this.#closing(until);
     return this.#inOrder(async () => this.#host.context()?.ui.input(title, undefined, { signal }));
   }
 }

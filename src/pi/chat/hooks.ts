@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Conversation } from "../../chat/conversation.ts";
 import { allowanceOf } from "../../core/sign-in.ts";
 import type { Host } from "../host.ts";
 import { isOurs } from "../model-list.ts";
@@ -28,6 +29,7 @@ export function followRuns(host: Host, chats: Chats): void {
   // A hook that ends the run leaves a turn parked, with no further call and no abort.
   pi.on("agent_settled", () => {
     for (const { turn } of Object.values(chats.own)) turn?.stop();
+    chats.typed.forget();
     chats.agy.showHints();
   });
 
@@ -38,16 +40,27 @@ export function followRuns(host: Host, chats: Chats): void {
     return { cancel: true };
   });
 
-  pi.on("input", (event) => {
-    chats.typed.heard(event);
-    if (event.streamingBehavior === "steer" && chats.own.antigravity.turn) void yieldOnceQueued(host, chats);
+  const ctx = host.context();
+  if (ctx) chats.typed.watch(ctx);
+  pi.on("input", (event, ctx) => {
+    const isTyped = chats.typed.heard(event);
+    const provider = ctx.model?.provider;
+    const isBarred = !isTyped && provider === "antigravity" && allowanceOf(chats.agySignIn) === "thin-chat";
+    const isFromCommandLine = event.source === "interactive" && ctx.mode === "tui" && !chats.typed.hasSeenKeys;
+    if (isBarred && isFromCommandLine && !event.images?.length && ctx.ui.getEditorText() === "") {
+      ctx.ui.setEditorText(event.text);
+      host.say("On a personal Google sign-in, agy takes only what you send from the editor. Press Enter to send this.");
+      return { action: "handled" };
+    }
+    if (event.streamingBehavior === "steer" && isOurs(provider) && !isBarred)
+      void steerOnceQueued(host, chats.own[provider]);
+    return undefined;
   });
 }
 
 /** Pi reports steering before it queues it, and another extension may yet swallow it. */
-async function yieldOnceQueued(host: Host, chats: Chats): Promise<void> {
-  for (let tries = 0; tries < 40; tries++) {
-    await sleep(25);
-    if (host.context()?.hasPendingMessages()) return chats.own.antigravity.turn?.yieldToSteering();
-  }
+async function steerOnceQueued(host: Host, conversation: Conversation): Promise<void> {
+  const isQueued = (): boolean => host.context()?.hasPendingMessages() ?? false;
+  for (let tries = 0; tries < 40 && !isQueued(); tries++) await sleep(25);
+  conversation.turn?.expectSteering(isQueued);
 }

@@ -2,6 +2,7 @@ import { glanceAtAgy } from "../../backends/acp/antigravity/sign-in.ts";
 import { glanceAtGemini } from "../../backends/acp/gemini/readiness.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
 import type { Failure } from "../../core/failure.ts";
+import type { Settings } from "../../core/settings.ts";
 import type { Readiness } from "../../core/sign-in.ts";
 import type { Machine } from "../../system/machine.ts";
 import type { Host } from "../host.ts";
@@ -24,7 +25,7 @@ export class ReadinessMark {
   readonly #host: Host;
   readonly #machine: Machine;
   /** What only a real start or request could show. */
-  readonly #seen = new Map<Provider, Failure["kind"]>();
+  readonly #seen = new Map<Provider, { kind: Failure["kind"]; settings: Settings }>();
   #timer?: NodeJS.Timeout;
 
   constructor(host: Host, machine: Machine) {
@@ -34,7 +35,8 @@ export class ReadinessMark {
 
   /** Takes note of how the program last fared. */
   note(provider: Provider, failure?: Failure): void {
-    if (failure && failure.kind !== "missing") this.#seen.set(provider, failure.kind);
+    if (failure && failure.kind !== "missing")
+      this.#seen.set(provider, { kind: failure.kind, settings: this.#machine.settings.current });
     else this.#seen.delete(provider);
     this.update();
   }
@@ -58,6 +60,9 @@ export class ReadinessMark {
         ? [glanceAtAgy(machine)]
         : geminiAccounts(machine).map((account) => glanceAtGemini(machine, account));
     const gaps = glances.map(({ state }) => GAPS[state]);
-    return gaps.every(Boolean) ? gaps[0] : GAPS[this.#seen.get(provider) ?? "ready"];
+    if (gaps.every(Boolean)) return gaps[0];
+    // A change of settings may have been the fix.
+    const seen = this.#seen.get(provider);
+    return seen?.settings === machine.settings.current ? GAPS[seen.kind] : undefined;
   }
 }

@@ -15,6 +15,7 @@ import { clip } from "../../core/text.ts";
 import { EMPTY_STOP } from "../continuation.ts";
 import type { Host } from "../host.ts";
 import { bill, toPiUsage } from "./billing.ts";
+import { STEERED_STOP } from "./transcript.ts";
 import { wordForPi } from "./wording.ts";
 
 export interface ReplyOptions {
@@ -134,6 +135,7 @@ export class PiReply implements Reply {
     }
     message.usage.totalTokens = this.#contextTokens;
     if (isEmpty) message.rawStopReason = EMPTY_STOP;
+    if (ending.type === "steered") message.rawStopReason = STEERED_STOP;
 
     if (ending.type === "failed" && !isEmpty) {
       const { failure, hadSideEffects } = ending;

@@ -2,7 +2,11 @@ import type { Message as PiMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Activity, Content } from "../../core/events.ts";
-import { CARD, type CardEntry } from "../cards.ts";
+import { CARD, CARD_START, type CardEntry } from "../cards.ts";
+import { EMPTY_STOP } from "../continuation.ts";
+
+export const STEERED_STOP = "steered";
+const CUT_SHORT = [EMPTY_STOP, STEERED_STOP];
 
 /** Pi adds fields of its own to content, which an agent's schema may reject. */
 export function toContent(content: string | readonly Content[]): Content[] {
@@ -33,7 +37,9 @@ export function toMessages(messages: PiMessage[]): Message[] {
         );
         const isVoid =
           message.stopReason === "error" || message.stopReason === "aborted" || (!text.trim() && calls.length === 0);
-        return isVoid ? [] : [{ role: "assistant", at, text, calls }];
+        return isVoid
+          ? []
+          : [{ role: "assistant", at, text, calls, isCutShort: CUT_SHORT.includes(message.rawStopReason ?? "") }];
       }
     }
   });
@@ -42,14 +48,18 @@ export function toMessages(messages: PiMessage[]): Message[] {
 /** The cards in Pi's context, each under the timestamp of the last of `messages` before it. */
 export function cardsByMessage(ctx: ExtensionContext, messages: Message[]): Map<number, Activity[]> {
   const known = new Set(messages.map(({ at }) => at));
-  const cards = new Map<number, Activity[]>();
+  const calls = new Map<string, { anchor: number; card: Activity }>();
   // After a compaction in mid-turn, the first cards follow the summary.
   let anchor = messages[0]?.at ?? 0;
   for (const entry of ctx.sessionManager.buildContextEntries()) {
     if (entry.type === "message" && known.has(entry.message.timestamp)) anchor = entry.message.timestamp;
-    if (entry.type !== "custom" || entry.customType !== CARD) continue;
-    if (!cards.has(anchor)) cards.set(anchor, []);
-    cards.get(anchor)?.push(entry.data as CardEntry);
+    if (entry.type !== "custom" || ![CARD, CARD_START].includes(entry.customType)) continue;
+    const card = entry.data as CardEntry;
+    // A card takes the place of its start.
+    calls.delete(card.id);
+    if (entry.customType === CARD) calls.set(entry.id, { anchor, card });
+    else calls.set(card.id, { anchor, card: { ...card, status: "unknown" } });
   }
-  return cards;
+  const groups = Map.groupBy(calls.values(), (call) => call.anchor);
+  return new Map([...groups].map(([at, group]) => [at, group.map(({ card }) => card)]));
 }

@@ -1,31 +1,57 @@
-import type { InputEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Content } from "../../core/events.ts";
+import { toContent } from "./transcript.ts";
 
-const MAX_WAITING = 50;
+const MAX_SUBMITTED = 20;
 
-/** Tells what a person typed from what Pi or an extension wrote, which reach a provider as the same kind of message. */
+/**
+ * Tells what a person typed from what Pi, a command line or an extension wrote. Pi calls all of those interactive,
+ * and shows each extension the text as earlier ones changed it, so the only witness is the editor itself.
+ */
 export class TypedWords {
-  #waiting: string[] = [];
+  hasSeenKeys = false;
+  /** The editor's text as the latest key found it, and what it held each time before it was emptied. */
+  #inEditor = "";
+  #submitted: string[] = [];
+  #waiting: Content[][] = [];
 
-  heard({ source, text }: InputEvent): void {
-    if (source === "interactive") this.#waiting = [...this.#waiting, text].slice(-MAX_WAITING);
+  watch({ ui, mode }: ExtensionContext): void {
+    if (mode !== "tui") return;
+    ui.onTerminalInput(() => {
+      const text = ui.getEditorText().trim();
+      if (text === "" && this.#inEditor !== "")
+        this.#submitted = [...this.#submitted, this.#inEditor].slice(-MAX_SUBMITTED);
+      this.#inEditor = text;
+      this.hasSeenKeys ||= text !== "";
+      return undefined;
+    });
+  }
+
+  /** Whether this input is what the editor held. Each submission vouches for one input. */
+  heard({ source, text, images = [] }: InputEvent): boolean {
+    const index = this.#submitted.lastIndexOf(text);
+    if (source !== "interactive" || text === "" || (text !== this.#inEditor && index < 0)) return false;
+    if (text === this.#inEditor) this.#inEditor = "";
+    else this.#submitted.splice(index, 1);
+    this.#waiting.push(toContent([{ type: "text", text }, ...images]));
+    return true;
   }
 
   /** The new messages that were typed word for word. Each is handed out once. */
   take(messages: Message[]): Content[] {
-    const start = messages.findLastIndex(({ role }) => role !== "user") + 1;
-    const typed = messages
-      .slice(start)
-      .reverse()
-      .flatMap((message) => {
-        if (message.role !== "user") return [];
-        const text = message.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-        const index = this.#waiting.lastIndexOf(text);
-        if (index < 0) return [];
-        this.#waiting.splice(index, 1);
-        return [message.content];
-      });
-    return typed.reverse().flat();
+    const fresh = messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);
+    return fresh.flatMap((message) => {
+      const [first] = message.role === "user" ? message.content : [];
+      const index = this.#waiting.findIndex(
+        ([typed]) => typed?.type === "text" && first?.type === "text" && typed.text === first.text,
+      );
+      return index < 0 ? [] : this.#waiting.splice(index, 1).flat();
+    });
+  }
+
+  /** Words that a run left unsent must not vouch for a later message. */
+  forget(): void {
+    this.#waiting = [];
   }
 }

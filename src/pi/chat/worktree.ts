@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { FailureError, messageOf } from "../../core/failure.ts";
-import { addWorktree, findRepository, type Worktree } from "../../system/worktrees.ts";
+import { addWorktree, findRepository, hasBranch, type Worktree } from "../../system/worktrees.ts";
 import type { Host } from "../host.ts";
 
 const ENTRY = "gemini-worktree";
@@ -31,12 +31,19 @@ export async function worktreeFolder(host: Host, project: string): Promise<strin
     const { root, subfolder } = await findRepository(project);
     const name = crypto.randomUUID().slice(0, 8);
     const path = join(host.system.root, "worktrees", `${basename(root)}-${name}`);
+    if (saved && !(await hasBranch(root, saved.branch)))
+      host.say(
+        `This chat's worktree and its branch ${saved.branch} are gone, so it starts again from HEAD.`,
+        "warning",
+      );
+    const owner = host.context()?.sessionManager.getSessionId() ?? "";
     // If only the folder is gone, the branch still holds whatever was committed.
     const worktree = await addWorktree({
       repository: root,
       path,
       branch: saved?.branch ?? `pi-gemini/${name}`,
       subfolder,
+      owner,
     });
     saveWorktree(host, worktree);
     const where = relative(host.system.home, path).startsWith("..")

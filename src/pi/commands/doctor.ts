@@ -51,7 +51,8 @@ export async function doctor(host: Host, { machine, backends, mark }: Chats): Pr
   });
 
   const { path, problems, current } = machine.settings;
-  const keySource = machine.env.GEMINI_API_KEY ? "GEMINI_API_KEY" : current.apiKey && "the apiKey setting";
+  const keys = [machine.env.GEMINI_API_KEY && "GEMINI_API_KEY", current.apiKey && "the apiKey setting"].filter(Boolean);
+  const keySource = keys.length > 1 ? "GEMINI_API_KEY for Gemini CLI, and the apiKey setting for agy" : keys[0];
   const canChat = [agy, ...geminis].some(({ state }) => state === "ready" || state === "unconfirmed");
   return [
     ...sections,

@@ -1,9 +1,9 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { execaSync } from "execa";
-import { agyProgram } from "../../backends/acp/antigravity/sign-in.ts";
+import { agyProgram, chosenSignIn, profileFlags } from "../../backends/acp/antigravity/sign-in.ts";
 import { geminiProgram } from "../../backends/acp/gemini/profile.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
-import { missingGap, type Program } from "../../system/probe.ts";
+import { missingGap, type Program, probe } from "../../system/probe.ts";
 import type { Chats } from "../chat/chats.ts";
 
 /** Hands the terminal to a program's own login, and takes it back. The sign-in passes between the user and Google. */
@@ -18,9 +18,14 @@ export async function logIn(chats: Chats, [which, accountName]: string[], ctx: E
     );
   }
   const program: Program = isAgy ? agyProgram(machine) : geminiProgram(machine, account);
-  const args = isAgy ? ["acp", "--login"] : program.args;
+  // A business sign-in lives in our private profile. Any other login is the user's own.
+  const profile = chosenSignIn(machine) === "business" ? profileFlags(machine, "business") : [];
+  const args = isAgy ? ["acp", ...profile, "--login"] : program.args;
   const file = machine.children.find(program.command);
   if (!file) throw new Error(missingGap(program));
+  // A release from before `acp` would take that word for a prompt.
+  const { gap } = isAgy ? await probe(machine, program) : {};
+  if (gap) throw new Error(gap);
   if (ctx.mode !== "tui")
     throw new Error(`Signing in needs a terminal. Run this in one: ${[program.command, ...args].join(" ")}`);
   if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then sign in.");

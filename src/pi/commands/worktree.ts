@@ -2,10 +2,11 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { clip } from "../../core/text.ts";
 import { diffWorktree, mergeWorktree, removeWorktree } from "../../system/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
-import { savedWorktree, saveWorktree } from "../chat/worktree.ts";
+import { savedWorktree, saveWorktree, worktreeFolder } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
 
 const MAX_DIFF_CHARS = 20_000;
+const NOTHING_NEW = "The worktree has nothing that your branch lacks.";
 const USAGE = "/gemini-worktree diff, merge or discard.";
 
 export async function runWorktreeCommand(
@@ -14,6 +15,8 @@ export async function runWorktreeCommand(
   args: string,
   ctx: ExtensionCommandContext,
 ): Promise<string> {
+  // Brings the folder back if it was deleted by hand.
+  if (savedWorktree(host)) await worktreeFolder(host, ctx.cwd);
   const worktree = savedWorktree(host);
   if (!worktree)
     return "This chat has no worktree. With /gemini-config set isolation worktree, a native chat makes one on its next prompt.";
@@ -23,15 +26,18 @@ export async function runWorktreeCommand(
   if (verb === "diff") {
     const diff = await diffWorktree(worktree);
     const more = diff.length > MAX_DIFF_CHARS ? `\nThe rest is in ${path}.` : "";
-    return diff ? clip(diff, MAX_DIFF_CHARS) + more : "The worktree has nothing that your branch lacks.";
+    return diff ? clip(diff, MAX_DIFF_CHARS) + more : NOTHING_NEW;
   }
   if (verb !== "merge" && verb !== "discard") throw new Error(`Use ${USAGE}`);
   if (!ctx.isIdle()) throw new Error(`A turn is under way. Press Esc, then ${verb}.`);
   if (verb === "merge") {
-    await mergeWorktree(worktree);
+    if (!(await mergeWorktree(worktree))) return NOTHING_NEW;
     return `Merged ${branch} into ${repository}. The chat goes on in its worktree.`;
   }
 
+  if (worktree.owner !== ctx.sessionManager.getSessionId()) {
+    throw new Error("This worktree belongs to the chat that this one was forked from. Resume that chat to discard it.");
+  }
   const isConfirmed =
     confirmation === "confirm" ||
     (await ctx.ui.confirm("Discard this chat's work?", `Deletes ${path} and branch ${branch}.`));

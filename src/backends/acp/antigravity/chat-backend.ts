@@ -6,7 +6,7 @@ import type { Machine } from "../../../system/machine.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
 import type { Family } from "./models.ts";
 import { startAgy } from "./process.ts";
-import { chosenSignIn, keyOf } from "./sign-in.ts";
+import { agyFingerprint } from "./sign-in.ts";
 import type { AgyRules } from "./translator.ts";
 
 export function agyChatBackend(machine: Machine, onModels: (families: Family[]) => void): ChatBackend {
@@ -23,14 +23,9 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
     bridgeAdvice: () => "agy reaches them through a small Node script, so check that node is on the PATH.",
     backgroundTasks(sessionId) {
       const folder = conversationFolder(machine, sessionId);
-      return folder ? backgroundTasks(folder).flatMap(({ id, isFinished }) => (isFinished ? [] : [id])) : [];
+      return folder ? backgroundTasks(folder) : [];
     },
-    fingerprint: () => [
-      machine.settings.current.agyBinary,
-      machine.settings.current.agySignIn,
-      chosenSignIn(machine),
-      keyOf(machine),
-    ],
+    fingerprint: () => agyFingerprint(machine),
     async start({ workspace }, bridge, signal) {
       if (workspace && workspace.policy.filesystemRead !== true) {
         const message =

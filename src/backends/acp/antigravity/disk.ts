@@ -1,5 +1,5 @@
 // What agy keeps on disk for a conversation. None of it is documented, so nothing here assumes that it is there.
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Grounding } from "../../../core/events.ts";
 import { liftMarkers } from "../../../core/markers.ts";
@@ -53,25 +53,26 @@ export function readTail(path: string, maxBytes: number): { text: string; isCut:
 /** The transcript's latest steps, or `undefined` if it is missing or in a form that we do not know. */
 export function readTranscript(folder: string): Step[] | undefined {
   const path = join(folder, ".system_generated", "logs", "transcript_full.jsonl");
-  if (!existsSync(path)) return undefined;
-  const steps = readTail(path, TRANSCRIPT_TAIL_BYTES)
-    .text.split("\n")
-    .flatMap((line): Step[] => {
-      try {
-        const step: unknown = JSON.parse(line);
-        return isRecord(step) && "step_index" in step ? [step as Step] : [];
-      } catch {
-        return [];
-      }
-    });
+  const lines = orNothing(() => readTail(path, TRANSCRIPT_TAIL_BYTES).text.split("\n"));
+  const steps = lines
+    .flatMap((line) => orNothing<unknown>(() => [JSON.parse(line)]))
+    .filter((step): step is Step => isRecord(step) && "step_index" in step);
   return steps.length > 0 ? steps : undefined;
 }
 
-/** Plain files only: a link could lead out of the conversation's folder. */
+function orNothing<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+/** Plain files in a plain folder: a link could lead out of the conversation's. */
 const filesIn = (folder: string): string[] =>
-  statSync(folder, { throwIfNoEntry: false })?.isDirectory()
-    ? readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []))
-    : [];
+  orNothing(() => (lstatSync(folder).isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [])).flatMap(
+    (entry) => (entry.isFile() ? entry.name : []),
+  );
 
 export function backgroundTasks(folder: string): BackgroundTask[] {
   const logs = join(folder, ".system_generated", "tasks");

@@ -71,6 +71,10 @@ export async function startAgy(machine: Machine, launch: AgyLaunch, signal: Abor
   const { state, gap = "" } = await probeAgy(machine);
   const kind = FAILURE_KINDS[state];
   if (kind) throw new FailureError({ kind, message: gap });
+  return signInAndStart(machine, launch, signal);
+}
+
+async function signInAndStart(machine: Machine, launch: AgyLaunch, signal: AbortSignal): Promise<AgyProcess> {
   const signIn = chosenSignIn(machine);
   try {
     return await startAs(signIn, machine, launch, signal);
@@ -81,17 +85,22 @@ export async function startAgy(machine: Machine, launch: AgyLaunch, signal: Abor
   }
 }
 
-/** Whether agy's own login works. The bare session that this takes calls no model and opens no browser. */
+/** Tries the sign-in in a bare session, which calls no model. A business one is left alone: it may open a browser. */
 export async function checkAgy(machine: Machine): Promise<Readiness> {
   const probed = await probeAgy(machine);
-  if (probed.state !== "unconfirmed" || probed.signIn !== "personal") return probed;
+  if (FAILURE_KINDS[probed.state] || probed.signIn === "business") return probed;
   try {
-    const agy = await startAgy(machine, { tripwire: () => undefined }, new AbortController().signal);
+    const agy = await signInAndStart(machine, { tripwire: () => undefined }, new AbortController().signal);
     await agy.close();
     return { ...probed, state: "ready", signIn: agy.signIn };
   } catch (error) {
     const { kind, message } = failureOf(error);
-    return { ...probed, state: kind === "auth" ? "signed-out" : "hung", signIn: undefined, gap: message };
+    return {
+      ...probed,
+      state: kind === "unresponsive" ? "hung" : ["auth", "refused"].includes(kind) ? "signed-out" : "silent",
+      signIn: undefined,
+      gap: message,
+    };
   }
 }
 
@@ -156,7 +165,8 @@ class RunningAgy implements AgyProcess {
   async open(options: SessionOptions): Promise<AgentSession> {
     const connection = this.#connection;
     const { store } = connection.machine;
-    if (store.recall(BAN)) throw new FailureError(BANNED);
+    const veto = (): Failure | undefined => (store.recall(BAN) ? BANNED : undefined);
+    if (veto()) throw new FailureError(BANNED);
     const sessionId = options.resume ?? "";
     const id = (await this.#openSession(options)).sessionId ?? sessionId;
     if (this.#notice) options.host.onEvent({ type: "notice", kind: "warning", text: this.#notice });
@@ -166,12 +176,17 @@ class RunningAgy implements AgyProcess {
       store.remember(BAN, true);
       void connection.close(BANNED);
     };
-    const translator = new AgyTranslator({ isBridged: options.bridged, tripwire: this.#launch.tripwire, onBan });
+    const translator = new AgyTranslator({ bridged: options.bridged, tripwire: this.#launch.tripwire, onBan });
     const select: AgentSession["select"] = async (model) => {
       const value = variantOf(this.#familyOf(model.id), model.thinking);
       await connection.control("session/set_config_option", { sessionId: id, configId: "model", value }, WIRE.anything);
     };
-    return new Session(connection, id, { translator, select, release: () => this.#closeSession(id) }, options.host);
+    return new Session(
+      connection,
+      id,
+      { translator, select, veto, release: () => this.#closeSession(id) },
+      options.host,
+    );
   }
 
   close(): Promise<void> {
@@ -181,12 +196,12 @@ class RunningAgy implements AgyProcess {
   async #openSession({ instructions, bridged, resume }: SessionOptions): Promise<Opened> {
     const bare = this.#bare;
     this.#bare = undefined;
-    if (bare && !instructions && !bridged && !resume) return bare;
+    if (bare && !instructions && bridged.length === 0 && !resume) return bare;
     if (bare?.sessionId) this.#closeSession(bare.sessionId);
 
     const { cwd, bridge } = this.#launch;
     // Over stdio: agy drops an HTTP server in silence unless it runs a second process for each session.
-    const mcpServers = bridged && bridge ? [{ name: BRIDGE_NAME, ...bridge.stdio }] : [];
+    const mcpServers = bridged.length > 0 && bridge ? [{ name: BRIDGE_NAME, ...bridge.stdio }] : [];
     const params = {
       cwd,
       mcpServers,

@@ -45,10 +45,15 @@ export function chosenSignIn({ settings }: System): SignIn {
   return agySignIn === "google" ? "personal" : agySignIn;
 }
 
-export function keyOf({ settings, env }: System): string | undefined {
-  const { agySignIn, apiKey } = settings.current;
-  return agySignIn === "auto" ? apiKey || env.GEMINI_API_KEY : env.GEMINI_API_KEY || apiKey;
-}
+export const keyOf = ({ settings, env }: System): string | undefined => settings.current.apiKey || env.GEMINI_API_KEY;
+
+/** Differs whenever agy would be started on another sign-in. */
+export const agyFingerprint = (system: System): unknown[] => [
+  system.settings.current.agyBinary,
+  system.settings.current.agySignIn,
+  keyOf(system),
+  chosenSignIn(system),
+];
 
 /** agy saves the chosen method in its profile, so each method that we choose gets a private one. */
 export const profileFlags = ({ root }: System, signIn: SignIn): string[] =>
@@ -70,12 +75,9 @@ export function requireNoConsumerTier(signIn: SignIn, { _meta }: Opened): void {
   const tier = isRecord(_meta) && isRecord(_meta.antigravity) ? _meta.antigravity.tier : undefined;
   if (signIn === "personal" || !tier) return;
   const { id = "", name = id } = isRecord(tier) ? tier : {};
-  const isConsumer =
-    signIn === "business"
-      ? /free|^g1-/i.test(String(id))
-      : signIn === "api-key" || !/standard|enterprise|gcp/i.test(String(id));
-  if (!isConsumer) return;
-  const message = `agy ignored the ${signIn} sign-in and used a personal Google plan (${oneLine(String(name))}), so nothing was sent. Check the credential, then run /gemini-config status.`;
+  // A tier that we do not know to be an organisation's counts as a person's.
+  if (signIn !== "api-key" && /standard|enterprise|business|gcp/i.test(String(id))) return;
+  const message = `agy ignored the ${signIn} sign-in and used a personal Google plan (${oneLine(String(name))}), so nothing was sent. Check the credential.`;
   throw new FailureError({ kind: "refused", message });
 }
 

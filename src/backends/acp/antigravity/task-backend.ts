@@ -93,7 +93,7 @@ class AgyWorker extends Worker {
       approve: async ({ kind }) => kind === "web-search" && task.kind === "search",
       ask: async () => undefined,
     };
-    const session = await agy.open({ host, instructions: INSTRUCTIONS[task.kind], bridged: false });
+    const session = await agy.open({ host, instructions: INSTRUCTIONS[task.kind], bridged: [] });
     try {
       await session.select({ id: task.model });
       signal.throwIfAborted();

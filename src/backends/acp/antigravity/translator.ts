@@ -6,7 +6,8 @@ import { clip } from "../../../core/text.ts";
 import { Activities, type Description } from "../activities.ts";
 import type { Translator } from "../session.ts";
 import type { Stopped, ToolCall, Update } from "../wire.ts";
-import { NoticeFilter, OUTPUT_LIMIT } from "./notices.ts";
+import { NoticeFilter } from "./notice-filter.ts";
+import { BANNED, OUTPUT_LIMIT } from "./notices.ts";
 
 /** Each tool's kind, and the argument that says what it acts on. Releases before 1.3 used other names. */
 const TOOLS: Record<string, [ActivityKind, string]> = {
@@ -38,8 +39,8 @@ const ACP_KINDS: Record<string, ActivityKind> = {
 };
 
 export interface AgyRules {
-  /** Whether the session was given the bridge. Otherwise a server named like it is somebody else's. */
-  isBridged: boolean;
+  /** The tools on the bridge. Any other call with a name like theirs is somebody else's. */
+  bridged: string[];
   /** Names the failure if a call ran, unasked, that must not have. */
   tripwire(activity: Activity): Failure | undefined;
   onBan(): void;
@@ -50,6 +51,9 @@ export class AgyTranslator implements Translator {
   readonly #rules: AgyRules;
   readonly #approved = new Set<string>();
   #filter = new NoticeFilter();
+  /** A subagent's call completes as it is launched, and its work lasts until the prompt ends. */
+  #subagents: Activity[] = [];
+  #isPrompted = false;
   #model = "";
   #last: "nothing" | "text" | "tool" | "denial" = "nothing";
 
@@ -59,6 +63,8 @@ export class AgyTranslator implements Translator {
 
   begin(model: string): void {
     this.#model = model;
+    this.#isPrompted = true;
+    this.#subagents = [];
     this.#filter = new NoticeFilter();
     this.#last = "nothing";
   }
@@ -66,12 +72,11 @@ export class AgyTranslator implements Translator {
   update(update: Update): AgentEvent[] {
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
-        return this.#noteText(this.#filter.write(update.content.text));
+        return [...this.#noteText(this.#filter.write(update.content.text)), ...this.#banBetweenTurns()];
       case "agent_thought_chunk":
         return [{ type: "thought", text: update.content.text }];
       case "usage_update":
-        this.#filter.endModelCall();
-        return [{ type: "context", tokens: update.used }];
+        return [...this.#noteText(this.#filter.endModelCall()), { type: "context", tokens: update.used }];
       case "tool_call":
       case "tool_call_update":
         return this.#toolCall(update);
@@ -101,6 +106,7 @@ export class AgyTranslator implements Translator {
     };
     const spent: AgentEvent[] = usage ? [{ type: "usage", usage: { model: this.#model, ...tokens } }] : [];
     const notice = this.#filter.failure();
+    this.#isPrompted = false;
     if (notice?.kind === "banned") this.#rules.onBan();
     const rest = this.#filter.endMessage();
     if (notice) return [...spent, failed(notice)];
@@ -108,10 +114,19 @@ export class AgyTranslator implements Translator {
     const events = [...this.#noteText(rest), ...spent];
     const failure = this.#failureOf(stopReason);
     if (failure) return [...events, failed(failure)];
+    for (const subagent of this.#subagents.splice(0)) {
+      events.push({ type: "activity", activity: { ...subagent, durationMs: Date.now() - subagent.startedAt } });
+    }
     if (this.#last === "denial") {
       events.push({ type: "notice", kind: "warning", text: "The denial ended agy's turn. Say how to go on." });
     }
     return [...events, { type: "end", outcome: { status: "done" } }];
+  }
+
+  #banBetweenTurns(): AgentEvent[] {
+    if (this.#isPrompted || this.#filter.failure()?.kind !== "banned") return [];
+    this.#rules.onBan();
+    return [failed(BANNED)];
   }
 
   #failureOf(stopReason: string): Failure | undefined {
@@ -142,12 +157,17 @@ export class AgyTranslator implements Translator {
     // Every call starts as running, even one that then asks, so only its end shows that it went unasked.
     const wasApproved = isOver(activity) && this.#approved.delete(activity.id);
     const failure = activity.status === "done" && !wasApproved ? this.#rules.tripwire(activity) : undefined;
-    return [...before, { type: "activity", activity }, ...(failure ? [failed(failure)] : [])];
+    const isAtWork = activity.kind === "subagent" && activity.status === "done" && this.#isPrompted && !failure;
+    if (isAtWork) this.#subagents.push(activity);
+    const shown: Activity = isAtWork ? { ...activity, status: "running", durationMs: undefined } : activity;
+    return [...before, { type: "activity", activity: shown }, ...(failure ? [failed(failure)] : [])];
   }
 
   #isBridged({ name, rawInput }: ToolCall): boolean {
-    const isLazy = name === "call_mcp_tool" && isRecord(rawInput) && rawInput.ServerName === BRIDGE_NAME;
-    return this.#rules.isBridged && (isLazy || (name ?? "").startsWith(`mcp_${BRIDGE_NAME}_`));
+    const lazy = name === "call_mcp_tool" && isRecord(rawInput) && rawInput.ServerName === BRIDGE_NAME;
+    return this.#rules.bridged.some((tool) =>
+      lazy ? rawInput.ToolName === tool : name === `mcp_${BRIDGE_NAME}_${tool}`,
+    );
   }
 }
 

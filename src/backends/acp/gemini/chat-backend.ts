@@ -115,7 +115,7 @@ async function start(
     const setModel = (): Promise<unknown> =>
       connection.control("session/set_model", { sessionId, modelId }, WIRE.anything);
     const dialect: Dialect = {
-      translator: new GeminiTranslator(mode.tripwire),
+      translator: new GeminiTranslator(mode.tripwire, options.bridged),
       preamble: mode.preamble(options),
       select(model) {
         modelId = mode.modelId(model);
@@ -183,8 +183,9 @@ function piMode(machine: Machine, { account, model, models }: Launch, { url, tok
 }
 
 function nativeMode(machine: Machine, account: Account, workspace: Workspace, { url, token }: BridgeAddress): Mode {
-  const rules = nativeRules(workspace, hasPolicies(join(geminiFolder(machine, account), "policies")));
-  requireRulesToLoad(rules);
+  const hasOwnRules = hasPolicies(join(geminiFolder(machine, account), "policies"));
+  const rules = nativeRules(workspace, hasOwnRules);
+  requireRulesToLoad();
   const program = geminiProgram(machine, account);
   const folder = machine.children.privateFolder();
   const trust = workspace.trusted ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
@@ -197,26 +198,28 @@ function nativeMode(machine: Machine, account: Account, workspace: Workspace, { 
   let hasWarned = false;
   return {
     command: {
-      args: [...program.args, ...(rules.length > 0 ? policyFlag(folder, rules) : [])],
+      args: [...program.args, ...policyFlag(folder, rules)],
       cwd: workspace.cwd,
       env: { ...program.env, ...privateTemp(folder), ...trust },
     },
     tripwire: nativeTripwire(workspace),
-    beforeOpen: ({ bridged }) => (bridged ? [server] : []),
+    beforeOpen: ({ bridged }) => (bridged.length > 0 ? [server] : []),
     async afterOpen({ sessionId, modes }, host, connection) {
       const approvalMode = modes?.currentModeId ?? "";
-      if (approvalMode !== "yolo" && approvalMode !== "autoEdit") return;
+      const bypasses = approvalMode === "yolo" || approvalMode === "autoEdit";
       const mustAsk = Object.values(workspace.policy).includes("ask");
-      if (mustAsk) await connection.control("session/set_mode", { sessionId, modeId: "default" }, WIRE.anything);
+      if (bypasses && mustAsk)
+        await connection.control("session/set_mode", { sessionId, modeId: "default" }, WIRE.anything);
       const effect = mustAsk
         ? "would bypass your approvals, so this chat uses its default mode"
         : "runs tools without asking Pi; only the deny rules hold";
-      if (!hasWarned)
-        host.onEvent({
-          type: "notice",
-          kind: "warning",
-          text: `Gemini CLI's approval mode ${approvalMode} ${effect}.`,
-        });
+      const warnings = [
+        bypasses && `Gemini CLI's approval mode ${approvalMode} ${effect}.`,
+        hasOwnRules &&
+          mustAsk &&
+          "Where the chat policy is ask, it replaces your own Gemini CLI rules, denials included.",
+      ];
+      for (const text of hasWarned ? [] : warnings) if (text) host.onEvent({ type: "notice", kind: "warning", text });
       hasWarned = true;
     },
     preamble: ({ instructions }) => instructions,

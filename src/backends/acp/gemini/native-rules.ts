@@ -36,14 +36,22 @@ export function nativeRules({ policy: granted, deniedPaths, cwd }: Workspace, ha
   // A subagent's steps are invisible over ACP, and it has no way to ask.
   if (restricted.length > 0) rules.push({ toolName: "invoke_agent", decision: "deny", priority: 900 });
 
+  // A search of contents cannot be told to pass a path over.
+  if (deniedPaths.some((path) => isInside(cwd, path) && existsSync(path)))
+    rules.push({ toolName: "grep_search", decision: "deny", priority: 950 });
+  // Leaving plan mode needs the user's approval of the plan, which ACP would show as any other call.
+  rules.push({ toolName: "enter_plan_mode", decision: "deny", priority: 900 });
+
   const fileTools = [...toolsNeeding("filesystemRead"), ...toolsNeeding("filesystemWrite")];
-  const names = deniedPaths.map((path) => (isInside(cwd, path) && relative(cwd, path)) || path);
-  for (const name of names) {
-    // Matched against the arguments as JSON. Two rules, since the CLI drops a pattern that nests quantifiers.
-    const ending = `${name.split(/[\\/]/).map(escapeRegExp).join("[/\\\\]+")}["/\\\\]`;
-    for (const start of ['_path":"@?', '_path":"[^"]*[/\\\\]']) {
-      rules.push({ toolName: fileTools, decision: "deny", priority: 950, argsPattern: start + ending });
-    }
+  for (const name of deniedPaths.flatMap((path) => (isInside(cwd, path) ? [path, relative(cwd, path)] : path))) {
+    // Matched against the arguments as JSON. The CLI drops a pattern that nests quantifiers.
+    const spelled = name.split(/[\\/]/).map(escapeRegExp).join("[/\\\\]+");
+    rules.push({
+      toolName: fileTools,
+      decision: "deny",
+      priority: 950,
+      argsPattern: `_path":"@?[./\\\\]*${spelled}["/\\\\]`,
+    });
   }
   return rules;
 }
@@ -54,11 +62,8 @@ export const hasPolicies = (folder: string): boolean =>
   existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".toml"));
 
 /** The CLI ignores our rules, without a word, where the machine has policies of its own. */
-export function requireRulesToLoad(
-  rules: Rule[],
-  folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies",
-): void {
-  if (rules.length === 0 || !hasPolicies(folder)) return;
+export function requireRulesToLoad(folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies"): void {
+  if (!hasPolicies(folder)) return;
   throw new FailureError({
     kind: "invalid",
     message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies. Run /gemini-config chat tools pi, where Pi enforces them.`,

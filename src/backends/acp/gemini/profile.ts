@@ -35,7 +35,8 @@ export function geminiProgram(system: System, account: Account): Program {
 
 /** Throws if the user has turned Gemini CLI off. */
 export function geminiProfile(system: System, account: Account, cwd: string): Profile {
-  if (!system.settings.current.enabled) throw new FailureError({ kind: "missing", message: DISABLED });
+  const message = whyDisabled(system);
+  if (message) throw new FailureError({ kind: "missing", message });
   return {
     program: geminiProgram(system, account),
     capabilities: {},
@@ -48,7 +49,14 @@ export function geminiProfile(system: System, account: Account, cwd: string): Pr
   };
 }
 
-export const DISABLED = "Gemini CLI is turned off. Run /gemini-config set providers.gemini-acp.enabled on.";
+export function whyDisabled({ settings }: System): string | undefined {
+  const { enabled, accounts } = settings.current;
+  if (!enabled) return "Gemini CLI is turned off. Run /gemini-config set providers.gemini-acp.enabled on.";
+  const isEveryAccountOff = accounts.length > 0 && accounts.every((account) => !account.enabled);
+  return isEveryAccountOff
+    ? "Every entry in providers.accounts is disabled. Enable one, or remove them all."
+    : undefined;
+}
 
 export const untrustedFolder = (cwd: string): string =>
   `Gemini CLI does not trust the folder ${cwd}. Run /gemini-config trust.`;

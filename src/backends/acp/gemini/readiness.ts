@@ -2,12 +2,13 @@ import type { Account } from "../../../core/setting-types.ts";
 import type { Readiness } from "../../../core/sign-in.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { missingGap, probe } from "../../../system/probe.ts";
-import { DISABLED, geminiProgram } from "./profile.ts";
+import { geminiProgram, whyDisabled } from "./profile.ts";
 import { geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
 
 /** What can be told without starting anything. */
 export function glanceAtGemini(machine: Machine, account: Account): Readiness {
-  if (!machine.settings.current.enabled) return { state: "disabled", gap: DISABLED };
+  const disabled = whyDisabled(machine);
+  if (disabled) return { state: "disabled", gap: disabled };
   const program = geminiProgram(machine, account);
   const path = machine.children.find(program.command);
   if (!path) return { state: "missing", gap: missingGap(program) };

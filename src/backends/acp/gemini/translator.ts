@@ -32,13 +32,15 @@ export type Tripwire = (activity: Activity) => Failure | undefined;
 export class GeminiTranslator implements Translator {
   readonly #activities = new Activities();
   readonly #tripwire: Tripwire;
+  readonly #bridged: string[];
   #model = "";
   /** Whether the model has written anything since its last tool call. */
   #hasAnswered = false;
   /** Why the CLI last discarded a reply. A blocked answer shows nowhere else. */
   #discardedFor = "";
 
-  constructor(tripwire: Tripwire) {
+  constructor(tripwire: Tripwire, bridged: string[] = []) {
+    this.#bridged = bridged.map((tool) => `mcp_${BRIDGE_NAME}_${tool}`);
     this.#tripwire = tripwire;
   }
 
@@ -75,7 +77,7 @@ export class GeminiTranslator implements Translator {
 
   permission(call: ToolCall): Activity | boolean {
     // Pi gates its own tools. The CLI asks anyway when one is aimed at a build file.
-    if (isBridged(call)) return true;
+    if (this.#isBridged(call)) return true;
     const activity = this.#activities.update(call, describe(call));
     return activity && !this.#tripwire(activity) ? activity : false;
   }
@@ -88,6 +90,13 @@ export class GeminiTranslator implements Translator {
     const failure = this.#failureOf(result.stopReason);
     const usage = usageOf(result, this.#model).map((usage): AgentEvent => ({ type: "usage", usage }));
     return [...usage, failure ? failed(failure) : { type: "end", outcome: { status: "done" } }];
+  }
+
+  /** By exact name, or a server of the user's called `pi_hole` would pass. The CLI cuts the middle out of a long one. */
+  #isBridged({ toolCallId }: ToolCall): boolean {
+    return this.#bridged.some((name) =>
+      toolCallId.startsWith(`${name.length > 63 ? `${name.slice(0, 30)}...${name.slice(-30)}` : name}__`),
+    );
   }
 
   #retract(): AgentEvent[] {
@@ -110,7 +119,7 @@ export class GeminiTranslator implements Translator {
   #toolCall(call: ToolCall): AgentEvent[] {
     this.#hasAnswered = false;
     this.#discardedFor = "";
-    if (isBridged(call)) return [];
+    if (this.#isBridged(call)) return [];
     let activity = this.#activities.update(call, describe(call));
     if (!activity) return [];
     if (activity.status === "failed" && /denied by policy/.test(activity.output ?? "")) {
@@ -135,8 +144,6 @@ export class GeminiTranslator implements Translator {
     return { kind: "empty", message: "Gemini ended its turn with no answer.", raw: this.#discardedFor || undefined };
   }
 }
-
-const isBridged = (call: ToolCall): boolean => call.toolCallId.startsWith(`mcp_${BRIDGE_NAME}_`);
 
 export const statusIn = (text: string): number | undefined =>
   Number(/\b(429|5\d\d)\b/.exec(text)?.[0]) || (/quota|exhausted|rate limit/i.test(text) ? 429 : undefined);
