@@ -3,9 +3,9 @@ import { CANCELLED } from "../core/failure.ts";
 import { describeSignIn, type SignIn } from "../core/sign-in.ts";
 import { AccountOrder } from "../routing/account-order.ts";
 import type { Agent } from "./agent-slot.ts";
-import type { Line, Parts } from "./line.ts";
+import type { Line } from "./line.ts";
 import { Lines } from "./lines.ts";
-import type { ChatRequest, Reply } from "./request.ts";
+import type { ChatRequest, Parts, Reply } from "./request.ts";
 import { Turn } from "./turn.ts";
 
 /** One Pi session's chat with one back end. It owns a process, which it ends when it has been idle for long. */
@@ -94,7 +94,7 @@ export class Conversation {
     this.#idleTimer = setTimeout(() => {
       // A side call that was handed a tool call may never come back, and nothing else would say so.
       const isAbandoned = this.#parts.host.isSideCall && this.#turn?.heldCallId !== undefined;
-      const isBusy = (this.#turn !== undefined && !isAbandoned) || this.lines.current?.isBusy;
+      const isBusy = (this.#turn !== undefined && !isAbandoned) || this.lines.current?.work.isBusy;
       if (isBusy) this.#expireLater();
       else void this.close();
     }, this.#parts.machine.settings.current.idleTtlMs).unref();

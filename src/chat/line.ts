@@ -1,21 +1,13 @@
 import { randomUUID } from "node:crypto";
-import type { AgentSession, ChatBackend, Question, SessionHost } from "../core/agent.ts";
+import type { AgentSession, Question, SessionHost } from "../core/agent.ts";
 import { type Offer, type ToolResult, toolError } from "../core/bridge.ts";
-import { type Activity, type AgentEvent, hasSideEffects, isOver } from "../core/events.ts";
+import type { Activity, AgentEvent } from "../core/events.ts";
 import { FailureError, messageOf } from "../core/failure.ts";
-import { plural } from "../core/text.ts";
-import type { Machine } from "../system/machine.ts";
 import type { Agent } from "./agent-slot.ts";
 import { type Checkpoint, digestMessages } from "./checkpoint.ts";
-import type { ChatHost, Message, OfferedTool, ToolCall } from "./request.ts";
+import { OwnWork } from "./own-work.ts";
+import type { Message, OfferedTool, Parts, ToolCall } from "./request.ts";
 import { TicketedOffer } from "./tickets.ts";
-
-/** What a conversation is made of. */
-export interface Parts {
-  machine: Machine;
-  backend: ChatBackend;
-  host: ChatHost;
-}
 
 /** The turn that a line is working for. */
 export interface Listener {
@@ -42,10 +34,10 @@ const TICKET_AT = 5 / 6;
 
 export const checkpointName = (sessionId: string): string => `checkpoint:${sessionId}`;
 
-/** One agent session: its tools, its own calls under way, and how much of Pi's history it holds. */
+/** One agent session: the tools that it is offered, and how much of Pi's history it holds. */
 export class Line implements SessionHost {
   readonly agent: Agent;
-  readonly running = new Map<string, Activity>();
+  readonly work: OwnWork;
   session!: AgentSession;
   checkpoint?: Checkpoint;
   listener?: Listener;
@@ -57,13 +49,8 @@ export class Line implements SessionHost {
   isBridgeMissing = false;
   readonly #parts: Parts;
   readonly #key: string;
-  /** Calls that have had their card, whatever the agent still says of them. */
-  readonly #interrupted = new Set<string>();
-  /** Background tasks that a cancel or an earlier process has ended. The agent records neither. */
-  readonly #endedTasks = new Set<string>();
   #tickets?: TicketedOffer;
   #dialogLife = new AbortController();
-  #aside = "";
 
   static async open(parts: Parts, agent: Agent, setup: LineSetup, resume?: Checkpoint): Promise<Line> {
     const line = new Line(parts, agent, setup.key);
@@ -84,7 +71,8 @@ export class Line implements SessionHost {
       resume: resume?.sessionId,
     });
     line.checkpoint = resume;
-    line.endTasks();
+    // Whatever a resumed session had left running died with its process.
+    line.work.endTasks();
     line.prompts = resume?.prompts ?? 0;
     if (isFenced) await line.#requireBridge(listed);
     return line;
@@ -94,22 +82,7 @@ export class Line implements SessionHost {
     this.#parts = parts;
     this.agent = agent;
     this.#key = key;
-  }
-
-  get runningCalls(): Activity[] {
-    return [...this.running.values()].filter(({ status }) => status === "running");
-  }
-
-  /** Whether ending the session would end work that is still under way. */
-  get isBusy(): boolean {
-    return this.runningCalls.length > 0 || this.backgroundTasks().length > 0;
-  }
-
-  backgroundTasks(): string[] {
-    const tasks = this.#parts.backend.backgroundTasks?.(this.session.id) ?? [];
-    // Remembered, since only the end of the agent's transcript is read.
-    for (const { id, isFinished } of tasks) if (isFinished) this.#endedTasks.add(id);
-    return tasks.flatMap(({ id }) => (this.#endedTasks.has(id) ? [] : id));
+    this.work = new OwnWork(parts, () => this.session.id);
   }
 
   /** Notes that the session has been sent `messages`. It is clean once its reply to them has ended well. */
@@ -134,25 +107,16 @@ export class Line implements SessionHost {
     this.listener = undefined;
     this.#dialogLife.abort();
     this.#dialogLife = new AbortController();
-    const lost = this.runningCalls;
-    for (const activity of lost) {
-      this.#interrupted.add(activity.id);
-      this.#track({ ...activity, status: "unknown", durationMs: Date.now() - activity.startedAt });
-    }
-    this.running.clear();
-    const ended = this.endTasks();
-    if (ended > 0) this.#parts.host.say(`Stopped ${plural(ended, "background task")}.`, "warning");
-    this.#parts.host.showRunning([]);
-    return { lost, stopped: this.session.cancel() };
+    return { lost: this.work.cutShort(), stopped: this.session.cancel() };
   }
 
   onEvent(event: AgentEvent): void {
-    if (event.type === "activity" && this.#interrupted.has(event.activity.id)) return;
-    if (event.type === "activity") this.#track(event.activity);
+    if (event.type === "activity" && !this.work.track(event.activity)) return;
     if (event.type === "context") this.contextTokens = event.tokens;
     if (event.type === "notice" && event.kind === "warning") this.#parts.host.say(event.text, "warning");
     if (this.listener) this.listener.onEvent(event);
-    else this.#betweenTurns(event);
+    // After a turn that was stopped, more text is only its tail.
+    else if (this.checkpoint?.isClean) this.work.overhear(event);
   }
 
   async approve(activity: Activity): Promise<boolean> {
@@ -167,13 +131,6 @@ export class Line implements SessionHost {
     return this.#waitOnUser(this.#parts.host.ask(question, this.#dialogLife.signal));
   }
 
-  /** Notes that the live background tasks are over, and says how many there were. */
-  endTasks(): number {
-    const live = this.backgroundTasks();
-    for (const id of live) this.#endedTasks.add(id);
-    return live.length;
-  }
-
   async #waitOnUser<T>(answer: Promise<T>): Promise<T> {
     this.dialogs++;
     try {
@@ -181,40 +138,6 @@ export class Line implements SessionHost {
     } finally {
       this.dialogs--;
     }
-  }
-
-  #track(activity: Activity): void {
-    const { host, machine } = this.#parts;
-    if (isOver(activity)) {
-      this.running.delete(activity.id);
-      machine.trace("tool.end", { kind: activity.kind, status: activity.status, durationMs: activity.durationMs });
-      host.showCard(activity);
-    } else {
-      const isStarting = activity.status === "running" && this.running.get(activity.id)?.status !== "running";
-      if (isStarting && hasSideEffects(activity)) host.noteStart(activity);
-      this.running.set(activity.id, activity);
-    }
-    host.showRunning([...this.running.values()]);
-  }
-
-  /** `agy` goes on working after a turn, and marks the end of what it then says only by a usage update. */
-  #betweenTurns(event: AgentEvent): void {
-    if (event.type === "text" && this.checkpoint?.isClean) this.#aside += event.text;
-    if (event.type !== "context" || this.#aside.trim() === "") return;
-    const title = `${this.#parts.backend.label}, in the background`;
-    const output = this.#aside.trim();
-    this.#parts.host.showRunning([...this.running.values()]);
-    this.#aside = "";
-    this.#parts.host.showCard({
-      id: randomUUID(),
-      tool: "message",
-      kind: "other",
-      title,
-      status: "done",
-      paths: [],
-      output,
-      startedAt: Date.now(),
-    });
   }
 
   #offer(tools: OfferedTool[]): Offer {

@@ -6,10 +6,10 @@ import type { Account } from "../core/setting-types.ts";
 import { allowanceOf } from "../core/sign-in.ts";
 import { type Agent, AgentSlot } from "./agent-slot.ts";
 import { type Checkpoint, digestOf, plan } from "./checkpoint.ts";
-import { checkpointName, Line, type LineSetup, type Parts } from "./line.ts";
+import { checkpointName, Line, type LineSetup } from "./line.ts";
 import { Meter } from "./meter.ts";
 import { continuation, rebuild, requireFit } from "./prompts.ts";
-import type { ChatRequest } from "./request.ts";
+import type { ChatRequest, Parts } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
 
 export interface Attempt {
@@ -68,7 +68,7 @@ export class Lines {
 
   /** Gives up the session, so that the next turn starts another. */
   drop(): void {
-    if (this.#line?.isBusy) this.interrupt(this.#line);
+    if (this.#line?.work.isBusy) this.interrupt(this.#line);
     this.#line?.session.release();
     this.#line = undefined;
   }
@@ -107,7 +107,7 @@ export class Lines {
     const { maxSessionInputTokens, maxPromptSessions } = machine.settings.current;
     const maxTokens = Math.min(maxSessionInputTokens, backend.maxContextTokens(agent.launch.mode));
     // A rebuild would end the background tasks, which is worse than a large session.
-    const isBusy = (checkpoint?.contextTokens ?? 0) >= maxTokens && this.current?.isBusy;
+    const isBusy = (checkpoint?.contextTokens ?? 0) >= maxTokens && this.current?.work.isBusy;
     const planned = plan(checkpoint, setup.key, request.messages, isBusy ? Number.POSITIVE_INFINITY : maxTokens);
     machine.trace("plan", {
       action: planned.action,

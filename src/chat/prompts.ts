@@ -2,9 +2,8 @@
 import type { Activity, Content } from "../core/events.ts";
 import { FailureError } from "../core/failure.ts";
 import { plural } from "../core/text.ts";
-import type { Parts } from "./line.ts";
 import { replay, shorten } from "./replay.ts";
-import type { ChatRequest, Message } from "./request.ts";
+import type { ChatRequest, Message, Parts } from "./request.ts";
 
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 const KEEP_SMALL =

@@ -1,8 +1,9 @@
-import type { ModelChoice, Question, ToolMode, Workspace } from "../core/agent.ts";
+import type { ChatBackend, ModelChoice, Question, ToolMode, Workspace } from "../core/agent.ts";
 import type { ToolSpec } from "../core/bridge.ts";
 import type { Activity, Content, Usage } from "../core/events.ts";
 import type { Failure } from "../core/failure.ts";
 import type { SignIn } from "../core/sign-in.ts";
+import type { Machine } from "../system/machine.ts";
 
 export interface ToolCall {
   id: string;
@@ -87,4 +88,11 @@ export interface ChatHost {
   approve(activity: Activity, workspace: Workspace, signal: AbortSignal): Promise<boolean>;
   ask(question: Question, signal: AbortSignal): Promise<string[] | undefined>;
   choose(title: string, options: string[]): Promise<string | undefined>;
+}
+
+/** What a conversation is made of. */
+export interface Parts {
+  machine: Machine;
+  backend: ChatBackend;
+  host: ChatHost;
 }

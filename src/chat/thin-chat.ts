@@ -3,8 +3,7 @@ import type { Content } from "../core/events.ts";
 import { CANCELLED, FailureError } from "../core/failure.ts";
 import { API_KEY_ROUTE } from "../core/sign-in.ts";
 import { type Checkpoint, unseenMessages } from "./checkpoint.ts";
-import type { Parts } from "./line.ts";
-import type { ChatRequest } from "./request.ts";
+import type { ChatRequest, Parts } from "./request.ts";
 
 const ACCEPTED = "thin-chat-accepted";
 const NOTICE = `You are on a personal Google sign-in.

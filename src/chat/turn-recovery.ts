@@ -3,7 +3,7 @@ import type { Failure } from "../core/failure.ts";
 import { clip, formatDuration, oneLine } from "../core/text.ts";
 import { AccountOrder } from "../routing/account-order.ts";
 import { type Decision, decide } from "../routing/recovery.ts";
-import type { Parts } from "./line.ts";
+import type { Parts } from "./request.ts";
 
 const MAX_RESTARTS = 2;
 const MAX_LISTED = 10;

@@ -2,7 +2,8 @@ import type { AgentEvent } from "../core/events.ts";
 import type { Failure } from "../core/failure.ts";
 import { clip, formatDuration, oneLine } from "../core/text.ts";
 import { type Deadlines, Watchdog } from "../routing/watchdog.ts";
-import type { Line, Parts } from "./line.ts";
+import type { Line } from "./line.ts";
+import type { Parts } from "./request.ts";
 
 export interface WatchedTurn {
   /** The session at work, while the turn streams. */
@@ -36,7 +37,7 @@ export class TurnWatch {
       },
       // A background task from an earlier turn is no excuse for silence in this one.
       runningTools: () =>
-        [...(turn.activeLine()?.running.values() ?? [])]
+        (turn.activeLine()?.work.running ?? [])
           .filter(({ startedAt }) => startedAt >= this.#startedAt)
           .map(({ id }) => id),
       onDeadline: (deadline, toolId) => this.#overran(deadline, toolId),
@@ -70,7 +71,7 @@ export class TurnWatch {
   #overran(deadline: keyof Deadlines, toolId = ""): void {
     const { backend, host } = this.#parts;
     const limit = formatDuration(this.#deadlines[deadline]);
-    if (deadline === "silenceMs" && this.#turn.activeLine()?.backgroundTasks().length) {
+    if (deadline === "silenceMs" && this.#turn.activeLine()?.work.backgroundTasks().length) {
       // The agent holds its prompt open while it waits for them.
       queueMicrotask(() => this.#watchdog.progress());
       return;
@@ -79,7 +80,7 @@ export class TurnWatch {
       this.#turn.fail({ kind: "stalled", message: `${backend.label} made no progress for ${limit}. Send it again.` });
       return;
     }
-    const title = this.#turn.activeLine()?.running.get(toolId)?.title;
+    const title = this.#turn.activeLine()?.work.running.find(({ id }) => id === toolId)?.title;
     const what = `${title ? `"${clip(oneLine(title), 80)}"` : "This turn"} has run for ${limit}`;
     if (host.isWatched()) host.say(`${what}. Esc stops it.`, "warning");
     else

@@ -1,22 +1,16 @@
+import { isDeepStrictEqual } from "node:util";
 import { type ToolResult, toolError } from "../core/bridge.ts";
 import { type AgentEvent, type Content, failed, isOver } from "../core/events.ts";
 import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { allowanceOf } from "../core/sign-in.ts";
-import { unseenMessages } from "./checkpoint.ts";
-import type { Line, Parts } from "./line.ts";
+import type { Line } from "./line.ts";
 import type { Lines } from "./lines.ts";
 import { fits } from "./prompts.ts";
-import type { ChatRequest, Message, Reply, ToolCall } from "./request.ts";
+import type { ChatRequest, Message, Parts, Reply, ToolCall } from "./request.ts";
+import { resumptionOf, withSteering } from "./resumption.ts";
 import { TurnRecovery } from "./turn-recovery.ts";
 import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
 import { TurnWatch } from "./turn-watch.ts";
-
-/** Steering goes ahead of the result that carries it, since Gemini CLI later cuts an old result to its first 2 KB. */
-const labelled = (words: Content[]): Content[] => [
-  { type: "text", text: "[While this tool ran, the user sent you this message:]" },
-  ...words,
-  { type: "text", text: "[End of the user's message. The tool's output follows.]" },
-];
 
 export interface TurnEvents {
   /** A session has been prompted. */
@@ -77,14 +71,11 @@ export class Turn {
     const line = this.#line;
     if (this.#state.phase !== "parked" || !line?.checkpoint) return false;
     const { held } = this.#state;
-    const isSameModel =
-      request.model.id === this.#request.model.id && request.model.thinking === this.#request.model.thinking;
+    const isSameModel = isDeepStrictEqual(request.model, this.#request.model);
     const isSameSetup = isSameModel && this.#lines.setupOf(request, line.agent).key === line.checkpoint.setup;
-    const unseen = isSameSetup ? unseenMessages(line.checkpoint, request.messages) : undefined;
-    const result = unseen?.find((message) => message.role === "tool" && message.callId === held?.id);
-    const said = (unseen ?? []).filter((message) => message !== result);
-    if (!unseen || (held && !result) || said.some(({ role }) => role !== "user")) return false;
-    const words = this.#isThin ? request.typed : said.flatMap(contentOf);
+    const added = isSameSetup && resumptionOf(line.checkpoint, request.messages, held?.id);
+    if (!added) return false;
+    const words = this.#isThin ? request.typed : added.words;
     // Gemini CLI takes no second prompt, so it hears of steering in a rebuild.
     if (!held && (words.length === 0 || !this.#parts.backend.keepsSessions || !fits(this.#parts, words))) return false;
 
@@ -94,11 +85,8 @@ export class Turn {
     this.#isSteeringQueued = undefined;
     reply.setSession(line.session.id);
     reply.setContextSize(line.contextTokens);
-    if (result?.role === "tool") this.#watch.sawTool(Date.now() - this.#parkedAt);
-    const steering = words.length > 0 ? labelled(words) : [];
-    const answer =
-      result?.role === "tool" ? { content: [...steering, ...result.content], isError: result.isError } : undefined;
-    this.#dispatch({ type: "resume", result: answer });
+    if (held) this.#watch.sawTool(Date.now() - this.#parkedAt);
+    this.#dispatch({ type: "resume", result: added.result && withSteering(added.result, words) });
     this.#followSignal();
     return true;
   }
@@ -245,10 +233,10 @@ export class Turn {
     this.#charge(line);
     line.listener = undefined;
     // A cancel would also end the background tasks of earlier turns.
-    const isQuiet = this.#hasAgentEnded && line.running.size === 0 && line.agent.process.isAlive;
-    if (isQuiet && line.isBusy) return;
+    const isQuiet = this.#hasAgentEnded && line.work.running.length === 0 && line.agent.process.isAlive;
+    if (isQuiet && line.work.isBusy) return;
     const { lost, stopped } = this.#lines.interrupt(line);
-    for (const activity of lost) this.#recovery.ranInAgent({ ...activity, status: "unknown" });
+    for (const activity of lost) this.#recovery.ranInAgent(activity);
     this.#stopped = stopped;
   }
 
@@ -290,5 +278,3 @@ export class Turn {
       : messages;
   }
 }
-
-const contentOf = (message: Message): Content[] => (message.role === "assistant" ? [] : message.content);

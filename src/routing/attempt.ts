@@ -5,7 +5,7 @@ import type { Answer, Task, TaskContext } from "../core/task.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
 import type { Route } from "./routes.ts";
 
-export const MAX_SEARCHES = 5;
+const MAX_SEARCHES = 5;
 
 export type Findings = Pick<Answer, "text" | "groundings" | "searches" | "usage" | "notices" | "isCutShort">;
 

@@ -8,7 +8,7 @@ import { complete, quoted } from "./gemini.ts";
 
 export type Schema = Record<string, unknown>;
 
-export const SCHEMA_EXAMPLE = { schema: { type: "object", properties: { name: { type: "string" } } } };
+const SCHEMA_EXAMPLE = { schema: { type: "object", properties: { name: { type: "string" } } } };
 const MAX_DEPTH = 20;
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const isNumber = (value: unknown): boolean => typeof value === "number";

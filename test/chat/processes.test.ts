@@ -100,10 +100,10 @@ describe.each([
     const cut = bytes.indexOf("日") + 1;
     const rawHex = [bytes.subarray(0, cut).toString("hex"), bytes.subarray(cut).toString("hex")];
     const { pi } = await openOnFake(
-      { flavour, sessionId: "one", turns: [{ when: "", steps: [{ rawHex }] }] },
+      { flavour, sessionId: "one", turns: [{ when: "", steps: [{ sleep: 300, rawHex }] }] },
       { settings },
     );
-    expect((await pi.ask("hello")).text).toBe("naïve 日本");
+    expect(await pi.ask("hello")).toMatchObject({ stopReason: "stop", text: "naïve 日本" });
     expect((await pi.quit()).stderr).toBe("");
   });
 

@@ -56,7 +56,7 @@ export class AgyOverview {
   tasks(): TaskView[] {
     const { folder } = this;
     const line = this.line();
-    const live = line?.backgroundTasks() ?? [];
+    const live = line?.work.backgroundTasks() ?? [];
     const logged = (folder ? backgroundTasks(folder) : []).map(({ id, command, log, isFinished }): TaskView => {
       const isRunning = live.includes(id);
       return {
@@ -67,11 +67,8 @@ export class AgyOverview {
         log,
       };
     });
-    const unlogged = [...(line?.running.values() ?? [])]
-      .filter(
-        ({ title, status }) =>
-          status === "running" && !logged.some((task) => task.isRunning && task.title === oneLine(title)),
-      )
+    const unlogged = (line?.work.running ?? [])
+      .filter(({ title }) => !logged.some((task) => task.isRunning && task.title === oneLine(title)))
       .map(({ id, kind, title, startedAt }): TaskView => {
         const status = `running ${formatDuration(Date.now() - startedAt)}`;
         return { id: `${kind}-${oneLine(id).slice(-4)}`, title: oneLine(title), status, isRunning: true };

@@ -50,7 +50,7 @@ async function stop({ agy, own }: Chats, ctx: ExtensionCommandContext, id: strin
   }
   if (id !== "all" && running.length > 1)
     return `agy cannot stop one task alone, and ${running.length} are running. ${offerAll}`;
-  line.endTasks();
+  line.work.endTasks();
   if (own.antigravity.turn) ctx.abort();
   await own.antigravity.lines.interrupt(line).stopped;
   agy.showHints();

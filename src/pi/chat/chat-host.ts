@@ -33,7 +33,7 @@ export function userChatHost(host: Host, provider: Provider, { dialogs, approval
       host.context() && host.pi.appendEntry(CARD_START, toCardEntry({ ...activity, diff: undefined })),
     showCard: (activity) => host.context() && host.pi.appendEntry(CARD, toCardEntry(activity)),
     showRunning(activities: Activity[]) {
-      const latest = activities.findLast(({ status }) => status === "running");
+      const latest = activities.at(-1);
       working(latest && headingOf(latest).join(" "));
       onRunning();
     },

@@ -1,6 +1,5 @@
 import { Conversation } from "../../chat/conversation.ts";
-import type { Parts } from "../../chat/line.ts";
-import type { ChatRequest, Reply } from "../../chat/request.ts";
+import type { ChatRequest, Parts, Reply } from "../../chat/request.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Bridge } from "../../core/bridge.ts";
 import { CANCELLED } from "../../core/failure.ts";

@@ -4,7 +4,7 @@ import { parseJsonc } from "../../system/jsonc.ts";
 import type { System } from "../../system/system.ts";
 
 /** The two policies have a command of their own, which asks before granting what is risky. */
-export const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
+const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
   (name) => SETTINGS[name].key && !name.endsWith("Policy"),
 );
 

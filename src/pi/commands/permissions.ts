@@ -9,7 +9,7 @@ const USAGE = `Use /gemini-config permissions chat|tools ${CAPABILITIES.join("|"
 const RISK = "The tools are called by a model, often on web pages and files that can carry instructions.";
 
 export const shownGrant = (grant: Grant): string => (grant === "ask" ? "ask" : grant ? "on" : "off");
-export const isRisky = (policy: PolicyName, capability: Capability, grant: Grant): boolean =>
+const isRisky = (policy: PolicyName, capability: Capability, grant: Grant): boolean =>
   policy === "toolsPolicy" && capability !== "filesystemRead" && grant === true;
 
 /** Writes both policies out, so that an older single one stops standing for chat without changing it. */

@@ -1,5 +1,4 @@
 import type { Usage } from "@earendil-works/pi-ai";
-import { messageOf } from "../../core/failure.ts";
 import { totalUsage } from "../../core/prices.ts";
 import { PAYERS } from "../../core/sign-in.ts";
 import type { Answer } from "../../core/task.ts";
@@ -31,13 +30,9 @@ export function billFor(host: Host, answers: Answer[]): Bill {
   };
 }
 
-/** Adds an answer to the ledger. It has been paid for, so a ledger that cannot be written does not lose it. */
+/** Adds an answer to the ledger. */
 export function recordAnswer(host: Host, session: string, answer: Answer, askedModel: string): void {
   const { route, account, usage } = answer;
   const { spent } = billFor(host, [answer]);
-  try {
-    recordSpend(host.system.store, session, { route, account, model: usage.at(-1)?.model ?? askedModel, ...spent });
-  } catch (error) {
-    host.say(`pi-gemini could not record what a call cost: ${messageOf(error)}`, "warning");
-  }
+  recordSpend(host.system.store, session, { route, account, model: usage.at(-1)?.model ?? askedModel, ...spent });
 }

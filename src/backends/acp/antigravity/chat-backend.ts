@@ -5,7 +5,7 @@ import { isDenied } from "../../../system/denied-paths.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
 import type { Family } from "./models.ts";
-import { startAgy } from "./process.ts";
+import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
 import { agyFingerprint } from "./sign-in.ts";
 import type { AgyRules } from "./translator.ts";
 
@@ -14,7 +14,7 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
     provider: "antigravity",
     label: "agy",
     bridgedCallLimitMs: 180_000,
-    maxPromptBytes: 112 * 1024,
+    maxPromptBytes: MAX_PROMPT_BYTES,
     keepsSessions: true,
     // Google forbids rotating consumer accounts, and nothing here can tell one from another.
     accounts: () => [{ name: "default", env: {} }],

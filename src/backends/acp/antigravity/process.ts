@@ -40,6 +40,9 @@ export interface AgyProcess extends AgentProcess {
   families: Family[];
 }
 
+/** agy silently cuts a longer prompt, at somewhere from 128 KiB up. */
+export const MAX_PROMPT_BYTES = 112 * 1024;
+
 const FAILURE_KINDS: Partial<Record<Readiness["state"], Failure["kind"]>> = {
   missing: "missing",
   "too-old": "too-old",

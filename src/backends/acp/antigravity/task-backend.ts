@@ -7,11 +7,10 @@ import { type Job, type Offer, type Task, type TaskBackend, textOf } from "../..
 import type { Machine } from "../../../system/machine.ts";
 import { Pool, Worker } from "../workers.ts";
 import { conversationFolder, readTranscript, searchesIn } from "./disk.ts";
-import { type AgyProcess, startAgy } from "./process.ts";
-import { chosenSignIn, glanceAtAgy, keyOf, probeAgy } from "./sign-in.ts";
+import { type AgyProcess, MAX_PROMPT_BYTES, startAgy } from "./process.ts";
+import { agyFingerprint, glanceAtAgy, probeAgy } from "./sign-in.ts";
 import type { AgyRules } from "./translator.ts";
 
-const MAX_PROMPT_BYTES = 112 * 1024;
 const INSTRUCTIONS = {
   search: "Answer the request with search_web, and use no other tool.",
   answer: "Answer the request directly, and use no tool.",
@@ -54,7 +53,7 @@ export class AgyBackend implements TaskBackend {
   run(job: Job): Promise<void> {
     const machine = this.#machine;
     return this.#pool.run(job, {
-      terms: [machine.settings.current.agyBinary, chosenSignIn(machine), keyOf(machine)],
+      terms: agyFingerprint(machine),
       start: () => new AgyWorker(machine, job.task.kind),
     });
   }
