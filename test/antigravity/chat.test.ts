@@ -306,3 +306,29 @@ test("a forbidden call between turns is stopped and said", async () => {
   await expect.poll(() => pi.notices().at(-1)).toContain("ran run_command without asking");
   await expect.poll(() => fake.received("session/cancel")).toHaveLength(1);
 });
+
+test("compaction during a bridged call happens once, and other extensions' calls stay out of the conversation", async () => {
+  const box = await sandbox({ settings: AGY_ON_KEY, piSettings: { compaction: { keepRecentTokens: 1 } } });
+  addMcpServer(box, "direct");
+  const fake = installFake(box, {
+    flavour: "agy",
+    turns: [
+      { when: "<conversation>", steps: [{ say: "THE-SUMMARY" }] },
+      { when: "HEY", steps: [{ say: "Finished." }, { context: 9000 }] },
+      { when: "work$", steps: [{ context: 1_040_000 }, { mcp: { name: "mcp__loud__shout", args: { text: "hey" } } }] },
+    ],
+  });
+  const pi = startPi(box, { model, extensions: WITH_NEIGHBOUR });
+  await pi.ask("EARLY-WORDS");
+  const { text, events } = await pi.ask("work");
+  expect(text).toBe("Finished.");
+  expect(events.filter(({ type }) => /^(compaction|tool_execution)_end$/.test(type))).toHaveLength(2);
+  expect(fake.prompts().at(-1)).toMatch(/THE-SUMMARY.*HEY/s);
+
+  const chat = fake.received("session/prompt").at(-1).sessionId;
+  expect(await pi.command("/side title subagent")).toBe("stop: Fake answer.\nstop: Fake answer.");
+  await pi.ask("next");
+  const sent = fake.received("session/prompt").slice(-3);
+  expect(sent.map(({ sessionId }) => sessionId === chat)).toEqual([false, false, true]);
+  expect(new Set(sent.map(({ sessionId }) => sessionId)).size).toBe(3);
+});

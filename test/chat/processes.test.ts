@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
 import { isDelta, NATIVE, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
@@ -24,7 +25,9 @@ test("loading, listing models and using another model start nothing; selecting o
   expect(box.processes()).toHaveLength(1);
 
   await pi.request("set_model", { provider: "gemini-acp", modelId: "gemini-3.8-flash" });
-  await expect.poll(() => fakes[0].received("initialize")).toMatchObject([{ clientInfo: { name: "pi-gemini" } }]);
+  await expect
+    .poll(() => fakes[0].received("initialize"))
+    .toMatchObject([{ clientInfo: { name: manifest.name, version: manifest.version } }]);
 });
 
 test.each([

@@ -243,3 +243,31 @@ test("with every account disabled, no other key is billed", async () => {
   expect((await runPi(box, "hello")).stderr).toContain("Every entry in providers.accounts is disabled");
   expect(box.api.requests).toEqual([]);
 });
+
+test("through the CLI, each lasting kind of 429 stops at once, and a per-minute one is waited out on the same account", async () => {
+  const detail = (type: string, fields: object) => ({ "@type": `type.googleapis.com/google.rpc.${type}`, ...fields });
+  const violations = (...ids: string[]) => detail("QuotaFailure", { violations: ids.map((quotaId) => ({ quotaId })) });
+  const codeAssist = (reason: string) => [detail("ErrorInfo", { reason, domain: "cloudcode-pa.googleapis.com" })];
+  const perMinute = "GenerateRequestsPerMinutePerProjectPerModel-FreeTier";
+  const { pi, api } = await openPi();
+  const lasting = [
+    [
+      refuse(429, "Quota exceeded.", [violations(perMinute, "GenerateRequestsPerDayPerProjectPerModel-FreeTier")]),
+      /daily quota/,
+    ],
+    [refuse(429, "Quota exceeded for requests per day. Please retry in 13h11m31.915339865s."), /resets in 13 h 12 min/],
+    [refuse(429, "Quota exceeded for metric: requests, limit: 0, model: flash"), /no allowance.*billing/],
+    [refuse(429, "Your quota will reset after 19h14m47s.", codeAssist("QUOTA_EXHAUSTED")), /resets in 19 h 15 min/],
+  ] as const;
+  for (const [reply, words] of lasting) {
+    const before = api.chats.length;
+    api.script = () => reply;
+    expect((await pi.ask("hello")).errorMessage).toMatch(words);
+    expect(api.chats.length).toBe(before + 1);
+  }
+
+  const brief = refuse(429, "Quota exceeded.", [violations(perMinute), detail("RetryInfo", { retryDelay: "0.5s" })]);
+  const replies = [brief, brief];
+  api.script = () => replies.shift();
+  expect((await pi.ask("hello")).text).toBe("Scripted answer.");
+});

@@ -89,15 +89,12 @@ async function start(
 
   const mode = workspace ? nativeMode(machine, account, workspace, bridge) : piMode(machine, launch, bridge);
   const { args, cwd, env } = mode.command;
+  // A proxy cannot reach the bridge, and must not see its token.
+  const unproxied = [machine.env.no_proxy ?? machine.env.NO_PROXY ?? [], "127.0.0.1"].flat().join(",");
   const command = {
     args: [...args, "--acp", ...(args.includes("-m") || args.includes("--model") ? [] : ["-m", cliModelId(model)])],
     cwd,
-    // A proxy cannot reach the bridge, and must not see its token.
-    env: {
-      ...env,
-      NO_PROXY: [machine.env.NO_PROXY ?? machine.env.no_proxy ?? [], "127.0.0.1"].flat().join(","),
-      no_proxy: undefined,
-    },
+    env: { ...env, NO_PROXY: unproxied, no_proxy: unproxied },
   };
   const connection = await Connection.start(machine, profile, command, signal).catch((error: unknown) => {
     mode.remove();

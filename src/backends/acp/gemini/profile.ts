@@ -6,7 +6,7 @@ import { clip, oneLine } from "../../../core/text.ts";
 import type { Program } from "../../../system/probe.ts";
 import type { System } from "../../../system/system.ts";
 import type { Profile } from "../connection.ts";
-import { SIGNED_OUT } from "./sign-in.ts";
+import { geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
 
 const AUTH_REQUIRED = -32_000;
 
@@ -23,7 +23,9 @@ export function geminiProgram(system: System, account: Account): Program {
       NODE_COMPILE_CACHE: system.env.NODE_COMPILE_CACHE ?? join(system.root, "compile-cache"),
       // An expired Google sign-in would open a browser before the handshake.
       NO_BROWSER: "true",
-      GEMINI_API_KEY: system.env.GEMINI_API_KEY || apiKey,
+      // The saved key is passed only where it is the sign-in, since the CLI's shell can read it.
+      GEMINI_API_KEY:
+        system.env.GEMINI_API_KEY || (geminiSignIn(system, account)?.signIn === "api-key" ? apiKey : undefined),
       ...account.env,
     },
     // A cautious floor: the fence around its tools rests on `--admin-policy`, and only 0.72.0 has been run.

@@ -112,7 +112,8 @@ export class GeminiTranslator implements Translator {
       return [{ type: "notice", kind: "retry", text: "Unusable reply, retrying" }];
     }
     const failure = classifyApiError(statusIn(reason), reason);
-    if (Number(attempt) > MAX_CLI_RETRIES) return [failed(failure)];
+    // Gemini CLI 0.72 takes some used-up quotas for passing limits.
+    if (failure.kind === "quota" || Number(attempt) > MAX_CLI_RETRIES) return [failed(failure)];
     return [{ type: "notice", kind: "retry", text: `${retrying(failure)} in ${seconds} s` }];
   }
 
