@@ -44,11 +44,14 @@ export class Lines {
     return this.#line?.agent === this.slot.agent ? this.#line : undefined;
   }
 
-  async warm(account: Account, model: string): Promise<Agent> {
+  async warm(account: Account, model: string, signal?: AbortSignal): Promise<Agent> {
     const { backend, host } = this.#parts;
     const mode = host.isSideCall && !backend.keepsSessions ? "pi" : backend.toolMode(account);
     const models = [...new Set([model, ...host.models()])];
-    return this.slot.obtain({ account, mode, workspace: await host.workspace(mode), model, models });
+    const workspace = await host.workspace(mode);
+    // Making a worktree takes a while, and the chat may have closed meanwhile.
+    if (signal?.aborted) throw new FailureError(CANCELLED);
+    return this.slot.obtain({ account, mode, workspace, model, models });
   }
 
   prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
@@ -90,7 +93,7 @@ export class Lines {
     };
     checkWanted();
     if (!this.slot.agent) host.working(`Starting ${backend.label}`);
-    const agent = await this.warm(attempt.account, request.model.id);
+    const agent = await this.warm(attempt.account, request.model.id, attempt.signal);
     checkWanted();
     host.working();
     if (!this.current) this.drop();

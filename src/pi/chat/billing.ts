@@ -1,11 +1,11 @@
 import type { Api, Model, Usage as PiUsage } from "@earendil-works/pi-ai";
 import type { Payer } from "../../chat/request.ts";
 import type { Usage } from "../../core/events.ts";
-import { currentModelId } from "../../core/models.ts";
+import { AUTO_MODEL, currentModelId } from "../../core/models.ts";
 import { type Price, totalUsage } from "../../core/prices.ts";
 import { PAYERS } from "../../core/sign-in.ts";
 import { recordSpend } from "../../system/spend.ts";
-import type { Host } from "../host.ts";
+import type { Host, Level } from "../host.ts";
 
 /** The user's `modelOverrides` price the model asked for. Any other that answered has its list price. */
 function priceFor(host: Host, asked: Model<Api>, answered: string): Price | undefined {
@@ -41,4 +41,14 @@ export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer
     if (rest.length > 0)
       host.pi.appendUsage({ kind: "agent_steps", provider, model, usage: toPiUsage(host, asked, rest), note });
   }
+}
+
+/** What the user should know about the price of these calls. */
+export function costNotices(asked: string, calls: Usage[], { signIn }: Payer): [string, Level][] {
+  const notices: [string, Level][] = [];
+  const other = calls.find(({ model }) => model !== asked && asked !== AUTO_MODEL)?.model;
+  if (other) notices.push([`${other} answered in place of ${asked}, and the turn is priced as ${other}.`, "warning"]);
+  const { isPlan, payer } = PAYERS[signIn];
+  if (isPlan && calls.length > 0) notices.push([`Costs shown are list-price estimates: ${payer} pays.`, "info"]);
+  return notices;
 }
