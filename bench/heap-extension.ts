@@ -1,12 +1,15 @@
-// Lets the soak read Pi's memory after a full collection.
+// Lets the soak read Pi's memory with nothing in it that V8 could give back.
+import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
 export default function heap(pi) {
   setFlagsFromString("--expose-gc");
   pi.registerCommand("heap", {
-    handler(_args, ctx) {
-      runInNewContext("gc")();
+    async handler(_args, ctx) {
+      // An ordinary collection keeps its empty pages, which double the resident size of bare Pi too.
+      runInNewContext("gc")({ type: "major", execution: "sync", flavor: "last-resort" });
+      await sleep(1000);
       ctx.ui.notify(JSON.stringify(process.memoryUsage()));
     },
   });
