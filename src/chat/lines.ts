@@ -45,7 +45,9 @@ export class Lines {
   }
 
   async warm(account: Account, model: string, signal?: AbortSignal): Promise<Agent> {
-    const { backend, host } = this.#parts;
+    const { backend, machine, host } = this.#parts;
+    const ban = machine.bans.find(backend.provider, account.name);
+    if (ban) throw new FailureError(ban);
     const mode = host.isSideCall && !backend.keepsSessions ? "pi" : backend.toolMode(account);
     const models = [...new Set([model, ...host.models()])];
     const workspace = await host.workspace(mode);

@@ -1,4 +1,4 @@
-import type { Failure } from "./failure.ts";
+import { BANNED, type Failure, OVERFLOW } from "./failure.ts";
 import { clip, formatDuration, oneLine } from "./text.ts";
 
 /** Gemini CLI draws the same line: a longer wait is a used-up quota, not a rate limit. */
@@ -26,12 +26,7 @@ export function classifyApiError(status: number | undefined, raw: string): Failu
 }
 
 function diagnose(status: number | undefined, raw: string): Failure {
-  if (/violation of Terms of Service/i.test(raw)) {
-    return {
-      kind: "banned",
-      message: "Google has disabled this service for the account over its terms. Stop here and appeal to Google.",
-    };
-  }
+  if (/violation of Terms of Service/i.test(raw)) return BANNED;
   if (/IneligibleTier|UNSUPPORTED_CLIENT|no longer supported for Gemini Code Assist|#3501/i.test(raw)) {
     return {
       kind: "auth",
@@ -40,9 +35,7 @@ function diagnose(status: number | undefined, raw: string): Failure {
     };
   }
   if (status === 429 || /RESOURCE_EXHAUSTED|QUOTA_EXHAUSTED|CAPACITY_EXHAUSTED/.test(raw)) return diagnoseLimit(raw);
-  if (/input token count.{0,40}exceeds/i.test(raw)) {
-    return { kind: "overflow", message: "Gemini ran out of room for this conversation. Run /compact, or send less." };
-  }
+  if (/input token count.{0,40}exceeds/i.test(raw)) return OVERFLOW;
   if (/function (response|call) turn|number of function response parts/i.test(raw)) {
     return {
       kind: "corrupt-history",

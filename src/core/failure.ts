@@ -44,6 +44,17 @@ export class FailureError extends Error {
 
 export const CANCELLED: Failure = { kind: "cancelled", message: "Cancelled." };
 
+export const BANNED: Failure = {
+  kind: "banned",
+  message:
+    "Google has disabled this service for the account over its terms. Nothing more will be sent. Appeal to Google; once it is restored, run /gemini-config clear-ban.",
+};
+
+export const OVERFLOW: Failure = {
+  kind: "overflow",
+  message: "Gemini ran out of room for this conversation. Run /compact, or send less.",
+};
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** An error that nobody classified is not understood, so it is never retried. */

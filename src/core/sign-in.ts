@@ -1,5 +1,10 @@
+import type { Failure, FailureKind } from "./failure.ts";
+
 /** How one of Google's programs is signed in. `personal` also stands for a sign-in that cannot be identified. */
 export type SignIn = "api-key" | "cloud" | "business" | "code-assist" | "personal";
+
+/** Whose account it is: one of the two programs', or `api` for a key that neither uses. */
+export type Issuer = "gemini-acp" | "antigravity" | "api";
 
 /**
  * Google bars using a personal Antigravity sign-in as another agent's worker. On it, only thin chat is offered: a
@@ -29,10 +34,26 @@ export function describeSignIn(signIn: SignIn): string[] {
 /** What a check found, without a model call, a browser or a change to anything. */
 export interface Readiness {
   /** `unconfirmed` is installed, with a sign-in that only a real request can vouch for. */
-  state: "ready" | "unconfirmed" | "disabled" | "missing" | "too-old" | "hung" | "silent" | "signed-out";
+  state: "ready" | "unconfirmed" | "disabled" | "banned" | "missing" | "too-old" | "hung" | "silent" | "signed-out";
   path?: string;
   version?: string;
   signIn?: SignIn;
   /** What is wrong, then the one command that fixes it. */
   gap?: string;
+}
+
+const UNREADY: Partial<Record<Readiness["state"], FailureKind>> = {
+  disabled: "missing",
+  banned: "banned",
+  missing: "missing",
+  "too-old": "too-old",
+  hung: "unresponsive",
+  silent: "unresponsive",
+  "signed-out": "auth",
+};
+
+/** The failure that awaits whoever uses the program as it stands, if any does. */
+export function failureAhead({ state, gap }: Readiness): Failure | undefined {
+  const kind = UNREADY[state];
+  return kind && { kind, message: gap ?? "It is not ready. Run /gemini-config status." };
 }

@@ -1,7 +1,7 @@
 import type { AgentEvent, Content, Grounding, Usage } from "./events.ts";
 import type { Failure } from "./failure.ts";
 import type { Account } from "./setting-types.ts";
-import type { Readiness, SignIn } from "./sign-in.ts";
+import type { Issuer, Readiness, SignIn } from "./sign-in.ts";
 
 export type RouteName = "api" | "a2a" | "acp" | "agy" | "cli";
 
@@ -59,8 +59,8 @@ export class RoutesError extends Error {
 /** An account on which a back end could run a task. */
 export interface Offer {
   account: Account;
-  /** Whose account it is. Offers that agree on this and on the account's name draw on one quota. */
-  program: "gemini-acp" | "antigravity" | "api";
+  /** Offers that agree on this and on the account's name draw on one quota. */
+  program: Issuer;
   /** A sign-in that is not given counts as personal, and gets no task. */
   readiness: Readiness;
 }

@@ -8,6 +8,7 @@ import { type Cooldown, Cooldowns, quotaScope, type Scope } from "./cooldowns.ts
 /** The accounts that one chat turn may use for one model, in order. */
 export class AccountOrder {
   readonly #system: System;
+  readonly #provider: ChatBackend["provider"];
   readonly #cooldowns: Cooldowns;
   readonly #all: Account[];
   readonly #scopeOf: (account: Account) => Scope;
@@ -16,6 +17,7 @@ export class AccountOrder {
 
   constructor(system: System, backend: ChatBackend, model: string) {
     this.#system = system;
+    this.#provider = backend.provider;
     this.#cooldowns = new Cooldowns(system.store);
     this.#all = backend.accounts();
     this.#scopeOf = ({ name }) => quotaScope(backend.provider, name, model);
@@ -42,6 +44,7 @@ export class AccountOrder {
       failure.kind === "quota" || (this.#all.length > 1 && ["rate-limit", "auth"].includes(failure.kind));
     const restMs = this.#system.settings.current.coolDownSeconds * 1000;
     if (isOwnFault) this.#cooldowns.start(this.#scopeOf(this.current), failure, restMs);
+    if (failure.kind === "banned") this.#system.bans.record(this.#provider, this.current.name);
     this.#failures.set(this.current.name, failure);
   }
 

@@ -1,4 +1,5 @@
 import type { Failure } from "../core/failure.ts";
+import type { Issuer } from "../core/sign-in.ts";
 import type { Store } from "../system/store.ts";
 
 export interface Cooldown {
@@ -10,7 +11,7 @@ export interface Cooldown {
 export type Scope = readonly string[];
 
 /** Chat and tasks draw on the same quota, so they share this scope. */
-export const quotaScope = (program: "gemini-acp" | "antigravity" | "api", account: string, model: string): Scope => [
+export const quotaScope = (program: Issuer, account: string, model: string): Scope => [
   "quota",
   program,
   account,

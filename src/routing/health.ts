@@ -2,11 +2,9 @@ import type { Failure, FailureKind } from "../core/failure.ts";
 import type { Task } from "../core/task.ts";
 import type { System } from "../system/system.ts";
 import { type Cooldown, Cooldowns, quotaScope, type Scope } from "./cooldowns.ts";
-import { payerOf, type Route } from "./routes.ts";
+import type { Route } from "./routes.ts";
 
 const REST_MS = 300_000;
-/** The fact that holds each ban notice, by payer. Only the user clears it. */
-export const BANS = "task-bans";
 
 /** These say something about the request, and nothing about the route. */
 const BLAMELESS: FailureKind[] = ["invalid", "refused", "empty", "overflow", "cancelled"];
@@ -24,9 +22,8 @@ export class Health {
   }
 
   /** A task that reaches a banned account stops there: a ban is neither retried nor routed around. */
-  ban(route: Route): Failure | undefined {
-    const notice = this.#bans()[payerOf(route)];
-    return notice ? { kind: "banned", message: `${notice} Tasks stay stopped until /gcs clear-ban.` } : undefined;
+  ban({ program, account }: Route): Failure | undefined {
+    return this.#system.bans.find(program, account.name);
   }
 
   /** A used-up quota. The route is not tried until it resets. */
@@ -42,7 +39,7 @@ export class Health {
   failed(route: Route, work: Work, failure: Failure): void {
     if (BLAMELESS.includes(failure.kind)) return;
     if (failure.kind === "banned") {
-      this.#system.store.remember(BANS, { ...this.#bans(), [payerOf(route)]: failure.message });
+      this.#system.bans.record(route.program, route.account.name);
     } else if (failure.kind === "quota") {
       this.#cooldowns.start(ownQuota(route, work), failure, this.#system.settings.current.coolDownSeconds * 1000);
     } else {
@@ -53,10 +50,6 @@ export class Health {
   answered(route: Route, work: Work): void {
     this.#cooldowns.end(rest(route, work));
     this.#cooldowns.end(throttle(route, work));
-  }
-
-  #bans(): Record<string, string> {
-    return this.#system.store.recall(BANS) ?? {};
   }
 }
 

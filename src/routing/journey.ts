@@ -63,7 +63,7 @@ export class Journey {
         return { ...result, notices, route: backend.route, account: account.name, signIn };
       }
       health.failed(route, this.#task, result);
-      this.#failures.set(route, health.ban(route) ?? result);
+      this.#failures.set(route, result);
       if (this.#isFinal(result)) break;
     }
     throw this.#giveUp();
@@ -75,8 +75,8 @@ export class Journey {
     const declined = route.backend.declines?.(this.#task);
     const throttled = [...this.#failures].find(([other, { kind }]) => kind === "rate-limit" && samePayer(other, route));
     return (
-      health.ban(route) ??
       obstacleOf(route) ??
+      health.ban(route) ??
       (declined ? { kind: "unfit", message: declined } : undefined) ??
       (route.needsConsent && !consent.isPossible(this.#context) ? NO_CONSENT : undefined) ??
       health.outOfQuota(route, this.#task)?.failure ??

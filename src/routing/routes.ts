@@ -1,6 +1,6 @@
-import type { Failure, FailureKind } from "../core/failure.ts";
+import type { Failure } from "../core/failure.ts";
 import type { Settings } from "../core/settings.ts";
-import { API_KEY_ROUTE, allowanceOf, type Readiness, type SignIn } from "../core/sign-in.ts";
+import { API_KEY_ROUTE, allowanceOf, failureAhead, type SignIn } from "../core/sign-in.ts";
 import type { Offer, RouteName, TaskBackend } from "../core/task.ts";
 
 /** A back end on one account. */
@@ -14,15 +14,6 @@ export interface Route extends Offer {
 const AUTOMATIC_ORDER: RouteName[] = ["api", "acp", "a2a", "agy", "cli"];
 /** Nobody is told that these are missing unless they asked for them. */
 const OPTIONAL: RouteName[] = ["a2a", "agy"];
-
-const UNREADY: Partial<Record<Readiness["state"], FailureKind>> = {
-  disabled: "missing",
-  missing: "missing",
-  "too-old": "too-old",
-  hung: "unresponsive",
-  silent: "unresponsive",
-  "signed-out": "auth",
-};
 
 /** The one ordered list of routes, usable or not. */
 export function listRoutes(backends: TaskBackend[], settings: Settings): Route[] {
@@ -40,15 +31,13 @@ export function listRoutes(backends: TaskBackend[], settings: Settings): Route[]
 
 /** Why the route can take no task at all, if it cannot. */
 export function obstacleOf({ readiness, signIn }: Route): Failure | undefined {
-  const kind = UNREADY[readiness.state];
-  if (kind) return { kind, message: readiness.gap ?? "It is not ready. Run /gemini-config status." };
+  const failure = failureAhead(readiness);
+  if (failure) return failure;
   if (allowanceOf(signIn) === "everything") return undefined;
   return { kind: "auth", message: `Google allows no tasks on a personal sign-in. ${API_KEY_ROUTE}` };
 }
 
-export const payerOf = ({ program, account }: Offer): string => `${program}/${account.name}`;
-
-export const samePayer = (a: Offer, b: Offer): boolean => payerOf(a) === payerOf(b);
+export const samePayer = (a: Offer, b: Offer): boolean => a.program === b.program && a.account.name === b.account.name;
 
 export const labelOf = (route: RouteName, account: string): string =>
   account === "default" ? route : `${route} (${account})`;

@@ -2,7 +2,7 @@ import { unlessAborted } from "../core/abort.ts";
 import { CANCELLED, FailureError } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
-import type { Readiness } from "../core/sign-in.ts";
+import { failureAhead, type Readiness } from "../core/sign-in.ts";
 import type { Answer, RouteStatus, Task, TaskBackend, TaskContext } from "../core/task.ts";
 import type { System } from "../system/system.ts";
 import { Consent, NO_CONSENT } from "./consent.ts";
@@ -69,9 +69,10 @@ export class Router {
 
   /** The back end's own view, narrowed by what the sign-in and the user allow. */
   async #check(route: Route): Promise<Readiness> {
-    const readiness = (await route.backend.check?.(route.account)) ?? route.readiness;
-    if (readiness.state !== "ready" && readiness.state !== "unconfirmed") return readiness;
-    const obstacle = this.#health.ban(route) ?? obstacleOf(route);
+    const found = (await route.backend.check?.(route.account)) ?? route.readiness;
+    const readiness = this.#system.bans.overrule(route.program, route.account.name, found);
+    if (failureAhead(readiness)) return readiness;
+    const obstacle = obstacleOf(route);
     if (obstacle) return { ...readiness, state: "disabled", gap: obstacle.message };
     if (!route.needsConsent) return readiness;
     const isRefused = this.#system.settings.current.apiKeyFallback === "off";

@@ -22,10 +22,10 @@ export const missingGap = ({ label, command, install }: Program): string =>
 export const tooOldGap = ({ label, floor, update }: Program, version: string): string =>
   `${label} ${version} is too old: ${floor} or later is needed. ${update}`;
 
-/** Asks a program for its version, and tells missing, too old, hung and silent apart. */
-export async function probe(machine: Machine, program: Program): Promise<Readiness> {
-  const path = machine.children.find(program.command);
-  if (!path) return { state: "missing", gap: missingGap(program) };
+/** Adds the program's version to what a glance has found, and tells too old, hung and silent apart. */
+export async function probe(machine: Machine, program: Program, glance: Readiness): Promise<Readiness> {
+  const { path } = glance;
+  if (!path) return glance;
 
   const args = [...program.args, "--version"];
   const child = await machine.children.spawn({ file: path, args, cwd: machine.home, env: program.env });
@@ -38,14 +38,14 @@ export async function probe(machine: Machine, program: Program): Promise<Readine
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
   const byHand = `Run "${[program.command, ...args].join(" ")}" in a terminal to see why.`;
   if (version && isOlder(version, program.floor)) {
-    return { state: "too-old", path, version, gap: tooOldGap(program, version) };
+    return { ...glance, state: "too-old", version, gap: tooOldGap(program, version) };
   }
-  if (version) return { state: "ready", path, version };
+  if (version) return { ...glance, version };
   if (deadline.aborted) {
     const gap = `${program.label} is installed, but slow or hung: no version in ${formatDuration(limitMs)}. ${byHand}`;
-    return { state: "hung", path, gap };
+    return { ...glance, state: "hung", gap };
   }
   const said = clip(oneLine(child.lastWords()), 200);
   const gap = `${program.label} ended (${ending}) and printed no version${said && `: ${said}`}. ${byHand}`;
-  return { state: "silent", path, gap };
+  return { ...glance, state: "silent", gap };
 }

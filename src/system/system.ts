@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Env } from "../core/settings.ts";
+import { Bans } from "./bans.ts";
 import { SettingsFile } from "./settings-file.ts";
 import { Store } from "./store.ts";
 
@@ -12,16 +13,19 @@ export interface System {
   root: string;
   settings: SettingsFile;
   store: Store;
+  bans: Bans;
 }
 
 export function createSystem(env: Env, warn: (text: string) => void, home = homedir()): System {
   const root = join(home, ".pi", "gemini-acp");
+  const store = new Store(join(root, "state.db"), warn);
   return {
     env,
     home,
     root,
     settings: new SettingsFile(join(root, "config", "settings.json"), env),
-    store: new Store(join(root, "state.db"), warn),
+    store,
+    bans: new Bans(store),
   };
 }
 

@@ -144,7 +144,7 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
   expect(JSON.stringify(fake.log())).not.toMatch(/MARKER|WORDS|OUTPUT|tidy|authenticate|scripted-key/);
 });
 
-test("a ban is never shown as an answer and stops everything, in every Pi, until it is reset", async () => {
+test("a ban is never shown as an answer and stops everything, in every Pi, until it is cleared", async () => {
   const ban = [
     { say: "\n⚠ This service has been disabled " },
     { say: "in this account for violation of Terms of Service." },
@@ -155,13 +155,15 @@ test("a ban is never shown as an answer and stops everything, in every Pi, until
   );
   expect(await pi.ask("hello")).toMatchObject({
     text: "",
-    errorMessage: expect.stringContaining("Google has disabled Antigravity"),
+    errorMessage: expect.stringContaining("Google has disabled this service"),
   });
   expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
   expect((await runPi(box, "again", { model })).stderr).toContain("Nothing more will be sent");
   expect([fake.starts().length, fake.prompts().length, fake.running().length]).toEqual([1, 1, 0]);
 
   await pi.command("/agy reset");
+  expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
+  await pi.command("/gemini-config clear-ban");
   expect((await pi.ask("restored")).text).toBe("Fake answer.");
 });
 
@@ -182,7 +184,7 @@ test("a ban that arrives between turns stops a live session in another Pi", asyn
   await pi.ask("hello");
   const other = startPi(box, { model });
   await other.ask("ban");
-  await expect.poll(() => other.notices().join()).toContain("Google has disabled Antigravity");
+  await expect.poll(() => other.notices().join()).toContain("Google has disabled this service");
   expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
   expect(fake.prompts()).toEqual(["hello", "ban"]);
 });

@@ -238,6 +238,23 @@ test("a store that cannot be written is said once, and costs no turn", async () 
   expect(occurrences(stderr, "could not be used")).toBe(1);
 });
 
+test("a ban notice stops every later turn, in any Pi, and no other account is tried", async () => {
+  const entries = [{ name: "primary" }, { name: "spare", env: { GEMINI_API_KEY: "key-two" } }];
+  const { pi, api, box } = await openPi({
+    settings: { providers: { accounts: { entries } } },
+    script: () => refuse(403, "This service has been disabled in this account for violation of Terms of Service."),
+  });
+  expect((await pi.ask("hello")).errorMessage).toContain("Nothing more will be sent");
+  expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
+  expect((await runPi(box, "elsewhere")).stderr).toContain("/gemini-config clear-ban");
+  expect(api.requests).toHaveLength(1);
+  expect(await pi.command("/gemini-config status")).toMatch(/primary: disabled by Google.*spare: ready/s);
+
+  api.script = () => say("Restored.");
+  await pi.command("/gemini-config clear-ban");
+  expect((await pi.ask("hello")).text).toBe("Restored.");
+});
+
 test("with every account disabled, no other key is billed", async () => {
   const box = await sandbox({ settings: { providers: { accounts: { entries: [{ name: "a", enabled: false }] } } } });
   expect((await runPi(box, "hello")).stderr).toContain("Every entry in providers.accounts is disabled");

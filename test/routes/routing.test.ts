@@ -4,11 +4,11 @@ import { describe, expect, test } from "vitest";
 import type { SignIn } from "../../src/core/sign-in.ts";
 import type { TaskBackend } from "../../src/core/task.ts";
 import { runA2aCommand } from "../../src/pi/a2a-commands.ts";
-import { runGcsCommand } from "../../src/pi/tools/gcs-command.ts";
 import { Cooldowns, quotaScope } from "../../src/routing/cooldowns.ts";
 import { Router } from "../../src/routing/runner.ts";
 import { machineOn, sandbox } from "../support/fixtures.ts";
 import { type ApiRequest, dailyQuota, type Reply, refuse, type Script } from "../support/gemini-api.ts";
+import { runPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 import { drive, hostOn, MODEL, openRoutes, rejection, runnerOn, searchGives, searching, taskOf } from "./rig.ts";
 
@@ -153,14 +153,14 @@ test("a ban stops the task and every later one, in any Pi process, until it is c
   const other = await runnerOn(box);
   for (const send of [answer, other.answer, other.search]) {
     expect((await rejection(send("hello"))).reasons).toMatchObject([
-      { account: "one", failure: { kind: "banned", message: expect.stringContaining("/gcs clear-ban") } },
+      { account: "one", failure: { kind: "banned", message: expect.stringContaining("/gemini-config clear-ban") } },
     ]);
   }
   expect(api.requests).toHaveLength(1);
-  expect((await other.runner.status(MODEL)).map(({ readiness }) => readiness.state)).toEqual(["disabled", "ready"]);
+  expect((await other.runner.status(MODEL)).map(({ readiness }) => readiness.state)).toEqual(["banned", "ready"]);
 
   api.script = undefined;
-  await runGcsCommand(await hostOn(box), undefined, "clear-ban", undefined);
+  await runPi(box, "/gemini-config clear-ban");
   expect(await answer("hello")).toMatchObject({ account: "one" });
 });
 

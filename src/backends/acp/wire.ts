@@ -102,3 +102,6 @@ export const WIRE = {
   stopped: Compile(Stopped),
   anything: Compile(Type.Unknown()),
 };
+
+/** The protocol's error code for a missing sign-in. */
+export const AUTH_REQUIRED = -32_000;

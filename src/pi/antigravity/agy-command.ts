@@ -1,5 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { BAN, chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
+import { chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
 import type { Checkpoint } from "../../chat/checkpoint.ts";
 import { checkpointName } from "../../chat/line.ts";
 import { allowanceOf, describeSignIn } from "../../core/sign-in.ts";
@@ -30,16 +30,14 @@ export async function runAgyCommand(
       ].join("\n");
     }
     case "reset": {
-      const wasBanned = store.recall(BAN);
       if (chats.own.antigravity.turn) throw new Error("agy is in the middle of a turn. Press Esc, then reset.");
       await chats.own.antigravity.close();
       if (sessionId !== undefined) store.forget(checkpointName(sessionId));
-      store.forget(BAN);
       chats.mark.note("antigravity");
       chats.agy.showHints();
       const history =
         allowanceOf(chats.agySignIn) === "everything" ? ", and sends it this chat's history (/new starts without)" : "";
-      return `The next turn starts a new agy conversation${history}.${wasBanned ? " The ban notice is cleared: send nothing unless Google has restored the account." : ""}`;
+      return `The next turn starts a new agy conversation${history}.`;
     }
     case "models":
       await chats.discoverAgyModels();

@@ -1,4 +1,4 @@
-import { glanceAtAgy } from "../../backends/acp/antigravity/sign-in.ts";
+import { AGY_ACCOUNT, glanceAtAgy } from "../../backends/acp/antigravity/sign-in.ts";
 import { glanceAtGemini } from "../../backends/acp/gemini/readiness.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
 import type { Failure } from "../../core/failure.ts";
@@ -35,7 +35,8 @@ export class ReadinessMark {
 
   /** Takes note of how the program last fared. */
   note(provider: Provider, failure?: Failure): void {
-    if (failure && failure.kind !== "missing")
+    // A glance shows these two, and shows when they are over.
+    if (failure && failure.kind !== "missing" && failure.kind !== "banned")
       this.#seen.set(provider, { kind: failure.kind, settings: this.#machine.settings.current });
     else this.#seen.delete(provider);
     this.update();
@@ -57,8 +58,10 @@ export class ReadinessMark {
     const machine = this.#machine;
     const glances =
       provider === "antigravity"
-        ? [glanceAtAgy(machine)]
-        : geminiAccounts(machine).map((account) => glanceAtGemini(machine, account));
+        ? [machine.bans.overrule(provider, AGY_ACCOUNT.name, glanceAtAgy(machine))]
+        : geminiAccounts(machine).map((account) =>
+            machine.bans.overrule(provider, account.name, glanceAtGemini(machine, account)),
+          );
     const gaps = glances.map(({ state }) => GAPS[state]);
     if (gaps.every(Boolean)) return gaps[0];
     // A change of settings may have been the fix.

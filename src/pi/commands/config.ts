@@ -20,8 +20,11 @@ const HELP = `/gemini-config  the settings screen
 /gemini-config chat [reset | <setting> [value]]
 /gemini-config permissions [chat|tools <capability> on|off|ask]
 /gemini-config trust [off]
+/gemini-config clear-ban  once Google has restored an account
 /gemini-config cache status | clear [--tool <name>] | enable | disable
 /gemini-config recall, search  status | enable | disable`;
+
+const BAN_CLEARED = "Requests will be sent again. If Google has not restored the account, the next one stops them.";
 
 const CHAT_SETTINGS: SettingName[] = [
   "toolMode",
@@ -90,6 +93,8 @@ async function dispatch(
       return runPermissions(system, words, ctx);
     case "trust":
       return setTrust(host, words, ctx);
+    case "clear-ban":
+      return system.bans.clear() ? BAN_CLEARED : "No ban notice has been seen.";
     case "cache":
     case "recall":
     case "search":

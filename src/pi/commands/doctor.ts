@@ -1,4 +1,5 @@
 import { checkAgy } from "../../backends/acp/antigravity/process.ts";
+import { AGY_ACCOUNT } from "../../backends/acp/antigravity/sign-in.ts";
 import { checkGemini } from "../../backends/acp/gemini/readiness.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
 import { describeSignIn, type Readiness } from "../../core/sign-in.ts";
@@ -11,6 +12,7 @@ const STATES: Record<Readiness["state"], string> = {
   ready: "ready",
   unconfirmed: "installed, sign-in not confirmed",
   disabled: "turned off",
+  banned: "disabled by Google",
   missing: "not installed",
   "too-old": "too old",
   hung: "installed, but slow or hung",
@@ -30,7 +32,9 @@ export async function doctor(host: Host, { machine, backends, mark }: Chats): Pr
   host.context()?.ui.setWidget("pi-gemini-doctor", ["Checking Gemini CLI and agy…"]);
   const [agy, ...geminis] = await Promise.all([
     checkAgy(machine),
-    ...accounts.map((account) => checkGemini(machine, account)),
+    ...accounts.map(async (account) =>
+      machine.bans.overrule("gemini-acp", account.name, await checkGemini(machine, account)),
+    ),
   ]).finally(() => host.context()?.ui.setWidget("pi-gemini-doctor", undefined));
   if (geminis.some(({ state }) => state === "ready")) mark.note("gemini-acp");
   if (agy.state === "ready") mark.note("antigravity");
@@ -56,7 +60,7 @@ export async function doctor(host: Host, { machine, backends, mark }: Chats): Pr
   const canChat = [agy, ...geminis].some(({ state }) => state === "ready" || state === "unconfirmed");
   return [
     ...sections,
-    section("Antigravity (agy)", agy, resting("antigravity", "default")),
+    section("Antigravity (agy)", agy, resting("antigravity", AGY_ACCOUNT.name)),
     `API key: ${keySource ? `from ${keySource}` : "none of ours"}. /gcs status lists the tools' routes.`,
     [`Settings: ${path}`, ...problems.map((problem) => `  Fix: ${problem}`)].join("\n"),
     ...(canChat ? [] : [WHICH_ROUTE]),

@@ -24,7 +24,7 @@ export async function logIn(chats: Chats, [which, accountName]: string[], ctx: E
   const file = machine.children.find(program.command);
   if (!file) throw new Error(missingGap(program));
   // A release from before `acp` would take that word for a prompt.
-  const { gap } = isAgy ? await probe(machine, program) : {};
+  const { gap } = isAgy ? await probe(machine, program, { state: "ready", path: file }) : {};
   if (gap) throw new Error(gap);
   if (ctx.mode !== "tui")
     throw new Error(`Signing in needs a terminal. Run this in one: ${[program.command, ...args].join(" ")}`);

@@ -19,6 +19,7 @@ const CONFIG_WORDS = [
   "recall",
   "search",
   "unset",
+  "clear-ban",
   "help",
   "permissions",
 ];

@@ -2,11 +2,10 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/failure.ts";
 import { load } from "../../core/lazy.ts";
 import { flag } from "../../core/setting-types.ts";
-import { BANS } from "../../routing/health.ts";
 import type { Host } from "../host.ts";
 import type { Toolbox } from "./toolbox.ts";
 
-const USAGE = "Use /gcs status, override true|false, clear-ban, install-a2a or server status|start|stop|restart.";
+const USAGE = "Use /gcs status, override true|false, install-a2a or server status|start|stop|restart.";
 
 export async function runGcsCommand(
   host: Host,
@@ -34,9 +33,6 @@ export async function runGcsCommand(
       await settings.save({ searchOverride });
       return overrideStatus(searchOverride);
     }
-    case "clear-ban":
-      host.system.store.forget(BANS);
-      return "Tasks will be sent again. If Google has not restored the account, the next one stops them.";
     case "install-a2a":
     case "server":
       return a2a([action, ...rest].join(" "));

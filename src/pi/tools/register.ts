@@ -23,7 +23,6 @@ export function registerTools(host: Host): void {
       "status",
       "override true",
       "override false",
-      "clear-ban",
       "install-a2a",
       ...["status", "start", "stop", "restart"].map((action) => `server ${action}`),
     ],

@@ -9,6 +9,11 @@ const SWITCHED = "gemini-tools-switched";
 /** The search tools that `/gcs override` hides. */
 const RIVALS = ["search-the-web", "search_and_read", "google_search"];
 
+interface Switched {
+  version: 1;
+  tools: string[];
+}
+
 const isShownFor = (model: ExtensionContext["model"], { toolVisibility }: Settings): boolean =>
   toolVisibility === "all" || /gemini/i.test(`${model?.provider}/${model?.id}`);
 
@@ -26,7 +31,9 @@ function toolsToHide(model: ExtensionContext["model"], settings: Settings, isNam
 const switchedOnBranch = ({ sessionManager }: ExtensionContext): string[] =>
   sessionManager
     .getBranch()
-    .flatMap((entry) => (entry.type === "custom" && entry.customType === SWITCHED ? (entry.data as string[]) : []));
+    .flatMap((entry) =>
+      entry.type === "custom" && entry.customType === SWITCHED ? (entry.data as Switched).tools : [],
+    );
 
 /** Keeps the active tools in step with the settings and the model. Returns the function that does it. */
 export function manageVisibility({ pi, system }: Host): (ctx: ExtensionContext) => void {
@@ -42,7 +49,7 @@ export function manageVisibility({ pi, system }: Host): (ctx: ExtensionContext) 
     const switched = wanted.filter((name) => hidden.includes(name) === active.includes(name));
     if (switched.length === 0) return;
     pi.setActiveTools(wanted.filter((name) => !hidden.includes(name)));
-    pi.appendEntry(SWITCHED, switched);
+    pi.appendEntry(SWITCHED, { version: 1, tools: switched } satisfies Switched);
   };
   const enterBranch = (ctx: ExtensionContext): void => {
     withheld = [OVERRIDE_TOOL, ...withheld, ...switchedOnBranch(ctx)];

@@ -6,7 +6,7 @@ import type { Machine } from "../../../system/machine.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
 import type { Family } from "./models.ts";
 import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
-import { agyFingerprint } from "./sign-in.ts";
+import { AGY_ACCOUNT, agyFingerprint } from "./sign-in.ts";
 import type { AgyRules } from "./translator.ts";
 
 export function agyChatBackend(machine: Machine, onModels: (families: Family[]) => void): ChatBackend {
@@ -16,8 +16,7 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
     bridgedCallLimitMs: 180_000,
     maxPromptBytes: MAX_PROMPT_BYTES,
     keepsSessions: true,
-    // Google forbids rotating consumer accounts, and nothing here can tell one from another.
-    accounts: () => [{ name: "default", env: {} }],
+    accounts: () => [AGY_ACCOUNT],
     toolMode: () => "native",
     maxContextTokens: () => Number.POSITIVE_INFINITY,
     bridgeAdvice: () => "agy reaches them through a small Node script, so check that node is on the PATH.",

@@ -1,13 +1,7 @@
 // agy reports its failures as ordinary answer text, followed by a normal end of turn.
 import { classifyApiError, parseResetMs } from "../../../core/api-errors.ts";
-import type { Failure } from "../../../core/failure.ts";
+import { BANNED, type Failure } from "../../../core/failure.ts";
 import { formatDuration } from "../../../core/text.ts";
-
-export const BANNED: Failure = {
-  kind: "banned",
-  message:
-    "Google has disabled Antigravity for this account over its terms. Nothing more will be sent. Appeal to Google; once it is restored, run /agy reset.",
-};
 
 function quota(raw: string): Failure {
   const resetMs = parseResetMs(raw);

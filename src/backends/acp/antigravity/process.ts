@@ -6,20 +6,19 @@ import {
   type SessionOptions,
 } from "../../../core/agent.ts";
 import { classifyApiError } from "../../../core/api-errors.ts";
-import { type Failure, FailureError, failureOf } from "../../../core/failure.ts";
+import { BANNED, type Failure, FailureError, failureOf, OVERFLOW } from "../../../core/failure.ts";
 import { currentModelId } from "../../../core/models.ts";
-import type { Readiness, SignIn } from "../../../core/sign-in.ts";
+import { failureAhead, type Readiness, type SignIn } from "../../../core/sign-in.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Connection, type Profile } from "../connection.ts";
 import { Session } from "../session.ts";
-import { type Opened, WIRE } from "../wire.ts";
+import { AUTH_REQUIRED, type Opened, WIRE } from "../wire.ts";
 import { type Family, familiesOf, variantOf } from "./models.ts";
-import { BANNED } from "./notices.ts";
 import {
+  AGY_ACCOUNT,
   agyProgram,
   authentication,
-  BAN,
   chosenSignIn,
   keyOf,
   probeAgy,
@@ -43,24 +42,13 @@ export interface AgyProcess extends AgentProcess {
 /** agy silently cuts a longer prompt, at somewhere from 128 KiB up. */
 export const MAX_PROMPT_BYTES = 112 * 1024;
 
-const FAILURE_KINDS: Partial<Record<Readiness["state"], Failure["kind"]>> = {
-  missing: "missing",
-  "too-old": "too-old",
-  hung: "unresponsive",
-  silent: "unresponsive",
-  "signed-out": "auth",
-  disabled: "banned",
-};
-const AUTH_REQUIRED = -32_000;
 const KEY_STANDS_IN = "agy is signed out, so GEMINI_API_KEY is used, and its project pays.";
 
 function classify(machine: Machine, code: number, raw: string): Failure {
   const known = classifyApiError(code >= 400 ? code : undefined, raw);
-  if (known.kind === "banned") machine.store.remember(BAN, true);
-  if (known.kind === "banned") return { ...BANNED, raw };
+  if (known.kind === "banned") machine.bans.record("antigravity", AGY_ACCOUNT.name);
   if (code === AUTH_REQUIRED && /auth/i.test(raw)) return { ...SIGNED_OUT, raw };
-  if (/no messages fit within the context/i.test(raw))
-    return classifyApiError(400, "The input token count exceeds the window");
+  if (/no messages fit within the context/i.test(raw)) return { ...OVERFLOW, raw };
   if (/(session|conversation).{0,60}not found|unknown session/i.test(raw)) {
     return { kind: "session-lost", message: "agy lost the conversation. Send it again.", raw };
   }
@@ -68,12 +56,14 @@ function classify(machine: Machine, code: number, raw: string): Failure {
   return { kind: "invalid", message: `agy could not do that: ${clip(oneLine(raw), 300)}`, raw };
 }
 
+const lookAtAgy = async (machine: Machine): Promise<Readiness> =>
+  machine.bans.overrule("antigravity", AGY_ACCOUNT.name, await probeAgy(machine));
+
 /** Starts `agy acp` and learns its sign-in in a bare session, before anything of ours is sent. */
 export async function startAgy(machine: Machine, launch: AgyLaunch, signal: AbortSignal): Promise<AgyProcess> {
   // Asked first, because a release from before `acp` would take that word for a prompt.
-  const { state, gap = "" } = await probeAgy(machine);
-  const kind = FAILURE_KINDS[state];
-  if (kind) throw new FailureError({ kind, message: gap });
+  const failure = failureAhead(await lookAtAgy(machine));
+  if (failure) throw new FailureError(failure);
   return signInAndStart(machine, launch, signal);
 }
 
@@ -90,8 +80,8 @@ async function signInAndStart(machine: Machine, launch: AgyLaunch, signal: Abort
 
 /** Tries the sign-in in a bare session, which calls no model. A business one is left alone: it may open a browser. */
 export async function checkAgy(machine: Machine): Promise<Readiness> {
-  const probed = await probeAgy(machine);
-  if (FAILURE_KINDS[probed.state] || probed.signIn === "business") return probed;
+  const probed = await lookAtAgy(machine);
+  if (failureAhead(probed) || probed.signIn === "business") return probed;
   try {
     const agy = await signInAndStart(machine, { tripwire: () => undefined }, new AbortController().signal);
     await agy.close();
@@ -167,8 +157,8 @@ class RunningAgy implements AgyProcess {
 
   async open(options: SessionOptions): Promise<AgentSession> {
     const connection = this.#connection;
-    const { store } = connection.machine;
-    const veto = (): Failure | undefined => (store.recall(BAN) ? BANNED : undefined);
+    const { bans } = connection.machine;
+    const veto = (): Failure | undefined => bans.find("antigravity", AGY_ACCOUNT.name);
     if (veto()) throw new FailureError(BANNED);
     const sessionId = options.resume ?? "";
     const id = (await this.#openSession(options)).sessionId ?? sessionId;
@@ -176,7 +166,7 @@ class RunningAgy implements AgyProcess {
     this.#notice = undefined;
 
     const onBan = (): void => {
-      store.remember(BAN, true);
+      bans.record("antigravity", AGY_ACCOUNT.name);
       void connection.close(BANNED);
     };
     const translator = new AgyTranslator({ bridged: options.bridged, tripwire: this.#launch.tripwire, onBan });

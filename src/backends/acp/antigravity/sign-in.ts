@@ -1,16 +1,15 @@
 import { join } from "node:path";
 import { type Failure, FailureError } from "../../../core/failure.ts";
-import { isRecord } from "../../../core/setting-types.ts";
+import { type Account, isRecord } from "../../../core/setting-types.ts";
 import type { Readiness, SignIn } from "../../../core/sign-in.ts";
 import { oneLine } from "../../../core/text.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { missingGap, type Program, probe } from "../../../system/probe.ts";
 import type { System } from "../../../system/system.ts";
 import type { Opened } from "../wire.ts";
-import { BANNED } from "./notices.ts";
 
-/** Set by a ban notice, and cleared only by the user. */
-export const BAN = "antigravity-banned";
+/** The only one: Google forbids rotating consumer accounts, and nothing here can tell one from another. */
+export const AGY_ACCOUNT: Account = { name: "default", env: {} };
 
 export const SIGNED_OUT: Failure = {
   kind: "auth",
@@ -87,7 +86,6 @@ export function glanceAtAgy(machine: Machine): Readiness {
   const path = machine.children.find(program.command);
   if (!path) return { state: "missing", gap: missingGap(program) };
   const signIn = chosenSignIn(machine);
-  if (machine.store.recall(BAN)) return { state: "disabled", path, signIn, gap: BANNED.message };
   if (signIn === "api-key" && !keyOf(machine)) return { state: "signed-out", path, signIn, gap: NO_KEY };
   if (signIn === "cloud" && !machine.env.GOOGLE_CLOUD_PROJECT)
     return { state: "signed-out", path, signIn, gap: NO_PROJECT };
@@ -95,9 +93,5 @@ export function glanceAtAgy(machine: Machine): Readiness {
 }
 
 /** Also asks agy for its version. */
-export async function probeAgy(machine: Machine): Promise<Readiness> {
-  const glance = glanceAtAgy(machine);
-  if (!glance.path) return glance;
-  const probed = await probe(machine, agyProgram(machine));
-  return probed.state === "ready" ? { ...probed, ...glance } : { ...glance, ...probed };
-}
+export const probeAgy = (machine: Machine): Promise<Readiness> =>
+  probe(machine, agyProgram(machine), glanceAtAgy(machine));

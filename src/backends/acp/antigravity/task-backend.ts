@@ -8,7 +8,7 @@ import type { Machine } from "../../../system/machine.ts";
 import { Pool, Worker } from "../workers.ts";
 import { conversationFolder, readTranscript, searchesIn } from "./disk.ts";
 import { type AgyProcess, MAX_PROMPT_BYTES, startAgy } from "./process.ts";
-import { agyFingerprint, glanceAtAgy, probeAgy } from "./sign-in.ts";
+import { AGY_ACCOUNT, agyFingerprint, glanceAtAgy, probeAgy } from "./sign-in.ts";
 import type { AgyRules } from "./translator.ts";
 
 const INSTRUCTIONS = {
@@ -37,7 +37,7 @@ export class AgyBackend implements TaskBackend {
   }
 
   offers(): Offer[] {
-    return [{ account: { name: "default", env: {} }, program: "antigravity", readiness: glanceAtAgy(this.#machine) }];
+    return [{ account: AGY_ACCOUNT, program: "antigravity", readiness: glanceAtAgy(this.#machine) }];
   }
 
   check(): Promise<Readiness> {

@@ -1,13 +1,13 @@
 import { BRIDGE_NAME } from "../../../core/agent.ts";
 import { type Activity, type ActivityKind, type AgentEvent, failed, isOver } from "../../../core/events.ts";
-import { CANCELLED, type Failure } from "../../../core/failure.ts";
+import { BANNED, CANCELLED, type Failure } from "../../../core/failure.ts";
 import { isRecord } from "../../../core/setting-types.ts";
 import { clip } from "../../../core/text.ts";
 import { Activities, type Description } from "../activities.ts";
 import type { Translator } from "../session.ts";
 import type { Stopped, ToolCall, Update } from "../wire.ts";
 import { NoticeFilter } from "./notice-filter.ts";
-import { BANNED, OUTPUT_LIMIT } from "./notices.ts";
+import { OUTPUT_LIMIT } from "./notices.ts";
 
 /** Each tool's kind, and the argument that says what it acts on. Releases before 1.3 used other names. */
 const TOOLS: Record<string, [ActivityKind, string]> = {

@@ -6,9 +6,8 @@ import { clip, oneLine } from "../../../core/text.ts";
 import type { Program } from "../../../system/probe.ts";
 import type { System } from "../../../system/system.ts";
 import type { Profile } from "../connection.ts";
+import { AUTH_REQUIRED } from "../wire.ts";
 import { geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
-
-const AUTH_REQUIRED = -32_000;
 
 /** Gemini CLI as the user configured it, for one account. The arguments leave out `--acp`. */
 export function geminiProgram(system: System, account: Account): Program {

@@ -21,9 +21,5 @@ export function glanceAtGemini(machine: Machine, account: Account): Readiness {
 }
 
 /** Also asks the CLI for its version. */
-export async function checkGemini(machine: Machine, account: Account): Promise<Readiness> {
-  const glance = glanceAtGemini(machine, account);
-  if (!glance.path) return glance;
-  const probed = await probe(machine, geminiProgram(machine, account));
-  return probed.state === "ready" ? { ...probed, ...glance } : { ...glance, ...probed };
-}
+export const checkGemini = (machine: Machine, account: Account): Promise<Readiness> =>
+  probe(machine, geminiProgram(machine, account), glanceAtGemini(machine, account));

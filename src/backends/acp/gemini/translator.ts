@@ -1,7 +1,7 @@
 import { BRIDGE_NAME } from "../../../core/agent.ts";
 import { classifyApiError } from "../../../core/api-errors.ts";
 import { type Activity, type ActivityKind, type AgentEvent, failed, type Usage } from "../../../core/events.ts";
-import { CANCELLED, type Failure } from "../../../core/failure.ts";
+import { CANCELLED, type Failure, OVERFLOW } from "../../../core/failure.ts";
 import { currentModelId } from "../../../core/models.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import { Activities, type Description } from "../activities.ts";
@@ -132,7 +132,7 @@ export class GeminiTranslator implements Translator {
 
   #failureOf(stopReason: string): Failure | undefined {
     if (stopReason === "cancelled") return CANCELLED;
-    if (stopReason === "max_tokens") return classifyApiError(400, "The input token count exceeds the window");
+    if (stopReason === "max_tokens") return OVERFLOW;
     if (stopReason === "max_turn_requests") {
       const message = "Gemini CLI stopped the model for looping, or at its limit of steps. Say how to go on.";
       return { kind: "invalid", message, raw: stopReason };
