@@ -73,8 +73,9 @@ const memory = [];
 let [hangs, wrongEndings, faults] = [0, 0, 0];
 for (const [index, draw] of draws.entries()) {
   const turn = index + 1;
-  if (index % TURNS_PER_MODE === 0)
+  if (index % TURNS_PER_MODE === 0) {
     await pi.command(`/gemini-config chat tools ${(index / TURNS_PER_MODE) % 2 ? "native" : "pi"}`);
+  }
   const fault = draw.roll < faultShare * 1000 ? FAULTS[faults++ % FAULTS.length] : undefined;
   box.api.script = scriptFor(turn, fault, draw);
   const reply = await Promise.race([pi.ask(`Turn ${turn}`), sleep(HANG_MS, undefined, { ref: false })]);

@@ -12,8 +12,9 @@ const isPiItself = ({ tools }): boolean => tools.includes("gemini_search");
 /** Has Pi's model make the calls at once. Resolves to the time from the first one's start to the last one's end. */
 async function useTools(box: Sandbox, pi: Pi, calls: [string, object][], delayMs = LATENCY_MS) {
   box.api.script = (request) => {
-    if (isPiItself(request))
+    if (isPiItself(request)) {
       return request.results.length ? say("Done.") : { chunks: [calls.map(([name, args]) => callPart(name, args))] };
+    }
     if (request.kind === "search") return { ...grounded([["A fact.", "https://facts.example/a"]]), delayMs };
     return {
       ...(request.tools.includes("google_web_search") ? call("google_web_search", { query: "q" }) : say("An answer.")),

@@ -1,11 +1,11 @@
 import type { CallToolResult, Server } from "@modelcontextprotocol/server";
 import { BRIDGE_NAME } from "../core/agent.ts";
-import { type Offer, type ToolResult, toolError } from "../core/bridge.ts";
+import { type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
 
-export type Agent = "gemini" | "agy";
+export type Caller = "gemini" | "agy";
 
 /** An MCP server for one agent session's tools. Pi's schemas pass through as they are. */
-export async function mcpServerFor(offer: Offer, onListed: () => void, agent: Agent): Promise<Server> {
+export async function mcpServerFor(offer: BridgeOffer, onListed: () => void, agent: Caller): Promise<Server> {
   const { Server } = await import("@modelcontextprotocol/server");
   const server = new Server({ name: BRIDGE_NAME, version: "1" }, { capabilities: { tools: {} } });
   server.setRequestHandler("tools/list", () => {

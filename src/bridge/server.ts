@@ -9,7 +9,7 @@ import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/no
 import type { Server } from "@modelcontextprotocol/server";
 import type { BridgeAddress } from "../core/agent.ts";
 import type { Bridge } from "../core/bridge.ts";
-import { type Agent, mcpServerFor } from "./mcp.ts";
+import { type Caller, mcpServerFor } from "./mcp.ts";
 
 /** Room for a tool call that writes a large file. */
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
@@ -23,7 +23,7 @@ const PRELOAD_AFTER_MS = 400;
 export async function startBridge(): Promise<Bridge> {
   const token = randomBytes(24).toString("hex");
   const transports = new Map<string, NodeStreamableHTTPServerTransport>();
-  let newServer: ((agent: Agent) => Promise<Server>) | undefined;
+  let newServer: ((agent: Caller) => Promise<Server>) | undefined;
 
   /** The transport answers as SSE at once and sends keep-alives, which lets a call outlast the CLI's HTTP timeouts. */
   async function connect(server: Server): Promise<NodeStreamableHTTPServerTransport> {

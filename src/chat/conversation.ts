@@ -70,8 +70,9 @@ export class Conversation {
     if (name !== expected) this.#parts.host.say(`Switched to account ${name}.`, "warning");
     this.#account = name;
     const { signIn } = agent.process;
-    if (this.#signIn && signIn !== this.#signIn)
+    if (this.#signIn && signIn !== this.#signIn) {
       this.#parts.host.say(`The sign-in has changed. ${describeSignIn(signIn).slice(0, 2).join(". ")}.`, "warning");
+    }
     this.#signIn = signIn;
   }
 

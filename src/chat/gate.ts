@@ -37,8 +37,9 @@ export class Gate {
     const below =
       proposal.isDeep &&
       deniedPaths.find((denied) => existsSync(denied) && paths.some((path) => isInside(path, denied)));
-    if (below)
+    if (below) {
       return `That search would read ${below}, which is on the list of denied paths. Search a narrower folder.`;
+    }
 
     // An unknown tool is trusted only as far as the policy trusts every tool.
     const grant = capability ? policy[capability] : Object.values(policy).every((value) => value === true) || "ask";

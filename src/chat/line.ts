@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { AgentSession, Question, SessionHost } from "../core/agent.ts";
-import { type Offer, type ToolResult, toolError } from "../core/bridge.ts";
+import { type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
 import type { Activity, AgentEvent } from "../core/events.ts";
 import { FailureError, messageOf } from "../core/failure.ts";
 import type { Agent } from "./agent-slot.ts";
@@ -98,8 +98,9 @@ export class Line implements SessionHost {
       prompts: this.prompts,
     };
     const { backend, machine, host } = this.#parts;
-    if (backend.keepsSessions && !host.isSideCall)
+    if (backend.keepsSessions && !host.isSideCall) {
       machine.store.remember(checkpointName(this.session.id), this.checkpoint);
+    }
   }
 
   /** Stops all that the session is doing. Returns the calls that this cuts short, whose outcome nobody knows. */
@@ -140,8 +141,8 @@ export class Line implements SessionHost {
     }
   }
 
-  #offer(tools: OfferedTool[]): Offer {
-    const call: Offer["call"] = async (name, args) => {
+  #offer(tools: OfferedTool[]): BridgeOffer {
+    const call: BridgeOffer["call"] = async (name, args) => {
       const tool = tools.find((offered) => offered.name === name);
       if (tool === INERT_TOOL) return toolError("This tool does nothing. Answer in text.");
       if (!this.listener) return toolError("Pi runs tools only during a turn, and none is under way.");

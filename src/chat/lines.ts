@@ -2,7 +2,7 @@ import type { Bridge } from "../core/bridge.ts";
 import type { Activity, Content } from "../core/events.ts";
 import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
-import type { Account } from "../core/setting-types.ts";
+import type { Account } from "../core/sign-in.ts";
 import { allowanceOf } from "../core/sign-in.ts";
 import { type Agent, AgentSlot } from "./agent-slot.ts";
 import { type Checkpoint, digestOf, plan } from "./checkpoint.ts";
@@ -12,7 +12,7 @@ import { continuation, rebuild, requireFit } from "./prompts.ts";
 import type { ChatRequest, Parts } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
 
-export interface Attempt {
+export interface TurnAttempt {
   account: Account;
   /** How often this turn has run out of room. Each time halves the history that is sent. */
   overflows: number;
@@ -56,7 +56,7 @@ export class Lines {
     return this.slot.obtain({ account, mode, workspace, model, models });
   }
 
-  prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
+  prepare(request: ChatRequest, attempt: TurnAttempt): Promise<Prepared> {
     return this.#inOrder(async () => {
       const prepared = await this.#prepare(request, attempt);
       await prepared.line.session.select(request.model);
@@ -88,7 +88,7 @@ export class Lines {
     return { key: digestOf([process.signIn, account, mode, workspace, instructions, tools]), instructions, tools };
   }
 
-  async #prepare(request: ChatRequest, attempt: Attempt): Promise<Prepared> {
+  async #prepare(request: ChatRequest, attempt: TurnAttempt): Promise<Prepared> {
     const { backend, machine, host } = this.#parts;
     const checkWanted = (): void => {
       if (attempt.signal.aborted) throw new FailureError(CANCELLED);

@@ -1,5 +1,7 @@
 // Fits what is sent to an agent within the user's budget and the agent's own limit.
+
 import type { Activity, Content } from "../core/events.ts";
+import { textsOf } from "../core/events.ts";
 import { FailureError } from "../core/failure.ts";
 import { plural } from "../core/text.ts";
 import { replay, shorten } from "./replay.ts";
@@ -12,8 +14,6 @@ const KEEP_SMALL =
 const WINDOW_CHARS = 3_000_000;
 /** agy takes 720 KB of instructions, six times what it takes as a prompt. */
 const MAX_INSTRUCTION_BYTES = 680_000;
-
-const textsOf = (content: Content[]): string[] => content.flatMap((part) => (part.type === "text" ? part.text : []));
 
 export const fits = ({ backend }: Parts, content: Content[]): boolean =>
   backend.maxPromptBytes === undefined || Buffer.byteLength(textsOf(content).join("")) <= backend.maxPromptBytes;
@@ -38,8 +38,9 @@ export function rebuild(
   instructions: string,
   overflows: number,
 ): { instructions: string; content: Content[] } {
-  if (parts.host.isSideCall)
+  if (parts.host.isSideCall) {
     return sideCall(parts, request, instructions, overflows > 0 ? WINDOW_CHARS / 2 ** overflows : NO_LIMIT);
+  }
   const { maxHistoryChars, maxHistoryMessages = NO_LIMIT } = parts.machine.settings.current;
   const budget = (maxHistoryChars || (overflows > 0 ? WINDOW_CHARS : NO_LIMIT)) / 2 ** overflows;
   const history = render(parts, request.messages, request.cards(), maxHistoryMessages, budget - instructions.length);
@@ -58,8 +59,9 @@ function sideCall(
   if (fits(parts, content)) return { instructions, content };
   const whole = textsOf(content).join("");
   const share = MAX_INSTRUCTION_BYTES / Buffer.byteLength(instructions + whole);
-  if (share < 1)
+  if (share < 1) {
     parts.host.say(`A request was too long for ${parts.backend.label}, so its middle was left out.`, "warning");
+  }
   return {
     instructions: `${instructions}\n\n<request>\n${shorten(whole, Math.floor(whole.length * share))}\n</request>`,
     content: [

@@ -34,8 +34,9 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
   const sizeOf = (parts: Content[]): number =>
     parts.reduce((sum, part) => sum + (part.type === "text" ? limits.sizeOf(part.text) : 0), 0);
   const plain = onlyUserWords(messages, cards);
-  if (plain && (messages.length === 1 || sizeOf(plain) <= limits.maxSize))
+  if (plain && (messages.length === 1 || sizeOf(plain) <= limits.maxSize)) {
     return { content: plain, dropped: 0, isTrimmed: false };
+  }
 
   const render = (message: Message, limit: number, cardLimit = limit): Content[] => [
     ...renderMessage(message, limit),

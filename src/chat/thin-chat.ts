@@ -22,12 +22,14 @@ function refuse(what: string): never {
 export async function admitThinChat({ host, machine }: Parts, request: ChatRequest): Promise<Content[]> {
   if (host.isSideCall) refuse("agy writes no summaries and takes no calls from extensions");
   if (!host.isWatched()) refuse("agy runs only in Pi's TUI, with a person typing");
-  if (request.typed.length === 0)
+  if (request.typed.length === 0) {
     refuse("only words that you typed are sent, not a template's, a skill's or an extension's");
+  }
   if (!machine.store.recall(ACCEPTED)) {
     // Declining comes first, so that a stray Enter accepts nothing.
-    if ((await host.choose(NOTICE, [DECLINE, ACCEPT])) !== ACCEPT)
+    if ((await host.choose(NOTICE, [DECLINE, ACCEPT])) !== ACCEPT) {
       refuse("nothing is sent until you accept the notice");
+    }
     machine.store.remember(ACCEPTED, new Date().toISOString());
   }
   return request.typed;

@@ -1,4 +1,4 @@
-import { type Offer, type ToolResult, type ToolSpec, toolError } from "../core/bridge.ts";
+import { type BridgeOffer, type ToolResult, type ToolSpec, toolError } from "../core/bridge.ts";
 
 const WAIT: ToolSpec = {
   name: "wait",
@@ -7,14 +7,14 @@ const WAIT: ToolSpec = {
 };
 
 /** An offer whose calls answer with a ticket before the agent would give up on them. A `wait` tool redeems it. */
-export class TicketedOffer implements Offer {
+export class TicketedOffer implements BridgeOffer {
   readonly tools: ToolSpec[];
-  readonly #offer: Offer;
+  readonly #offer: BridgeOffer;
   readonly #limitMs: number;
   readonly #pending = new Map<string, Promise<ToolResult>>();
   #issued = 0;
 
-  constructor(offer: Offer, limitMs: number) {
+  constructor(offer: BridgeOffer, limitMs: number) {
     this.tools = [...offer.tools, WAIT];
     this.#offer = offer;
     this.#limitMs = limitMs;

@@ -83,10 +83,11 @@ export class TurnWatch {
     const title = this.#turn.activeLine()?.work.running.find(({ id }) => id === toolId)?.title;
     const what = `${title ? `"${clip(oneLine(title), 80)}"` : "This turn"} has run for ${limit}`;
     if (host.isWatched()) host.say(`${what}. Esc stops it.`, "warning");
-    else
+    else {
       this.#turn.fail({
         kind: "invalid",
         message: `${what}, which is the limit with nobody watching. docs/settings.md says how to raise it.`,
       });
+    }
   }
 }

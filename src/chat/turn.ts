@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type ToolResult, toolError } from "../core/bridge.ts";
-import { type AgentEvent, type Content, failed, isOver } from "../core/events.ts";
+import { type AgentEvent, type Content, failed, isOver, textsOf } from "../core/events.ts";
 import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { allowanceOf } from "../core/sign-in.ts";
 import type { Line } from "./line.ts";
@@ -105,8 +105,9 @@ export class Turn {
   #followSignal(): void {
     const { signal } = this.#request;
     if (signal?.aborted) this.stop();
-    else if (signal !== this.#followed)
+    else if (signal !== this.#followed) {
       signal?.addEventListener("abort", () => this.stop(), { signal: this.#over.signal });
+    }
     this.#followed = signal;
   }
 
@@ -194,7 +195,7 @@ export class Turn {
     line.session.prompt(content);
     line.prompts++;
     line.mark(this.#request.messages, false);
-    this.#watch.prompted(content.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0));
+    this.#watch.prompted(textsOf(content).join("").length);
   }
 
   /** Books what an event cost and did at once, even while the turn is parked; showing it is the reducer's call. */

@@ -69,10 +69,11 @@ function diagnoseLimit(raw: string): Failure {
   if (/MODEL_CAPACITY_EXHAUSTED|No capacity available/i.test(raw)) {
     return quota("Google has no capacity for this model at present. Pick another model, or try later.");
   }
-  if (isLong)
+  if (isLong) {
     return quota(
       `The quota for this model is used up and resets in ${formatDuration(waitMs)}. Wait, or pick another model.`,
     );
+  }
   if (/per.?day|daily|QUOTA_EXHAUSTED/i.test(raw)) {
     return quota("The daily quota for this model is used up. Wait for it to reset, or pick another model.");
   }

@@ -16,7 +16,7 @@ export interface ToolResult {
 export const toolError = (text: string): ToolResult => ({ content: [{ type: "text", text }], isError: true });
 
 /** The tools of one agent session. */
-export interface Offer {
+export interface BridgeOffer {
   tools: ToolSpec[];
   call(name: string, args: Record<string, unknown>): Promise<ToolResult>;
 }
@@ -27,6 +27,6 @@ export interface Bridge {
    * Serves `offer` to the sessions that connect from now on; earlier ones keep theirs. Resolves once one has asked
    * for the list of tools.
    */
-  serve(offer: Offer): Promise<void>;
+  serve(offer: BridgeOffer): Promise<void>;
   close(): void;
 }

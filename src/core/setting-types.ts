@@ -1,4 +1,5 @@
 import { CAPABILITIES, type Grant, type Policy, uniformPolicy } from "./policy.ts";
+import type { Account } from "./sign-in.ts";
 
 /** Reads one kind of value, from the file, a variable or a command alike. */
 export interface SettingType<T> {
@@ -7,12 +8,6 @@ export interface SettingType<T> {
   choices?: readonly string[];
   /** Returns `undefined` for a wrong value. */
   parse(value: unknown): T | undefined;
-}
-
-export interface Account {
-  name: string;
-  /** Added to the environment of the account's CLI. */
-  env: Record<string, string>;
 }
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
@@ -119,13 +114,8 @@ export const account: SettingType<Account & { enabled: boolean }> = {
     const name = text.parse(fieldOf(value, "name"));
     const enabled = flag.parse(fieldOf(value, "enabled") ?? true);
     const env = fieldOf(value, "env") ?? {};
-    if (
-      !name ||
-      enabled === undefined ||
-      !isRecord(env) ||
-      Object.values(env).some((entry) => typeof entry === "object")
-    )
-      return undefined;
+    const isFlat = isRecord(env) && Object.values(env).every((entry) => typeof entry !== "object");
+    if (!name || enabled === undefined || !isFlat) return undefined;
     return { name, enabled, env: Object.fromEntries(Object.entries(env).map(([key, entry]) => [key, String(entry)])) };
   },
 };

@@ -3,6 +3,12 @@ import type { Failure, FailureKind } from "./failure.ts";
 /** How one of Google's programs is signed in. `personal` also stands for a sign-in that cannot be identified. */
 export type SignIn = "api-key" | "cloud" | "business" | "code-assist" | "personal";
 
+export interface Account {
+  name: string;
+  /** Added to the environment of the account's CLI. */
+  env: Record<string, string>;
+}
+
 /** Whose account it is: one of the two programs', or `api` for a key that neither uses. */
 export type Issuer = "gemini-acp" | "antigravity" | "api";
 

@@ -1,7 +1,7 @@
 import type { AgentEvent, Content, Grounding, Usage } from "./events.ts";
+import { textsOf } from "./events.ts";
 import type { Failure } from "./failure.ts";
-import type { Account } from "./setting-types.ts";
-import type { Issuer, Readiness, SignIn } from "./sign-in.ts";
+import type { Account, Issuer, Readiness, SignIn } from "./sign-in.ts";
 
 export type RouteName = "api" | "a2a" | "acp" | "agy" | "cli";
 
@@ -93,5 +93,4 @@ export interface TaskBackend {
 }
 
 /** The words of a task, for a back end that takes nothing else. */
-export const textOf = ({ content }: Task): string =>
-  content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
+export const textOf = ({ content }: Task): string => textsOf(content).join("\n\n");

@@ -1,5 +1,5 @@
 import { type EntryRenderer, generateDiffString, renderDiff, type Theme } from "@earendil-works/pi-coding-agent";
-import { Box, type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { Box, type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Activity, ActivityKind } from "../core/events.ts";
 import { clip, formatDuration, oneLine, plural, printable } from "../core/text.ts";
 
@@ -56,24 +56,22 @@ export const renderCard: EntryRenderer<CardEntry> = ({ data: card }, { expanded,
   const box = new Box(1, 1, (text) => theme.bg(background, text));
   const hint = (count: number, which: string): string =>
     theme.fg("muted", `... (${plural(count, `${which} line`)}, ${keyText("app.tools.expand")} to expand)`);
-  const body: Component = {
-    render: (width) => drawCard(card, expanded, hint, theme, width).map((line) => truncateToWidth(line, width)),
-    invalidate() {},
-  };
-  box.addChild(cached(body));
+  box.addChild(drawnOnce((width) => drawCard(card, expanded, hint, theme, width)));
   return box;
 };
 
-/** Pi redraws every card on every frame. */
-function cached(component: Component): Component {
-  let last: { width: number; lines: readonly string[] } | undefined;
+/** Pi draws every card on every frame, and crashes on a line that is too wide. */
+export function drawnOnce(draw: (width: number) => string[], inner?: Component): Component {
+  let drawn: { width: number; lines: string[] } | undefined;
   return {
     render(width) {
-      if (last?.width !== width) last = { width, lines: component.render(width) };
-      return last.lines;
+      const fit = (line: string): string => (visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line);
+      if (drawn?.width !== width) drawn = { width, lines: draw(width).map(fit) };
+      return drawn.lines;
     },
     invalidate() {
-      last = undefined;
+      drawn = undefined;
+      inner?.invalidate();
     },
   };
 }

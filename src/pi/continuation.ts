@@ -69,8 +69,9 @@ export function registerContinuation(host: Host): void {
       const isOn = SETTINGS.continuation.type.parse(args);
       if (retries !== undefined) await system.settings.save({ continuationRetries: retries });
       else if (isOn !== undefined) await system.settings.save({ continuation: isOn });
-      else if (args !== "")
+      else if (args !== "") {
         throw new Error(`Use /gemini-continuation on, off, or ${SETTINGS.continuationRetries.type.expected}.`);
+      }
       const { continuation, continuationRetries } = system.settings.current;
       return `Continuing empty replies is ${continuation ? "on" : "off"}, at most ${plural(continuationRetries, "time")} in a row.`;
     },

@@ -20,18 +20,22 @@ export interface Host {
   say(text: string, level?: Level): void;
   /** Today's list price, if it is known. */
   priceOf(model: string): Price | undefined;
+  /** The first wait before a retry, which is Pi's own setting. */
+  backoffMs(): number;
   /** Runs at shutdown, before the store closes. */
   onClose(close: () => unknown): void;
   /** Registers a command. What `run` returns or throws is said to the user. */
-  command(name: string, command: Command): void;
+  command(name: string, command: SlashCommand): void;
 }
 
-export interface Command {
+export interface SlashCommand {
   description: string;
   /** Whole argument strings to offer while the user types. */
   completions?: readonly string[];
   run(args: string, ctx: ExtensionCommandContext): Promise<string | undefined>;
 }
+
+const PI_BACKOFF_MS = 2000;
 
 export const googleModels = once(() => new Map(getBuiltinModels("google").map((model) => [model.id, model])));
 
@@ -73,6 +77,7 @@ export function createHost(pi: ExtensionAPI): Host {
     context: () => context,
     say,
     priceOf: (model) => priceOf(model, (id) => googleModels().get(id)?.cost, Date.now()),
+    backoffMs: () => (context && pi.getSettings().retry?.baseDelayMs) ?? PI_BACKOFF_MS,
     onClose: (close) => closers.push(close),
     command: (name, { description, completions = [], run }) =>
       pi.registerCommand(name, {

@@ -9,10 +9,12 @@ const isBelow = (version: string, floor: string): boolean => version.localeCompa
 
 /** The one line to show in place of the whole package, on a platform where it would not load. */
 export function unmetRequirement({ pi, node, hasSqlite }: Platform): string | undefined {
-  if (node && isBelow(node, "22.19"))
+  if (node && isBelow(node, "22.19")) {
     return `pi-gemini is off: it needs Node 22.19 or later, and this is ${node}. Update Node, then Pi.`;
-  if (!pi || isBelow(pi, "1.10"))
+  }
+  if (!pi || isBelow(pi, "1.10")) {
     return `pi-gemini is off: it needs Pi 1.10 or later, and this is ${pi ?? "older"}. Run: pi update`;
+  }
   return hasSqlite
     ? undefined
     : "pi-gemini is off: this Node has no node:sqlite. Use an official build, without --no-experimental-sqlite.";

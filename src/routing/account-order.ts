@@ -1,6 +1,6 @@
 import type { ChatBackend } from "../core/agent.ts";
 import type { Failure } from "../core/failure.ts";
-import type { Account } from "../core/setting-types.ts";
+import type { Account } from "../core/sign-in.ts";
 import { formatDuration } from "../core/text.ts";
 import type { System } from "../system/system.ts";
 import { type Cooldown, Cooldowns, quotaScope, type Scope } from "./cooldowns.ts";

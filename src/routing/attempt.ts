@@ -1,4 +1,4 @@
-import { unlessAborted } from "../core/abort.ts";
+import { anyOf, unlessAborted } from "../core/abort.ts";
 import type { Activity, AgentEvent } from "../core/events.ts";
 import { type Failure, failureOf } from "../core/failure.ts";
 import type { Answer, Task, TaskContext } from "../core/task.ts";
@@ -39,7 +39,7 @@ export class Attempt {
     const work = this.#route.backend.run({
       task: this.#task,
       account: this.#route.account,
-      signal: AbortSignal.any([this.#stop.signal, ...(signal ? [signal] : [])]),
+      signal: anyOf(this.#stop.signal, signal),
       emit: (event) => this.#hear(event),
       startClock: () => {
         clearTimeout(this.#clock);
@@ -52,15 +52,27 @@ export class Attempt {
 
   #hear(event: AgentEvent): void {
     const found = this.#found;
-    if (event.type === "text") {
-      found.text += event.text;
-      this.#progress(`Writing (${plural(found.text.length, "character")})`);
-    } else if (event.type === "retract") found.text = "";
-    else if (event.type === "sources") found.groundings.push(event.grounding);
-    else if (event.type === "usage") found.usage.push(event.usage);
-    else if (event.type === "activity") this.#count(event.activity);
-    else if (event.type === "notice" && event.kind === "retry") this.#progress(event.text);
-    else if (event.type === "notice") found.notices.push(event.text);
+    switch (event.type) {
+      case "text":
+        found.text += event.text;
+        this.#progress(`Writing (${plural(found.text.length, "character")})`);
+        break;
+      case "retract":
+        found.text = "";
+        break;
+      case "sources":
+        found.groundings.push(event.grounding);
+        break;
+      case "usage":
+        found.usage.push(event.usage);
+        break;
+      case "activity":
+        this.#count(event.activity);
+        break;
+      case "notice":
+        if (event.kind === "retry") this.#progress(event.text);
+        else found.notices.push(event.text);
+    }
   }
 
   #count({ id, kind, status, title }: Activity): void {

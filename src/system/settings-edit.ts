@@ -27,8 +27,9 @@ export async function editSettings(path: string, changes: () => Partial<Record<S
     if (source.trim() === "") source = `{\n  "version": ${FORMAT_VERSION}\n}\n`;
     for (const [name, value] of Object.entries(changes())) {
       // An older policy's `mode` would override the flags that are saved beside it.
-      if (name.endsWith("Policy"))
+      if (name.endsWith("Policy")) {
         source = withValue(source, path, `${SETTINGS[name as SettingName].key}.mode`, undefined);
+      }
       source = withValue(source, path, SETTINGS[name as SettingName].key ?? name, value);
     }
     await writeFile(`${target}.new`, source, { mode: 0o600, flush: true });

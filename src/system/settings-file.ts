@@ -39,11 +39,12 @@ export class SettingsFile {
       }
       return this.#last;
     } catch (error) {
-      if (this.#last?.source)
+      if (this.#last?.source) {
         return {
           settings: this.#last.settings,
           problems: [`${messageOf(error)} Until it is fixed, the earlier settings hold.`],
         };
+      }
       // Caution about isolation stops a chat in `pi` mode, so it is kept for a file that mentions worktrees.
       const { settings: cautious, problems } = resolveSettings(UNREADABLE, this.#env);
       const settings: Settings = /worktree/i.test(source) ? cautious : { ...cautious, isolation: "none" };

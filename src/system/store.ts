@@ -45,8 +45,9 @@ export class Store {
     try {
       return work();
     } catch (error) {
-      if (!this.#hasWarned)
+      if (!this.#hasWarned) {
         this.#warn(`${this.path} could not be used (${messageOf(error)}), so some records were not kept.`);
+      }
       this.#hasWarned = true;
       return undefined;
     }

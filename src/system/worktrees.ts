@@ -14,8 +14,9 @@ export interface Worktree {
 async function git(cwd: string, ...args: string[]): Promise<string> {
   const { execa } = await import("execa");
   const result = await execa("git", ["-c", "core.quotePath=false", ...args], { cwd, reject: false, stdin: "ignore" });
-  if (result.failed)
+  if (result.failed) {
     throw new Error(`git ${args[0]} failed: ${(result.stderr || result.stdout || result.originalMessage)?.trim()}`);
+  }
   return result.stdout;
 }
 

@@ -68,8 +68,9 @@ export async function readAttachment(call: Call, path: string, folder = "."): Pr
 async function confine({ cwd, system }: Call, path: string, named: string): Promise<string> {
   const [root, real] = await Promise.all([realpath(cwd), realpath(named)]);
   if (!isInside(root, real)) throw refusal(path, `is outside Pi's working folder, ${cwd}. Copy it there first.`);
-  if (isDenied(named, deniedPathsIn(system, cwd)))
+  if (isDenied(named, deniedPathsIn(system, cwd))) {
     throw refusal(path, "is kept from Gemini by the deniedPaths setting.");
+  }
   const names = [relative(cwd, named), relative(root, real)].map((name) => `/${name.replaceAll(sep, "/")}`);
   if (names.some((name) => SECRETS.some((secret) => secret.test(name.toLowerCase())))) {
     throw refusal(path, "looks like a secret, so it is not sent. If it is not one, copy it under another name.");

@@ -37,8 +37,9 @@ export async function readPage(call: Call, address: string): Promise<Page> {
 
 /** A page's article, one block to a line. */
 export function readableText(html: string): { title?: string; text: string } {
-  if (html.split("<", MAX_TAGS + 2).length > MAX_TAGS + 1)
+  if (html.split("<", MAX_TAGS + 2).length > MAX_TAGS + 1) {
     throw new Error(`It has more than ${figure(MAX_TAGS)} tags.`);
+  }
   // linkedom does not supply the elements that HTML lets an author leave out.
   const { document } = parseHTML(/<body[\s>]/i.test(html) ? html : `<html><body>${html}</body></html>`);
   const title = oneLine(document.querySelector("title")?.textContent ?? "") || undefined;

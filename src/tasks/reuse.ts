@@ -9,7 +9,7 @@ export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 export const WEEK_MS = 7 * DAY_MS;
 
-export interface Request extends Pick<Entry, "tool" | "subject"> {
+export interface Reusable extends Pick<Entry, "tool" | "subject"> {
   /** All but the question that shapes the result. Nothing is reused across different options. */
   options: unknown;
   input: unknown;
@@ -26,7 +26,7 @@ const digest = (...parts: unknown[]): string =>
 /** The cached result, else a recalled one, else a new one, which is stored. An error is never stored. */
 export async function reuseOrRun<Data extends object>(
   call: Call,
-  request: Request,
+  request: Reusable,
   run: () => Promise<Report<Data>>,
 ): Promise<Report<Data>> {
   const { tool, subject } = request;
@@ -70,7 +70,7 @@ function cached({ system }: Call, cacheKey: string | undefined, maxAgeMs: number
   return report && { ...report, reused: { source: "cache", ageMs } };
 }
 
-function recalled({ system, settings }: Call, scope: string, request: Request): Report | undefined {
+function recalled({ system, settings }: Call, scope: string, request: Reusable): Report | undefined {
   const { switches = {}, recallThreshold } = request;
   if (!recallThreshold || !switches.useRecall || switches.bypassRecall || !settings.recallEnabled) return undefined;
   const threshold = settings.recallThreshold ?? recallThreshold;

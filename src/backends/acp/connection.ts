@@ -198,8 +198,9 @@ export class Connection {
   }
 
   #died(ending: string): Failure {
-    if (this.version !== undefined)
+    if (this.version !== undefined) {
       return this.#described("crashed", `stopped unexpectedly (${ending})`, "Send it again.");
+    }
     // A signal is bad luck and worth another try; an exit code is the program declining to start.
     const kind = ending.startsWith("signal") ? "crashed" : "unresponsive";
     return this.#described(kind, `ended (${ending}) before it was ready`, "Run /gemini-config status.");

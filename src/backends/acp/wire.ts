@@ -32,7 +32,7 @@ const Update = Type.Union([
   Type.Object({
     sessionUpdate: Type.Enum(["agent_message_chunk", "agent_thought_chunk"]),
     content: Type.Object({ text: Type.String() }),
-    _meta: maybe(Type.Object({ retry: maybe(Type.Boolean()), reset: maybe(Type.Boolean()) })),
+    _meta: maybe(Type.Object({ retry: maybe(Type.Boolean()) })),
   }),
   Type.Object({ sessionUpdate: Type.Enum(["tool_call", "tool_call_update"]), ...ToolCall.properties }),
   Type.Object({ sessionUpdate: Type.Literal("usage_update"), used: Type.Number() }),

@@ -2,8 +2,7 @@ import { classifyApiError } from "../../core/api-errors.ts";
 import type { Content, Usage } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import { currentModelId } from "../../core/models.ts";
-import type { Account } from "../../core/setting-types.ts";
-import type { Readiness } from "../../core/sign-in.ts";
+import type { Account, Readiness } from "../../core/sign-in.ts";
 import type { Job, Offer, TaskBackend } from "../../core/task.ts";
 import type { System } from "../../system/system.ts";
 import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
@@ -77,7 +76,7 @@ export class ApiBackend implements TaskBackend {
   async run({ task, account, signal, emit, startClock }: Job): Promise<void> {
     const withSearch = task.kind === "search";
     const gateway = account.env.GOOGLE_GEMINI_BASE_URL || this.#system.env.GOOGLE_GEMINI_BASE_URL;
-    const reply = new Reply();
+    const reply = new ApiReply();
     startClock();
     const { tokens, error } = await this.#client.generate({
       model: task.model,
@@ -108,7 +107,7 @@ export class ApiBackend implements TaskBackend {
 }
 
 /** Puts a streamed reply back together. */
-class Reply {
+class ApiReply {
   readonly parts: string[] = [];
   metadata: GroundingMetadata = {};
   model?: string;
@@ -128,7 +127,7 @@ class Reply {
   }
 }
 
-function failureOf({ ending }: Reply, raw: string): Failure {
+function failureOf({ ending }: ApiReply, raw: string): Failure {
   if (ending === undefined || ending === "STOP") return classifyApiError(undefined, raw);
   return BLOCKED.test(ending)
     ? { kind: "refused", message: "Google blocked the request or its answer. Reword the request.", raw }

@@ -14,7 +14,7 @@ import { classifyProse, loggedSearches } from "../acp/gemini/search-result.ts";
 import { SIGNED_OUT } from "../acp/gemini/sign-in.ts";
 import { GeminiCliBackend } from "../acp/gemini/worker-backend.ts";
 import { breachOf, buildWorkerFence } from "../acp/gemini/worker-fence.ts";
-import { Report } from "../acp/gemini/worker-report.ts";
+import { WorkerReport } from "../acp/gemini/worker-report.ts";
 import { StreamReader } from "./stream.ts";
 
 /** Each run is a process of 240 MB. */
@@ -60,7 +60,7 @@ export class CliBackend extends GeminiCliBackend implements TaskBackend {
       const child = await machine.children.spawn({ ...fence.command, file, args });
       child.stdin.on("error", () => {}).end(asText(prompt));
       const reader = new StreamReader();
-      const report = new Report(job, duty, this.log);
+      const report = new WorkerReport(job, duty, this.log);
       await follow(child, job, reader, report);
       const outcome: Outcome = reader.outcome ?? {
         status: "failed",
@@ -74,7 +74,7 @@ export class CliBackend extends GeminiCliBackend implements TaskBackend {
 }
 
 /** Reads the run to its result, and leaves no process. */
-async function follow(child: Child, job: Job, reader: StreamReader, report: Report): Promise<void> {
+async function follow(child: Child, job: Job, reader: StreamReader, report: WorkerReport): Promise<void> {
   const onAbort = addAbortListener(job.signal, child.end);
   job.startClock();
   try {

@@ -11,7 +11,7 @@ type Problem = { type?: string; message?: string };
 type ModelStats = { input_tokens?: number; cached?: number; total_tokens?: number };
 
 /** The lines of `--output-format stream-json` that we read. */
-type Line =
+type StreamEvent =
   | { type: "init"; session_id: string }
   | { type: "message"; role: string; content: string }
   | { type: "tool_use"; tool_id: string; tool_name: string; parameters?: { query?: string } }
@@ -80,7 +80,7 @@ function usageOf(model: string, { input_tokens = 0, cached = 0, total_tokens = 0
   return total_tokens > 0 ? [{ type: "usage", usage }] : [];
 }
 
-function parseLine(text: string): Line | undefined {
+function parseLine(text: string): StreamEvent | undefined {
   try {
     return JSON.parse(text);
   } catch {

@@ -64,11 +64,13 @@ export async function runArtifactsCommand(
 
 function preview(artifact: Artifact, { ui }: ExtensionCommandContext): string | Component {
   const mimeType = IMAGE_TYPES[typeOf(artifact)];
-  if (artifact.bytes > MAX_PREVIEW_BYTES[mimeType ? "image" : "text"])
+  if (artifact.bytes > MAX_PREVIEW_BYTES[mimeType ? "image" : "text"]) {
     return "Too large to preview. Press o to open it.";
+  }
   const bytes = readFileSync(artifact.path);
-  if (!mimeType)
+  if (!mimeType) {
     return bytes.includes(0) ? "Not text or an image. Press o to open it." : new TextDecoder().decode(bytes);
+  }
   const theme = { fallbackColor: (text: string): string => ui.theme.fg("muted", text) };
   return new Image(bytes.toString("base64"), mimeType, theme, { maxHeightCells: 20 });
 }

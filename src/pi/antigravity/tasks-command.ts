@@ -48,8 +48,9 @@ async function stop({ agy, own }: Chats, ctx: ExtensionCommandContext, id: strin
   if (id !== "all" && !running.some((task) => task.id === id)) {
     throw new Error(`${id} is not running. These are: ${running.map((task) => task.id).join(", ")}.`);
   }
-  if (id !== "all" && running.length > 1)
+  if (id !== "all" && running.length > 1) {
     return `agy cannot stop one task alone, and ${running.length} are running. ${offerAll}`;
+  }
   line.work.endTasks();
   if (own.antigravity.turn) ctx.abort();
   await own.antigravity.lines.interrupt(line).stopped;

@@ -38,8 +38,9 @@ export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer
 
     const rest = group.filter((call) => call !== carried);
     const note = rest.some(({ estimated }) => estimated) ? "estimate" : onPlan ? "list price" : undefined;
-    if (rest.length > 0)
+    if (rest.length > 0) {
       host.pi.appendUsage({ kind: "agent_steps", provider, model, usage: toPiUsage(host, asked, rest), note });
+    }
   }
 }
 

@@ -8,8 +8,6 @@ import type { Approvals } from "./approvals.ts";
 import type { Dialogs } from "./dialogs.ts";
 import { workspaceFor } from "./workspace.ts";
 
-const DEFAULT_BACKOFF_MS = 2000;
-
 export interface Surfaces {
   dialogs: Dialogs;
   approvals: Approvals;
@@ -48,7 +46,7 @@ export function sideCallHost(host: Host, provider: Provider): ChatHost {
   return {
     isSideCall: true,
     isWatched: () => false,
-    backoffMs: () => (host.context() && host.pi.getSettings().retry?.baseDelayMs) ?? DEFAULT_BACKOFF_MS,
+    backoffMs: host.backoffMs,
     models: () => knownModels(host, provider).map(({ id }) => id),
     workspace: async () => undefined,
     say: host.say,

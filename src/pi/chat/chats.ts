@@ -110,8 +110,9 @@ export class Chats {
 
   /** Asks agy for its models if the list is stale. Gemini CLI names its own with every session. */
   async refreshModels(provider: Provider): Promise<void> {
-    if (provider === "antigravity" && this.#mayPrewarm())
+    if (provider === "antigravity" && this.#mayPrewarm()) {
       await this.#discovery.refresh(provider, () => this.discoverAgyModels());
+    }
   }
 
   /** agy names its models as it starts. The chat's process serves if it is yet to start, and otherwise a spare one. */

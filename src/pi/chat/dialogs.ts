@@ -1,3 +1,4 @@
+import { anyOf } from "../../core/abort.ts";
 import type { Question } from "../../core/agent.ts";
 import { oneAtATime } from "../../core/lazy.ts";
 import { oneLine, printable } from "../../core/text.ts";
@@ -43,7 +44,7 @@ export class Dialogs {
 
   /** A dialog closes by itself when the run that asked is stopped, or the agent that asked is gone. */
   #closing(until?: AbortSignal): AbortSignal {
-    return AbortSignal.any([until ?? [], this.#host.context()?.signal ?? []].flat());
+    return anyOf(until, this.#host.context()?.signal);
   }
 
   #input(title: string, until: AbortSignal): Promise<string | undefined> {

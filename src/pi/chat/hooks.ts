@@ -52,8 +52,9 @@ export function followRuns(host: Host, chats: Chats): void {
       host.say("On a personal Google sign-in, agy takes only what you send from the editor. Press Enter to send this.");
       return { action: "handled" };
     }
-    if (event.streamingBehavior === "steer" && isOurs(provider) && !isBarred)
+    if (event.streamingBehavior === "steer" && isOurs(provider) && !isBarred) {
       void steerOnceQueued(host, chats.own[provider]);
+    }
     return undefined;
   });
 }

@@ -36,9 +36,9 @@ export class ReadinessMark {
   /** Takes note of how the program last fared. */
   note(provider: Provider, failure?: Failure): void {
     // A glance shows these two, and shows when they are over.
-    if (failure && failure.kind !== "missing" && failure.kind !== "banned")
+    if (failure && failure.kind !== "missing" && failure.kind !== "banned") {
       this.#seen.set(provider, { kind: failure.kind, settings: this.#machine.settings.current });
-    else this.#seen.delete(provider);
+    } else this.#seen.delete(provider);
     this.update();
   }
 

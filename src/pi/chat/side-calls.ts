@@ -1,6 +1,6 @@
 import { Conversation } from "../../chat/conversation.ts";
 import type { ChatRequest, Parts, Reply } from "../../chat/request.ts";
-import { unlessAborted } from "../../core/abort.ts";
+import { anyOf, unlessAborted } from "../../core/abort.ts";
 import type { Bridge } from "../../core/bridge.ts";
 import { CANCELLED } from "../../core/failure.ts";
 
@@ -25,7 +25,7 @@ export class SideCalls {
     if (parked) return parked.answer(request, reply);
 
     const isLimited = request.tools("pi").length === 0;
-    const signal = AbortSignal.any([this.#closing.signal, ...(request.signal ? [request.signal] : [])]);
+    const signal = anyOf(this.#closing.signal, request.signal);
     while (isLimited && this.#limited.size >= MAX_AT_ONCE && !signal.aborted) {
       await unlessAborted(Promise.race(this.#limited), signal).catch(() => {});
     }

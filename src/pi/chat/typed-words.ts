@@ -20,8 +20,9 @@ export class TypedWords {
     if (mode !== "tui") return;
     ui.onTerminalInput(() => {
       const text = ui.getEditorText().trim();
-      if (text === "" && this.#inEditor !== "")
+      if (text === "" && this.#inEditor !== "") {
         this.#submitted = [...this.#submitted, this.#inEditor].slice(-MAX_SUBMITTED);
+      }
       this.#inEditor = text;
       this.hasSeenKeys ||= text !== "";
       return undefined;

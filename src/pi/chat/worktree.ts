@@ -31,11 +31,12 @@ export async function worktreeFolder(host: Host, project: string): Promise<strin
     const { root, subfolder } = await findRepository(project);
     const name = crypto.randomUUID().slice(0, 8);
     const path = join(host.system.root, "worktrees", `${basename(root)}-${name}`);
-    if (saved && !(await hasBranch(root, saved.branch)))
+    if (saved && !(await hasBranch(root, saved.branch))) {
       host.say(
         `This chat's worktree and its branch ${saved.branch} are gone, so it starts again from HEAD.`,
         "warning",
       );
+    }
     const owner = host.context()?.sessionManager.getSessionId() ?? "";
     // If only the folder is gone, the branch still holds whatever was committed.
     const worktree = await addWorktree({

@@ -75,8 +75,9 @@ async function dispatch(
       return doctor(host, chats);
     case "set": {
       const value = /^\S+\s+\S+\s+(.+)/s.exec(args)?.[1];
-      if (value === undefined)
+      if (value === undefined) {
         throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
+      }
       return assign(
         system,
         findSetting(words[0] ?? ""),
@@ -126,10 +127,11 @@ async function setChat({ system }: Host, [word = "status", value]: string[]): Pr
     return assign(system, name, value ?? (typeof current === "boolean" ? String(!current) : ""));
   }
   if (word === "reset") await system.settings.save(Object.fromEntries(CHAT_SETTINGS.map((name) => [name, undefined])));
-  else if (word !== "status")
+  else if (word !== "status") {
     throw new Error(
       `Use /gemini-config chat status, reset, or one of ${CHAT_SETTINGS.map(shortName).join(", ")} with a value.`,
     );
+  }
   return CHAT_SETTINGS.map((name) => `${shortName(name)}: ${shownValue(name, system.settings.current)}`).join("\n");
 }
 

@@ -26,8 +26,9 @@ export async function logIn(chats: Chats, [which, accountName]: string[], ctx: E
   // A release from before `acp` would take that word for a prompt.
   const { gap } = isAgy ? await probe(machine, program, { state: "ready", path: file }) : {};
   if (gap) throw new Error(gap);
-  if (ctx.mode !== "tui")
+  if (ctx.mode !== "tui") {
     throw new Error(`Signing in needs a terminal. Run this in one: ${[program.command, ...args].join(" ")}`);
+  }
   if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then sign in.");
 
   await ctx.ui.custom<void>((tui, _theme, _keys, done) => {

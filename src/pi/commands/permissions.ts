@@ -37,8 +37,9 @@ export async function runPermissions(system: System, words: string[], ctx: Exten
     if (isRisky(policy, capability, grant) && !rest.includes("confirmrisk=true")) {
       const isConfirmed =
         ctx.mode === "tui" && (await ctx.ui.confirm(`Allow ${capability} for the gemini_* tools?`, RISK));
-      if (!isConfirmed)
+      if (!isConfirmed) {
         throw new Error(`Nothing was saved. ${RISK} To allow ${capability} anyway, add confirmRisk=true.`);
+      }
     }
     await saveGrant(system, policy, capability, grant);
   }

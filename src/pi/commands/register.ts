@@ -45,7 +45,8 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   });
   host.command("gcs-install-a2a", {
     description: "The same as /gcs install-a2a",
-    run: async (_args, ctx) => (await load(() => import("../a2a-commands.ts"))).runA2aCommand(host, "install-a2a", ctx),
+    run: async (_args, ctx) =>
+      (await load(() => import("../tools/a2a-command.ts"))).runA2aCommand(host, "install-a2a", ctx),
   });
   host.command("agy", {
     description: "Show or reset the Antigravity conversation, or list its models",

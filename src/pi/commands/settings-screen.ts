@@ -135,8 +135,9 @@ function pickRow(host: Host, ctx: ExtensionCommandContext, selected?: string): P
     if (selected) list.selectItem(selected);
     const frame = new Container();
     const border = (): DynamicBorder => new DynamicBorder((text) => theme.fg("border", text));
-    for (const child of [border(), new Text(theme.bold("Gemini settings"), 0, 0), list, border()])
+    for (const child of [border(), new Text(theme.bold("Gemini settings"), 0, 0), list, border()]) {
       frame.addChild(child);
+    }
     return {
       render: (width) => frame.render(width),
       invalidate: () => frame.invalidate(),

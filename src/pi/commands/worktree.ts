@@ -18,8 +18,9 @@ export async function runWorktreeCommand(
   // Brings the folder back if it was deleted by hand.
   if (savedWorktree(host)) await worktreeFolder(host, ctx.cwd);
   const worktree = savedWorktree(host);
-  if (!worktree)
+  if (!worktree) {
     return "This chat has no worktree. With /gemini-config set isolation worktree, a native chat makes one on its next prompt.";
+  }
   const { path, branch, repository } = worktree;
   const [verb, confirmation] = args.split(/\s+/);
   if (!verb) return `This chat works in ${path}, on branch ${branch}. ${USAGE}`;

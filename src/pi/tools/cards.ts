@@ -4,8 +4,9 @@ import {
   type Theme,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { type Component, Markdown, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { type Component, Markdown, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { oneLine, printable } from "../../core/text.ts";
+import { drawnOnce } from "../cards.ts";
 import type { Details } from "./envelope.ts";
 
 type RenderResult = NonNullable<ToolDefinition["renderResult"]>;
@@ -17,22 +18,6 @@ const COLLAPSED_LINES = 4;
 const COLLAPSED_ERROR_LINES = 12;
 const TITLE_ARGUMENTS = ["task", "action", "query", "url", "paths", "imagePath", "filename", "responseId"];
 
-/** Pi draws every card on every frame, and crashes on a line that is too wide. */
-function component(draw: (width: number) => string[], inner?: Component): Component {
-  let drawn: { width: number; lines: string[] } | undefined;
-  return {
-    render(width) {
-      const fit = (line: string): string => (visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line);
-      if (drawn?.width !== width) drawn = { width, lines: draw(width).map(fit) };
-      return drawn.lines;
-    },
-    invalidate() {
-      drawn = undefined;
-      inner?.invalidate();
-    },
-  };
-}
-
 /** `gemini_search node lts · api · 1.2k tokens · ~$0.0021`, on two rows where one is too narrow. */
 export function renderTitle(name: string, args: object | undefined, theme: Theme, { state }: Context): Component {
   // The arguments may still be streaming in, so nothing about their shape is known.
@@ -43,7 +28,7 @@ export function renderTitle(name: string, args: object | undefined, theme: Theme
       .slice(0, 400),
   );
   const title = `${theme.fg("toolTitle", theme.bold(name))} ${theme.fg("accent", subject)}`;
-  return component((width) => {
+  return drawnOnce((width) => {
     if (!state.receipt) return [title];
     const row = `${title}${theme.fg("dim", ` · ${state.receipt}`)}`;
     return visibleWidth(row) <= width ? [row] : [title, theme.fg("dim", state.receipt)];
@@ -60,14 +45,14 @@ export function renderBody(
   const details = (result.details ?? {}) as Partial<Details>;
   const whole = printable(result.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
   context.state.receipt = receiptOf(details);
-  if (isPartial) return component(() => [theme.fg("muted", oneLine(whole))]);
+  if (isPartial) return drawnOnce(() => [theme.fg("muted", oneLine(whole))]);
 
   const [start, end] = details.answerSpan ?? [0, whole.length];
   const answer = whole.slice(start, end);
   const isProse = !context.isError && !/^\s*[[{]\s/.test(answer);
   const options = { preserveOrderedListMarkers: true };
   const markdown = isProse ? new Markdown(answer, 0, 0, getMarkdownTheme(), undefined, options) : undefined;
-  return component((width) => {
+  return drawnOnce((width) => {
     const wrap = (color: Parameters<Theme["fg"]>[0], text: string): string[] =>
       text.trim() ? wrapTextWithAnsi(text.trim(), width).map((line) => theme.fg(color, line)) : [];
     const warnings = wrap("warning", whole.slice(0, start).replaceAll("\n\n", "\n"));

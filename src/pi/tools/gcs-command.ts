@@ -16,7 +16,7 @@ export async function runGcsCommand(
   const { settings } = host.system;
   const [action, ...rest] = args.toLowerCase().split(/\s+/);
   const a2a = async (line: string): Promise<string> =>
-    (await load(() => import("../a2a-commands.ts"))).runA2aCommand(host, line, ctx);
+    (await load(() => import("./a2a-command.ts"))).runA2aCommand(host, line, ctx);
 
   switch (action || "status") {
     case "status": {

@@ -15,6 +15,7 @@ import { research } from "../../tasks/research.ts";
 import { results } from "../../tasks/results.ts";
 import { type Arguments, TOOLS, type ToolName } from "../../tasks/schemas.ts";
 import { cliSearch, search } from "../../tasks/search.ts";
+import { saveGrant } from "../commands/permissions.ts";
 import type { Host } from "../host.ts";
 import { type Circumstances, type Details, failure, success } from "./envelope.ts";
 import { billFor, recordAnswer } from "./meter.ts";
@@ -43,7 +44,7 @@ export class Toolbox {
   };
 
   readonly #router = once(async () => {
-    const { createRouter } = await load(() => import("../routes.ts"));
+    const { createRouter } = await load(() => import("./routes.ts"));
     const router = await createRouter(this.#host);
     this.#host.onClose(() => router.close());
     return router;
@@ -130,13 +131,7 @@ export class Toolbox {
         : "\nYes also allows later calls, until /gemini-config permissions tools filesystemRead off.";
     const message = `gemini_analyze would send Google: ${clip(oneLine(paths.join(", ")), 500)}${scope}`;
     const isAllowed = await ctx.ui.confirm("Send local files to Gemini?", message, { signal });
-    if (isAllowed && grant === false) {
-      // Chat follows the tools policy until it has one of its own, so its present one is written out too.
-      await settings.save(({ toolsPolicy, chatPolicy }) => ({
-        toolsPolicy: { ...toolsPolicy, filesystemRead: true },
-        chatPolicy,
-      }));
-    }
+    if (isAllowed && grant === false) await saveGrant(this.#host.system, "toolsPolicy", "filesystemRead", true);
     return isAllowed;
   }
 }

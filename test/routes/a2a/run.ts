@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { runA2aCommand } from "../../../src/pi/a2a-commands.ts";
 import type { Host } from "../../../src/pi/host.ts";
+import { runA2aCommand } from "../../../src/pi/tools/a2a-command.ts";
 import { createMachine } from "../../../src/system/machine.ts";
 import { createSystem } from "../../../src/system/system.ts";
 

@@ -13,8 +13,9 @@ export function familiesOf(models: { modelId: string; name?: string | null }[]):
   const groups = Map.groupBy(models, ({ modelId }) => SUFFIX.exec(modelId)?.[1] ?? modelId);
   return [...groups].flatMap(([id, members]) => {
     const levels = LEVELS.filter((level) => members.some(({ modelId }) => modelId === `${id}-${level}`));
-    if (levels.length < 2)
+    if (levels.length < 2) {
       return members.map(({ modelId, name }) => ({ id: modelId, name: name ?? modelId, levels: [] }));
+    }
     return [{ id, name: members[0]?.name?.replace(/ \(\w+\)$/, "") ?? id, levels }];
   });
 }

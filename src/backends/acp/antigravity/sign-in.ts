@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Failure, FailureError } from "../../../core/failure.ts";
-import { type Account, isRecord } from "../../../core/setting-types.ts";
-import type { Readiness, SignIn } from "../../../core/sign-in.ts";
+import { isRecord } from "../../../core/setting-types.ts";
+import type { Account, Readiness, SignIn } from "../../../core/sign-in.ts";
 import { oneLine } from "../../../core/text.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { missingGap, type Program, probe } from "../../../system/probe.ts";
@@ -87,8 +87,9 @@ export function glanceAtAgy(machine: Machine): Readiness {
   if (!path) return { state: "missing", gap: missingGap(program) };
   const signIn = chosenSignIn(machine);
   if (signIn === "api-key" && !keyOf(machine)) return { state: "signed-out", path, signIn, gap: NO_KEY };
-  if (signIn === "cloud" && !machine.env.GOOGLE_CLOUD_PROJECT)
+  if (signIn === "cloud" && !machine.env.GOOGLE_CLOUD_PROJECT) {
     return { state: "signed-out", path, signIn, gap: NO_PROJECT };
+  }
   return { state: signIn === "api-key" || signIn === "cloud" ? "ready" : "unconfirmed", path, signIn };
 }
 

@@ -133,8 +133,9 @@ export class AgyTranslator implements Translator {
     if (stopReason === "cancelled") return CANCELLED;
     if (stopReason === "refusal") return { kind: "refused", message: "The model refused. Reword the request." };
     if (stopReason === "max_tokens") return OUTPUT_LIMIT;
-    if (stopReason !== "end_turn")
+    if (stopReason !== "end_turn") {
       return { kind: "invalid", message: "agy stopped before it had finished. Say how to go on.", raw: stopReason };
+    }
     // A turn may end on a tool call, such as a command that it left running.
     return this.#last === "nothing"
       ? { kind: "empty", message: "agy ended its turn with no answer. Send it again." }
@@ -191,12 +192,14 @@ function describe({ name, kind: acpKind, title, rawInput, rawOutput }: ToolCall)
 
 function titleOf(tool: string, input: Record<string, unknown>, subject = ""): string | undefined {
   const { toolSummary, ...args } = input;
-  if (tool === "ask_question" && Array.isArray(args.questions))
+  if (tool === "ask_question" && Array.isArray(args.questions)) {
     return args.questions.map((asked) => asked?.question).join(" ");
+  }
   if (tool === "schedule") return `${args.DurationSeconds} s: ${args.Prompt}`;
   if (tool === "invoke_subagent") return `${args.Role ?? args.TypeName}: ${args.Prompt}`;
-  if (tool === "call_mcp_tool")
+  if (tool === "call_mcp_tool") {
     return `${args.ServerName}/${args.ToolName} ${clip(JSON.stringify(args.Arguments ?? {}), 300)}`;
+  }
   if (typeof args[subject] === "string") return args[subject];
   if (Object.keys(input).length === 0) return undefined;
   const summary = typeof toolSummary === "string" ? `${toolSummary} ` : "";

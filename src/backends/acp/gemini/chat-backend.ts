@@ -60,8 +60,9 @@ async function start(
   const { account, workspace, model } = launch;
   const profile = geminiProfile(machine, account, workspace?.cwd ?? "");
   const signIn = geminiSignIn(machine, account)?.signIn;
-  if (!signIn && machine.children.find(profile.program.command))
+  if (!signIn && machine.children.find(profile.program.command)) {
     throw new FailureError({ kind: "auth", message: SIGNED_OUT });
+  }
 
   const mode = workspace ? nativeMode(machine, account, workspace, bridge) : piMode(machine, launch, bridge);
   const { args, cwd, env } = mode.command;

@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BRIDGE_NAME } from "../../../core/agent.ts";
-import type { Account } from "../../../core/setting-types.ts";
+import type { Account } from "../../../core/sign-in.ts";
 import type { Command, PrivateFolder } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { geminiProgram } from "./profile.ts";

@@ -37,8 +37,9 @@ export function nativeRules({ policy: granted, deniedPaths, cwd }: Workspace, ha
   if (restricted.length > 0) rules.push({ toolName: "invoke_agent", decision: "deny", priority: 900 });
 
   // A search of contents cannot be told to pass a path over.
-  if (deniedPaths.some((path) => isInside(cwd, path) && existsSync(path)))
+  if (deniedPaths.some((path) => isInside(cwd, path) && existsSync(path))) {
     rules.push({ toolName: "grep_search", decision: "deny", priority: 950 });
+  }
   // Leaving plan mode needs the user's approval of the plan, which ACP would show as any other call.
   rules.push({ toolName: "enter_plan_mode", decision: "deny", priority: 900 });
 

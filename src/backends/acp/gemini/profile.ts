@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { classifyApiError } from "../../../core/api-errors.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
-import type { Account } from "../../../core/setting-types.ts";
+import type { Account } from "../../../core/sign-in.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import type { Program } from "../../../system/probe.ts";
 import type { System } from "../../../system/system.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Account, isRecord } from "../../../core/setting-types.ts";
-import type { SignIn } from "../../../core/sign-in.ts";
+import { isRecord } from "../../../core/setting-types.ts";
+import type { Account, SignIn } from "../../../core/sign-in.ts";
 import { parseJsonc } from "../../../system/jsonc.ts";
 import { expand, type System } from "../../../system/system.ts";
 

@@ -9,7 +9,7 @@ import {
   type Workspace,
 } from "../../../core/agent.ts";
 import { AUTO_MODEL } from "../../../core/models.ts";
-import type { Account } from "../../../core/setting-types.ts";
+import type { Account } from "../../../core/sign-in.ts";
 import type { Command } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
 import type { Connection } from "../connection.ts";
@@ -111,8 +111,9 @@ export function nativeMode(
       const approvalMode = modes?.currentModeId ?? "";
       const bypasses = approvalMode === "yolo" || approvalMode === "autoEdit";
       const mustAsk = Object.values(workspace.policy).includes("ask");
-      if (bypasses && mustAsk)
+      if (bypasses && mustAsk) {
         await connection.control("session/set_mode", { sessionId, modeId: "default" }, WIRE.anything);
+      }
       const effect = mustAsk
         ? "would bypass your approvals, so this chat uses its default mode"
         : "runs tools without asking Pi; only the deny rules hold";

@@ -1,5 +1,4 @@
-import type { Account } from "../../../core/setting-types.ts";
-import type { Readiness } from "../../../core/sign-in.ts";
+import type { Account, Readiness } from "../../../core/sign-in.ts";
 import type { Job, Offer, Task, TaskBackend } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Pool } from "../workers.ts";

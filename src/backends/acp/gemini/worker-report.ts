@@ -20,7 +20,7 @@ export interface LogState {
 }
 
 /** Passes one CLI run's events on to its job, and adds what the CLI keeps from its client. */
-export class Report {
+export class WorkerReport {
   readonly #job: Job;
   readonly #duty: Duty;
   readonly #log: LogState;

@@ -2,7 +2,7 @@ import { unlessAborted } from "../../../core/abort.ts";
 import type { SessionHost } from "../../../core/agent.ts";
 import type { Outcome } from "../../../core/events.ts";
 import { CANCELLED } from "../../../core/failure.ts";
-import type { Account } from "../../../core/setting-types.ts";
+import type { Account } from "../../../core/sign-in.ts";
 import type { Job } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Connection } from "../connection.ts";
@@ -14,7 +14,7 @@ import { geminiProfile } from "./profile.ts";
 import { loggedSearches } from "./search-result.ts";
 import { GeminiTranslator } from "./translator.ts";
 import { breachOf, buildWorkerFence, type Duty } from "./worker-fence.ts";
-import { type LogState, Report } from "./worker-report.ts";
+import { type LogState, WorkerReport } from "./worker-report.ts";
 
 /** Sessions open one at a time, in 60 ms each, so a burst of searches would queue without these. */
 const SPARE_SESSIONS = { search: 8, answer: 1 };
@@ -53,13 +53,13 @@ export class GeminiWorker extends Worker {
 
   protected async perform(job: Job): Promise<void> {
     const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
-    const report = new Report(job, this.#duty, this.#log);
+    const report = new WorkerReport(job, this.#duty, this.#log);
     this.#restockSoon();
     const outcome = await this.#prompt(await this.#connection, id, job, report);
     report.settle(outcome, () => loggedSearches(this.#fence.logFolder(), id));
   }
 
-  async #prompt(connection: Connection, sessionId: string, job: Job, report: Report): Promise<Outcome> {
+  async #prompt(connection: Connection, sessionId: string, job: Job, report: WorkerReport): Promise<Outcome> {
     const ended = Promise.withResolvers<Outcome>();
     const host: SessionHost = {
       onEvent(event) {

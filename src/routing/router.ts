@@ -1,4 +1,4 @@
-import { unlessAborted } from "../core/abort.ts";
+import { anyOf, unlessAborted } from "../core/abort.ts";
 import { CANCELLED, FailureError } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
@@ -30,7 +30,7 @@ export class Router {
 
   /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
   run(task: Task, context: TaskContext): Promise<Answer> {
-    const signal = AbortSignal.any([this.#closing.signal, ...(context.signal ? [context.signal] : [])]);
+    const signal = anyOf(this.#closing.signal, context.signal);
     const setOut = () => this.#setOut({ ...task, model: modelFor(task.model) }, { ...context, signal });
     const mustQueue = task.kind === "search" && !this.#system.settings.current.searchParallel;
     return unlessAborted(mustQueue ? this.#searchInTurn(setOut) : setOut(), signal);

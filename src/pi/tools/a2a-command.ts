@@ -6,10 +6,10 @@ import {
   NOT_INSTALLED,
   SERVER_PACKAGE,
   SERVER_VERSION,
-} from "../backends/a2a/install.ts";
-import type { Address } from "../backends/a2a/loopback.ts";
-import { A2aServer } from "../backends/a2a/server.ts";
-import type { Host } from "./host.ts";
+} from "../../backends/a2a/install.ts";
+import type { Address } from "../../backends/a2a/loopback.ts";
+import { A2aServer } from "../../backends/a2a/server.ts";
+import type { Host } from "../host.ts";
 
 const running = ({ port, pid }: Address): string => `The A2A server is running on 127.0.0.1:${port} (process ${pid}).`;
 
@@ -40,8 +40,9 @@ export async function runA2aCommand(host: Host, args: string, ctx: ExtensionComm
 }
 
 async function installWithConsent(host: Host, server: A2aServer, ctx: ExtensionCommandContext): Promise<string> {
-  if (!ctx.hasUI)
+  if (!ctx.hasUI) {
     throw new Error("Installing the A2A server needs your yes. Run /gcs install-a2a in Pi's terminal UI.");
+  }
   const folder = a2aFolder(host.system);
   const question = `npm will put ${SERVER_PACKAGE} ${SERVER_VERSION}, about 450 MB, in ${folder}. While it runs, the server sends usage statistics to Google, and has no setting to stop that.`;
   if (!(await ctx.ui.confirm("Install Google's A2A server?", question))) return "Nothing was installed.";

@@ -1,7 +1,7 @@
-import type { GoogleClient } from "../backends/api/backend.ts";
-import { CANCELLED, FailureError } from "../core/failure.ts";
-import { DEFAULT_MODEL } from "../core/models.ts";
-import type { Host } from "./host.ts";
+import type { GoogleClient } from "../../backends/api/backend.ts";
+import { CANCELLED, FailureError } from "../../core/failure.ts";
+import { DEFAULT_MODEL } from "../../core/models.ts";
+import type { Host } from "../host.ts";
 
 /** Pi's Google provider, with Google Search switched on from outside and its raw stream listened to. */
 export function googleClient(host: Host): GoogleClient {
