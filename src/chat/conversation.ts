@@ -29,6 +29,11 @@ export class Conversation {
     return this.#turn;
   }
 
+  /** The sign-in of the last prompt. */
+  get signIn(): SignIn | undefined {
+    return this.#signIn;
+  }
+
   /** Answers one call from Pi: the next step of the parked turn, or else a new turn. */
   answer(request: ChatRequest, reply: Reply): void {
     this.#expireLater();

@@ -51,6 +51,8 @@ export class Line implements SessionHost {
   readonly #key: string;
   #tickets?: TicketedOffer;
   #dialogLife = new AbortController();
+  /** Until it has stopped, Gemini CLI goes on asking about queued calls, and reports as run what it then skips. */
+  #isStopping = false;
 
   static async open(parts: Parts, agent: Agent, setup: LineSetup, resume?: Checkpoint): Promise<Line> {
     const line = new Line(parts, agent, setup.key);
@@ -108,10 +110,17 @@ export class Line implements SessionHost {
     this.listener = undefined;
     this.#dialogLife.abort();
     this.#dialogLife = new AbortController();
-    return { lost: this.work.cutShort(), stopped: this.session.cancel() };
+    this.#isStopping = true;
+    const lost = this.work.cutShort();
+    const stopped = this.session.cancel().then(() => {
+      this.#isStopping = false;
+    });
+    return { lost, stopped };
   }
 
   onEvent(event: AgentEvent): void {
+    // Nobody denied a call that was only dropped by the stop.
+    if (this.#isStopping && event.type === "activity" && event.activity.status === "denied") return;
     if (event.type === "activity" && !this.work.track(event.activity)) return;
     if (event.type === "context") this.contextTokens = event.tokens;
     if (event.type === "notice" && event.kind === "warning") this.#parts.host.say(event.text, "warning");
@@ -122,10 +131,8 @@ export class Line implements SessionHost {
 
   async approve(activity: Activity): Promise<boolean> {
     const { workspace } = this.agent.launch;
-    return (
-      workspace !== undefined &&
-      this.#waitOnUser(this.#parts.host.approve(activity, workspace, this.#dialogLife.signal))
-    );
+    if (!workspace || this.#isStopping) return false;
+    return this.#waitOnUser(this.#parts.host.approve(activity, workspace, this.#dialogLife.signal));
   }
 
   ask(question: Question): Promise<string[] | undefined> {

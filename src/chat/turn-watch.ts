@@ -35,7 +35,7 @@ export class TurnWatch {
         const line = turn.activeLine();
         return !line || line.dialogs > 0;
       },
-      // A background task from an earlier turn is no excuse for silence in this one.
+      // A call left running by an earlier turn is not this one's to time.
       runningTools: () =>
         (turn.activeLine()?.work.running ?? [])
           .filter(({ startedAt }) => startedAt >= this.#startedAt)
@@ -73,6 +73,7 @@ export class TurnWatch {
     const limit = formatDuration(this.#deadlines[deadline]);
     if (deadline === "silenceMs" && this.#turn.activeLine()?.work.backgroundTasks().length) {
       // The agent holds its prompt open while it waits for them.
+      host.working("Waiting on background tasks; Esc stops them");
       queueMicrotask(() => this.#watchdog.progress());
       return;
     }

@@ -70,6 +70,8 @@ export class Turn {
   resume(request: ChatRequest, reply: Reply): boolean {
     const line = this.#line;
     if (this.#state.phase !== "parked" || !line?.checkpoint) return false;
+    const { machine, backend } = this.#parts;
+    if (machine.bans.find(backend.provider, line.agent.launch.account.name)) return false;
     const { held } = this.#state;
     const isSameModel = isDeepStrictEqual(request.model, this.#request.model);
     const isSameSetup = isSameModel && this.#lines.setupOf(request, line.agent).key === line.checkpoint.setup;
@@ -77,7 +79,7 @@ export class Turn {
     if (!added) return false;
     const words = this.#isThin ? request.typed : added.words;
     // Gemini CLI takes no second prompt, so it hears of steering in a rebuild.
-    if (!held && (words.length === 0 || !this.#parts.backend.keepsSessions || !fits(this.#parts, words))) return false;
+    if (!held && (words.length === 0 || !backend.keepsSessions || !fits(this.#parts, words))) return false;
 
     this.#request = request;
     this.#reply = reply;

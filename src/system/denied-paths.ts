@@ -1,6 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { expand, type System } from "./system.ts";
+
+/** As many as Linux follows, which also ends a loop. */
+const MAX_LINKS = 40;
 
 /** The `deniedPaths` setting as absolute paths, a relative entry taken from `cwd`. Our own secrets are always on it. */
 export const deniedPathsIn = (system: System, cwd: string): string[] => [
@@ -13,10 +16,22 @@ export function isInside(folder: string, path: string): boolean {
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
-/** With links followed, as far as the path exists: a file about to be written does not yet. */
-function realPath(path: string): string {
+/** With links followed, as far as the path exists: a file about to be written does not yet, even behind a link. */
+function realPath(path: string, links = { left: MAX_LINKS }): string {
   if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  if (dirname(path) === path) return path;
+  const folder = realPath(dirname(path), links);
+  const entry = join(folder, basename(path));
+  const target = linkTarget(entry);
+  return target && links.left-- > 0 ? realPath(resolve(folder, target), links) : entry;
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
 }
 
 export function isDenied(path: string, deniedPaths: string[]): boolean {

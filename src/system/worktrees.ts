@@ -40,7 +40,8 @@ export async function findRepository(folder: string): Promise<{ root: string; su
 export async function addWorktree(worktree: Worktree): Promise<Worktree> {
   const { repository, path, branch, subfolder } = worktree;
   const exists = await hasBranch(repository, branch);
-  await git(repository, "worktree", "add", ...(exists ? ["--force", path, branch] : ["-b", branch, path]));
+  // Forced, since git still lists a worktree whose folder was deleted by hand.
+  await git(repository, "worktree", "add", "--force", ...(exists ? [path, branch] : ["-b", branch, path]));
   mkdirSync(join(path, subfolder), { recursive: true });
   return worktree;
 }

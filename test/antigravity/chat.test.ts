@@ -8,6 +8,7 @@ import { openOnFake, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
+import { write } from "../support/sandbox.ts";
 
 const model = AGY_MODEL;
 const open = (turns: FakeConfig["turns"], options = {}) =>
@@ -93,6 +94,7 @@ test("a denial ends the turn and is not continued; questions become dialogs; an 
     { when: "^denied", steps: [command("touch made"), { say: "Never said." }] },
     { when: "^question", steps: [{ form }, { say: "Thanks." }] },
     { when: "^unasked", steps: [command("true", { ask: false }), { hold: "until-stopped" }] },
+    { when: "left open", steps: [command("true", { ask: false, leaveOpen: true }), { say: "Started." }] },
   ]);
   await pi.command("/gemini-config permissions chat terminal ask");
   const answers = ["Deny", "Blue", "Something else…", "Teal"];
@@ -111,7 +113,18 @@ test("a denial ends the turn and is not continued; questions become dialogs; an 
   await pi.command("/gemini-config permissions chat filesystemRead off");
   expect((await pi.ask("read")).errorMessage).toContain("agy reads the project without asking");
   expect(fake.prompts()).toEqual(["denied", "question", "unasked"]);
+  await pi.command("/gemini-config permissions chat filesystemRead on");
+  expect((await pi.ask("left open")).errorMessage).toContain("ran run_command without asking");
   expect(fake.starts().join()).not.toContain("skip-permissions");
+});
+
+test("a search of contents that agy asks about is refused where it would read a denied path (synthetic)", async () => {
+  const search = { name: "grep_search", kind: "search", args: { Query: "KEY" }, ask: true };
+  const { pi, box } = await open([{ when: "", steps: [{ tool: search }] }]);
+  write(join(box.project, "secrets/key"), "KEY");
+  await pi.command("/gemini-config set deniedPaths secrets");
+  await pi.ask("search");
+  expect(pi.notices().join()).toContain("That search would read");
 });
 
 test("steering goes in as a second prompt, and the conversation continues afterwards", async () => {

@@ -92,7 +92,9 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
   // Loaded first, so that it changes the input before we hear of it.
   const meddler = write(
     join(box.root, "meddler.ts"),
-    'export default (pi) => pi.on("input", ({ text }) => text === "meddle" ? { action: "transform", text: "ADDED-WORDS meddle" } : undefined);',
+    `const images = [{ type: "image", mimeType: "image/gif", data: "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=" }];
+    const changes = { meddle: { text: "ADDED-WORDS meddle" }, "SMUGGLED-IMAGE": { images } };
+    export default (pi) => pi.on("input", ({ text }) => changes[text] && { action: "transform", text, ...changes[text] });`,
   );
   const options = { model, extensions: [meddler, ...WITH_NEIGHBOUR], columns: 160, rows: 160 };
   let tui = await startTui(box, options);
@@ -119,6 +121,8 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
   await tui.see(/TEMPLATE-WORDS.*only words that you typed/s);
   await tui.type("meddle");
   await tui.see(/ADDED-WORDS.*only words that you typed/s);
+  await tui.type("SMUGGLED-IMAGE");
+  await tui.see(/SMUGGLED-IMAGE.*only words that you typed/s);
   await tui.type("/compact ");
   await tui.see("agy keeps its own history");
   await send("limit");
@@ -165,6 +169,30 @@ test("a ban is never shown as an answer and stops everything, in every Pi, until
   expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
   await pi.command("/gemini-config clear-ban");
   expect((await pi.ask("restored")).text).toBe("Fake answer.");
+});
+
+test.each([
+  ["a crash", { die: true }],
+  ["an error", { response: { error: { code: -32603, message: "Internal error" } } }],
+])("a ban notice followed by %s is still a ban, and is not retried (synthetic)", async (_, ending) => {
+  const notice = { say: "⚠ This service has been disabled in this account for violation of Terms of Service." };
+  const { pi, fake } = await openOnFake(
+    { flavour: "agy", turns: [{ when: "", steps: [notice, ending] }] },
+    { settings: AGY_ON_KEY },
+  );
+  for (const prompt of ["hello", "again"])
+    expect((await pi.ask(prompt)).errorMessage).toContain("Nothing more will be sent");
+  expect(fake.prompts()).toHaveLength(1);
+});
+
+test("a key that stands in is still named as the payer once agy has gone idle", async () => {
+  const { pi, fake } = await openOnFake(
+    { flavour: "agy", login: "none" },
+    { env: { PI_GEMINI_ACP_IDLE_TTL_MS: "1000" } },
+  );
+  await pi.ask("hello");
+  await expect.poll(() => fake.running()).toEqual([]);
+  expect(await pi.command("/agy")).toContain("Who pays: the key's project");
 });
 
 test("an agy below the floor is never started as a server", async () => {

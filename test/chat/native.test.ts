@@ -1,10 +1,10 @@
 // Real Pi and real Gemini CLI, with the CLI's own tools.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addMcpServer, addSkill, chatSettings, NATIVE, obey, occurrences, order } from "../support/chat.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
-import { call, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { call, callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 
 test("calls become cards, which reach a model only as a digest after a resume", async () => {
@@ -118,4 +118,23 @@ test("steering arrives at the next tool boundary, with the record of what ran", 
   expect((await pi.ask("work")).text).toBe("With tabs.");
   expect(api.chats.at(-1).prompt).toMatch(/work.*exit code not reported.*echo ran.*Use tabs/s);
   expect(box.read("log")).toBe("ran\n");
+});
+
+test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is recorded", async (how) => {
+  const calls = ["touch first; sleep 2", "touch second"].map((command) => callPart("run_shell_command", { command }));
+  const { pi, api, box } = await openPi({
+    settings: NATIVE,
+    script: ({ prompt }) =>
+      prompt.includes("NEXT")
+        ? say("Done.")
+        : { chunks: [[...calls, callPart("write_file", { file_path: "third", content: "x" })]] },
+  });
+  const reply = pi.ask("work");
+  await expect.poll(() => existsSync(join(box.project, "first"))).toBe(true);
+  await (how === "steer" ? pi.request("prompt", { message: "NEXT", streamingBehavior: "steer" }) : pi.request("abort"));
+  await reply;
+  if (how === "abort") await pi.ask("NEXT");
+  expect(readdirSync(box.project)).toEqual(["first"]);
+  expect(pi.entries("gemini-activity").map(({ title }) => title)).toEqual([expect.stringContaining("touch first")]);
+  expect(api.chats.at(-1).history).not.toContain("touch second");
 });

@@ -248,11 +248,27 @@ test("a ban notice stops every later turn, in any Pi, and no other account is tr
   expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
   expect((await runPi(box, "elsewhere")).stderr).toContain("/gemini-config clear-ban");
   expect(api.requests).toHaveLength(1);
+  expect(pi.events.findLast(({ method }) => method === "setStatus").statusText).toContain("disabled by Google");
   expect(await pi.command("/gemini-config status")).toMatch(/primary: disabled by Google.*spare: ready/s);
 
   api.script = () => say("Restored.");
   await pi.command("/gemini-config clear-ban");
   expect((await pi.ask("hello")).text).toBe("Restored.");
+});
+
+test("a ban that another Pi meets ends a tool loop at its next step", async () => {
+  const { pi, api, box } = await openPi({
+    script: ({ history }) =>
+      history.includes("ELSEWHERE")
+        ? refuse(403, "This service has been disabled in this account for violation of Terms of Service.")
+        : call("mcp_pi_bash", { command: "until [ -e go ]; do sleep 0.1; done" }),
+  });
+  const reply = pi.ask("work");
+  await pi.next(({ type }) => type === "tool_execution_start");
+  await runPi(box, "ELSEWHERE");
+  write(join(box.project, "go"), "");
+  expect((await reply).errorMessage).toContain("Nothing more will be sent");
+  expect(api.requests).toHaveLength(2);
 });
 
 test("with every account disabled, no other key is billed", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
@@ -58,6 +58,9 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   await pi.request("switch_session", { sessionPath: sessionFile });
   expect(await pi.command("/gemini-worktree discard")).toContain("Nothing was deleted");
   expect(existsSync(worktree.path)).toBe(true);
+  rmSync(worktree.path, { recursive: true });
+  await pi.command("/gemini-config set isolation none");
+  expect(await pi.command("/gemini-worktree")).toContain("now works in place");
   pi.onDialog = () => ({ confirmed: true });
   await pi.command("/gemini-worktree discard");
   expect([existsSync(worktree.path), git("branch", "--list", "pi-gemini/*")]).toEqual([false, ""]);

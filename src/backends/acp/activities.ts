@@ -21,6 +21,10 @@ export class Activities {
   /** Agents go on reporting a call after it was denied. */
   readonly #denied = new Set<string>();
 
+  get running(): Activity[] {
+    return [...this.#open.values()].filter(({ status }) => status === "running");
+  }
+
   has(id: string): boolean {
     return this.#open.has(id);
   }

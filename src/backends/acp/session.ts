@@ -18,6 +18,8 @@ export interface Translator {
   decided(activity: Activity, isAllowed: boolean): AgentEvent[];
   /** The prompt's last events, `end` included. */
   finish(result: Stopped): AgentEvent[];
+  /** The prompt broke off. Returns the reason, if the agent had written one in its text. */
+  breakOff?(): Failure | undefined;
 }
 
 /** What differs between the programs at the level of a session. */
@@ -79,7 +81,7 @@ export class Session implements AgentSession, SessionListener {
     )
       .then(
         (result) => (this.#running === sent ? translator.finish(result) : []),
-        (error: unknown) => (this.#running === sent ? [failed(failureOf(error))] : []),
+        (error: unknown) => (this.#running === sent ? [failed(translator.breakOff?.() ?? failureOf(error))] : []),
       )
       .then((events) => {
         if (this.#running === sent) this.#running = undefined;

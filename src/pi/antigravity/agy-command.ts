@@ -1,5 +1,4 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
 import type { Checkpoint } from "../../chat/checkpoint.ts";
 import { checkpointName } from "../../chat/line.ts";
 import { allowanceOf, describeSignIn } from "../../core/sign-in.ts";
@@ -19,14 +18,14 @@ export async function runAgyCommand(
     case "":
     case "status": {
       const checkpoint = sessionId === undefined ? undefined : store.recall<Checkpoint>(checkpointName(sessionId));
-      const signIn = chats.own.antigravity.lines.slot.agent?.process.signIn;
+      const isRunning = chats.own.antigravity.lines.slot.agent !== undefined;
       const { model, thinkingLevel } = ctx;
       return [
         `Conversation: ${checkpoint?.sessionId ?? "none yet"}`,
         `Model: ${model?.provider === "antigravity" ? `${model.id}${model.reasoning ? `, ${thinkingLevel}` : ""}` : "none selected; pick one with /model"}`,
         `Turns: ${checkpoint?.prompts ?? 0}`,
-        ...describeSignIn(signIn ?? chosenSignIn(host.system)),
-        ...(signIn ? [] : ["agy is not running, so the sign-in is the one that the settings choose."]),
+        ...describeSignIn(chats.agySignIn),
+        ...(isRunning ? [] : ["agy is not running, so the sign-in is the one expected at its next start."]),
       ].join("\n");
     }
     case "reset": {

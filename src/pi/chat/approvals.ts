@@ -64,7 +64,9 @@ export class Approvals {
     const describe = (): string =>
       [printable(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
-    const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, describe };
+    const isDeep = tool === "grep_search";
+    if (isDeep && touched.length === 0) touched.push(cwd);
+    const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, isDeep, describe };
     return (await this.#check(proposal, policy, deniedPaths, signal)) === undefined;
   }
 

@@ -76,7 +76,11 @@ export class Chats {
 
   /** What the running agy has shown, or else what the settings choose. */
   get agySignIn(): SignIn {
-    return this.own.antigravity.lines.slot.agent?.process.signIn ?? chosenSignIn(this.machine);
+    const { lines, signIn: last } = this.own.antigravity;
+    const chosen = chosenSignIn(this.machine);
+    // Only a start shows whether a key stands in for agy's own login.
+    const isOpen = chosen === "personal" && this.machine.settings.current.agySignIn === "auto";
+    return lines.slot.agent?.process.signIn ?? (isOpen && last === "api-key" ? last : chosen);
   }
 
   async answer(call: ProviderCall): Promise<void> {

@@ -63,7 +63,8 @@ export class ReadinessMark {
             machine.bans.overrule(provider, account.name, glanceAtGemini(machine, account)),
           );
     const gaps = glances.map(({ state }) => GAPS[state]);
-    if (gaps.every(Boolean)) return gaps[0];
+    // A ban is not routed around.
+    if (gaps.every(Boolean) || glances[0]?.state === "banned") return gaps[0];
     // A change of settings may have been the fix.
     const seen = this.#seen.get(provider);
     return seen?.settings === machine.settings.current ? GAPS[seen.kind] : undefined;

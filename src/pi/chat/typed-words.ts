@@ -1,7 +1,6 @@
 import type { ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Content } from "../../core/events.ts";
-import { toContent } from "./transcript.ts";
 
 const MAX_SUBMITTED = 20;
 
@@ -14,7 +13,7 @@ export class TypedWords {
   /** The editor's text as the latest key found it, and what it held each time before it was emptied. */
   #inEditor = "";
   #submitted: string[] = [];
-  #waiting: Content[][] = [];
+  #waiting: string[] = [];
 
   watch({ ui, mode }: ExtensionContext): void {
     if (mode !== "tui") return;
@@ -32,10 +31,12 @@ export class TypedWords {
   /** Whether this input is what the editor held. Each submission vouches for one input. */
   heard({ source, text, images = [] }: InputEvent): boolean {
     const index = this.#submitted.lastIndexOf(text);
-    if (source !== "interactive" || text === "" || (text !== this.#inEditor && index < 0)) return false;
+    // The editor holds a pasted image as its path, so an image here is an extension's.
+    if (source !== "interactive" || images.length > 0) return false;
+    if (text === "" || (text !== this.#inEditor && index < 0)) return false;
     if (text === this.#inEditor) this.#inEditor = "";
     else this.#submitted.splice(index, 1);
-    this.#waiting.push(toContent([{ type: "text", text }, ...images]));
+    this.#waiting.push(text);
     return true;
   }
 
@@ -44,10 +45,8 @@ export class TypedWords {
     const fresh = messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);
     return fresh.flatMap((message) => {
       const [first] = message.role === "user" ? message.content : [];
-      const index = this.#waiting.findIndex(
-        ([typed]) => typed?.type === "text" && first?.type === "text" && typed.text === first.text,
-      );
-      return index < 0 ? [] : this.#waiting.splice(index, 1).flat();
+      const index = first?.type === "text" ? this.#waiting.indexOf(first.text) : -1;
+      return index < 0 ? [] : this.#waiting.splice(index, 1).map((text): Content => ({ type: "text", text }));
     });
   }
 

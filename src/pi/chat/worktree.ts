@@ -30,7 +30,7 @@ export async function worktreeFolder(host: Host, project: string): Promise<strin
 
     const { root, subfolder } = await findRepository(project);
     const name = crypto.randomUUID().slice(0, 8);
-    const path = join(host.system.root, "worktrees", `${basename(root)}-${name}`);
+    const path = saved?.path ?? join(host.system.root, "worktrees", `${basename(root)}-${name}`);
     if (saved && !(await hasBranch(root, saved.branch))) {
       host.say(
         `This chat's worktree and its branch ${saved.branch} are gone, so it starts again from HEAD.`,

@@ -23,7 +23,10 @@ export async function runWorktreeCommand(
   }
   const { path, branch, repository } = worktree;
   const [verb, confirmation] = args.split(/\s+/);
-  if (!verb) return `This chat works in ${path}, on branch ${branch}. ${USAGE}`;
+  if (!verb) {
+    const isInUse = host.system.settings.current.isolation === "worktree";
+    return `This chat ${isInUse ? "works" : "now works in place. Its earlier work is"} in ${path}, on branch ${branch}. ${USAGE}`;
+  }
   if (verb === "diff") {
     const diff = await diffWorktree(worktree);
     const more = diff.length > MAX_DIFF_CHARS ? `\nThe rest is in ${path}.` : "";

@@ -105,14 +105,12 @@ export class AgyTranslator implements Translator {
       output: usage?.outputTokens ?? 0,
     };
     const spent: AgentEvent[] = usage ? [{ type: "usage", usage: { model: this.#model, ...tokens } }] : [];
-    const notice = this.#filter.failure();
-    this.#isPrompted = false;
-    if (notice?.kind === "banned") this.#rules.onBan();
+    const notice = this.breakOff();
     const rest = this.#filter.endMessage();
     if (notice) return [...spent, failed(notice)];
 
     const events = [...this.#noteText(rest), ...spent];
-    const failure = this.#failureOf(stopReason);
+    const failure = this.#failureOf(stopReason) ?? this.#leftRunningUnasked();
     if (failure) return [...events, failed(failure)];
     for (const subagent of this.#subagents.splice(0)) {
       events.push({ type: "activity", activity: { ...subagent, durationMs: Date.now() - subagent.startedAt } });
@@ -121,6 +119,18 @@ export class AgyTranslator implements Translator {
       events.push({ type: "notice", kind: "warning", text: "The denial ended agy's turn. Say how to go on." });
     }
     return [...events, { type: "end", outcome: { status: "done" } }];
+  }
+
+  breakOff(): Failure | undefined {
+    const notice = this.#filter.failure();
+    this.#isPrompted = false;
+    if (notice?.kind === "banned") this.#rules.onBan();
+    return notice;
+  }
+
+  #leftRunningUnasked(): Failure | undefined {
+    const unasked = this.#activities.running.filter(({ id }) => !this.#approved.has(id));
+    return unasked.map((activity) => this.#rules.tripwire(activity)).find(Boolean);
   }
 
   #banBetweenTurns(): AgentEvent[] {
