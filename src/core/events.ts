@@ -45,8 +45,8 @@ export interface Grounding {
   text: string;
   queries: string[];
   sources: { url: string; title: string }[];
-  /** Claims in `text` that end at the string index `end`, with positions in `sources`. */
-  supports: { end: number; sources: number[] }[];
+  /** Claims in `text` that end at the string index `end`, with positions in `sources`, and their `words` if known. */
+  supports: { end: number; sources: number[]; words?: string }[];
 }
 
 export type Outcome = { status: "done" } | { status: "failed"; failure: Failure };

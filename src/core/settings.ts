@@ -33,8 +33,11 @@ const define = <T>(
   fallback: NoInfer<T>,
   cautious?: NoInfer<T>,
 ): Setting<T> => ({ ...where, type, default: fallback, cautious });
-const optional = <T>(where: Pick<Setting, "key" | "env">, type: SettingType<T>): Setting<T | undefined> =>
-  define<T | undefined>(where, type, undefined);
+const optional = <T>(
+  where: Pick<Setting, "key" | "env">,
+  type: SettingType<T>,
+  cautious?: NoInfer<T>,
+): Setting<T | undefined> => define<T | undefined>(where, type, undefined, cautious);
 
 const GEMINI = "providers.gemini-acp";
 const ENV = "PI_GEMINI_ACP";
@@ -91,7 +94,10 @@ export const SETTINGS = {
   failoverCodes: define({ key: "providers.accounts.failover.codes" }, list(count(100, 599)), [429]),
   coolDownSeconds: define({ key: "providers.accounts.failover.coolDownSeconds" }, count(), 600),
 
-  routes: optional({ key: "routes", env: `${ENV}_ROUTES` }, list(choice("api", "a2a", "acp", "agy", "cli"))),
+  routes: optional({ key: "routes", env: `${ENV}_ROUTES` }, list(choice("api", "a2a", "acp", "agy", "cli")), [
+    "acp",
+    "cli",
+  ]),
   apiKeyFallback: define({ key: "apiKeyFallback" }, choice("ask", "on", "off"), "ask", "off"),
   toolVisibility: define({ key: "toolVisibility" }, choice("all", "gemini"), "all"),
   searchEnabled: define({ key: "searchEnabled", env: `${ENV}_SEARCH` }, flag, true),

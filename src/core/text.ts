@@ -1,8 +1,10 @@
-import { stripVTControlCharacters } from "node:util";
+// Node's stripVTControlCharacters takes quadratic time on a run of sequences that never end.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
+const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\p{Cc}]*(?:\x07|\x1b\\|\x9c)|\x1b[ -/]*[0-~]/gu;
 
 /** Text that is safe to print: no escape sequences, control characters or direction overrides. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+  return text.replace(ESCAPES, "").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
 export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();

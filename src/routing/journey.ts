@@ -5,6 +5,7 @@ import type { Settings } from "../core/settings.ts";
 import { PAYERS } from "../core/sign-in.ts";
 import { type Answer, RoutesError, type Task, type TaskContext } from "../core/task.ts";
 import { formatDuration } from "../core/text.ts";
+import { HOUR_MS } from "../core/time.ts";
 import { Attempt, type Findings } from "./attempt.ts";
 import { type Consent, NO_CONSENT } from "./consent.ts";
 import type { Health } from "./health.ts";
@@ -14,7 +15,6 @@ import { labelOf, obstacleOf, type Route, samePayer } from "./routes.ts";
 /** No attempt or wait begins once a task has lasted as long as this many attempts that ran out of time. */
 const ATTEMPTS_PER_DEADLINE = 3;
 const OUT_OF_TIME: Failure = { kind: "stalled", message: "Not tried, since the task had run out of time." };
-const HOUR_MS = 3_600_000;
 
 /** What a task finds when it sets out. */
 export interface Conditions {

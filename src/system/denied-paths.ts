@@ -1,5 +1,6 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expand, type System } from "./system.ts";
 
 /** As many as Linux follows, which also ends a loop. */
@@ -10,6 +11,12 @@ export const deniedPathsIn = (system: System, cwd: string): string[] => [
   ...system.settings.current.deniedPaths.map((entry) => resolve(cwd, expand(entry, system))),
   ...["config", "run"].map((folder) => join(system.root, folder)),
 ];
+
+/** Pi's file tools accept a leading `@`, a `~` and a file URL. */
+export function asPiReadsIt(path: string, home: string): string {
+  const bare = path.replace(/^@/, "").replace(/^~(?=$|[\\/])/, () => home);
+  return bare.startsWith("file://") ? fileURLToPath(bare) : bare;
+}
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);

@@ -1,12 +1,17 @@
 import { createRequire } from "node:module";
 import type { ParseError } from "jsonc-parser";
 
+// Required and not imported, so that a start with no settings file does not pay for it.
+const parser = (): typeof import("jsonc-parser") => createRequire(import.meta.url)("jsonc-parser");
+
+/** As much of another program's file as can be made out, whatever its faults. */
+export const salvageJsonc = (source: string): unknown => parser().parse(source);
+
 /** Parses JSON with comments and trailing commas. An error names the file, the line and the column. */
 export function parseJsonc(source: string, file: string): unknown {
   if (source.trim() === "") return undefined;
   if (source.includes("\0")) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  // Required here and not imported above, so that a start with no settings file does not pay for it.
-  const jsonc: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
+  const jsonc = parser();
   const errors: ParseError[] = [];
   const value: unknown = jsonc.parse(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;

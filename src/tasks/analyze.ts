@@ -1,9 +1,10 @@
 import type { Content } from "../core/events.ts";
+import { WEEK_MS } from "../core/time.ts";
 import { ArgumentError, atMost } from "./arguments.ts";
 import { type Attachment, MAX_MEDIA_BYTES, mediaTypeOf, readAttachment, refusal } from "./attachments.ts";
 import { type Call, type Report, ToolError } from "./call.ts";
 import { complete, PROVIDER, promptOf, quoted, taskModel } from "./gemini.ts";
-import { reuseOrRun, WEEK_MS } from "./reuse.ts";
+import { reuseOrRun } from "./reuse.ts";
 import type { Arguments } from "./schemas.ts";
 
 type Request = Arguments<"gemini_analyze">;

@@ -1,10 +1,11 @@
 import { load } from "../core/lazy.ts";
 import { plural } from "../core/text.ts";
+import { WEEK_MS } from "../core/time.ts";
 import { ArgumentError, atMost, figure, heldBetween, required, smallCount } from "./arguments.ts";
 import type { Call, Report } from "./call.ts";
 import { complete, PROVIDER, promptOf, quoted, taskModel } from "./gemini.ts";
 import { webUrl } from "./links.ts";
-import { reuseOrRun, WEEK_MS } from "./reuse.ts";
+import { reuseOrRun } from "./reuse.ts";
 import type { Arguments } from "./schemas.ts";
 import { checkSchema, completeJson } from "./structured.ts";
 
@@ -37,10 +38,19 @@ const SEVERITIES = {
   important: "Report only blockers and important findings.",
   blockers: "Report only blockers.",
 };
+/** The parameters that carry each task's material. One schema serves all tasks, so a model can mix them up. */
+const MATERIAL: Record<Request["task"], ("content" | "url" | "text" | "batch" | "diff" | "code")[]> = {
+  prompt: ["content"],
+  extract: ["content"],
+  summarize: ["content", "url"],
+  translate: ["text", "batch"],
+  code_review: ["diff", "code"],
+};
 
 export async function ask(call: Call, args: Request): Promise<Report<AskData>> {
   const planners = { prompt: planPrompt, extract, summarize, translate, code_review: review };
-  const { subject, prompt, warnings, run }: Plan = await planners[args.task](args, call);
+  const { subject, prompt, warnings: notes = [], run }: Plan = await planners[args.task](args, call);
+  const warnings = [...unreadMaterial(args), ...notes];
   const model = taskModel(call.settings);
   const request = {
     tool: "gemini_ask",
@@ -54,6 +64,13 @@ export async function ask(call: Call, args: Request): Promise<Report<AskData>> {
     const data = run ? await run(call) : { text: await complete(call, prompt) };
     return { text: data.text, data: { provider: PROVIDER, model, task: args.task, ...data }, warnings };
   });
+}
+
+function unreadMaterial(args: Request): string[] {
+  const read = MATERIAL[args.task];
+  return [...new Set(Object.values(MATERIAL).flat())]
+    .filter((name) => args[name]?.length && !read.includes(name))
+    .map((name) => `Gemini did not see ${name}: the ${args.task} task reads ${read.join(" or ")}.`);
 }
 
 function planPrompt({ prompt, content }: Request): Plan {

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/failure.ts";
-import { deniedPathsIn, isDenied, isInside } from "../system/denied-paths.ts";
+import { asPiReadsIt, deniedPathsIn, isDenied, isInside } from "../system/denied-paths.ts";
 import { figure } from "./arguments.ts";
 import { type Call, ToolError } from "./call.ts";
 
@@ -28,7 +28,8 @@ const SECRETS = [
   /[/._-](secrets?|credentials?|creds|passwords?|api[_-]?keys?|service[_-]?account)(\.(json|ya?ml|toml|ini|txt|csv|xml))?$/,
   /\/(auth|token)\.(json|txt)$/,
 ];
-const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY/m;
+/** A PEM header with a body after it, also inside JSON or YAML. Code that only names the header is no key. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:\\[rn]|\s)*[\w+/:-]{8}/;
 
 export interface Attachment {
   path: string;
@@ -45,8 +46,9 @@ export const refusal = (path: string, reason: string): ToolError =>
   new ToolError("GEMINI_ANALYZE_FILE_REFUSED", "input_validation", `${path} ${reason}`);
 
 export async function readAttachment(call: Call, path: string, folder = "."): Promise<Attachment> {
+  const start = resolve(call.cwd, asPiReadsIt(folder, call.system.home));
   try {
-    const real = await confine(call, path, resolve(call.cwd, folder, path));
+    const real = await confine(call, path, resolve(start, asPiReadsIt(path, call.system.home)));
     const stats = await stat(real);
     if (!stats.isFile()) throw refusal(path, "is not a regular file. Name each file to read.");
     if (stats.size > MAX_MEDIA_BYTES) throw refusal(path, "is larger than 20 MiB. Send a part of it.");
@@ -57,9 +59,7 @@ export async function readAttachment(call: Call, path: string, folder = "."): Pr
   } catch (error) {
     if (error instanceof ToolError) throw error;
     const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    const reason = isMissing
-      ? `does not exist in ${resolve(call.cwd, folder)}.`
-      : `cannot be read: ${messageOf(error)}`;
+    const reason = isMissing ? `does not exist in ${start}.` : `cannot be read: ${messageOf(error)}`;
     throw refusal(path, reason);
   }
 }

@@ -37,8 +37,10 @@ export function cite({ text, supports }: Grounding, numbers: (number | undefined
   let bytes = 0;
   for (const [end, group] of [...byEnd].sort(([a], [b]) => a - b)) {
     const piece = printable(text.slice(position, end));
-    // A marker vouches for what precedes it, back to the previous claim or the start of the line.
-    const claim = piece.slice(piece.lastIndexOf("\n") + 1).replace(/^\s*(?:[-*•]\s+|\d+\.\s+)?/, "");
+    // Unless Google names the words, a marker vouches for all back to the previous claim or the start of the line.
+    const line = piece.slice(piece.lastIndexOf("\n") + 1);
+    const named = group.map(({ words }) => words?.trim()).find((words) => words && line.endsWith(words));
+    const claim = (named ?? line).replace(/^\s*(?:[-*•]\s+|\d+\.\s+)?/, "");
     const sources = new Set(group.flatMap((support) => support.sources).flatMap((index) => numbers[index] ?? []));
     const ordered = end === 0 ? [] : [...sources].sort((a, b) => a - b);
     const markers = ordered.map((source) => `[${source}]`).join("");

@@ -1,5 +1,6 @@
 import { MIMEType } from "node:util";
 import { Readability } from "@mozilla/readability";
+import sniffEncoding from "html-encoding-sniffer";
 import { parseHTML } from "linkedom";
 import { messageOf } from "../core/failure.ts";
 import { clip, oneLine, printable } from "../core/text.ts";
@@ -25,7 +26,8 @@ export async function readPage(call: Call, address: string): Promise<Page> {
     const { url, contentType = "text/html", body } = await download(call, address);
     const { essence, params } = new MIMEType(contentType);
     if (!/^text\/|[/+](json|xml)$/.test(essence)) throw new Error(`It is ${essence}, not a web page or text.`);
-    const source = new TextDecoder(params.get("charset") ?? "utf-8").decode(body);
+    const declared = { transportLayerEncodingLabel: params.get("charset") ?? undefined, defaultEncoding: "utf-8" };
+    const source = new TextDecoder(sniffEncoding(body, declared)).decode(body);
     const { title, text } = essence.includes("html") ? readableText(source) : { title: undefined, text: source };
     if (!text.trim()) throw new Error("It has no text without JavaScript.");
     return { url, title, text: printable(text) };
@@ -42,6 +44,8 @@ export function readableText(html: string): { title?: string; text: string } {
   }
   // linkedom does not supply the elements that HTML lets an author leave out.
   const { document } = parseHTML(/<body[\s>]/i.test(html) ? html : `<html><body>${html}</body></html>`);
+  // Each entity is a text node of its own, and Readability's time grows with the square of their number.
+  document.normalize();
   const title = oneLine(document.querySelector("title")?.textContent ?? "") || undefined;
   const whole = survey(document);
   const { elements, depth, characters } = READABILITY_LIMITS;
@@ -54,21 +58,30 @@ export function readableText(html: string): { title?: string; text: string } {
 
 /** Walks with a stack of its own, since a page can nest deeper than calls can. */
 function survey(root: Node): { text: string; elements: number; depth: number } {
-  const totals = { text: "", elements: 0, depth: 0 };
-  const pending: [Node | "\n", number][] = [[root, 0]];
+  const totals = { elements: 0, depth: 0 };
+  const blocks: string[] = [];
+  let block = "";
+  const pending: [Node | "end", depth: number, isPreformatted: boolean][] = [
+    ["end", 0, false],
+    [root, 0, false],
+  ];
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const [node, depth] = next;
-    if (node === "\n") totals.text += node;
-    else if (node.nodeType === node.TEXT_NODE) totals.text += node.textContent?.replace(/\s+/g, " ");
-    else if (!UNSEEN.test(node.nodeName)) {
-      totals.elements++;
-      totals.depth = Math.max(totals.depth, depth);
-      if (BLOCK.test(node.nodeName)) {
-        totals.text += "\n";
-        pending.push(["\n", depth]);
-      }
-      for (let child = node.lastChild; child; child = child.previousSibling) pending.push([child, depth + 1]);
+    const [node, depth, isPreformatted] = next;
+    if (node === "end" || BLOCK.test(node.nodeName)) {
+      blocks.push(isPreformatted ? block.trimEnd().replace(/^\r?\n/, "") : oneLine(block));
+      block = "";
     }
+    if (node === "end" || UNSEEN.test(node.nodeName)) continue;
+    if (node.nodeType === node.TEXT_NODE) {
+      block += node.textContent;
+      continue;
+    }
+    totals.elements++;
+    totals.depth = Math.max(totals.depth, depth);
+    const keepsSpacing = isPreformatted || /^pre$/i.test(node.nodeName);
+    if (BLOCK.test(node.nodeName)) pending.push(["end", depth, keepsSpacing]);
+    for (let child = node.lastChild; child; child = child.previousSibling)
+      pending.push([child, depth + 1, keepsSpacing]);
   }
-  return { ...totals, text: totals.text.split("\n").map(oneLine).filter(Boolean).join("\n") };
+  return { ...totals, text: blocks.filter(Boolean).join("\n") };
 }

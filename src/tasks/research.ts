@@ -1,17 +1,18 @@
 import { messageOf } from "../core/failure.ts";
 import { load } from "../core/lazy.ts";
 import { clip, oneLine, plural } from "../core/text.ts";
+import { WEEK_MS } from "../core/time.ts";
 import { atMost, queryOf, smallCount } from "./arguments.ts";
 import type { Call, Report } from "./call.ts";
 import { type CitedText, cite, joinCited, uncited } from "./citations.ts";
 import { domainFilter } from "./domains.ts";
 import { PROVIDER, searchModel } from "./gemini.ts";
 import { footnotes, type Source, sourceLine, sourceOf } from "./grounded.ts";
+import { quoteChecker } from "./quotes.ts";
 import { bestPassage } from "./ranking.ts";
-import { keep, reuseOrRun, WEEK_MS } from "./reuse.ts";
+import { keep, reuseOrRun } from "./reuse.ts";
 import type { Arguments, Document } from "./schemas.ts";
 import { canonical, DEFAULT_RESULTS, searchWeb } from "./search.ts";
-import { wordingOf } from "./terms.ts";
 
 const RECALL_THRESHOLD = 0.8;
 const MAX_FETCHES = 20;
@@ -21,7 +22,6 @@ const INSTRUCTION =
   "Research this on the web, using several independent sources. Give one finding per line, each with a short " +
   "passage quoted word for word from its source, in double quotes. Write no links or list of sources.";
 
-type Check = "found" | "not found" | "not fetched";
 /** A source's readable text, or why there is none. */
 type Fetched = { text: string; error?: undefined } | { text?: undefined; error: string };
 
@@ -97,22 +97,14 @@ function fromDocuments(query: string, documents: Document[], fetched?: Fetched[]
   return { ...(findings.length > 0 ? joinCited(findings) : nothing), sources, fetched, supplied };
 }
 
-/** Checks what a claim puts in quotation marks, or else the whole claim. An ellipsis may skip words. */
-function checkAgainst(wording: string | undefined, claim: string): Check {
-  if (wording === undefined) return "not fetched";
-  const quotes = [...claim.matchAll(/["“«「]([^"“”«»「」]+)["”»」]/g)].map(([, quote = ""]) => quote);
-  const passages = (quotes.length > 0 ? quotes : [claim]).flatMap((quote) => quote.split(/…|\.{3}/)).map(wordingOf);
-  return passages.some(Boolean) && passages.every((passage) => wording.includes(passage)) ? "found" : "not found";
-}
-
 function reportOf({ text: summary, citations: claims, sources, fetched, supplied }: Evidence, about: object): Report {
-  const wordings = fetched?.map(({ text }) => (text === undefined ? undefined : wordingOf(text)));
+  const checkers = fetched?.map(({ text }) => (text === undefined ? undefined : quoteChecker(text)));
   const citations = claims.map(({ source, ...claim }) => ({
     sourceId: `s${source}`,
     url: sources[source - 1]?.url,
     marker: `[${source}]`,
     ...claim,
-    check: wordings && checkAgainst(wordings[source - 1], claim.text),
+    check: checkers && (checkers[source - 1]?.(claim.text) ?? "not fetched"),
   }));
   const described = sources.map((source, index) => ({
     ...source,

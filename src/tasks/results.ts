@@ -72,6 +72,7 @@ function contentsOf({ data, text, pages }: Report) {
 
 function overview(result: Report, { start, size }: Range): Report<{ nextCursor?: string }> {
   const { answer, sources: all } = contentsOf(result);
+  refusePastEnd(start, all.length);
   const summary = start === 0 ? clip(answer, SUMMARY_CHARS) : "";
   const sources = all.slice(start, start + size).map(({ body, ...source }) => ({
     ...source,
@@ -82,7 +83,7 @@ function overview(result: Report, { start, size }: Range): Report<{ nextCursor?:
     ({ id, title, url, snippet, characters }) =>
       `- ${id} ${clip(title, 200)}: ${clip(url, 500)} (${figure(characters)} characters)\n  ${snippet}`,
   );
-  const ids = all.length > 0 ? `a source's id, or "${ANSWER_ID}"` : `"${ANSWER_ID}"`;
+  const ids = all.length > 0 ? `"${ANSWER_ID}", or one such as "${all[0]?.id}"` : `"${ANSWER_ID}"`;
   const paragraphs = [
     clip(result.warnings?.join("\n") ?? "", SUMMARY_CHARS),
     summary,
@@ -105,10 +106,13 @@ function sourceText(result: Report, sourceId: string | undefined): string {
   throw new ToolError("RESULT_SOURCE_NOT_FOUND", "storage", message);
 }
 
+function refusePastEnd(start: number, end: number): void {
+  if (start > 0 && start >= end)
+    throw new ArgumentError("cursor", `is past the end, which is at ${end}`, { cursor: "0" });
+}
+
 function page(whole: string, { start, size }: Range): Report<{ nextCursor?: string }> {
-  if (start > 0 && start >= whole.length) {
-    throw new ArgumentError("cursor", `is past the end, which is at ${whole.length}`, { cursor: "0" });
-  }
+  refusePastEnd(start, whole.length);
   const splitsPair = (whole.codePointAt(start + size - 1) ?? 0) > 0xffff;
   const end = start + size + (splitsPair ? (size > 1 ? -1 : 1) : 0);
   const text = whole.slice(start, end);
@@ -127,7 +131,7 @@ function recallView({ system, settings }: Call, args: Request): Report {
   if (minScore < 0 || minScore > 1) throw new ArgumentError("minScore", "must be from 0 to 1", { minScore: 0.55 });
   const since = args.since ? Date.parse(args.since) : 0;
   // Date.parse would guess at 01/02/2026.
-  if (Number.isNaN(since) || /^\d{1,2}\W\d/.test(args.since ?? "")) {
+  if (Number.isNaN(since) || (args.since && !/^\s*\d{4}/.test(args.since))) {
     throw new ArgumentError("since", "must be a date, year first", { since: "2026-01-31" });
   }
   const unknown = tools?.find((tool) => !Object.hasOwn(TOOLS, tool));

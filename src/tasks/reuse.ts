@@ -1,13 +1,11 @@
 import { createHash } from "node:crypto";
 import { messageOf } from "../core/failure.ts";
 import { formatDuration, printable } from "../core/text.ts";
+import { WEEK_MS } from "../core/time.ts";
 import { type Entry, openResult, saveResult } from "./archive.ts";
 import type { Call, Report } from "./call.ts";
 import { recall } from "./recall.ts";
-
-export const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
-export const WEEK_MS = 7 * DAY_MS;
+import { keywordsOf } from "./terms.ts";
 
 export interface Reusable extends Pick<Entry, "tool" | "subject"> {
   /** All but the question that shapes the result. Nothing is reused across different options. */
@@ -75,11 +73,21 @@ function recalled({ system, settings }: Call, scope: string, request: Reusable):
   if (!recallThreshold || !switches.useRecall || switches.bypassRecall || !settings.recallEnabled) return undefined;
   const threshold = settings.recallThreshold ?? recallThreshold;
   const since = Date.now() - (settings.recallMaxAgeMs ?? WEEK_MS);
-  const hit = recall(system.store, request.subject, { since, scope }).find(({ likeness }) => likeness >= threshold);
+  const hit = recall(system.store, request.subject, { since, scope }).find(
+    ({ likeness, subject }) => likeness >= threshold && isInSameOrder(request.subject, subject),
+  );
   const report = hit && openResult(system, hit.responseId);
   if (!report) return undefined;
   const ageMs = Date.now() - hit.savedAt;
   const similarity = hit.likeness;
   const note = `Recalled from ${formatDuration(ageMs)} ago, for "${hit.subject}" (similarity ${similarity.toFixed(2)}).`;
   return { ...report, warnings: [note, ...(report.warnings ?? [])], reused: { source: "recall", ageMs, similarity } };
+}
+
+/** "Paris to London" has all the words of "London to Paris", and another answer. */
+function isInSameOrder(question: string, other: string): boolean {
+  const [ours, theirs] = [new Set(keywordsOf(question)), new Set(keywordsOf(other))];
+  const shared = (words: Set<string>, among: Set<string>): string =>
+    [...words].filter((word) => among.has(word)).join(" ");
+  return shared(ours, theirs) === shared(theirs, ours);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../core/failure.ts";
 import { oneLine, plural } from "../core/text.ts";
+import { DAY_MS, HOUR_MS } from "../core/time.ts";
 import { atMost, queryOf, smallCount } from "./arguments.ts";
 import { type Call, type Report, ToolError } from "./call.ts";
 import { admits, type DomainFilter, domainFilter, siteOperators } from "./domains.ts";
@@ -7,7 +8,7 @@ import { PROVIDER, promptOf, searchModel } from "./gemini.ts";
 import { footnotes, type Grounded, ground, type Searched, type Source, sourceLine, sourceOf } from "./grounded.ts";
 import { resolveRedirects } from "./links.ts";
 import { bestPassage, rank } from "./ranking.ts";
-import { DAY_MS, HOUR_MS, keep, reuseOrRun } from "./reuse.ts";
+import { keep, reuseOrRun } from "./reuse.ts";
 import type { Arguments, Document } from "./schemas.ts";
 
 export const DEFAULT_RESULTS = 4;
@@ -29,7 +30,12 @@ export const canonical = (query: string): string => oneLine(query).toLowerCase()
 
 export async function search(call: Call, args: Arguments<"gemini_search">): Promise<Report> {
   requireSearchEnabled(call);
-  const further = atMost("queries", args.queries ?? [], MAX_FURTHER_QUERIES, "a second question");
+  const further = atMost(
+    "queries",
+    args.queries?.filter((query) => query.trim()) ?? [],
+    MAX_FURTHER_QUERIES,
+    "a second question",
+  );
   const queries = [...new Set([args.query, ...further].map(queryOf))];
   const subject = queries.join("; ");
   const maxResults = smallCount("maxResults", args.maxResults) ?? DEFAULT_RESULTS;

@@ -1,10 +1,14 @@
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
 const WORDS = new RegExp(String.raw`([${UNSPACED}]+)|[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]+(?:\+\+|#(?!\w))?`, "gv");
+const NUMBER = String.raw`(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*`;
+const TOKENS = new RegExp(String.raw`${NUMBER}|[${UNSPACED}]|[[\p{L}\p{M}]--[${UNSPACED}]]+|\p{N}`, "gv");
 const FILLERS = new Set("a about an and are at by do for in is it of on the to was what with".split(" "));
 
 /** Text without case or accents. */
 const fold = (text: string): string =>
   text
+    // Normalising sorts each run of marks in quadratic time. No script needs more than 30 (UAX #15).
+    .replace(/(\p{M}{30})\p{M}+/gu, "$1")
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
     .normalize("NFC")
@@ -35,6 +39,6 @@ export function keywordsOf(question: string): string[] {
   return telling.length > 0 ? telling : terms;
 }
 
-/** Wording alone, so that a quotation still matches when spacing, quote marks or Markdown differ. */
-export const wordingOf = (text: string): string =>
-  fold(text).replace(/(?<=\d)[.,](?=\d)|([^\p{L}\p{N}])/gu, (separator, other) => (other ? "" : separator));
+/** Whole words and numbers, so that a quotation still matches when spacing, quote marks or Markdown differ. */
+export const wordingOf = (text: string): string[] =>
+  fold(text).replace(/['’*]/g, "").replaceAll("−", "-").match(TOKENS) ?? [];

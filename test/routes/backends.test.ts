@@ -91,6 +91,12 @@ test("api and acp take media; cli leaves it to them", async () => {
   }
 });
 
+test("cli names its limit on text, and starts nothing for more", async () => {
+  const { box, answer } = await openRoutes({ settings: { routes: ["cli"] } });
+  await expect(answer("x".repeat(4_000_001))).rejects.toThrow("at most 4,000,000 characters");
+  expect(box.clis()).toEqual([]);
+});
+
 test("cli runs at most two at once, with the prompt off the command line", async () => {
   const { box, api, answer } = await openRoutes({ settings: { routes: ["cli"] } });
   const seen: string[][] = [];

@@ -82,10 +82,15 @@ export function searchContract(route: RouteName, prepare?: (box: Sandbox) => voi
     expect(searches()).toHaveLength(2);
   });
 
-  test("a search that hangs ends at its deadline, and one over quota says so", async () => {
+  test("a search that hangs ends at its deadline", async () => {
     const { api, search } = await open({ env: { GEMINI_SEARCH_TIMEOUT: "4000" } });
-    api.script = searchGives(({ prompt }) => (prompt === "slow" ? unfinished("hang") : dailyQuota()));
+    api.script = searchGives(() => unfinished("hang"));
     expect((await rejection(search("slow"))).reasons).toMatchObject([{ route, failure: { kind: "stalled" } }]);
+  });
+
+  test("a search over quota says so", async () => {
+    const { api, search } = await open();
+    api.script = searchGives(() => dailyQuota());
     // The query is quoted in the CLI's error, and must not be mistaken for Google's words.
     const { reasons } = await rejection(search("violation of Terms of Service"));
     expect(reasons).toMatchObject([{ route, failure: { kind: "quota", message: expect.stringMatching(/daily/) } }]);

@@ -45,7 +45,7 @@ test("a claim's words outrank its offsets, and a chunk that is no web page is sk
     ],
   });
   expect(sources).toEqual([{ url: "https://a.example/", title: "a" }]);
-  expect(supports).toEqual([{ end: 3, sources: [0] }]);
+  expect(supports).toEqual([{ end: 3, sources: [0], words: "晴れ。" }]);
 });
 
 const parse = (body: string) =>

@@ -48,8 +48,8 @@ export async function hostOn(box: Sandbox): Promise<Host> {
   if (box.env.GEMINI_API_KEY) await runtime.setRuntimeApiKey("google", box.env.GEMINI_API_KEY);
   const context = { modelRegistry: new ModelRegistry(runtime) };
   const machine = machineOn(box);
-  const pi = { getSettings: () => ({ retry: { baseDelayMs: 20 } }) };
-  return { pi, system: machine, machine: async () => machine, context: () => context, say() {} } as unknown as Host;
+  const host = { system: machine, machine: async () => machine, context: () => context, backoffMs: () => 20, say() {} };
+  return host as unknown as Host;
 }
 
 export function drive(runner: Router) {

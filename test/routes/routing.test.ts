@@ -33,6 +33,7 @@ test.for([
   ["a Google sign-in", { geminiSettings: ON_GOOGLE }, "acp cli api?"],
   ["a Google sign-in and consent", { geminiSettings: ON_GOOGLE, settings: { apiKeyFallback: "on" } }, "acp cli api"],
   ["no CLI", { geminiSettings: ON_GOOGLE, env: { PI_GEMINI_ACP_COMMAND: "absent" } }, "api acp cli"],
+  ["a misspelled list", { settings: { routes: ["apc"] } }, "acp cli"],
   ["a list", { geminiSettings: ON_GOOGLE, env: { PI_GEMINI_ACP_ROUTES: "cli,a2a,api" } }, "cli a2a api"],
 ] as const)("the order with %s", async ([, options, order]) => {
   const { api, runner } = await openRoutes({ env: BROKEN_CLI, ...options });
@@ -52,6 +53,19 @@ describe("a stray key beside a Google sign-in", () => {
     expect(message).toMatch(/- acp: .*before it was ready.*\n- cli: .*no result.*\n- api: .*apiKeyFallback on/);
     expect(api.requests).toEqual([]);
   });
+
+  test.for(["a file with a typo", "an administrator's file"])(
+    "is not billed when %s names the sign-in",
+    async (place) => {
+      const box = await sandbox({ env: BROKEN_CLI });
+      const text = JSON.stringify(ON_GOOGLE);
+      if (place.includes("typo")) write(join(box.home, ".gemini/settings.json"), text.slice(0, -1));
+      else box.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH = write(join(box.root, "managed.json"), text);
+      const { answer } = await runnerOn(box);
+      expect((await rejection(answer("hello"))).message).toContain("apiKeyFallback on");
+      expect(box.api.requests).toEqual([]);
+    },
+  );
 
   test.for([true, false])("is asked about once, and the answer %s is saved", async (isGiven) => {
     const { box, api, answer } = await open();

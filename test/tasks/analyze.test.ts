@@ -5,6 +5,8 @@ import { analyze } from "../../src/tasks/analyze.ts";
 import { write } from "../support/sandbox.ts";
 import { openDesk, PNG } from "./support.ts";
 
+const KEY = "-----BEGIN RSA PRIVATE KEY-----\nMadeUpForThisTest";
+
 test("text, PDFs and images go inline, and the cache follows their contents", async () => {
   const files = { ".github/ci.yml": "\ufeffon: push", "..notes.pdf": "%PDF-1.7 …", "shot.dat": PNG };
   const desk = await openDesk({ files });
@@ -46,7 +48,10 @@ test("what must not be sent is refused with its reason", async () => {
     settings: { providers: { "gemini-acp": { chat: { deniedPaths: ["private"] } } } },
     files: {
       ...Object.fromEntries([...secrets, ...ordinary, "private/plan.md"].map((name) => [name, "text"])),
-      "key.md": "-----BEGIN RSA PRIVATE KEY-----\nmade up",
+      "key.md": KEY,
+      "project.json": JSON.stringify({ private_key: KEY }),
+      "values.yml": `key: |\r\n  ${KEY.replace("\n", "\r\n  ")}`,
+      "keyboard.json": '{ "header": "-----BEGIN PRIVATE KEY-----" }',
       "wide.txt": Buffer.from("\ufeffhello", "utf16le"),
       "empty.txt": "",
       "nul.txt": "a\0b",
@@ -63,7 +68,9 @@ test("what must not be sent is refused with its reason", async () => {
     [{ paths: ["leaves.txt"] }, "outside Pi's working folder"],
     [{ paths: ["outside.txt"], cwd: root }, "outside Pi's working folder"],
     [{ paths: ["private/plan.md"] }, "deniedPaths"],
-    [{ paths: ["key.md"] }, "holds a private key"],
+    ...["key.md", "project.json", "values.yml"].map((path) => [{ paths: [path] }, "holds a private key"]),
+    [{ paths: ["@.env"] }, "looks like a secret"],
+    [{ paths: ["~/.gemini/settings.json"] }, "outside Pi's working folder"],
     [{ paths: ["src"] }, "not a regular file"],
     [{ paths: ["nothing.md"] }, "does not exist"],
     [{ paths: ["wide.txt"] }, "save it as UTF-8"],

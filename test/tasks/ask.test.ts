@@ -94,3 +94,9 @@ test.each([
   expect(error.message).toContain("Example: {");
   expect(desk.tasks).toEqual([]);
 });
+
+test("material that the task does not read is reported, not dropped in silence", async () => {
+  const desk = await openDesk();
+  const { warnings } = await ask(desk.call(), { task: "prompt", prompt: "Explain.", code: "let a;", text: "" });
+  expect(warnings).toEqual(["Gemini did not see code: the prompt task reads content."]);
+});

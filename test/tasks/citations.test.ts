@@ -46,3 +46,11 @@ test("no offset, in range or not, damages the text or splits a character", async
 test("a marker stays on its claim's line, and comes once", () => {
   expect(marked("東京です。\n\nNext.", [5, 6, 7, 999])).toBe("東京です。[1]\n\nNext.");
 });
+
+test("a source vouches only for the words that Google names", () => {
+  const text = "A guess. A fact.";
+  const supports = [{ end: text.length, sources: [0], words: "A fact." }];
+  expect(cite({ text, queries: [], sources: [], supports }, [1]).citations).toEqual([
+    { source: 1, text: "A fact.", startByte: 9, endByte: 16 },
+  ]);
+});

@@ -82,6 +82,18 @@ test("a page is decoded as its header says, and other media are refused", async 
   await expect(readPage(desk.call(), `${site.url}/zip`)).rejects.toThrow("application/zip, not a web page");
 });
 
+test("a page that names its encoding only in a meta tag is decoded by it", async () => {
+  const desk = await openDesk({ settings: LOOPBACK_ALLOWED });
+  const page = Buffer.from('<meta charset="shift_jis"><p>\x93\x8c\x8b\x9e', "latin1");
+  const site = await serve((_, response) => response.setHeader("content-type", "text/html").end(page));
+  expect((await readPage(desk.call(), site.url)).text).toBe("東京");
+});
+
+test("code keeps its lines and indentation, and prose does not", () => {
+  const page = "<p>Run\n  this:</p><pre>\n<code>if a &lt; b:\n    <b>go</b>()\n</code></pre>Then\n  stop.";
+  expect(readableText(page).text).toBe("Run this:\nif a < b:\n    go()\nThen stop.");
+});
+
 test("the readable text is the article, a block to a line, at any depth", () => {
   const sentence = "This paragraph is long enough, and has enough commas, to count as the article. ".repeat(8).trim();
   const page = `<!doctype html><html><head><style>p{}</style></head><body><nav>Home</nav><div class="sidebar">Buy now</div>

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { quoteChecker } from "../../src/tasks/quotes.ts";
 import { research } from "../../src/tasks/research.ts";
 import { results } from "../../src/tasks/results.ts";
 import { found, LOOPBACK_ALLOWED, openDesk, serve } from "./support.ts";
@@ -33,6 +34,21 @@ test("hydration checks each passage against its page", async () => {
   expect(references).toContain("HTTP 404");
   const page = await results(desk.call(), { action: "get", responseId: stored.responseId, sourceId: "s1" });
   expect(page.text).toBe("Intro.\nReaders don’t block writers in WAL mode.\nIt is 1.5 times as fast.");
+});
+
+test.for([
+  ['"It is unsafe at −5 degrees"', "found"],
+  ['"safe at -5 degrees"', "not found"],
+  ['"It is unsafe at 5 degrees"', "not found"],
+  ['"It holds 10"', "not found"],
+  ['"holds 100 well known items"', "found"],
+  ['The "items" are free.', "not found"],
+  ["「東京は晴れ」", "found"],
+  ['"…"', "not found"],
+])("the claim %s is %s", ([claim, check]) => {
+  expect(quoteChecker("It is unsafe at -5 degrees. It holds 100 well-known items. 今日の東京は晴れです。")(claim)).toBe(
+    check,
+  );
 });
 
 test("supplied sources need no Gemini, and are fetched only when asked", async () => {

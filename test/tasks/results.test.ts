@@ -2,11 +2,11 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { DAY_MS, HOUR_MS } from "../../src/core/time.ts";
 import { recordSpend, totalSpend } from "../../src/system/spend.ts";
 import { saveResult, sweep } from "../../src/tasks/archive.ts";
 import { recall } from "../../src/tasks/recall.ts";
 import { results } from "../../src/tasks/results.ts";
-import { DAY_MS, HOUR_MS } from "../../src/tasks/reuse.ts";
 import { search } from "../../src/tasks/search.ts";
 import { termsOf } from "../../src/tasks/terms.ts";
 import { write } from "../support/sandbox.ts";
@@ -37,10 +37,11 @@ describe("reuse", () => {
     await sourceOf({ query: "capital of France" });
     expect(await sourceOf({ query: "What is the capital of France?", useRecall: true })).toBe("recall");
     expect(await sourceOf({ query: "What is the capital of Spain?", useRecall: true })).toBe("live");
-    expect(await sourceOf({ query: "France capital", useRecall: true, domains: ["a.example"] })).toBe("live");
-    expect(await sourceOf({ query: "France capital", useRecall: true, bypassRecall: true })).toBe("live");
+    expect(await sourceOf({ query: "France of capital", useRecall: true })).toBe("live");
+    expect(await sourceOf({ query: "capital, France", useRecall: true, domains: ["a.example"] })).toBe("live");
+    expect(await sourceOf({ query: "capital, France", useRecall: true, bypassRecall: true })).toBe("live");
     age(8 * DAY_MS);
-    expect(await sourceOf({ query: "the France capital", useRecall: true })).toBe("live");
+    expect(await sourceOf({ query: "the capital of France", useRecall: true })).toBe("live");
   });
 
   test("with both switches off nothing is reused or indexed", async () => {
@@ -71,7 +72,8 @@ describe("recall", () => {
     for (const args of [{ k: 1 }, { minScore: 0.9 }]) expect(await hits(args)).toHaveLength(1);
     expect(await hits({ tool: ["gemini_ask", "gemini_search"], since: "2020-01-01" })).toHaveLength(2);
     for (const args of [{ tool: ["gemini_ask"] }, { since: "2999-01-01" }]) expect(await hits(args)).toEqual([]);
-    for (const since of ["01/02/2026", "yesterday"]) await expect(hits({ since })).rejects.toThrow("year first");
+    for (const since of ["01/02/2026", "March 3", "yesterday"])
+      await expect(hits({ since })).rejects.toThrow("year first");
   });
 
   test("finds an old result among many that share some of its words", async () => {
@@ -116,6 +118,7 @@ describe("views", () => {
     expect(JSON.parse(raw.map(({ text }) => text).join(""))).toEqual(data);
     await expect(pages({ sourceId: "s8" })).rejects.toThrow("It has: answer, s1");
     await expect(pages({ view: "raw" }, "later")).rejects.toThrow("cursor must be");
+    for (const view of ["overview", "raw"]) await expect(pages({ view }, "99999")).rejects.toThrow("past the end");
   });
 
   test("a result of pi-gemini-acp opens by its id, and no other file does", async () => {

@@ -25,7 +25,7 @@ export function groundingOf(parts: string[], metadata: GroundingMetadata): Groun
   const supports = groundingSupports.flatMap(({ segment = {}, groundingChunkIndices = [] }) => {
     const end = endOf(segment, parts);
     const cited = groundingChunkIndices.flatMap((index) => positions[index] ?? []);
-    return end !== undefined && cited.length > 0 ? { end, sources: cited } : [];
+    return end !== undefined && cited.length > 0 ? { end, sources: cited, words: segment.text } : [];
   });
   return { text: parts.join(""), queries, sources, supports };
 }

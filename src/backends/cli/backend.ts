@@ -19,6 +19,8 @@ import { StreamReader } from "./stream.ts";
 
 /** Each run is a process of 240 MB. */
 const MAX_RUNS = 2;
+/** Past about this, the CLI takes the prompt for an overflow and exits with no word. */
+const MAX_CHARS = 4_000_000;
 const EXIT_SIGNED_OUT = "exit code 41";
 const ESCAPE_NOTE = " In the user's text, read \\@ as a plain @.";
 
@@ -30,9 +32,13 @@ export class CliBackend extends GeminiCliBackend implements TaskBackend {
   readonly route = "cli";
   readonly #runs = new Set<Promise<unknown>>();
 
-  declines({ content }: Task): string | undefined {
-    const hasMedia = content.some((part) => part.type !== "text");
-    return hasMedia ? "A one-shot run takes text only. Images and PDFs need the api or acp route." : undefined;
+  declines(task: Task): string | undefined {
+    if (task.content.some((part) => part.type !== "text")) {
+      return "A one-shot run takes text only. Images and PDFs need the api or acp route.";
+    }
+    return textOf(task).length > MAX_CHARS
+      ? "A one-shot run takes at most 4,000,000 characters. Send less."
+      : undefined;
   }
 
   async run(job: Job): Promise<void> {

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import {
   type ExtensionContext,
   generateDiffString,
@@ -12,7 +11,7 @@ import type { Workspace } from "../../core/agent.ts";
 import type { Activity } from "../../core/events.ts";
 import { capabilityOfActivity, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
 import { oneLine, printable } from "../../core/text.ts";
-import { deniedPathsIn } from "../../system/denied-paths.ts";
+import { asPiReadsIt, deniedPathsIn } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 import type { Dialogs } from "./dialogs.ts";
 
@@ -93,10 +92,4 @@ export class Approvals {
     const more = lines.length > MAX_DIFF_LINES ? `\n… and ${lines.length - MAX_DIFF_LINES} more lines` : "";
     return (this.#host.context()?.mode === "tui" ? renderDiff(shown) : shown) + more;
   }
-}
-
-/** Pi's file tools accept a leading `@`, a `~` and a file URL. */
-function asPiReadsIt(path: string, home: string): string {
-  const bare = path.replace(/^@/, "").replace(/^~(?=$|[\\/])/, () => home);
-  return bare.startsWith("file://") ? fileURLToPath(bare) : bare;
 }

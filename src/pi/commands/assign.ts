@@ -37,7 +37,9 @@ export async function assign({ settings, env }: System, name: SettingName, typed
   const { key, env: variable, type }: Setting = SETTINGS[name];
   const value =
     typed === undefined ? undefined : type.parse(typed.startsWith("[") ? parseJsonc(typed, "The value") : typed);
-  if (typed !== undefined && value === undefined) throw new Error(`${key} must be ${type.expected}.`);
+  if (typed !== undefined && value === undefined) {
+    throw new Error(`${key} must be ${type.expected}. For its default, run /gemini-config unset ${key}.`);
+  }
   await settings.save({ [name]: value });
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
   return `${key} is ${shownValue(name, settings.current)}.${overridden}`;

@@ -71,11 +71,12 @@ export function buildFence(
 
   // The CLI may have resolved links, and on Windows it lowers the case.
   const spellings = [folder.path, realpathSync(folder.path)].map((path) => path.toLowerCase());
+  const home = geminiFolder(machine, account);
   const logFolder = (): string | undefined => {
-    const { projects }: { projects?: Record<string, string> } = readGeminiFile(machine, account, "projects.json");
+    const { projects }: { projects?: Record<string, string> } = readGeminiFile(join(home, "projects.json"));
     const slug = Object.entries(projects ?? {}).find(([path]) => spellings.includes(path.toLowerCase()))?.[1];
     if (!slug?.startsWith("pi-gemini-") || /[\\/]/.test(slug)) return undefined;
-    const logs = join(geminiFolder(machine, account), "tmp", slug, "chats");
+    const logs = join(home, "tmp", slug, "chats");
     folder.adopt(logs);
     return logs;
   };

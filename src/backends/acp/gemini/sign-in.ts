@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "../../../core/setting-types.ts";
 import type { Account, SignIn } from "../../../core/sign-in.ts";
-import { parseJsonc } from "../../../system/jsonc.ts";
+import { salvageJsonc } from "../../../system/jsonc.ts";
 import { expand, type System } from "../../../system/system.ts";
 
 export const SIGNED_OUT = "Gemini CLI is not signed in. Set GEMINI_API_KEY, or run /gemini-config login.";
@@ -15,6 +15,13 @@ const AUTH_TYPES: Record<string, SignIn> = {
   "vertex-ai": "cloud",
   "gemini-api-key": "api-key",
   gateway: "api-key",
+};
+
+/** An administrator's settings, which outrank the user's. */
+const MANAGED_SETTINGS: Partial<Record<NodeJS.Platform, string>> = {
+  linux: "/etc/gemini-cli/settings.json",
+  darwin: "/Library/Application Support/GeminiCli/settings.json",
+  win32: "C:\\ProgramData\\gemini-cli\\settings.json",
 };
 
 /** The enabled accounts in order, with their variables expanded, or the one implicit account. */
@@ -32,15 +39,19 @@ export function geminiAccounts(system: System): Account[] {
 export const geminiFolder = (system: System, account: Account): string =>
   join((account.env.GEMINI_CLI_HOME ?? system.env.GEMINI_CLI_HOME) || system.home, ".gemini");
 
-/** One of the CLI's own JSON files. One that is absent or broken is the CLI's to complain about. */
-export function readGeminiFile(system: System, account: Account, name: string): Record<string, unknown> {
+/** One of the CLI's own JSON files. A typo must not hide a sign-in, or a key would be billed in its place. */
+export function readGeminiFile(file: string): Record<string, unknown> {
   try {
-    const file = join(geminiFolder(system, account), name);
-    const value = parseJsonc(new TextDecoder().decode(readFileSync(file)), file);
+    const value = salvageJsonc(new TextDecoder().decode(readFileSync(file)));
     return isRecord(value) ? value : {};
   } catch {
     return {};
   }
+}
+
+function authTypeIn(file: string): string | undefined {
+  const { security }: { security?: { auth?: { selectedType?: string } } } = readGeminiFile(file);
+  return security?.auth?.selectedType;
 }
 
 /**
@@ -48,15 +59,11 @@ export function readGeminiFile(system: System, account: Account, name: string): 
  * when the credential is in sight. The CLI may also hold one in the keychain or a `.env`, which only a request shows.
  */
 export function geminiSignIn(system: System, account: Account): { signIn: SignIn; confirmed: boolean } | undefined {
-  const settings: { security?: { auth?: { selectedType?: string } } } = readGeminiFile(
-    system,
-    account,
-    "settings.json",
-  );
   const env = { ...system.env, ...account.env };
   const hasKey = Boolean(env.GEMINI_API_KEY || system.settings.current.apiKey);
   const folder = geminiFolder(system, account);
-  const signIn = AUTH_TYPES[settings.security?.auth?.selectedType ?? ""];
+  const managed = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || MANAGED_SETTINGS[process.platform];
+  const signIn = AUTH_TYPES[(managed && authTypeIn(managed)) ?? authTypeIn(join(folder, "settings.json")) ?? ""];
   switch (signIn) {
     case undefined:
       return hasKey || existsSync(join(folder, ".env")) ? { signIn: "api-key", confirmed: hasKey } : undefined;

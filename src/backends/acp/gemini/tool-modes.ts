@@ -10,6 +10,7 @@ import {
 } from "../../../core/agent.ts";
 import { AUTO_MODEL } from "../../../core/models.ts";
 import type { Account } from "../../../core/sign-in.ts";
+import { DAY_MS } from "../../../core/time.ts";
 import type { Command } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
 import type { Connection } from "../connection.ts";
@@ -34,7 +35,6 @@ export interface Mode {
 }
 
 const THINKING_LEVELS = ["minimal", "low", "medium", "high", "xhigh"];
-const DAY_MS = 86_400_000;
 
 /**
  * Out of quota for Flash-Lite, the CLI moves to the dearer Flash and still reports Lite. An empty fallback chain stops

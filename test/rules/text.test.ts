@@ -1,0 +1,19 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { printable } from "../../src/core/text.ts";
+
+test.for([
+  ["\x1b[1;31mred\x1b[0m", "red"],
+  ["\x9b2Jclear", "clear"],
+  ["\x1b]8;;https://a.example/ä b\x1b\\link\x1b]8;;\x07", "link"],
+  ["\x1b(Bplain\x1bc", "plain"],
+  ["\x1b]never ends\nnext\tline", "never ends\nnext\tline"],
+])("%j prints as %j", ([text, shown]) => {
+  expect(printable(text)).toBe(shown);
+});
+
+test("no control character survives, however sequences nest", async () => {
+  const unit = fc.constantFrom("\x1b", "[", "]", "\\", "\x07", "\x9b", "\r", "3", "m", " ", "\u202e");
+  const property = fc.property(fc.string({ unit }), (text) => !/[\p{Cc}\u202e]/u.test(printable(text)));
+  await fc.assert(property, { seed: 31, numRuns: 500 });
+});
