@@ -2,9 +2,16 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
 const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\p{Cc}]*(?:\x07|\x1b\\|\x9c)|\x1b[ -/]*[0-~]/gu;
 
+const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
 /** Text that is safe to print: no escape sequences, control characters or direction overrides. */
 export function printable(text: string): string {
-  return text.replace(ESCAPES, "").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+  return text.replace(ESCAPES, "").replace(CONTROLS, "");
+}
+
+/** Safe to print too, but with nothing left out: a shell runs what lies inside an escape sequence. */
+export function spelledOut(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(CONTROLS, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
 }
 
 export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();

@@ -1,7 +1,7 @@
 import { type EntryRenderer, generateDiffString, renderDiff, type Theme } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Activity, ActivityKind } from "../core/events.ts";
-import { clip, formatDuration, oneLine, plural, printable } from "../core/text.ts";
+import { clip, formatDuration, oneLine, plural, printable, spelledOut } from "../core/text.ts";
 
 /** The custom entry that holds a card. Pi saves it with the session and never sends it to a model. */
 export const CARD = "gemini-activity";
@@ -43,7 +43,7 @@ export function toCardEntry({ diff, ...activity }: Activity): CardEntry {
 
 /** A verb, such as `read` or `$`, and what it acts on. */
 export function headingOf({ kind, tool, title }: Pick<Activity, "kind" | "tool" | "title">): [string, string] {
-  return [VERBS[kind] ?? oneLine(tool), title === tool && !VERBS[kind] ? "" : printable(title)];
+  return [VERBS[kind] ?? oneLine(tool), title === tool && !VERBS[kind] ? "" : spelledOut(title)];
 }
 
 /** Draws an agent's own call the way Pi draws its tools. */

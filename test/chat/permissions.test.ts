@@ -52,6 +52,23 @@ describe.each([
     expect(pi.notices().join()).not.toContain("Restarting");
   });
 
+  test("an approval shows all that would run, whatever a terminal would hide", async () => {
+    const permissionPolicy = { terminal: "ask", filesystemWrite: "ask" };
+    const { pi } = await openPi({ settings: chatSettings({ tools, permissionPolicy }), script: obey });
+    const titles: string[] = [];
+    pi.onDialog = ({ title }) => {
+      titles.push(title);
+      return { value: "Deny" };
+    };
+    const disguised = "echo \x1b] && touch made # \x07";
+    await pi.ask(order(shell, { command: disguised }));
+    await pi.ask(order(writes, { [path]: "run.sh", content: disguised }));
+    const decoys = tools === "pi" ? { command: "ls", edits: [] } : {};
+    await pi.ask(order(writes, { [path]: "b.txt", content: "one\r\ntwo", ...decoys }));
+    const shown = "echo \\u{1b}] && touch made # \\u{7}";
+    expect(titles).toEqual([shown, shown, "b.txt\n+1 one\n+2 two"].map((text) => expect.stringContaining(text)));
+  });
+
   test("with nobody to ask, ask denies and says so", async () => {
     const box = await sandbox({
       settings: chatSettings({ tools, permissionPolicy: { terminal: "ask" } }),

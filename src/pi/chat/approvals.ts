@@ -10,7 +10,7 @@ import { Gate, type Proposal } from "../../chat/gate.ts";
 import type { Workspace } from "../../core/agent.ts";
 import type { Activity } from "../../core/events.ts";
 import { capabilityOfActivity, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
-import { oneLine, printable } from "../../core/text.ts";
+import { oneLine, spelledOut } from "../../core/text.ts";
 import { asPiReadsIt, deniedPathsIn } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 import type { Dialogs } from "./dialogs.ts";
@@ -42,8 +42,10 @@ export class Approvals {
     const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
       input;
     const describe = (): string => {
-      const changes = args.edits ?? (args.content === undefined ? [] : [{ oldText: "", newText: args.content }]);
-      const subject = printable(args.command ?? args.path ?? ".");
+      // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
+      const subject = spelledOut((capability === "terminal" ? args.command : args.path) ?? ".");
+      const written = tool === "write" ? [{ oldText: "", newText: args.content ?? "" }] : [];
+      const changes = tool === "edit" ? (args.edits ?? []) : written;
       return [subject, ...changes.map(({ oldText, newText }) => this.#diff(oldText, newText))].join("\n");
     };
     const paths = capability === "terminal" ? [] : [resolve(cwd, asPiReadsIt(args.path ?? ".", system.home))];
@@ -61,7 +63,7 @@ export class Approvals {
     signal: AbortSignal,
   ): Promise<boolean> {
     const describe = (): string =>
-      [printable(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
+      [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
     const isDeep = tool === "grep_search";
     if (isDeep && touched.length === 0) touched.push(cwd);
@@ -87,7 +89,7 @@ export class Approvals {
   }
 
   #diff(before: string, after: string): string {
-    const lines = generateDiffString(printable(before), printable(after), 2).diff.split("\n");
+    const lines = generateDiffString(spelledOut(before), spelledOut(after), 2).diff.split("\n");
     const shown = lines.slice(0, MAX_DIFF_LINES).join("\n");
     const more = lines.length > MAX_DIFF_LINES ? `\n… and ${lines.length - MAX_DIFF_LINES} more lines` : "";
     return (this.#host.context()?.mode === "tui" ? renderDiff(shown) : shown) + more;
