@@ -13,3 +13,10 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefin
 /** Fires with the first of the signals that are given. */
 export const anyOf = (...signals: (AbortSignal | undefined)[]): AbortSignal =>
   AbortSignal.any(signals.filter((signal) => signal !== undefined));
+
+export function withDeadline(signal: AbortSignal | undefined, ms: number): AbortSignal {
+  // Node may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and it then never fires.
+  const deadline = new AbortController();
+  setTimeout(() => deadline.abort(), ms).unref();
+  return anyOf(signal, deadline.signal);
+}

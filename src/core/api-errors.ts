@@ -1,9 +1,10 @@
 import { BANNED, type Failure, OVERFLOW } from "./failure.ts";
 import { clip, formatDuration, oneLine } from "./text.ts";
+import { DAY_MS, HOUR_MS } from "./time.ts";
 
 /** Gemini CLI draws the same line: a longer wait is a used-up quota, not a rate limit. */
 const LONGEST_RATE_LIMIT_MS = 300_000;
-const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const UNIT_MS: Record<string, number> = { d: DAY_MS, h: HOUR_MS, m: 60_000, s: 1000, ms: 1 };
 const WAIT =
   /(?:resets? (?:after|in)|retry (?:after|in)|(?:retryDelay|quotaResetDelay)\W+)\s*((?:[\d.]{1,20}(?:ms|[dhms]))+)/gi;
 

@@ -5,6 +5,7 @@ import type { Readable, Writable } from "node:stream";
 import { whichCommandSync } from "which-command";
 import type { Env } from "../core/settings.ts";
 import { tail } from "../core/text.ts";
+import { DAY_MS } from "../core/time.ts";
 import { Guardian, type Remains } from "./guardian.ts";
 import { expand, type System } from "./system.ts";
 
@@ -116,7 +117,7 @@ export class Children {
 }
 
 /** A guardian may still be at work on a dead Pi's folder, so one is only swept once it is clearly abandoned. */
-const ABANDONED_AFTER_MS = 86_400_000;
+const ABANDONED_AFTER_MS = DAY_MS;
 
 function claimFolder(parent: string): string {
   for (const name of readdirSync(parent)) {

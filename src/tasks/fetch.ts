@@ -7,8 +7,9 @@ import { isIP, type LookupFunction } from "node:net";
 import { addAbortSignal, pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import ipaddr from "ipaddr.js";
+import { withDeadline } from "../core/abort.ts";
 import type { Call } from "./call.ts";
-import { webUrl, withDeadline } from "./links.ts";
+import { webUrl } from "./links.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 const MAX_REDIRECTS = 5;

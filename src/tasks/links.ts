@@ -1,3 +1,4 @@
+import { withDeadline } from "../core/abort.ts";
 import type { Call } from "./call.ts";
 
 const REDIRECT_ORIGIN = "https://vertexaisearch.cloud.google.com";
@@ -44,11 +45,4 @@ export async function resolveRedirects(call: Call, sources: { url: string }[]): 
   );
   call.signal?.throwIfAborted();
   return targets;
-}
-
-export function withDeadline(signal: AbortSignal | undefined, ms: number): AbortSignal {
-  // Node may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and it then never fires.
-  const deadline = new AbortController();
-  setTimeout(() => deadline.abort(), ms).unref();
-  return signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
 }

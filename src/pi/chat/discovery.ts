@@ -1,7 +1,8 @@
+import { DAY_MS } from "../../core/time.ts";
 import type { Host } from "../host.ts";
 import { type Discovered, knownModels, type ModelCache, modelCacheName, type Provider } from "../model-list.ts";
 
-const FRESH_MS = 86_400_000;
+const FRESH_MS = DAY_MS;
 const FALLBACK_FRESH_MS = 300_000;
 
 /** Keeps the lists of models that the programs name as they run, and has Pi's list follow them. */

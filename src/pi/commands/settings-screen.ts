@@ -1,10 +1,10 @@
 import { DynamicBorder, type ExtensionCommandContext, getSettingsListTheme } from "@earendil-works/pi-coding-agent";
 import { Container, type SettingItem, SettingsList, Text } from "@earendil-works/pi-tui";
 import { messageOf } from "../../core/failure.ts";
-import { currentModelId, DEFAULT_MODEL } from "../../core/models.ts";
 import { CAPABILITIES } from "../../core/policy.ts";
 import { grant } from "../../core/setting-types.ts";
 import { SETTINGS, type SettingName } from "../../core/settings.ts";
+import { taskModel } from "../../tasks/gemini.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import { assign, shownValue } from "./assign.ts";
@@ -64,7 +64,7 @@ function rowsOf(host: Host): Row[] {
   const settingRow = ([name, label, about]: [SettingName, string, string]): Row => {
     const isModel = name === "taskModel";
     const choices = isModel ? knownModels(host, "gemini-acp").map(({ id }) => id) : SETTINGS[name].type.choices;
-    const currentValue = isModel ? currentModelId(settings.taskModel ?? DEFAULT_MODEL) : shownValue(name, settings);
+    const currentValue = isModel ? taskModel(settings) : shownValue(name, settings);
     const row = { id: name, label, description: `${about}. (${SETTINGS[name].key})`.replace("?.", "?"), currentValue };
     return choices
       ? { ...row, values: [...choices], save: (value) => assign(system, name, value) }

@@ -1,11 +1,12 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { currentModelId, DEFAULT_MODEL } from "../../core/models.ts";
+import { currentModelId } from "../../core/models.ts";
+import { taskModel } from "../../tasks/gemini.ts";
 import { googleModels, type Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 
 export async function runModelCommand(host: Host, args: string, ctx: ExtensionCommandContext): Promise<string> {
   const { settings } = host.system;
-  const current = currentModelId(settings.current.taskModel ?? DEFAULT_MODEL);
+  const current = taskModel(settings.current);
   const offered = knownModels(host, "gemini-acp").map(({ id }) => id);
   const choices = `Choose from ${offered.join(", ")}, or pro, flash or lite.`;
   const chosen =
