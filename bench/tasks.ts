@@ -151,9 +151,11 @@ export const limits = (): Promise<Row[]> =>
       for (const [name, input] of inputs) {
         const at = (scale: number) => async () => {
           await pi.request("new_session");
+          // The stand-in would slow down under the weight of every request that it has seen.
+          box.api.requests.length = 0;
           return (await useTools(box, pi, [input(scale)], 0)).ms;
         };
-        const [usual, tenfold] = await interleave(3, at(1), at(10));
+        const [usual, tenfold] = await interleave(11, at(1), at(10));
         rows.push(ratio(name, tenfold, usual, "ms"));
       }
       return rows;
