@@ -72,6 +72,13 @@ export const search = (): Promise<Row[]> =>
     const clis = box.clis().length;
     await acp.quit();
 
+    const [firstBurst] = await interleave(3, async () => {
+      const fresh = piOn("acp");
+      await searches("first", fresh, 1)();
+      await sleep(3000);
+      return searches("first", fresh, 8)().finally(() => fresh.quit());
+    });
+
     await searches("hit", api, 1, "cached")();
     const reader = piOn("acp");
     const [hit] = await interleave(9, searches("hit", reader, 1, "cached"));
@@ -83,6 +90,7 @@ export const search = (): Promise<Row[]> =>
       { name: "Its bytes sent", value: last.get("acp").bytes / 1000, unit: " KB", atMost: 4 },
       ratio("Eight searches at once by acp, over one", eight, byAcp, "ms", 1.6),
       { name: "Its CLI processes", value: clis, unit: "", atMost: 1 },
+      ratio("The first such burst of a CLI, over one search", firstBurst, byAcp, "ms", 1.6),
       ratio("Cache hit", hit, one, "ms", 0.05),
       { name: "Its model calls and processes", value: last.get("hit").calls + box.clis().length, unit: "", atMost: 0 },
     ];
