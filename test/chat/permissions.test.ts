@@ -54,7 +54,8 @@ describe.each([
 
   test("an approval shows all that would run, whatever a terminal would hide", async () => {
     const permissionPolicy = { terminal: "ask", filesystemWrite: "ask" };
-    const { pi } = await openPi({ settings: chatSettings({ tools, permissionPolicy }), script: obey });
+    const files = { "b.txt": "old\n" };
+    const { pi } = await openPi({ settings: chatSettings({ tools, permissionPolicy }), script: obey, files });
     const titles: string[] = [];
     pi.onDialog = ({ title }) => {
       titles.push(title);
@@ -66,7 +67,9 @@ describe.each([
     const decoys = tools === "pi" ? { command: "ls", edits: [] } : {};
     await pi.ask(order(writes, { [path]: "b.txt", content: "one\r\ntwo", ...decoys }));
     const shown = "echo \\u{1b}] && touch made # \\u{7}";
-    expect(titles).toEqual([shown, shown, "b.txt\n+1 one\n+2 two"].map((text) => expect.stringContaining(text)));
+    expect(titles).toEqual(
+      [shown, shown, "b.txt\n-1 old\n+1 one\n+2 two"].map((text) => expect.stringContaining(text)),
+    );
   });
 
   test("with nobody to ask, ask denies and says so", async () => {

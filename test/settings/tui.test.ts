@@ -1,4 +1,7 @@
 // Pi's real terminal UI, under tmux.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, NATIVE } from "../support/chat.ts";
 import { installFake } from "../support/fake-agent.ts";
@@ -67,6 +70,36 @@ test.each([
     expect(await tui.see("15 earlier lines")).not.toMatch(/^ *105$/m);
     await tui.press("C-o");
     await tui.see(/^ *105 *$/m);
+  },
+);
+
+test.each([
+  ["regular", 40, 24],
+  ["fullscreen", 80, 30],
+])(
+  "in %s mode at %i by %i a tall approval comes in pages, with its choices in sight",
+  async (tuiMode, columns, rows) => {
+    const command = Array.from({ length: 20 }, (_, index) => `echo step-${index} >> log`).join("\n");
+    const box = await sandbox({
+      settings: chatSettings({ permissionPolicy: { terminal: "ask" } }),
+      script: ({ results }) => (results.length ? say("Finished.") : call("mcp_pi_bash", { command })),
+      piSettings: { tuiMode },
+    });
+    const tui = await startTui(box, { columns, rows });
+    await tui.type("go");
+    const pages = Number(/page 1 of (\d+)/.exec(await tui.see("page 1 of"))[1]);
+    let shown = "";
+    for (let page = 1; page <= pages; page++) {
+      const screen = await tui.see(new RegExp(`page ${page} of.*Allow once.*Deny`, "s"));
+      shown += screen.slice(screen.lastIndexOf("──\n", screen.indexOf("(page")));
+      await tui.press("Enter");
+    }
+    expect(shown.match(/echo .* log/g).join("\n")).toBe(command);
+    await tui.see("page 1 of");
+    expect(existsSync(join(box.project, "log"))).toBe(false);
+    await tui.press("Down", "Enter");
+    await tui.see("Finished.");
+    expect(box.read("log")).toContain("step-19");
   },
 );
 

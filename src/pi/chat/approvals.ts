@@ -1,6 +1,8 @@
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import {
   type ExtensionContext,
+  formatSize,
   generateDiffString,
   renderDiff,
   type ToolCallEvent,
@@ -15,7 +17,15 @@ import { asPiReadsIt, deniedPathsIn } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 import type { Dialogs } from "./dialogs.ts";
 
-const MAX_DIFF_LINES = 24;
+/** Comparing takes time with the square of the number of lines that differ. */
+const MAX_COMPARED_BYTES = 100_000;
+
+/** What a write would replace. */
+function contentsOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return "";
+  return stats.size > MAX_COMPARED_BYTES ? `[all ${formatSize(stats.size)} of it]\n` : readFileSync(path, "utf8");
+}
 
 /** Puts Pi's tool calls and an agent's own before the same gate. */
 export class Approvals {
@@ -41,14 +51,15 @@ export class Approvals {
     }
     const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
       input;
+    const path = resolve(cwd, capability === "terminal" ? "." : asPiReadsIt(args.path ?? ".", system.home));
     const describe = (): string => {
       // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
       const subject = spelledOut((capability === "terminal" ? args.command : args.path) ?? ".");
-      const written = tool === "write" ? [{ oldText: "", newText: args.content ?? "" }] : [];
+      const written = tool === "write" ? [{ oldText: contentsOf(path), newText: args.content ?? "" }] : [];
       const changes = tool === "edit" ? (args.edits ?? []) : written;
       return [subject, ...changes.map(({ oldText, newText }) => this.#diff(oldText, newText))].join("\n");
     };
-    const paths = capability === "terminal" ? [] : [resolve(cwd, asPiReadsIt(args.path ?? ".", system.home))];
+    const paths = capability === "terminal" ? [] : [path];
     const reason = await this.#check(
       { capability, tool, paths, isDeep: tool === "grep", describe },
       system.settings.current.chatPolicy,
@@ -89,9 +100,7 @@ export class Approvals {
   }
 
   #diff(before: string, after: string): string {
-    const lines = generateDiffString(spelledOut(before), spelledOut(after), 2).diff.split("\n");
-    const shown = lines.slice(0, MAX_DIFF_LINES).join("\n");
-    const more = lines.length > MAX_DIFF_LINES ? `\n… and ${lines.length - MAX_DIFF_LINES} more lines` : "";
-    return (this.#host.context()?.mode === "tui" ? renderDiff(shown) : shown) + more;
+    const { diff } = generateDiffString(spelledOut(before), spelledOut(after), 2);
+    return this.#host.context()?.mode === "tui" ? renderDiff(diff) : diff;
   }
 }

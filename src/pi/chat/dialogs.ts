@@ -1,3 +1,4 @@
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { anyOf } from "../../core/abort.ts";
 import type { Question } from "../../core/agent.ts";
 import { oneAtATime } from "../../core/lazy.ts";
@@ -5,6 +6,18 @@ import { oneLine, printable } from "../../core/text.ts";
 import type { Host } from "../host.ts";
 
 const [OTHER, DONE] = ["Something else…", "Done"];
+const [NEXT_PAGE, FIRST_PAGE] = ["Show more…", "Show it from the start…"];
+/** Lines taken by the dialog's frame and hints, the page number and its option, and Pi's footer. */
+const CHROME_LINES = 16;
+
+/** Pi cuts a tall dialog off at the bottom, choices and all, and Enter still takes the first. */
+function pagesOf(title: string, optionCount: number): string[] {
+  const { columns, rows } = process.stdout;
+  const lines = wrapTextWithAnsi(title.replaceAll("\t", "   "), columns - 2);
+  const height = Math.max(3, rows - optionCount - CHROME_LINES);
+  const pages = Map.groupBy(lines, (_, index) => Math.floor(index / height));
+  return [...pages].map(([index, page]) => `${page.join("\n")}\n(page ${index + 1} of ${pages.size})`);
+}
 
 /** Questions to the user, one at a time: Pi shows a single dialog, and an agent may ask several things at once. */
 export class Dialogs {
@@ -21,7 +34,7 @@ export class Dialogs {
 
   readonly choose = (title: string, options: string[], until?: AbortSignal): Promise<string | undefined> => {
     const signal = this.#closing(until);
-    return this.#inOrder(async () => this.#host.context()?.ui.select(title, options, { signal }));
+    return this.#inOrder(() => this.#select(title, options, signal));
   };
 
   async ask({ text, options, multiple }: Question, until: AbortSignal): Promise<string[] | undefined> {
@@ -40,6 +53,18 @@ export class Dialogs {
       answers.push(answer);
     } while (multiple);
     return answers;
+  }
+
+  async #select(title: string, options: string[], signal: AbortSignal): Promise<string | undefined> {
+    const ctx = this.#host.context();
+    const pages = ctx?.mode === "tui" ? pagesOf(title, options.length) : [title];
+    if (pages.length === 1) return ctx?.ui.select(title, options, { signal });
+    for (let index = 0; ; index = (index + 1) % pages.length) {
+      // Turning the page comes first, so that Enter alone decides nothing.
+      const turn = index + 1 < pages.length ? NEXT_PAGE : FIRST_PAGE;
+      const choice = await ctx?.ui.select(pages[index] ?? title, [turn, ...options], { signal });
+      if (choice !== turn) return choice;
+    }
   }
 
   /** A dialog closes by itself when the run that asked is stopped, or the agent that asked is gone. */
