@@ -1,5 +1,6 @@
 // Reads the files that a model names. Whatever passes here is sent to Google.
 import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/failure.ts";
@@ -28,8 +29,8 @@ const SECRETS = [
   /[/._-](secrets?|credentials?|creds|passwords?|api[_-]?keys?|service[_-]?account)(\.(json|ya?ml|toml|ini|txt|csv|xml))?$/,
   /\/(auth|token)\.(json|txt)$/,
 ];
-/** A PEM header with a body after it, also inside JSON or YAML. Code that only names the header is no key. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:\\[rn]|\s)*[\w+/:-]{8}/;
+/** A PEM header with a body soon after it, however it is quoted. A bare header or a placeholder is no key. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----.{0,200}?[A-Za-z\d+/]{40}/s;
 
 export interface Attachment {
   path: string;
@@ -46,9 +47,12 @@ export const refusal = (path: string, reason: string): ToolError =>
   new ToolError("GEMINI_ANALYZE_FILE_REFUSED", "input_validation", `${path} ${reason}`);
 
 export async function readAttachment(call: Call, path: string, folder = "."): Promise<Attachment> {
-  const start = resolve(call.cwd, asPiReadsIt(folder, call.system.home));
+  // `@types` can be a folder as well as Pi's way of naming one.
+  const locate = (base: string, name: string): string =>
+    resolve(base, existsSync(resolve(base, name)) ? name : asPiReadsIt(name, call.system.home));
+  const start = locate(call.cwd, folder);
   try {
-    const real = await confine(call, path, resolve(start, asPiReadsIt(path, call.system.home)));
+    const real = await confine(call, path, locate(start, path));
     const stats = await stat(real);
     if (!stats.isFile()) throw refusal(path, "is not a regular file. Name each file to read.");
     if (stats.size > MAX_MEDIA_BYTES) throw refusal(path, "is larger than 20 MiB. Send a part of it.");

@@ -13,7 +13,7 @@ const MAX_TAGS = 60_000;
 /** Readability's time grows much faster than a page does. Past these, the text of its main element is used as it is. */
 const READABILITY_LIMITS = { elements: 5000, depth: 60, characters: 500_000 };
 const UNSEEN = /^(script|style|noscript|template|svg|head|title|nav)$/i;
-const BLOCK = /^(p|div|br|li|tr|td|th|dt|dd|h\d|pre|section|article|blockquote|header|footer)$/i;
+const BLOCK = /^(p|div|br|li|tr|td|th|dt|dd|h\d|pre|section|article|blockquote|header|footer|summary|(fig)?caption)$/i;
 
 export interface Page {
   url: string;
@@ -26,9 +26,15 @@ export async function readPage(call: Call, address: string): Promise<Page> {
     const { url, contentType = "text/html", body } = await download(call, address);
     const { essence, params } = new MIMEType(contentType);
     if (!/^text\/|[/+](json|xml)$/.test(essence)) throw new Error(`It is ${essence}, not a web page or text.`);
-    const declared = { transportLayerEncodingLabel: params.get("charset") ?? undefined, defaultEncoding: "utf-8" };
-    const source = new TextDecoder(sniffEncoding(body, declared)).decode(body);
-    const { title, text } = essence.includes("html") ? readableText(source) : { title: undefined, text: source };
+    const isHtml = essence.includes("html");
+    // `xml` means that a meta tag has no say.
+    const hints = {
+      transportLayerEncodingLabel: params.get("charset") ?? undefined,
+      defaultEncoding: "utf-8",
+      xml: !isHtml,
+    };
+    const source = new TextDecoder(sniffEncoding(body, hints)).decode(body);
+    const { title, text } = isHtml ? readableText(source) : { title: undefined, text: source };
     if (!text.trim()) throw new Error("It has no text without JavaScript.");
     return { url, title, text: printable(text) };
   } catch (error) {
@@ -76,6 +82,8 @@ function survey(root: Node): { text: string; elements: number; depth: number } {
       block += node.textContent;
       continue;
     }
+    // A footnote's number must not join the one before it.
+    if (/^sup$/i.test(node.nodeName)) block += "^";
     totals.elements++;
     totals.depth = Math.max(totals.depth, depth);
     const keepsSpacing = isPreformatted || /^pre$/i.test(node.nodeName);

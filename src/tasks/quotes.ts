@@ -6,16 +6,13 @@ const QUOTATION = /["“«「]([^"“”«»「」]+)["”»」]/g;
 
 const spaced = (words: string[]): string => ` ${words.join(" ")} `;
 
-/** Looks on a page for what a claim puts in quotation marks, or else for the whole claim. An ellipsis may skip words. */
+/** Looks on a page for what a claim puts in quotation marks, or else for the whole claim. */
 export function quoteChecker(page: string): (claim: string) => "found" | "not found" {
   const wording = spaced(wordingOf(page));
   return (claim) => {
     const quotes = [...claim.matchAll(QUOTATION)].map(([, quote = ""]) => quote);
     const isQuoted = quotes.some((quote) => wordingOf(quote).length >= MIN_QUOTED_WORDS);
-    const passages = (isQuoted ? quotes : [claim])
-      .flatMap((quote) => quote.split(/…|\.{3}/))
-      .map(wordingOf)
-      .filter((words) => words.length > 0);
+    const passages = (isQuoted ? quotes : [claim]).map(wordingOf).filter((words) => words.length > 0);
     return passages.length > 0 && passages.every((words) => wording.includes(spaced(words))) ? "found" : "not found";
   };
 }

@@ -1,7 +1,8 @@
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
 const WORDS = new RegExp(String.raw`([${UNSPACED}]+)|[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]+(?:\+\+|#(?!\w))?`, "gv");
-const NUMBER = String.raw`(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*`;
-const TOKENS = new RegExp(String.raw`${NUMBER}|[${UNSPACED}]|[[\p{L}\p{M}]--[${UNSPACED}]]+|\p{N}`, "gv");
+const NUMBER = String.raw`(?:(?<![\p{L}\p{N}.])-?\.?)?\d+(?:[.,]\d+)*`;
+const SIGN = String.raw`[<>≤≥%\p{Sc}]|\+\+|(?<=\p{L})#`;
+const TOKENS = new RegExp(String.raw`${NUMBER}|${SIGN}|[${UNSPACED}]|[[\p{L}\p{M}]--[${UNSPACED}]]+|\p{N}`, "gv");
 const FILLERS = new Set("a about an and are at by do for in is it of on the to was what with".split(" "));
 
 /** Text without case or accents. */
@@ -39,6 +40,9 @@ export function keywordsOf(question: string): string[] {
   return telling.length > 0 ? telling : terms;
 }
 
-/** Whole words and numbers, so that a quotation still matches when spacing, quote marks or Markdown differ. */
+/** Whole words, numbers and signs, so that a quotation still matches when spacing, quote marks or Markdown differ. */
 export const wordingOf = (text: string): string[] =>
-  fold(text).replace(/['’*]/g, "").replaceAll("−", "-").match(TOKENS) ?? [];
+  fold(text)
+    .replace(/['’*\p{Cf}]/gu, "")
+    .replaceAll("−", "-")
+    .match(TOKENS) ?? [];

@@ -5,7 +5,7 @@ import { analyze } from "../../src/tasks/analyze.ts";
 import { write } from "../support/sandbox.ts";
 import { openDesk, PNG } from "./support.ts";
 
-const KEY = "-----BEGIN RSA PRIVATE KEY-----\nMadeUpForThisTest";
+const KEY = `-----BEGIN RSA PRIVATE KEY-----\n${"MadeUpForThisTest".repeat(4)}`;
 
 test("text, PDFs and images go inline, and the cache follows their contents", async () => {
   const files = { ".github/ci.yml": "\ufeffon: push", "..notes.pdf": "%PDF-1.7 …", "shot.dat": PNG };
@@ -21,6 +21,12 @@ test("text, PDFs and images go inline, and the cache follows their contents", as
   expect((await run()).reused?.source).toBe("cache");
   write(join(desk.box.project, ".github/ci.yml"), "on: pull");
   expect((await run()).reused).toBeUndefined();
+});
+
+test("a leading @ is part of the name if such a file exists", async () => {
+  const desk = await openDesk({ files: { "@types/a.ts": "SCOPED", "types/a.ts": "PLAIN", "b.ts": "MENTIONED" } });
+  await analyze(desk.call(), { paths: ["@types/a.ts", "@b.ts"] });
+  expect(desk.prompts()[0].match(/SCOPED|PLAIN|MENTIONED/g)).toEqual(["SCOPED", "MENTIONED"]);
 });
 
 test("a file needs permission, and a pasted image does not", async () => {
@@ -51,6 +57,8 @@ test("what must not be sent is refused with its reason", async () => {
       "key.md": KEY,
       "project.json": JSON.stringify({ private_key: KEY }),
       "values.yml": `key: |\r\n  ${KEY.replace("\n", "\r\n  ")}`,
+      "joined.js": `const key = "${KEY.replace("\n", '\\n" +\n  "')}";`,
+      ".env.example": 'KEY="-----BEGIN PRIVATE KEY-----\\nYOUR_KEY_HERE\\n-----END PRIVATE KEY-----"',
       "keyboard.json": '{ "header": "-----BEGIN PRIVATE KEY-----" }',
       "wide.txt": Buffer.from("\ufeffhello", "utf16le"),
       "empty.txt": "",
@@ -68,7 +76,7 @@ test("what must not be sent is refused with its reason", async () => {
     [{ paths: ["leaves.txt"] }, "outside Pi's working folder"],
     [{ paths: ["outside.txt"], cwd: root }, "outside Pi's working folder"],
     [{ paths: ["private/plan.md"] }, "deniedPaths"],
-    ...["key.md", "project.json", "values.yml"].map((path) => [{ paths: [path] }, "holds a private key"]),
+    ...["key.md", "project.json", "values.yml", "joined.js"].map((path) => [{ paths: [path] }, "holds a private key"]),
     [{ paths: ["@.env"] }, "looks like a secret"],
     [{ paths: ["~/.gemini/settings.json"] }, "outside Pi's working folder"],
     [{ paths: ["src"] }, "not a regular file"],

@@ -89,6 +89,13 @@ test("a page that names its encoding only in a meta tag is decoded by it", async
   expect((await readPage(desk.call(), site.url)).text).toBe("東京");
 });
 
+test("text that only mentions a meta tag is not decoded by it", async () => {
+  const desk = await openDesk({ settings: LOOPBACK_ALLOWED });
+  const text = 'Write <meta charset="iso-8859-1"> for a café.';
+  const site = await serve((_, response) => response.setHeader("content-type", "text/markdown").end(text));
+  expect((await readPage(desk.call(), site.url)).text).toBe(text);
+});
+
 test("code keeps its lines and indentation, and prose does not", () => {
   const page = "<p>Run\n  this:</p><pre>\n<code>if a &lt; b:\n    <b>go</b>()\n</code></pre>Then\n  stop.";
   expect(readableText(page).text).toBe("Run this:\nif a < b:\n    go()\nThen stop.");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readableText } from "../../src/tasks/page.ts";
 import { quoteChecker } from "../../src/tasks/quotes.ts";
 import { research } from "../../src/tasks/research.ts";
 import { results } from "../../src/tasks/results.ts";
@@ -16,7 +17,7 @@ test("hydration checks each passage against its page", async () => {
   const [desk, { url }] = [await openDesk({ settings: LOOPBACK_ALLOWED }), await site()];
   desk.reply = () =>
     found(
-      ["Café docs: “readers don't block … in **WAL** mode”.", `${url}/a`],
+      ["Café docs: “…readers don't block writers in **WAL** mode”.", `${url}/a`],
       ['They claim "It is 15 times as fast".', `${url}/a`],
       ["Something else.", `${url}/gone`],
     );
@@ -49,6 +50,20 @@ test.for([
   expect(quoteChecker("It is unsafe at -5 degrees. It holds 100 well-known items. 今日の東京は晴れです。")(claim)).toBe(
     check,
   );
+});
+
+test.for([
+  ["It is not safe for children", "It is … safe for children", "not found"],
+  ["Latency is &lt; 5 ms", "Latency is > 5 ms", "not found"],
+  ["written in C# mostly", "written in C++ mostly", "not found"],
+  ["the dose is .5 mg", "the dose is 5 mg", "not found"],
+  ["it costs €500", "it costs $500", "not found"],
+  ["It was approved in 2019.<sup>12</sup>", "It was approved in 2019.", "found"],
+  ["It covers 5 km<sup>2</sup>", "It covers 5 km²", "found"],
+  ["Die Daten&shy;bank ist schnell", "Die Datenbank ist schnell", "found"],
+  ["<details><summary>Why</summary>Readers never wait</details>", "Readers never wait", "found"],
+])("on a page that says %s, the quotation %s is %s", ([html, quote, check]) => {
+  expect(quoteChecker(readableText(html).text)(`"${quote}"`)).toBe(check);
 });
 
 test("supplied sources need no Gemini, and are fetched only when asked", async () => {
