@@ -42,12 +42,12 @@ const ALIASES = new Map(
   }),
 );
 
-/** The current id for whatever a user typed or saved: an alias, a retired id, `models/…`, or an id as it is. */
+/** The current id for whatever a user typed or saved: an alias, a retired id, `models/…`, `gemini-acp/…`, or an id as it is. */
 export function currentModelId(name: string): string {
   const bare = name
     .trim()
     .toLowerCase()
-    .replace(/^models\//, "");
+    .replace(/^(models|gemini-acp|google)\//, "");
   const id = /^\d/.test(bare) ? `gemini-${bare}` : bare;
   return ALIASES.get(bare) ?? ALIASES.get(id) ?? id;
 }

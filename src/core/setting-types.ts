@@ -65,7 +65,8 @@ export const choice = <const T extends string>(...choices: T[]): SettingType<T> 
 export const list = <T>(item: SettingType<T>, separator = /,/): SettingType<T[]> => ({
   expected: `a list, each item ${item.expected}`,
   parse(value) {
-    const items = typeof value === "string" ? value.split(separator).filter((part) => part.trim()) : value;
+    const unquoted = (part: string): string => part.trim().replace(/^(["'])(.*)\1$/, "$2");
+    const items = typeof value === "string" ? value.split(separator).map(unquoted).filter(Boolean) : value;
     const parsed = Array.isArray(items) ? items.map(item.parse) : [undefined];
     return parsed.every((entry) => entry !== undefined) ? parsed : undefined;
   },

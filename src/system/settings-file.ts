@@ -45,10 +45,17 @@ export class SettingsFile {
           problems: [`${messageOf(error)} Until it is fixed, the earlier settings hold.`],
         };
       }
-      // Caution about isolation stops a chat in `pi` mode, so it is kept for a file that mentions worktrees.
+      // Caution about isolation or routes can stop all work, so it is kept for a file that mentions them.
       const { settings: cautious, problems } = resolveSettings(UNREADABLE, this.#env);
-      const settings: Settings = /worktree/i.test(source) ? cautious : { ...cautious, isolation: "none" };
-      const broken = `${messageOf(error)} Until it is fixed, defaults apply and chat asks before using a tool.`;
+      const { isolation, routes } = resolveSettings(undefined, this.#env).settings;
+      const hasRoutes = /routes/i.test(source) && !routes;
+      const settings: Settings = {
+        ...cautious,
+        isolation: /worktree/i.test(source) ? cautious.isolation : isolation,
+        routes: hasRoutes ? cautious.routes : routes,
+      };
+      const narrowed = hasRoutes ? ", the tools use only Gemini CLI," : "";
+      const broken = `${messageOf(error)} Until it is fixed, defaults apply${narrowed} and chat asks before using a tool.`;
       return { settings, problems: [broken, ...problems] };
     }
   }

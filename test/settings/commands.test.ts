@@ -31,6 +31,21 @@ test("every kind of setting can be changed by command, and a wrong one is explai
     ["/gemini-config recall disable", "PI_GEMINI_ACP_RECALL, which overrides"],
     ["/gemini-config cache clear --tool gemini_search", /\d|[Nn]o/],
     ["/gemini-config login", "Gemini CLI was not found"],
+    ["/gemini-config Command Status", "gemini.cmd --acp (not found)"],
+    ["/gemini-config set deniedPaths a b", "commas between the items"],
+    ['/gemini-config set deniedPaths "my keys", b,"c"', /is my keys, b, c\. No longer denied: ~\/\.ssh, /],
+    ["/gemini-config set apiKey = abc", "Nothing was saved"],
+    ["/gemini-config set args --acp --debug", "is --acp --debug."],
+    ["/gemini-config set routes []", "routes is automatic."],
+    ["/gemini-config trust OFF", "no longer tells Gemini CLI to trust"],
+    ["/gemini-config trust status", "Use /gemini-config trust"],
+    ["/gemini-config permissions chat terminal off webFetch off", '"webFetch" is one word too many'],
+    ["/gemini-config chat maxHistoryChars 100 000", '"000" is one word too many'],
+    ["/gemini-config chat reset tools", '"tools" is one word too many'],
+    ["/gemini-config chat STATUS", "maxHistoryChars: 5000"],
+    ["/gemini-config cache CLEAR", "Cleared 0 cached results"],
+    ["/gemini-worktree merge --dry-run", '"--dry-run" is one word too many'],
+    ["/gemini-model gemini-acp/gemini-3.8-flash", "now use gemini-3.8-flash."],
     ["/gemini-config frobnicate", /has no "frobnicate".*status/s],
   ];
   for (const [line, said] of expectations) expect(await pi.command(line), line).toMatch(said);
@@ -42,6 +57,13 @@ test("every kind of setting can be changed by command, and a wrong one is explai
     providers: { "gemini-acp": { model: "gemini-3.5-flash-lite" } },
   });
   expect(box.api.requests).toEqual([]);
+});
+
+test("outside the TUI, a login is not left to a command that would sign in another account", async () => {
+  const entries = [{ name: "main" }, { name: "work", env: { GEMINI_CLI_HOME: "~/work" } }];
+  const { pi } = await openPi({ model, settings: { providers: { accounts: { entries } } } });
+  expect(await pi.command("/gemini-config login GEMINI main")).toContain("Run this in one: gemini");
+  expect(await pi.command("/gemini-config login gemini work")).toContain("Run this again in Pi's TUI");
 });
 
 test("with a broken file Pi starts, says where it is broken, and commands answer in print mode", async () => {

@@ -41,6 +41,7 @@ test.each([
     chatPolicy: uniformPolicy("ask"),
     apiKeyFallback: "off",
     command: "gemini",
+    routes: String(source).includes("routes") ? ["acp", "cli"] : undefined,
   });
   await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(words);
   expect(readFileSync(box.settingsFile)).toEqual(Buffer.from(source));

@@ -14,7 +14,7 @@ export async function runAgyCommand(
 ): Promise<string> {
   const { store } = host.system;
   const { sessionId } = chats.agy;
-  switch (args) {
+  switch (args.toLowerCase()) {
     case "":
     case "status": {
       const checkpoint = sessionId === undefined ? undefined : store.recall<Checkpoint>(checkpointName(sessionId));

@@ -29,7 +29,7 @@ export async function runArtifactsCommand(
   ctx: ExtensionCommandContext,
 ): Promise<string | undefined> {
   const { agy } = chats;
-  const name = /^open\s+(.+)/.exec(args)?.[1];
+  const name = /^open\s+(["']?)(.+)\1$/i.exec(args)?.[2];
   if (name) {
     // Looked up in the listing and never joined to a path, so no name can lead outside the folder.
     const artifact = agy.artifacts().find((artifact) => artifact.name.normalize() === name.normalize());

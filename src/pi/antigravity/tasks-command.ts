@@ -2,10 +2,12 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { readTail } from "../../backends/acp/antigravity/disk.ts";
 import { plural } from "../../core/text.ts";
 import type { Chats } from "../chat/chats.ts";
+import { keywords, wordsOf } from "../commands/words.ts";
 import { showDashboard } from "./dashboard.ts";
 import type { TaskView } from "./overview.ts";
 
 const LOG_TAIL_BYTES = 64 * 1024;
+const USAGE = "Use /agy-tasks, or /agy-tasks stop <id>|all.";
 const NO_TASKS = "agy has no background tasks in this conversation.";
 
 export async function runTasksCommand(
@@ -14,9 +16,9 @@ export async function runTasksCommand(
   ctx: ExtensionCommandContext,
 ): Promise<string | undefined> {
   const { agy } = chats;
-  const [verb, id] = args.split(/\s+/);
+  const [verb, id] = keywords(wordsOf(args), 2, USAGE);
   if (verb === "stop" && id) return stop(chats, ctx, id, "Run /agy-tasks stop all.");
-  if (verb) throw new Error("Use /agy-tasks, or /agy-tasks stop <id>|all.");
+  if (verb) throw new Error(USAGE);
   if (ctx.mode !== "tui") {
     const rows = agy.tasks().map(({ id, status, title }) => `${id}  ${status}  ${title}`);
     return [rows.join("\n") || NO_TASKS, agy.notice ?? []].flat().join("\n");
@@ -45,7 +47,7 @@ async function stop({ agy, own }: Chats, ctx: ExtensionCommandContext, id: strin
   const running = agy.tasks().filter(({ isRunning }) => isRunning);
   const line = agy.line();
   if (!line || running.length === 0) return "No agy task is running.";
-  if (id !== "all" && !running.some((task) => task.id === id)) {
+  if (id !== "all" && !running.some((task) => task.id.toLowerCase() === id.toLowerCase())) {
     throw new Error(`${id} is not running. These are: ${running.map((task) => task.id).join(", ")}.`);
   }
   if (id !== "all" && running.length > 1) {

@@ -25,7 +25,8 @@ export function findSetting(typed: string): SettingName {
 /** A value as it is shown. Keys never are, and an account's variables may hold one. */
 export function shownValue(name: SettingName, settings: Settings): string {
   const value: unknown = settings[name];
-  if (value === undefined) return name === "routes" ? "automatic" : "not set";
+  if (name === "routes" && !settings.routes?.length) return "automatic";
+  if (value === undefined) return "not set";
   if (name === "apiKey") return "set";
   if (typeof value === "boolean") return value ? "on" : "off";
   if (!Array.isArray(value)) return String(value);
@@ -40,7 +41,10 @@ export async function assign({ settings, env }: System, name: SettingName, typed
   if (typed !== undefined && value === undefined) {
     throw new Error(`${key} must be ${type.expected}. For its default, run /gemini-config unset ${key}.`);
   }
+  const wereDenied = settings.current.deniedPaths;
   await settings.save({ [name]: value });
+  const freed = wereDenied.filter((path) => !settings.current.deniedPaths.includes(path));
+  const lifted = freed.length > 0 ? ` No longer denied: ${freed.join(", ")}.` : "";
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
-  return `${key} is ${shownValue(name, settings.current)}.${overridden}`;
+  return `${key} is ${shownValue(name, settings.current)}.${lifted}${overridden}`;
 }

@@ -1,4 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { flag } from "../../core/setting-types.ts";
 import { SETTINGS, type SettingName } from "../../core/settings.ts";
 import type { Chats } from "../chat/chats.ts";
 import { trustName } from "../chat/workspace.ts";
@@ -10,6 +11,7 @@ import { logIn } from "./login.ts";
 import { runPermissions } from "./permissions.ts";
 import { showSettingsScreen } from "./settings-screen.ts";
 import { spendReport } from "./spend.ts";
+import { keywords, wordsOf } from "./words.ts";
 
 const HELP = `/gemini-config  the settings screen
 /gemini-config status  what is installed, who is signed in, who pays
@@ -56,10 +58,7 @@ async function dispatch(
   ctx: ExtensionCommandContext,
 ): Promise<string | undefined> {
   const { system } = host;
-  // Quotes group words. A backslash is an ordinary character, as in a Windows path.
-  const [typed = "", ...words] = [...args.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
-    ([word, double, single]) => double ?? single ?? word,
-  );
+  const [typed = "", ...words] = wordsOf(args);
   const verb = typed.toLowerCase();
   switch (verb) {
     case "":
@@ -73,19 +72,10 @@ async function dispatch(
     case "login":
       await logIn(chats, words, ctx);
       return doctor(host, chats);
-    case "set": {
-      const value = /^\S+\s+\S+\s+(.+)/s.exec(args)?.[1];
-      if (value === undefined) {
-        throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
-      }
-      return assign(
-        system,
-        findSetting(words[0] ?? ""),
-        words.length === 2 && !value.startsWith("[") ? words[1] : value,
-      );
-    }
+    case "set":
+      return set(host, words, args.replace(/^\S+\s+\S+\s+/, ""));
     case "unset":
-      return assign(system, findSetting(words[0] ?? ""), undefined);
+      return assign(system, findSetting(keywords(words, 1, "Unset one setting at a time.")[0] ?? ""), undefined);
     case "command":
       return setCommand(host, chats, words);
     case "chat":
@@ -105,7 +95,21 @@ async function dispatch(
   }
 }
 
-async function setCommand({ system }: Host, { machine }: Chats, [program, ...args]: string[]): Promise<string> {
+function set({ system }: Host, [key = "", ...words]: string[], written: string): Promise<string> {
+  if (words.length === 0) throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
+  const name = findSetting(key);
+  if (words.length === 1 && !written.startsWith("[")) return assign(system, name, words[0]);
+  const hasLooseSpace = words.some(
+    (word, index) => index > 0 && !`${words[index - 1]?.at(-1)}${word[0]}`.includes(","),
+  );
+  if (hasLooseSpace && name !== "args" && !written.startsWith("[")) {
+    throw new Error("Nothing was saved. Put a value with spaces in quotes, and commas between the items of a list.");
+  }
+  return assign(system, name, written);
+}
+
+async function setCommand({ system }: Host, { machine }: Chats, words: string[]): Promise<string> {
+  const [program, ...args] = words.join().toLowerCase() === "status" ? [] : words;
   if (args.some((arg) => /^AIza[\w-]{20,}|api.?key/i.test(arg))) {
     throw new Error(
       "Nothing was saved: other users can read a command line, so it must not hold a key. Set GEMINI_API_KEY.",
@@ -118,26 +122,26 @@ async function setCommand({ system }: Host, { machine }: Chats, [program, ...arg
   return `Gemini CLI runs as: ${[command, ...saved].join(" ")} (${found ? `found at ${found}` : "not found"}).${overridden}`;
 }
 
-async function setChat({ system }: Host, [word = "status", value]: string[]): Promise<string> {
+async function setChat({ system }: Host, words: string[]): Promise<string> {
   const shortName = (name: SettingName): string => SETTINGS[name].key?.split(".").at(-1) ?? name;
-  const name = CHAT_SETTINGS.find((name) => shortName(name).toLowerCase() === word.toLowerCase());
+  const usage = `Use /gemini-config chat status, reset, or one of ${CHAT_SETTINGS.map(shortName).join(", ")} with a value.`;
+  const name = CHAT_SETTINGS.find((name) => shortName(name).toLowerCase() === words[0]?.toLowerCase());
+  const [word = "status", value] = keywords(words, name ? 2 : 1, usage);
   if (name) {
     const current = system.settings.current[name];
     // A flag named without a value is flipped.
     return assign(system, name, value ?? (typeof current === "boolean" ? String(!current) : ""));
   }
   if (word === "reset") await system.settings.save(Object.fromEntries(CHAT_SETTINGS.map((name) => [name, undefined])));
-  else if (word !== "status") {
-    throw new Error(
-      `Use /gemini-config chat status, reset, or one of ${CHAT_SETTINGS.map(shortName).join(", ")} with a value.`,
-    );
-  }
+  else if (word !== "status") throw new Error(usage);
   return CHAT_SETTINGS.map((name) => `${shortName(name)}: ${shownValue(name, system.settings.current)}`).join("\n");
 }
 
 /** Kept in our store and passed to the CLI for this one folder, so the CLI's own list of trusted folders never changes. */
-async function setTrust({ system }: Host, [word]: string[], ctx: ExtensionCommandContext): Promise<string> {
-  if (word === "off") {
+async function setTrust({ system }: Host, words: string[], ctx: ExtensionCommandContext): Promise<string> {
+  const isOn = flag.parse(words.join(" ") || "on");
+  if (isOn === undefined) throw new Error("Use /gemini-config trust, or trust off.");
+  if (!isOn) {
     system.store.forget(trustName(ctx.cwd));
     return `pi-gemini no longer tells Gemini CLI to trust ${ctx.cwd}.`;
   }
@@ -150,11 +154,11 @@ async function setTrust({ system }: Host, [word]: string[], ctx: ExtensionComman
 }
 
 async function setSwitch(host: Host, feature: keyof typeof SWITCHES, words: string[]): Promise<string> {
-  const [word = "status"] = words;
-  const value = { enable: "on", on: "on", disable: "off", off: "off" }[word.toLowerCase()];
-  if (value) return assign(host.system, SWITCHES[feature], value);
-  if (feature === "cache") return runCacheCommand(host, words.join(" ") || word);
-  if (word !== "status") throw new Error(`Use /gemini-config ${feature} status, enable or disable.`);
+  const line = words.join(" ").toLowerCase() || "status";
+  const isOn = flag.parse(line.replace(/^enable$/, "on").replace(/^disable$/, "off"));
+  if (isOn !== undefined) return assign(host.system, SWITCHES[feature], String(isOn));
+  if (feature === "cache") return runCacheCommand(host, line);
+  if (line !== "status") throw new Error(`Use /gemini-config ${feature} status, enable or disable.`);
   return feature === "recall"
     ? recallStatus(host)
     : `Search is ${shownValue("searchEnabled", host.system.settings.current)}.`;

@@ -7,8 +7,9 @@ import { missingGap, type Program, probe } from "../../system/probe.ts";
 import type { Chats } from "../chat/chats.ts";
 
 /** Hands the terminal to a program's own login, and takes it back. The sign-in passes between the user and Google. */
-export async function logIn(chats: Chats, [which, accountName]: string[], ctx: ExtensionCommandContext): Promise<void> {
+export async function logIn(chats: Chats, [named, accountName]: string[], ctx: ExtensionCommandContext): Promise<void> {
   const { machine } = chats;
+  const which = named?.toLowerCase();
   const isAgy = which ? which === "agy" || which === "antigravity" : ctx.model?.provider === "antigravity";
   const accounts = geminiAccounts(machine);
   const account = accountName ? accounts.find(({ name }) => name === accountName) : accounts[0];
@@ -27,7 +28,10 @@ export async function logIn(chats: Chats, [which, accountName]: string[], ctx: E
   const { gap } = isAgy ? await probe(machine, program, { state: "ready", path: file }) : {};
   if (gap) throw new Error(gap);
   if (ctx.mode !== "tui") {
-    throw new Error(`Signing in needs a terminal. Run this in one: ${[program.command, ...args].join(" ")}`);
+    // Run by hand, the program would lack the account's variables and sign in another.
+    const isPlain = isAgy || Object.keys(account.env).length === 0;
+    const fix = isPlain ? `Run this in one: ${[program.command, ...args].join(" ")}` : "Run this again in Pi's TUI.";
+    throw new Error(`Signing in needs a terminal. ${fix}`);
   }
   if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then sign in.");
 

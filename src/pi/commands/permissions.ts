@@ -2,6 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { CAPABILITIES, type Capability, type Grant } from "../../core/policy.ts";
 import { grant as grantType } from "../../core/setting-types.ts";
 import type { System } from "../../system/system.ts";
+import { keywords } from "./words.ts";
 
 export type PolicyName = "chatPolicy" | "toolsPolicy";
 
@@ -26,8 +27,9 @@ export function saveGrant(
 }
 
 export async function runPermissions(system: System, words: string[], ctx: ExtensionContext): Promise<string> {
-  const lowered = words.map((word) => word.toLowerCase());
-  const hasScope = lowered[0] === "chat" || lowered[0] === "tools";
+  const hasScope = /^(chat|tools)$/i.test(words[0] ?? "");
+  const hasRiskWord = /^confirmRisk=/i.test(words.at(-1) ?? "");
+  const lowered = keywords(words, 2 + Number(hasScope) + Number(hasRiskWord), USAGE);
   const policy: PolicyName = lowered[0] === "chat" ? "chatPolicy" : "toolsPolicy";
   const [named, value, ...rest] = lowered.slice(hasScope ? 1 : 0);
   if (named !== undefined) {

@@ -4,6 +4,7 @@ import { diffWorktree, mergeWorktree, removeWorktree } from "../../system/worktr
 import type { Chats } from "../chat/chats.ts";
 import { savedWorktree, saveWorktree, worktreeFolder } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
+import { keywords, wordsOf } from "./words.ts";
 
 const MAX_DIFF_CHARS = 20_000;
 const NOTHING_NEW = "The worktree has nothing that your branch lacks.";
@@ -15,6 +16,7 @@ export async function runWorktreeCommand(
   args: string,
   ctx: ExtensionCommandContext,
 ): Promise<string> {
+  const [verb, confirmation] = keywords(wordsOf(args), /^discard/i.test(args) ? 2 : 1, `Use ${USAGE}`);
   // Brings the folder back if it was deleted by hand.
   if (savedWorktree(host)) await worktreeFolder(host, ctx.cwd);
   const worktree = savedWorktree(host);
@@ -22,7 +24,6 @@ export async function runWorktreeCommand(
     return "This chat has no worktree. With /gemini-config set isolation worktree, a native chat makes one on its next prompt.";
   }
   const { path, branch, repository } = worktree;
-  const [verb, confirmation] = args.split(/\s+/);
   if (!verb) {
     const isInUse = host.system.settings.current.isolation === "worktree";
     return `This chat ${isInUse ? "works" : "now works in place. Its earlier work is"} in ${path}, on branch ${branch}. ${USAGE}`;
