@@ -8,7 +8,7 @@ import type { Host } from "../host.ts";
 const [OTHER, DONE] = ["Something else…", "Done"];
 const [NEXT_PAGE, FIRST_PAGE] = ["Show more…", "Show it from the start…"];
 /** Lines taken by the dialog's frame and hints, the page number and its option, and Pi's footer. */
-const CHROME_LINES = 16;
+const CHROME_LINES = 14;
 
 /** Pi cuts a tall dialog off at the bottom, choices and all, and Enter still takes the first. */
 function pagesOf(title: string, optionCount: number): string[] {
