@@ -1,5 +1,6 @@
 import { CAPABILITIES, type Grant, type Policy, uniformPolicy } from "./policy.ts";
 import type { Account } from "./sign-in.ts";
+import { unquoted } from "./text.ts";
 
 /** Reads one kind of value, from the file, a variable or a command alike. */
 export interface SettingType<T> {
@@ -65,7 +66,6 @@ export const choice = <const T extends string>(...choices: T[]): SettingType<T> 
 export const list = <T>(item: SettingType<T>, separator = /,/): SettingType<T[]> => ({
   expected: `a list, each item ${item.expected}`,
   parse(value) {
-    const unquoted = (part: string): string => part.trim().replace(/^(["'])(.*)\1$/, "$2");
     const items = typeof value === "string" ? value.split(separator).map(unquoted).filter(Boolean) : value;
     const parsed = Array.isArray(items) ? items.map(item.parse) : [undefined];
     return parsed.every((entry) => entry !== undefined) ? parsed : undefined;

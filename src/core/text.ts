@@ -16,6 +16,9 @@ export function spelledOut(text: string): string {
 
 export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
 
+/** Without the spaces and the pair of quotes that a user put around it. */
+export const unquoted = (text: string): string => text.trim().replace(/^(["'])(.*)\1$/, "$2");
+
 /** The start of `text`, in at most `limit` characters. */
 export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;

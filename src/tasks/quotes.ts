@@ -10,9 +10,9 @@ const spaced = (words: string[]): string => ` ${words.join(" ")} `;
 export function quoteChecker(page: string): (claim: string) => "found" | "not found" {
   const wording = spaced(wordingOf(page));
   return (claim) => {
-    const quotes = [...claim.matchAll(QUOTATION)].map(([, quote = ""]) => quote);
-    const isQuoted = quotes.some((quote) => wordingOf(quote).length >= MIN_QUOTED_WORDS);
-    const passages = (isQuoted ? quotes : [claim]).map(wordingOf).filter((words) => words.length > 0);
+    const quotes = [...claim.matchAll(QUOTATION)].map(([, quote = ""]) => wordingOf(quote));
+    const isQuoted = quotes.some((words) => words.length >= MIN_QUOTED_WORDS);
+    const passages = (isQuoted ? quotes : [wordingOf(claim)]).filter((words) => words.length > 0);
     return passages.length > 0 && passages.every((words) => wording.includes(spaced(words))) ? "found" : "not found";
   };
 }

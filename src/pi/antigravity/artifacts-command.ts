@@ -4,7 +4,7 @@ import { type ExtensionCommandContext, formatSize } from "@earendil-works/pi-cod
 import { type Component, Image } from "@earendil-works/pi-tui";
 import { execa } from "execa";
 import type { Artifact } from "../../backends/acp/antigravity/disk.ts";
-import { oneLine } from "../../core/text.ts";
+import { oneLine, unquoted } from "../../core/text.ts";
 import type { Chats } from "../chat/chats.ts";
 import { showDashboard } from "./dashboard.ts";
 
@@ -29,7 +29,7 @@ export async function runArtifactsCommand(
   ctx: ExtensionCommandContext,
 ): Promise<string | undefined> {
   const { agy } = chats;
-  const name = /^open\s+(["']?)(.+)\1$/i.exec(args)?.[2];
+  const name = unquoted(/^open\s+(.+)/i.exec(args)?.[1] ?? "");
   if (name) {
     // Looked up in the listing and never joined to a path, so no name can lead outside the folder.
     const artifact = agy.artifacts().find((artifact) => artifact.name.normalize() === name.normalize());

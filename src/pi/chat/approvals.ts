@@ -51,15 +51,16 @@ export class Approvals {
     }
     const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
       input;
-    const path = resolve(cwd, capability === "terminal" ? "." : asPiReadsIt(args.path ?? ".", system.home));
+    // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
+    const isCommand = capability === "terminal";
+    const subject = (isCommand ? args.command : args.path) ?? ".";
+    const paths = isCommand ? [] : [resolve(cwd, asPiReadsIt(subject, system.home))];
     const describe = (): string => {
-      // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
-      const subject = spelledOut((capability === "terminal" ? args.command : args.path) ?? ".");
-      const written = tool === "write" ? [{ oldText: contentsOf(path), newText: args.content ?? "" }] : [];
-      const changes = tool === "edit" ? (args.edits ?? []) : written;
-      return [subject, ...changes.map(({ oldText, newText }) => this.#diff(oldText, newText))].join("\n");
+      const written = tool === "write" ? paths.map((path) => this.#diff(contentsOf(path), args.content ?? "")) : [];
+      const edits =
+        tool === "edit" ? (args.edits ?? []).map(({ oldText, newText }) => this.#diff(oldText, newText)) : [];
+      return [spelledOut(subject), ...written, ...edits].join("\n");
     };
-    const paths = capability === "terminal" ? [] : [path];
     const reason = await this.#check(
       { capability, tool, paths, isDeep: tool === "grep", describe },
       system.settings.current.chatPolicy,

@@ -43,8 +43,9 @@ export async function assign({ settings, env }: System, name: SettingName, typed
   }
   const wereDenied = settings.current.deniedPaths;
   await settings.save({ [name]: value });
-  const freed = wereDenied.filter((path) => !settings.current.deniedPaths.includes(path));
+  const now = settings.current;
+  const freed = wereDenied.filter((path) => !now.deniedPaths.includes(path));
   const lifted = freed.length > 0 ? ` No longer denied: ${freed.join(", ")}.` : "";
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
-  return `${key} is ${shownValue(name, settings.current)}.${lifted}${overridden}`;
+  return `${key} is ${shownValue(name, now)}.${lifted}${overridden}`;
 }

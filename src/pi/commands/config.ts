@@ -98,11 +98,12 @@ async function dispatch(
 function set({ system }: Host, [key = "", ...words]: string[], written: string): Promise<string> {
   if (words.length === 0) throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
   const name = findSetting(key);
-  if (words.length === 1 && !written.startsWith("[")) return assign(system, name, words[0]);
+  if (written.startsWith("[")) return assign(system, name, written);
+  if (words.length === 1) return assign(system, name, words[0]);
   const hasLooseSpace = words.some(
     (word, index) => index > 0 && !`${words[index - 1]?.at(-1)}${word[0]}`.includes(","),
   );
-  if (hasLooseSpace && name !== "args" && !written.startsWith("[")) {
+  if (hasLooseSpace && name !== "args") {
     throw new Error("Nothing was saved. Put a value with spaces in quotes, and commas between the items of a list.");
   }
   return assign(system, name, written);

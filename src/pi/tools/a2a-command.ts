@@ -16,7 +16,7 @@ const running = ({ port, pid }: Address): string => `The A2A server is running o
 /** `/gcs install-a2a` and `/gcs server …`. Resolves to what the user is told. */
 export async function runA2aCommand(host: Host, args: string, ctx: ExtensionCommandContext): Promise<string> {
   const server = new A2aServer(await host.machine());
-  switch (args.trim().toLowerCase().replace(/\s+/g, " ")) {
+  switch (args) {
     case "install-a2a":
       return installWithConsent(host, server, ctx);
     case "server start":

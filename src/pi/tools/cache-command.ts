@@ -6,8 +6,8 @@ const USAGE = "Use cache status, cache clear, or cache clear --tool gemini_searc
 
 /** `/gemini-config cache …` */
 export async function runCacheCommand(host: Host, args: string): Promise<string> {
-  if (["", "status"].includes(args.trim())) return cacheStatus(host);
-  const clear = /^clear(?:\s+--tool[\s=]+(\S+))?$/.exec(args.trim());
+  if (args === "status") return cacheStatus(host);
+  const clear = /^clear(?:\s+--tool[\s=]+(\S+))?$/.exec(args);
   if (!clear) throw new Error(USAGE);
   const [, tool = null] = clear;
   if (tool && !Object.hasOwn(TOOLS, tool)) {
