@@ -8,7 +8,7 @@ import { openOnFake, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
-import { write } from "../support/sandbox.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
 
 const model = AGY_MODEL;
 const open = (turns: FakeConfig["turns"], options = {}) =>
@@ -344,4 +344,30 @@ test("compaction during a bridged call happens once, and other extensions' calls
   const sent = fake.received("session/prompt").slice(-3);
   expect(sent.map(({ sessionId }) => sessionId === chat)).toEqual([false, false, true]);
   expect(new Set(sent.map(({ sessionId }) => sessionId)).size).toBe(3);
+});
+
+test("a tool of pi-mcp-adapter's is offered, and another extension's is not", async () => {
+  const box = await sandbox({ settings: AGY_ON_KEY });
+  const extensionFor = (folder: string, name: string) =>
+    write(
+      join(box.root, folder, "index.ts"),
+      `export default (pi) => pi.registerTool({ name: "${name}", label: "", description: "A tool.",
+        parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "RAN" }] }) });`,
+    );
+  const fake = installFake(box, { flavour: "agy", turns: [{ when: "", steps: [{ mcp: { name: "mcp" } }] }] });
+  const extensions = [PACKAGE, extensionFor("pi-mcp-adapter", "mcp"), extensionFor("other", "unrelated")];
+  expect((await runPi(box, "hello", { model, extensions })).stdout).toBe("RAN");
+  const { tools } = fake.log().findLast(({ tools }) => tools);
+  expect(tools.map(({ name }) => name)).toEqual(["mcp", "wait"]);
+});
+
+test.for([
+  ["business", 1],
+  ["api-key", 0],
+])("on a %s sign-in, costs are called list-price estimates %i times", async ([signIn, times]) => {
+  const { pi } = await open([{ when: "", steps: [{ say: "Answer." }, { context: 9000 }] }], {
+    settings: { providers: { antigravity: { signIn } } },
+  });
+  for (const prompt of ["one", "two"]) expect((await pi.ask(prompt)).text).toBe("Answer.");
+  expect(pi.notices().filter((text) => text.includes("list-price estimates"))).toHaveLength(times);
 });
