@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../test/support/fake-agent.ts";
 import { startPi } from "../test/support/pi.ts";
@@ -7,7 +6,7 @@ import { firstText, inSandbox, interleave, LATENCY_MS, type Row, ratio, timed } 
 /** The baseline: the fake agy, read with nothing in between. */
 async function readDirectly(command: string, box): Promise<() => Promise<number>> {
   const child = execa(command, ["acp"], { env: box.env, extendEnv: false, buffer: false, reject: false });
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const lines = child.iterable();
   const until = async (part: string): Promise<string> => {
     for (;;) {
       const { value } = await lines.next();

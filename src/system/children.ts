@@ -20,8 +20,8 @@ export interface Command {
 export interface Child {
   readonly pid: number | undefined;
   readonly stdin: Writable;
-  readonly stdout: Readable;
-  readonly stderr: Readable;
+  /** Its output, line by line. Not by `node:readline`, which also breaks at U+2028 and so cuts JSON in two. */
+  lines(from: "stdout" | "stderr"): Readable;
   /** How it ended, such as "exit code 1" or "signal SIGKILL". */
   readonly exited: Promise<string>;
   /** The end of what it wrote to stderr. */
@@ -64,7 +64,7 @@ export class Children {
       buffer: false,
       reject: false,
     });
-    const { pid, stdin, stdout, stderr } = subprocess;
+    const { pid, stdin, stderr } = subprocess;
     const tree: Remains = `tree ${pid ?? 0} ${mark}`;
     if (pid) this.#guardian.watch(tree);
 
@@ -85,7 +85,9 @@ export class Children {
       this.#guardian.clear(tree);
       await exited;
     };
-    return { pid, stdin, stdout, stderr, exited, lastWords: () => lastWords, end };
+    const lines: Child["lines"] = (from) =>
+      subprocess.readable({ from, binary: false, preserveNewlines: false }).on("error", () => {});
+    return { pid, stdin, lines, exited, lastWords: () => lastWords, end };
   }
 
   /**

@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import type { Env } from "../core/settings.ts";
 import type { Readiness } from "../core/sign-in.ts";
 import { clip, formatDuration, isOlder, oneLine } from "../core/text.ts";
@@ -30,12 +29,18 @@ export async function probe(machine: Machine, program: Program, glance: Readines
   const args = [...program.args, "--version"];
   const child = await machine.children.spawn({ file: path, args, cwd: machine.home, env: program.env });
   child.stdin.end();
-  const limitMs = Math.min(machine.settings.current.startupTimeoutMs, 20_000);
+  const limitMs = machine.settings.current.startupTimeoutMs;
   const deadline = AbortSignal.timeout(limitMs);
   deadline.addEventListener("abort", child.end);
-  const [output, ending] = await Promise.all([text(child.stdout).catch(() => ""), child.exited]);
+  const [output, ending] = await Promise.all([
+    child
+      .lines("stdout")
+      .toArray()
+      .catch(() => []),
+    child.exited,
+  ]);
 
-  const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
+  const version = /\d+\.\d+\.\d+/.exec(output.join("\n"))?.[0];
   const byHand = `Run "${[program.command, ...args].join(" ")}" in a terminal to see why.`;
   if (version && isOlder(version, program.floor)) {
     return { ...glance, state: "too-old", version, gap: tooOldGap(program, version) };

@@ -96,8 +96,8 @@ describe.each([
     await expect.poll(() => fake.running()).toEqual([]);
   });
 
-  test("log lines, CRLF and a character split across chunks leave the answer intact", async () => {
-    const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "naïve 日本" } };
+  test("log lines, CRLF, Unicode line separators and a character split across chunks leave the answer intact", async () => {
+    const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "naïve\u2028日本\u2029" } };
     const frame = JSON.stringify({ jsonrpc: "2.0", method: "session/update", params: { sessionId: "one", update } });
     const bytes = Buffer.from(`Loaded cached credentials.\r\n{"level":"info"}\n[1]\nHook done. ${frame}\r\n`);
     const cut = bytes.indexOf("日") + 1;
@@ -106,7 +106,7 @@ describe.each([
       { flavour, sessionId: "one", turns: [{ when: "", steps: [{ sleep: 300, rawHex }] }] },
       { settings },
     );
-    expect(await pi.ask("hello")).toMatchObject({ stopReason: "stop", text: "naïve 日本" });
+    expect(await pi.ask("hello")).toMatchObject({ stopReason: "stop", text: "naïve\u2028日本\u2029" });
     expect((await pi.quit()).stderr).toBe("");
   });
 

@@ -99,11 +99,15 @@ export function searchContract(route: RouteName, prepare?: (box: Sandbox) => voi
 
 export function answerContract(route: RouteName): void {
   test("an answer has no tool, no shared conversation, and takes its prompt as text", async () => {
-    const { box, api, answer, run } = await openRoutes({ settings: { routes: [route] }, files: { a: "FILE SECRET" } });
+    const args = ["--acp", "--model", "gemini-2.5-flash-lite"];
+    const settings = { routes: [route], providers: { "gemini-acp": { args } } };
+    const { box, api, answer, run } = await openRoutes({ settings, files: { a: "FILE SECRET" } });
     const first = await answer(`/about FIRST @${box.project}/a @policy.toml`);
     expect(first).toMatchObject({ route, text: "Scripted answer.", searches: 0, usage: [{ model: MODEL }] });
     expect(first.usage[0].input).toBeGreaterThan(0);
-    await run({ kind: "answer", model: "pro", content: [{ type: "text", text: "SECOND" }] });
+    api.script = () => say("Two\u2028lines\u2029.");
+    const second = await run({ kind: "answer", model: "pro", content: [{ type: "text", text: "SECOND" }] });
+    expect(second.text).toBe("Two\u2028lines\u2029.");
 
     const [one, two] = api.requests;
     expect(api.requests).toHaveLength(2);

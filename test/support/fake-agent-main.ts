@@ -5,7 +5,6 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FakeConfig, Step } from "./fake-agent.ts";
 
@@ -42,17 +41,21 @@ function peer(input, output, onMessage = (_message) => {}) {
   const waiting = new Map();
   let lastId = 0;
   const send = (message: object) => output.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-  const lines = createInterface({ input }).on("line", (line) => {
-    const message = JSON.parse(line);
-    if (message.method) onMessage(message);
-    else waiting.get(message.id)?.(message.result ?? message);
+  let unfinished = "";
+  input.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (unfinished + text).split("\n");
+    unfinished = lines.pop();
+    for (const message of lines.map((line) => JSON.parse(line))) {
+      if (message.method) onMessage(message);
+      else waiting.get(message.id)?.(message.result ?? message);
+    }
   });
   const request = (method: string, params: object): Promise<any> =>
     new Promise((resolve) => {
       waiting.set(String(++lastId), resolve);
       send({ id: String(lastId), method, params });
     });
-  return { send, request, lines };
+  return { send, request };
 }
 
 const MCP_HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "fake", version } };
@@ -297,4 +300,4 @@ const client = peer(process.stdin, process.stdout, async (message) => {
 });
 // Like the real programs with work in hand, it outlives its input.
 if (start.grandchild) setInterval(() => {}, 1000);
-else client.lines.on("close", () => process.exit(0));
+else process.stdin.on("end", () => process.exit(0));

@@ -185,7 +185,9 @@ export async function startGeminiApi(script?: Script) {
     }
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
     for (const event of candidates(reply, request)) {
-      response.write(`data: ${JSON.stringify(event)}\n\n`);
+      // Gemini CLI cannot read these two unescaped.
+      const json = JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+      response.write(`data: ${json}\n\n`);
       if (reply.gapMs) await sleep(reply.gapMs);
     }
     if (reply.ending === "cut") setTimeout(() => response.destroy(), 100);

@@ -1,6 +1,5 @@
 // Drives real Pi, through its real extension loader, in RPC and print mode.
 import { EventEmitter } from "node:events";
-import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { PACKAGE, PI, type Sandbox } from "./sandbox.ts";
 
@@ -105,7 +104,7 @@ export function startPi(box: Sandbox, options: PiOptions = {}) {
     },
   };
 
-  createInterface({ input: child.stdout }).on("line", async (line) => {
+  child.readable({ binary: false }).on("data", async (line) => {
     const event = JSON.parse(line);
     pi.events.push(event);
     arrivals.emit("event", event);

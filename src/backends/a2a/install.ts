@@ -33,7 +33,6 @@ export async function install(machine: Machine): Promise<void> {
     const args = ["install", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--loglevel=error"];
     const child = await machine.children.spawn({ file: npm, args, cwd: folder, env: {} });
     child.stdin.end();
-    child.stdout.resume();
     const ending = await child.exited;
     if (ending !== "exit code 0") {
       const said = tail(oneLine(child.lastWords()), 400);

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import type { AnyMessage, ClientConnection } from "@agentclientprotocol/sdk";
 import { CANCELLED, type Failure, FailureError, messageOf } from "../../core/failure.ts";
 import { oneAtATime } from "../../core/lazy.ts";
@@ -162,20 +161,17 @@ export class Connection {
 
   /** The agent's requests and responses. Updates skip the SDK, and log lines between the frames are set aside. */
   #messages(): ReadableStream<AnyMessage> {
-    const { stdout, stderr, exited } = this.child;
+    const { lines, exited } = this.child;
     return new ReadableStream({
       start: (sdk) => {
-        createInterface({ input: stderr })
-          .on("line", (line) => this.#hear(line))
-          .on("error", () => {});
-        const lines = createInterface({ input: stdout }).on("error", () => {});
-        lines.on("line", (line) => {
+        lines("stderr").on("data", (line: string) => this.#hear(line));
+        const frames = lines("stdout").on("data", (line: string) => {
           const message = parseFrame(line);
           if (!message) this.#hear(line);
           else if (message.method === "session/update") this.#route(message.params);
           else if (this.isAlive) sdk.enqueue(message as AnyMessage);
         });
-        const drained = new Promise((resolve) => lines.once("close", resolve));
+        const drained = new Promise((resolve) => frames.once("close", resolve));
         exited.then(async (ending) => {
           await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, DRAIN_MS).unref())]);
           // Lets a last response reach its caller.

@@ -1,5 +1,4 @@
 import { addAbortListener } from "node:events";
-import { createInterface } from "node:readline";
 import { unlessAborted } from "../../core/abort.ts";
 import { classifyApiError } from "../../core/api-errors.ts";
 import type { Outcome } from "../../core/events.ts";
@@ -84,7 +83,7 @@ async function follow(child: Child, job: Job, reader: StreamReader, report: Work
   const onAbort = addAbortListener(job.signal, child.end);
   job.startClock();
   try {
-    for await (const line of createInterface({ input: child.stdout })) {
+    for await (const line of child.lines("stdout")) {
       const wasStarting = reader.sessionId === undefined;
       for (const event of reader.read(line)) {
         const breach = event.type === "activity" && breachOf(job.task.kind, event.activity);

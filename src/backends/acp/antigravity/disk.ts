@@ -108,10 +108,10 @@ export function artifacts(folder: string): Artifact[] {
 export function searchesIn(steps: Step[]): Grounding[] {
   return steps.flatMap(({ content }) => {
     const [, query, body] =
-      /The search for "(.*)" returned the following summary:\s*([\s\S]*)/.exec(String(content)) ?? [];
+      /The search for "([^\n]*)" returned the following summary:\s*([\s\S]*)/.exec(String(content)) ?? [];
     if (query === undefined || body === undefined) return [];
     const start = body.lastIndexOf("\nSources:");
-    const listed = [...(start < 0 ? "" : body.slice(start)).matchAll(/^\[(\d+)\] \[(.*)\]\((https?:\S+)\)\s*$/gm)];
+    const listed = [...(start < 0 ? "" : body.slice(start)).matchAll(/^\[(\d+)\] \[([^\n]*)\]\((https?:\S+)\)\s*$/gm)];
     const sources = new Map(listed.map(([, number, title = "", url = ""]) => [Number(number), { url, title }]));
     return liftMarkers((start < 0 ? body : body.slice(0, start)).trimEnd(), sources, query);
   });

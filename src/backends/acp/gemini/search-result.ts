@@ -57,7 +57,7 @@ function splitSources(body: string): { cited: string; listed: Grounding["sources
   const start = body.lastIndexOf(SOURCES);
   const lines = start < 0 ? [] : body.slice(start + SOURCES.length).split("\n");
   const listed = lines.flatMap((line, index) => {
-    const [, number, title = "", url = ""] = /^\[(\d+)\] (.*) \((\S+|No URI)\)$/.exec(line) ?? [];
+    const [, number, title = "", url = ""] = /^\[(\d+)\] (.*) \((\S+|No URI)\)$/s.exec(line) ?? [];
     return Number(number) === index + 1 ? { url, title } : [];
   });
   const isList = listed.length > 0 && listed.length === lines.length;
