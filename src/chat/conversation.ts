@@ -1,6 +1,6 @@
 import type { Bridge } from "../core/bridge.ts";
 import { CANCELLED } from "../core/failure.ts";
-import { describeSignIn, type SignIn } from "../core/sign-in.ts";
+import { paidBy, type SignIn } from "../core/sign-in.ts";
 import { AccountOrder } from "../routing/account-order.ts";
 import type { Agent } from "./agent-slot.ts";
 import type { Line } from "./line.ts";
@@ -71,13 +71,14 @@ export class Conversation {
 
   #announceAccount({ agent }: Line): void {
     const { name } = agent.launch.account;
-    const expected = this.#account ?? this.#parts.backend.accounts()[0]?.name;
-    if (name !== expected) this.#parts.host.say(`Switched to account ${name}.`, "warning");
-    this.#account = name;
     const { signIn } = agent.process;
-    if (this.#signIn && signIn !== this.#signIn) {
-      this.#parts.host.say(`The sign-in has changed. ${describeSignIn(signIn).slice(0, 2).join(". ")}.`, "warning");
+    const { backend, host } = this.#parts;
+    if (name !== (this.#account ?? backend.accounts()[0]?.name)) {
+      host.say(`Switched to account ${name}: ${paidBy(signIn)}.`, "warning");
+    } else if (this.#signIn && signIn !== this.#signIn) {
+      host.say(`The sign-in has changed: ${paidBy(signIn)}.`, "warning");
     }
+    this.#account = name;
     this.#signIn = signIn;
   }
 

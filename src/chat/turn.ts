@@ -36,6 +36,8 @@ export class Turn {
   #isThin = false;
   /** The agent has ended its prompt by itself, so there is nothing to cancel. */
   #hasAgentEnded = false;
+  /** Since the last prompt was sent. */
+  #hasUsedTool = false;
   /** Set while the user's steering waits in Pi's queue. */
   #isSteeringQueued?: () => boolean;
   #parkedAt = 0;
@@ -146,6 +148,7 @@ export class Turn {
         this.#parkedAt = Date.now();
         break;
       case "answer":
+        this.#hasUsedTool = true;
         this.#answer(effect.callId, effect.result);
         break;
       case "refuse":
@@ -194,6 +197,7 @@ export class Turn {
 
   #prompt(line: Line, content: Content[]): void {
     this.#hasAgentEnded = false;
+    this.#hasUsedTool = false;
     line.session.prompt(content);
     line.prompts++;
     line.mark(this.#request.messages, false);
@@ -208,6 +212,7 @@ export class Turn {
     if (event.type === "end") this.#hasAgentEnded = true;
     const finished = event.type === "activity" && isOver(event.activity) ? event.activity : undefined;
     if (finished) this.#recovery.ranInAgent(finished);
+    this.#hasUsedTool ||= finished?.status === "done";
     this.#dispatch({ type: "event", attempt, event });
     if (finished) this.#yieldToSteering();
   }
@@ -244,6 +249,8 @@ export class Turn {
   }
 
   #recover(failure: Failure): void {
+    // Gemini CLI 0.72 forgets a prompt whose reply was empty, unless it got as far as a tool.
+    if (failure.kind === "empty" && this.#hasUsedTool) this.#lines.current?.mark(this.#transcript(), true);
     // An empty reply is for the continuation hook, which asks again where the user can see it.
     const next = failure.kind === "empty" ? { giveUp: failure } : this.#recovery.after(failure, !this.#isThin);
     if ("giveUp" in next) {

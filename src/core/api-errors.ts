@@ -1,4 +1,4 @@
-import { BANNED, type Failure, OVERFLOW } from "./failure.ts";
+import { BANNED, type Failure, OVERFLOW, TURNED_AWAY } from "./failure.ts";
 import { clip, formatDuration, oneLine } from "./text.ts";
 import { DAY_MS, HOUR_MS } from "./time.ts";
 
@@ -29,11 +29,7 @@ export function classifyApiError(status: number | undefined, raw: string): Failu
 function diagnose(status: number | undefined, raw: string): Failure {
   if (/violation of Terms of Service/i.test(raw)) return BANNED;
   if (/IneligibleTier|UNSUPPORTED_CLIENT|no longer supported for Gemini Code Assist|#3501/i.test(raw)) {
-    return {
-      kind: "auth",
-      message:
-        "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (GEMINI_API_KEY), a Code Assist licence, an antigravity/ model, or on Ultra, Pi's own google-ai-ultra provider.",
-    };
+    return TURNED_AWAY;
   }
   if (status === 429 || /RESOURCE_EXHAUSTED|QUOTA_EXHAUSTED|CAPACITY_EXHAUSTED/.test(raw)) return diagnoseLimit(raw);
   if (/input token count.{0,40}exceeds/i.test(raw)) return OVERFLOW;

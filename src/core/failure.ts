@@ -50,6 +50,15 @@ export const BANNED: Failure = {
     "Google has disabled this service for the account over its terms. Nothing more will be sent. Appeal to Google; once it is restored, run /gemini-config clear-ban.",
 };
 
+export const TURNED_AWAY: Failure = {
+  kind: "auth",
+  message:
+    "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (GEMINI_API_KEY), a Code Assist licence, an antigravity/ model, or on Ultra, Pi's own google-ai-ultra provider.",
+};
+
+/** Signing in again would not help. */
+export const isTurnedAway = ({ message }: Failure): boolean => message === TURNED_AWAY.message;
+
 export const OVERFLOW: Failure = {
   kind: "overflow",
   message: "Gemini ran out of room for this conversation. Run /compact, or send less.",

@@ -1,4 +1,4 @@
-import type { Failure, FailureKind } from "./failure.ts";
+import { type Failure, type FailureKind, isTurnedAway } from "./failure.ts";
 
 /** How one of Google's programs is signed in. `personal` also stands for a sign-in that cannot be identified. */
 export type SignIn = "api-key" | "cloud" | "business" | "code-assist" | "personal";
@@ -31,6 +31,8 @@ export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: bool
   personal: { label: "personal Google sign-in", payer: "your Google plan", isPlan: true },
 };
 
+export const paidBy = (signIn: SignIn): string => `${PAYERS[signIn].label}, paid by ${PAYERS[signIn].payer}`;
+
 export function describeSignIn(signIn: SignIn): string[] {
   const allows =
     allowanceOf(signIn) === "everything" ? "everything" : "thin chat only: your own words, typed in the TUI";
@@ -40,7 +42,17 @@ export function describeSignIn(signIn: SignIn): string[] {
 /** What a check found, without a model call, a browser or a change to anything. */
 export interface Readiness {
   /** `unconfirmed` is installed, with a sign-in that only a real request can vouch for. */
-  state: "ready" | "unconfirmed" | "disabled" | "banned" | "missing" | "too-old" | "hung" | "silent" | "signed-out";
+  state:
+    | "ready"
+    | "unconfirmed"
+    | "disabled"
+    | "banned"
+    | "missing"
+    | "too-old"
+    | "hung"
+    | "silent"
+    | "signed-out"
+    | "turned-away";
   path?: string;
   version?: string;
   signIn?: SignIn;
@@ -56,10 +68,24 @@ const UNREADY: Partial<Record<Readiness["state"], FailureKind>> = {
   hung: "unresponsive",
   silent: "unresponsive",
   "signed-out": "auth",
+  "turned-away": "auth",
 };
 
 /** The failure that awaits whoever uses the program as it stands, if any does. */
 export function failureAhead({ state, gap }: Readiness): Failure | undefined {
   const kind = UNREADY[state];
   return kind && { kind, message: gap ?? "It is not ready. Run /gemini-config status." };
+}
+
+const UNSTARTED: Partial<Record<FailureKind, Readiness["state"]>> = {
+  unresponsive: "hung",
+  auth: "signed-out",
+  refused: "signed-out",
+  banned: "banned",
+};
+
+/** Corrects what a check found by how the program then failed to start. */
+export function afterFailedStart(checked: Readiness, failure: Failure): Readiness {
+  const state = isTurnedAway(failure) ? "turned-away" : (UNSTARTED[failure.kind] ?? "silent");
+  return { ...checked, state, signIn: undefined, gap: failure.message };
 }

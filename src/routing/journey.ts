@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "../core/abort.ts";
-import type { Failure } from "../core/failure.ts";
+import { type Failure, isTurnedAway } from "../core/failure.ts";
 import type { Settings } from "../core/settings.ts";
-import { PAYERS } from "../core/sign-in.ts";
+import { paidBy } from "../core/sign-in.ts";
 import { type Answer, RoutesError, type Task, type TaskContext } from "../core/task.ts";
 import { formatDuration } from "../core/text.ts";
 import { HOUR_MS } from "../core/time.ts";
@@ -73,14 +73,17 @@ export class Journey {
   #barrier(route: Route): Failure | undefined {
     const { health, consent } = this.#conditions;
     const declined = route.backend.declines?.(this.#task);
-    const throttled = [...this.#failures].find(([other, { kind }]) => kind === "rate-limit" && samePayer(other, route));
+    // These hold for the account, by whichever route it is reached.
+    const refused = [...this.#failures].find(
+      ([other, failure]) => samePayer(other, route) && (failure.kind === "rate-limit" || isTurnedAway(failure)),
+    );
     return (
       obstacleOf(route) ??
       health.ban(route) ??
       (declined ? { kind: "unfit", message: declined } : undefined) ??
       (route.needsConsent && !consent.isPossible(this.#context) ? NO_CONSENT : undefined) ??
       health.outOfQuota(route, this.#task)?.failure ??
-      throttled?.[1] ??
+      refused?.[1] ??
       (Date.now() > this.#deadline ? OUT_OF_TIME : undefined)
     );
   }
@@ -131,8 +134,7 @@ export class Journey {
     if (!first || samePayer(first, route)) return [];
     const why = this.#failures.get(first) ?? health.resting(first, this.#task)?.failure;
     const [from, to] = [first, route].map(({ backend, account }) => labelOf(backend.route, account.name));
-    const { label, payer } = PAYERS[route.signIn];
-    return [`Switched from ${from} to ${to}: ${label}, paid by ${payer}.${why ? ` Reason: ${why.message}` : ""}`];
+    return [`Switched from ${from} to ${to}: ${paidBy(route.signIn)}.${why ? ` Reason: ${why.message}` : ""}`];
   }
 
   #giveUp(): RoutesError {

@@ -1,4 +1,4 @@
-import { PAYERS } from "../core/sign-in.ts";
+import { PAYERS, paidBy } from "../core/sign-in.ts";
 import type { RouteStatus } from "../core/task.ts";
 import { formatDuration } from "../core/text.ts";
 import { labelOf } from "../routing/routes.ts";
@@ -48,10 +48,9 @@ export function statusReport({ settings: file }: System, routes: RouteStatus[]):
 
 function routeLine({ route, account, readiness, resting }: RouteStatus, index: number): string {
   const { state, version, signIn, gap } = readiness;
-  const payer = signIn && PAYERS[signIn];
   return [
     `${index + 1}. ${labelOf(route, account)}: ${state.replace("-", " ")}${version ? ` (version ${version})` : ""}.`,
-    payer && `Uses: ${payer.label}, paid by ${payer.payer}.`,
+    signIn && `Uses: ${paidBy(signIn)}.`,
     resting && `Resting for ${formatDuration(resting.until - Date.now())}: ${resting.failure.message}`,
     gap,
   ]

@@ -87,7 +87,9 @@ describe.each([
     expect((await pi.ask("work")).text).toBe("Recovered.");
     expect(box.read("log")).toBe("ran\n");
     expect(keys()).toEqual(["scripted-key", "scripted-key", "key-two"]);
-    expect(pi.notices().join("\n")).toMatch(/Account primary: The daily quota.*Switched to account secondary/s);
+    expect(pi.notices().join("\n")).toMatch(
+      /Account primary: The daily quota.*Switched to account secondary: API key, paid by the key/s,
+    );
     if (tools === "native") return;
     expect(await pi.command("/gemini-config status")).toMatch(
       /account primary.*Resting: gemini-3.8-flash, until.*account secondary/s,
@@ -102,7 +104,7 @@ describe.each([
     );
   });
 
-  test("a thought-only reply after a side effect is continued without repeating it", async () => {
+  test("a thought-only reply after a side effect is continued in the same session, without repeating it", async () => {
     const { pi, api, box } = await openPi({ settings });
     api.script = afterEffect(({ history }) =>
       history.includes("held only reasoning") ? say("Recovered.") : think("Hmm"),
@@ -110,6 +112,7 @@ describe.each([
     const reply = await pi.ask("work");
     expect(reply.text).toBe("Recovered.");
     expect(await nudgesIn(pi)).toMatchObject([{ display: true }]);
+    expect(api.chats.at(-1).prompt).toMatch(/^Your last reply held only reasoning/);
     expect(box.read("log")).toBe("ran\n");
   });
 
@@ -122,6 +125,13 @@ describe.each([
     expect((await pi.ask("work")).text).toBe("Done.");
     expect(JSON.stringify(await pi.request("get_entries")).length).toBeLessThan(200_000);
   });
+});
+
+test("an empty first reply is continued with the prompt that the CLI has forgotten, until the limit", async () => {
+  const { pi, api } = await openPi({ script: () => say(""), settings: { continuation: { maxRetries: 1 } } });
+  expect((await pi.ask("THE-TASK")).errorMessage).toContain("Gave up after asking it to go on 1 time");
+  expect(await nudgesIn(pi)).toHaveLength(1);
+  expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
 });
 
 test("a CLI killed while Pi runs a tool loses nothing", async () => {

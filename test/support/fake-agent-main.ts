@@ -221,8 +221,8 @@ async function open(id: string, { cwd, mcpServers }) {
   const stdio = mcpServers.find((server) => server.command);
   sessions.set(id, { id, cwd, tasks: [], mcp: stdio && (await connectOverStdio(stdio)) });
   const settings = join(cwd, ".gemini/settings.json");
-  if (flavour === "gemini" && !start.ignoresBridge && existsSync(settings))
-    await listOverHttp(JSON.parse(readFileSync(settings, "utf8")).mcpServers.pi);
+  const bridge = existsSync(settings) && JSON.parse(readFileSync(settings, "utf8")).mcpServers?.pi;
+  if (flavour === "gemini" && !start.ignoresBridge && bridge) await listOverHttp(bridge);
   const tier = flavour === "agy" &&
     (!method || fallsBack) &&
     login === "personal" && { id: "g1-pro-tier", name: "Google AI Pro" };

@@ -49,15 +49,15 @@ export class Connection {
     machine: Machine,
     profile: Profile,
     command: Omit<Command, "file">,
-    signal: AbortSignal,
+    signal?: AbortSignal,
   ): Promise<Connection> {
     claimAgentSlot(machine.env);
     const file = machine.children.find(profile.program.command);
     if (!file) throw new FailureError({ kind: "missing", message: missingGap(profile.program) });
     const connection = new Connection(machine, profile, await machine.children.spawn({ ...command, file }));
-    signal.addEventListener("abort", () => connection.close(), { once: true });
+    signal?.addEventListener("abort", () => connection.close(), { once: true });
     try {
-      if (signal.aborted) throw new FailureError(CANCELLED);
+      if (signal?.aborted) throw new FailureError(CANCELLED);
       await connection.#shakeHands();
       return connection;
     } catch (error) {

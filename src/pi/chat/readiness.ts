@@ -1,7 +1,7 @@
 import { AGY_ACCOUNT, glanceAtAgy } from "../../backends/acp/antigravity/sign-in.ts";
 import { glanceAtGemini } from "../../backends/acp/gemini/readiness.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
-import type { Failure } from "../../core/failure.ts";
+import { type Failure, isTurnedAway } from "../../core/failure.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { Readiness } from "../../core/sign-in.ts";
 import type { Machine } from "../../system/machine.ts";
@@ -25,7 +25,7 @@ export class ReadinessMark {
   readonly #host: Host;
   readonly #machine: Machine;
   /** What only a real start or request could show. */
-  readonly #seen = new Map<Provider, { kind: Failure["kind"]; settings: Settings }>();
+  readonly #seen = new Map<Provider, { gap?: string; settings: Settings }>();
   #timer?: NodeJS.Timeout;
 
   constructor(host: Host, machine: Machine) {
@@ -37,7 +37,8 @@ export class ReadinessMark {
   note(provider: Provider, failure?: Failure): void {
     // A glance shows these two, and shows when they are over.
     if (failure && failure.kind !== "missing" && failure.kind !== "banned") {
-      this.#seen.set(provider, { kind: failure.kind, settings: this.#machine.settings.current });
+      const gap = isTurnedAway(failure) ? "does not serve this account" : GAPS[failure.kind];
+      this.#seen.set(provider, { gap, settings: this.#machine.settings.current });
     } else this.#seen.delete(provider);
     this.update();
   }
@@ -67,6 +68,6 @@ export class ReadinessMark {
     if (gaps.every(Boolean) || glances[0]?.state === "banned") return gaps[0];
     // A change of settings may have been the fix.
     const seen = this.#seen.get(provider);
-    return seen?.settings === machine.settings.current ? GAPS[seen.kind] : undefined;
+    return seen?.settings === machine.settings.current ? seen.gap : undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { checkAgy } from "../../backends/acp/antigravity/process.ts";
 import { AGY_ACCOUNT } from "../../backends/acp/antigravity/sign-in.ts";
-import { checkGemini } from "../../backends/acp/gemini/readiness.ts";
+import { tryGemini } from "../../backends/acp/gemini/readiness.ts";
 import { geminiAccounts } from "../../backends/acp/gemini/sign-in.ts";
 import { describeSignIn, type Readiness } from "../../core/sign-in.ts";
 import { formatDuration } from "../../core/text.ts";
@@ -18,6 +18,7 @@ const STATES: Record<Readiness["state"], string> = {
   hung: "installed, but slow or hung",
   silent: "installed, but ends without answering",
   "signed-out": "signed out",
+  "turned-away": "signed in, but Google turns the account away",
 };
 
 const WHICH_ROUTE = `Which route suits you
@@ -32,9 +33,7 @@ export async function doctor(host: Host, { machine, backends, mark }: Chats): Pr
   host.context()?.ui.setWidget("pi-gemini-doctor", ["Checking Gemini CLI and agy…"]);
   const [agy, ...geminis] = await Promise.all([
     checkAgy(machine),
-    ...accounts.map(async (account) =>
-      machine.bans.overrule("gemini-acp", account.name, await checkGemini(machine, account)),
-    ),
+    ...accounts.map((account) => tryGemini(machine, account)),
   ]).finally(() => host.context()?.ui.setWidget("pi-gemini-doctor", undefined));
   if (geminis.some(({ state }) => state === "ready")) mark.note("gemini-acp");
   if (agy.state === "ready") mark.note("antigravity");

@@ -8,7 +8,7 @@ import {
 import { classifyApiError } from "../../../core/api-errors.ts";
 import { BANNED, type Failure, FailureError, failureOf, OVERFLOW } from "../../../core/failure.ts";
 import { currentModelId } from "../../../core/models.ts";
-import { failureAhead, type Readiness, type SignIn } from "../../../core/sign-in.ts";
+import { afterFailedStart, failureAhead, type Readiness, type SignIn } from "../../../core/sign-in.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Connection, type Profile } from "../connection.ts";
@@ -67,7 +67,7 @@ export async function startAgy(machine: Machine, launch: AgyLaunch, signal: Abor
   return signInAndStart(machine, launch, signal);
 }
 
-async function signInAndStart(machine: Machine, launch: AgyLaunch, signal: AbortSignal): Promise<AgyProcess> {
+async function signInAndStart(machine: Machine, launch: AgyLaunch, signal?: AbortSignal): Promise<AgyProcess> {
   const signIn = chosenSignIn(machine);
   try {
     return await startAs(signIn, machine, launch, signal);
@@ -83,17 +83,11 @@ export async function checkAgy(machine: Machine): Promise<Readiness> {
   const probed = await lookAtAgy(machine);
   if (failureAhead(probed) || probed.signIn === "business") return probed;
   try {
-    const agy = await signInAndStart(machine, { tripwire: () => undefined }, new AbortController().signal);
+    const agy = await signInAndStart(machine, { tripwire: () => undefined });
     await agy.close();
     return { ...probed, state: "ready", signIn: agy.signIn };
   } catch (error) {
-    const { kind, message } = failureOf(error);
-    return {
-      ...probed,
-      state: kind === "unresponsive" ? "hung" : ["auth", "refused"].includes(kind) ? "signed-out" : "silent",
-      signIn: undefined,
-      gap: message,
-    };
+    return afterFailedStart(probed, failureOf(error));
   }
 }
 
@@ -101,7 +95,7 @@ async function startAs(
   signIn: SignIn,
   machine: Machine,
   launch: AgyLaunch,
-  signal: AbortSignal,
+  signal?: AbortSignal,
   notice?: string,
 ): Promise<AgyProcess> {
   const program = agyProgram(machine);

@@ -1,7 +1,11 @@
-import type { Account, Readiness } from "../../../core/sign-in.ts";
+import { failureOf } from "../../../core/failure.ts";
+import { type Account, afterFailedStart, type Readiness } from "../../../core/sign-in.ts";
 import type { Machine } from "../../../system/machine.ts";
+import { isNested } from "../../../system/nesting.ts";
 import { missingGap, probe } from "../../../system/probe.ts";
-import { geminiProgram, whyDisabled } from "./profile.ts";
+import { Connection } from "../connection.ts";
+import { buildFence } from "./fence.ts";
+import { geminiProfile, geminiProgram, whyDisabled } from "./profile.ts";
 import { geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
 
 /** What can be told without starting anything. */
@@ -22,3 +26,22 @@ export function glanceAtGemini(machine: Machine, account: Account): Readiness {
 /** Also asks the CLI for its version. */
 export const checkGemini = (machine: Machine, account: Account): Promise<Readiness> =>
   probe(machine, geminiProgram(machine, account), glanceAtGemini(machine, account));
+
+/** Also tries a Google sign-in in a bare session, which calls no model. Nothing else tells a licence from a personal plan. */
+export async function tryGemini(machine: Machine, account: Account): Promise<Readiness> {
+  const checked = machine.bans.overrule("gemini-acp", account.name, await checkGemini(machine, account));
+  if (checked.state !== "ready" || checked.signIn !== "code-assist" || isNested(machine.env)) return checked;
+  const { command, remove } = buildFence(machine, account, "none", {});
+  let connection: Connection | undefined;
+  try {
+    const profile = geminiProfile(machine, account, command.cwd);
+    connection = await Connection.start(machine, profile, { ...command, args: [...command.args, "--acp"] });
+    await connection.open("session/new", { cwd: command.cwd, mcpServers: [] });
+    return checked;
+  } catch (error) {
+    return afterFailedStart(checked, failureOf(error));
+  } finally {
+    await connection?.close();
+    remove();
+  }
+}
