@@ -29,6 +29,8 @@ const BUILT_IN: Record<Provider, Discovered[]> = {
     { id: "gemini-4-argon", levels: FLASH_LEVELS },
   ],
 };
+/** Google still serves these, though the program does not name them. */
+const UNADVERTISED: Record<Provider, string[]> = { "gemini-acp": ["gemini-2.5-flash-lite"], antigravity: [] };
 const PI_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
@@ -41,8 +43,8 @@ export function knownModels({ system }: Host, provider: Provider): Discovered[] 
   return system.store.recall<ModelCache>(modelCacheName(provider))?.models ?? BUILT_IN[provider];
 }
 
-/** Retired ids stay listed, below the rest, or a saved default would silently move Pi to another provider. */
-export function modelConfigs(host: Host, provider: Provider): ProviderModelConfig[] {
+/** Retired ids and saved defaults stay listed, below the rest, or Pi would silently start on another provider. */
+export function modelConfigs(host: Host, provider: Provider, defaults: string[]): ProviderModelConfig[] {
   const models = knownModels(host, provider).map((model) => toConfig(host, model));
   const retired = Object.entries(RETIRED_MODELS).flatMap(([id, successor]) => {
     const current = models.find((model) => model.id === successor);
@@ -50,7 +52,11 @@ export function modelConfigs(host: Host, provider: Provider): ProviderModelConfi
     const isListed = models.some((model) => model.id === id);
     return current && isOffered && !isListed ? [{ ...current, id, label: `now ${successor}`, rank: 2 }] : [];
   });
-  return [...models, ...retired];
+  const listed = [...models, ...retired];
+  const unlisted = [...new Set([...defaults, ...UNADVERTISED[provider]])].filter(
+    (id) => !listed.some((model) => model.id === id),
+  );
+  return [...listed, ...unlisted.map((id) => ({ ...toConfig(host, { id }), rank: 2 }))];
 }
 
 function toConfig(host: Host, { id, name, levels }: Discovered): ProviderModelConfig {

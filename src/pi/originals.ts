@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { readManifest } from "./manifests.ts";
 
 /** The packages that this one replaces, and the tools, commands and providers that each would clash over. */
 const ORIGINALS: [name: RegExp, claims: RegExp][] = [
@@ -16,21 +17,6 @@ interface Installed {
   removal: string;
   /** A project's extensions load only if it is trusted, which is not known yet. */
   isCertain: boolean;
-}
-
-interface Manifest {
-  name?: string;
-  packages?: (string | { source: string; extensions?: string[] })[];
-  extensions?: string[];
-}
-
-function readManifest(file: string): Manifest {
-  try {
-    return (existsSync(file) && JSON.parse(new TextDecoder().decode(readFileSync(file)))) || {};
-  } catch {
-    // Pi reports a broken file itself.
-    return {};
-  }
 }
 
 /** A source as it can be named from any folder, and the package's name without scope, version or extension. */

@@ -3,6 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { load } from "../core/lazy.ts";
 import type { Chats } from "./chat/chats.ts";
 import type { Host } from "./host.ts";
+import { savedDefaults } from "./manifests.ts";
 import { isOurs, modelConfigs, type Provider } from "./model-list.ts";
 
 const NAMES: Record<Provider, string> = { "gemini-acp": "Gemini CLI", antigravity: "Antigravity" };
@@ -17,16 +18,17 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   };
 
   function register(provider: Provider): void {
+    const defaults = savedDefaults(provider);
     // The config form with a placeholder key: a keyless provider races with Pi's start, and can lose to another.
     pi.registerProvider(provider, {
       name: NAMES[provider],
       api: provider,
       baseUrl: `acp://${provider}`,
       apiKey: "signed-in-by-the-cli",
-      models: modelConfigs(host, provider),
+      models: modelConfigs(host, provider, defaults),
       async refreshModels({ allowNetwork }) {
         if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
-        return modelConfigs(host, provider);
+        return modelConfigs(host, provider, defaults);
       },
       streamSimple: (model, context, options = {}) =>
         lazyStream(model, async () => {

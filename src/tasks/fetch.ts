@@ -55,16 +55,18 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
   }
 }
 
+export function parseRange(written: string): ReturnType<typeof ipaddr.parseCIDR> {
+  const range = isIP(written) ? `${written}/${isIP(written) === 4 ? 32 : 128}` : written;
+  if (ipaddr.isValidCIDR(range)) return ipaddr.parseCIDR(range);
+  throw new Error(`The fetch.allowRanges setting cannot hold "${written}", which is not a range like 198.18.0.0/15.`);
+}
+
 /** Throws unless the address is public, or in a range that the user has allowed. */
 export function guardAddress(address: string, allowRanges: readonly string[]): void {
   const ip = ipaddr.process(address);
   if (ip.range() === "unicast" && (ip.kind() === "ipv4" || ip.match(GLOBAL_IPV6))) return;
   const isAllowed = allowRanges.some((written) => {
-    const range = isIP(written) ? `${written}/${isIP(written) === 4 ? 32 : 128}` : written;
-    if (!ipaddr.isValidCIDR(range)) {
-      throw new Error(`The fetch.allowRanges setting holds "${written}", which is not a range like 198.18.0.0/15.`);
-    }
-    const [network, bits] = ipaddr.parseCIDR(range);
+    const [network, bits] = parseRange(written);
     return network.kind() === ip.kind() && ip.match(network, bits);
   });
   if (isAllowed) return;

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { addMcpServer, addSkill, WITH_NEIGHBOUR } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { openOnFake, sandbox } from "../support/fixtures.ts";
+import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 import { startTui } from "../support/tui.ts";
@@ -146,6 +147,23 @@ test("thin chat sends only what a person typed, and only after the notice", asyn
     expect({ ...params, sessionId: undefined }).toEqual({ cwd: box.project, mcpServers: [] });
   }
   expect(JSON.stringify(fake.log())).not.toMatch(/MARKER|WORDS|OUTPUT|tidy|authenticate|scripted-key/);
+});
+
+test("thin chat sends a pasted image with its words, and no other file that they name", async () => {
+  const box = await sandbox();
+  const fake = installFake(box, { flavour: "agy" });
+  const [pasted, other] = [`pi-clipboard-${crypto.randomUUID()}.png`, "other.png"].map((name) =>
+    write(join(box.root, name), Buffer.from(PIXEL, "base64")),
+  );
+  const tui = await startTui(box, { model, env: { TMPDIR: box.root } });
+  const text = `Is ${pasted} like ${other}?`;
+  await tui.type(text);
+  await tui.see("I accept the risk");
+  await tui.press("Down", "Enter");
+  await tui.see("Fake answer.");
+  expect(fake.received("session/prompt")).toMatchObject([
+    { prompt: [{ text }, { type: "image", data: PIXEL, mimeType: "image/png" }] },
+  ]);
 });
 
 test("a ban is never shown as an answer and stops everything, in every Pi, until it is cleared", async () => {

@@ -14,7 +14,7 @@ import {
   order,
   WITH_NEIGHBOUR,
 } from "../support/chat.ts";
-import { openPi, sandbox } from "../support/fixtures.ts";
+import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
 import { call, callPart, dailyQuota, say, unfinished } from "../support/gemini-api.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
@@ -128,6 +128,17 @@ test("a model that answers in place of another is named once and priced; in pi m
   expect(pi.notices().slice(1)).toEqual([
     expect.stringContaining("gemini-3.8-flash answered in place of gemini-3.5-flash-lite"),
   ]);
+});
+
+test("an older CLI's usage, with no cache count, names the model and is called an estimate (synthetic)", async () => {
+  const model_usage = [{ model: "gemini-3.1-pro-preview", token_count: { input_tokens: 1000, output_tokens: 100 } }];
+  const response = { result: { stopReason: "end_turn", _meta: { quota: { model_usage } } } };
+  const turns = [{ when: "", steps: [{ say: "Hi." }, { response }] }];
+  const { pi } = await openOnFake({ flavour: "gemini", version: "0.60.0", turns });
+  await pi.ask("one");
+  expect((await pi.ask("two")).responseModel).toBe("gemini-3.1-pro-preview");
+  expect((await pi.request("get_session_stats")).tokens).toMatchObject({ input: 2000, output: 200 });
+  expect(pi.notices()).toEqual([expect.stringContaining("answered in place"), expect.stringContaining("estimates")]);
 });
 
 test("ten calls of 150k tokens cost 1.5M, at the lower tier, and leave the gauge at 150k", async () => {

@@ -1,5 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { obey, order } from "../support/chat.ts";
 import { installFake } from "../support/fake-agent.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";
@@ -14,6 +17,11 @@ test("every kind of setting can be changed by command, and a wrong one is explai
     ["/gemini-model gpt", "is not a Gemini model"],
     ['/gemini-config command "C:\\Program Files\\gemini.cmd" --acp', "C:\\Program Files\\gemini.cmd --acp (not found)"],
     ["/gemini-config command gemini --api-key x", "must not hold a key"],
+    ["/gemini-config set args --api-key x", "must not hold a key"],
+    ["/gemini-config set model gemini-3.8-flsh", "check the spelling"],
+    ["/gemini-config set model flash", /model is flash\.$/],
+    ["/gemini-config set allowRanges 198.18.0.0/15,localhost", 'cannot hold "localhost"'],
+    ["/gemini-config set allowRanges 198.18.0.0/15,::1", "is 198.18.0.0/15, ::1."],
     ["/gemini-config set routes API,cli", "routes is api, cli."],
     ["/gemini-config set signIn oauth", "must be one of auto, api-key, cloud, business, google"],
     ['/gemini-config set accounts.entries [{"name":"work","env":{"GEMINI_API_KEY":"SECRET"}}]', "entries is work."],
@@ -103,4 +111,35 @@ test("the doctor tells missing, too old, hung, silent and signed out apart, and 
   expect(await statusWith({})).toMatch(/not installed.*AGY_BINARY/s);
   expect([...agy.received("session/prompt"), ...agy.received("authenticate")]).toEqual([]);
   await expect.poll(() => agy.running()).toEqual([]);
+});
+
+test("a Google login that Gemini CLI no longer serves is named everywhere, and tried once (synthetic)", async () => {
+  const box = await sandbox({
+    geminiSettings: { security: { auth: { selectedType: "oauth-personal" } } },
+    env: { PI_GEMINI_ACP_NO_PREWARM: "1" },
+    script: obey,
+  });
+  // Opening this would block for ever.
+  execFileSync("mkfifo", [join(box.home, ".gemini/oauth_creds.json")]);
+  const errors = { "session/new": { code: -32000, message: "IneligibleTierError: UNSUPPORTED_CLIENT" } };
+  const fake = installFake(box, { flavour: "gemini", errors });
+  const pi = startPi(box);
+  const mark = () => pi.events.findLast(({ method }) => method === "setStatus")?.statusText;
+
+  expect((await pi.ask("hello")).errorMessage).toContain("no longer serves");
+  const status = await pi.command("/gemini-config status");
+  expect(status).toMatch(/^Gemini CLI: signed in, but Google turns the account away.*Which route suits you/s);
+  expect(status.split("\n\n")[0]).not.toMatch(/licence\n|\/gemini-config login/);
+  expect(mark()).toContain("does not serve this account");
+
+  expect((await runPi(box, order("gemini_search", { query: "tides" }), { model })).stdout).toContain(
+    "no longer serves",
+  );
+  expect(fake.starts().map((args) => args.includes("--acp"))).toEqual([true, true, true]);
+
+  fake.configure({ errors: {} });
+  expect(await pi.command("/gemini-config status")).toMatch(/^Gemini CLI: ready.*Code Assist licence/s);
+  expect(mark()).toBeUndefined();
+  expect([...fake.received("session/prompt"), ...fake.received("authenticate")]).toEqual([]);
+  await expect.poll(() => fake.running()).toEqual([]);
 });

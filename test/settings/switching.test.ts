@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { obey, order } from "../support/chat.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
+import { say } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 
@@ -98,6 +99,27 @@ test("pi-antigravity's model id and variables, and pi-gemini-cli-search's", asyn
     "https://facts.example/scripted",
   );
   expect(box.api.requests.find(({ kind }) => kind === "search").model).toBe("gemini-3-flash-preview");
+});
+
+test.each([
+  ["gemini-acp", "gemini-2.5-flash-lite"],
+  ["gemini-acp", "gemini-2.0-flash-001"],
+  ["antigravity", "claude-sonnet-4-6"],
+])("a saved default of %s/%s never moves Pi to another provider", async (provider, id) => {
+  const piSettings = { defaultProvider: provider, defaultModel: id };
+  const box = await sandbox({ piSettings, env: { PI_GEMINI_ACP_NO_PREWARM: "1" } });
+  expect((await startPi(box, { model: null }).request("get_state")).model).toMatchObject({ provider, id });
+});
+
+test.each([
+  [0, 0],
+  [1000, 1.1],
+])("a price of %d in modelOverrides prices the turn", async (rate, total) => {
+  const usage = { promptTokenCount: 1000, candidatesTokenCount: 100 };
+  const box = await sandbox({ script: () => ({ ...say("Hi."), usage }) });
+  const modelOverrides = { "gemini-3.8-flash": { cost: { input: rate, output: rate } } };
+  write(join(box.home, ".pi/agent/models.json"), { providers: { "gemini-acp": { modelOverrides } } });
+  expect((await startPi(box).ask("hello")).usage.cost.total).toBeCloseTo(total, 9);
 });
 
 test("an original that is still installed is named, keeps its part, and Pi starts", async () => {

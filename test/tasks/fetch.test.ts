@@ -16,7 +16,7 @@ test("a proxy's range is refused with the name of the setting that allows it", (
   expect(() => guardAddress("198.18.0.7", [])).toThrow("fetch.allowRanges");
   expect(() => guardAddress("198.18.0.7", ["fd00::/8", "198.18.0.0/15"])).not.toThrow();
   expect(() => guardAddress("198.18.0.7", ["198.18.0.7"])).not.toThrow();
-  expect(() => guardAddress("198.18.0.7", ["proxy"])).toThrow('holds "proxy"');
+  expect(() => guardAddress("198.18.0.7", ["proxy"])).toThrow('cannot hold "proxy"');
   for (const address of ["93.184.216.34", "2606:2800:220:1::1"]) expect(() => guardAddress(address, [])).not.toThrow();
 });
 

@@ -11,7 +11,9 @@ import type { Host, Level } from "../host.ts";
 function priceFor(host: Host, asked: Model<Api>, answered: string): Price | undefined {
   const isAsked = currentModelId(asked.id) === answered || asked.id === answered;
   const isListed = host.context()?.modelRegistry.find(asked.provider, asked.id) !== undefined;
-  return isAsked && isListed && asked.cost.output > 0 ? asked.cost : host.priceOf(answered);
+  const listPrice = host.priceOf(answered);
+  // Pi needs a figure, so a model with no list price is registered as free.
+  return isAsked && isListed && (listPrice || asked.cost.output > 0) ? asked.cost : listPrice;
 }
 
 export const toPiUsage = (host: Host, asked: Model<Api>, calls: Usage[]): PiUsage =>
@@ -49,6 +51,10 @@ export function costNotices(asked: string, calls: Usage[], { signIn }: Payer): [
   const notices: [string, Level][] = [];
   const other = calls.find(({ model }) => model !== asked && asked !== AUTO_MODEL)?.model;
   if (other) notices.push([`${other} answered in place of ${asked}, and the turn is priced as ${other}.`, "warning"]);
+  // A stopped turn is estimated too, but has no output and needs no word.
+  if (calls.some(({ estimated, output }) => estimated && output > 0)) {
+    notices.push(["This Gemini CLI reports no cached tokens, so costs are estimates and may be too high.", "info"]);
+  }
   const { isPlan, payer } = PAYERS[signIn];
   if (isPlan && calls.length > 0) notices.push([`Costs shown are list-price estimates: ${payer} pays.`, "info"]);
   return notices;

@@ -107,15 +107,10 @@ export class PiReply implements Reply {
   charge(calls: Usage[], payer: Payer): void {
     const last = calls.at(-1);
     // Pi reads a message's input as the size of its context, so it carries one model call at most.
-    const isCarried =
-      this.#message.stopReason === "pending" &&
-      this.#contextTokens > 0 &&
-      !last?.estimated &&
-      !this.#message.responseModel;
-    if (last && isCarried) {
-      this.#message.usage = toPiUsage(this.#host, this.#model, [last]);
-      this.#message.responseModel = last.model;
-    }
+    const isOpen = this.#message.stopReason === "pending";
+    const isCarried = isOpen && this.#contextTokens > 0 && !last?.estimated && this.#message.usage.totalTokens === 0;
+    if (last && isOpen) this.#message.responseModel = last.model;
+    if (last && isCarried) this.#message.usage = toPiUsage(this.#host, this.#model, [last]);
     bill(this.#host, this.#model, calls, payer, isCarried ? last : undefined);
     this.#options.onCharge(calls, payer);
   }

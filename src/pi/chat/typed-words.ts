@@ -1,8 +1,22 @@
+import { existsSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Content } from "../../core/events.ts";
 
 const MAX_SUBMITTED = 20;
+/** Pi saves a pasted image under such a name, and puts its path in the editor. */
+const PASTED_IMAGE = /pi-clipboard-[\da-f-]{36}\.(png|jpg|gif|webp)/g;
+
+function withPastedImages(text: string): Content[] {
+  const images = [...text.matchAll(PASTED_IMAGE)].flatMap(([name, type = ""]): Content[] => {
+    const path = join(tmpdir(), name);
+    if (!text.includes(path) || !existsSync(path)) return [];
+    return [{ type: "image", data: readFileSync(path, "base64"), mimeType: `image/${type.replace("jpg", "jpeg")}` }];
+  });
+  return [{ type: "text", text }, ...images];
+}
 
 /**
  * Tells what a person typed from what Pi, a command line or an extension wrote. Pi calls all of those interactive,
@@ -46,7 +60,7 @@ export class TypedWords {
     return fresh.flatMap((message) => {
       const [first] = message.role === "user" ? message.content : [];
       const index = first?.type === "text" ? this.#waiting.indexOf(first.text) : -1;
-      return index < 0 ? [] : this.#waiting.splice(index, 1).map((text): Content => ({ type: "text", text }));
+      return index < 0 ? [] : this.#waiting.splice(index, 1).flatMap(withPastedImages);
     });
   }
 

@@ -1,7 +1,11 @@
+import { currentModelId } from "../../core/models.ts";
 import { isRecord } from "../../core/setting-types.ts";
 import { SETTINGS, type Setting, type SettingName, type Settings } from "../../core/settings.ts";
 import { parseJsonc } from "../../system/jsonc.ts";
-import type { System } from "../../system/system.ts";
+import type { Changes } from "../../system/settings-file.ts";
+import { parseRange } from "../../tasks/fetch.ts";
+import { googleModels, type Host } from "../host.ts";
+import { knownModels } from "../model-list.ts";
 
 /** The two policies have a command of their own, which asks before granting what is risky. */
 const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
@@ -33,19 +37,38 @@ export function shownValue(name: SettingName, settings: Settings): string {
   return value.map((item) => (isRecord(item) ? item.name : item)).join(name === "args" ? " " : ", ") || "none";
 }
 
+export function requireNoKey(args: string[]): void {
+  if (!args.some((arg) => /^AIza[\w-]{20,}|api.?key/i.test(arg))) return;
+  throw new Error(
+    "Nothing was saved: other users can read a command line, so it must not hold a key. Set GEMINI_API_KEY.",
+  );
+}
+
+/** An unknown model is still saved, since it may be new, or a gateway's. */
+export function modelCaveat(host: Host, model: string): string {
+  const id = currentModelId(model);
+  const isKnown = googleModels().has(id) || knownModels(host, "gemini-acp").some((known) => known.id === id);
+  return isKnown ? "" : " It is in no list that we have, so check the spelling.";
+}
+
 /** Saves what the user typed for a setting, or with `undefined` removes it. Returns how the setting now stands. */
-export async function assign({ settings, env }: System, name: SettingName, typed: string | undefined): Promise<string> {
+export async function assign(host: Host, name: SettingName, typed: string | undefined): Promise<string> {
+  const { settings, env } = host.system;
   const { key, env: variable, type }: Setting = SETTINGS[name];
   const value =
     typed === undefined ? undefined : type.parse(typed.startsWith("[") ? parseJsonc(typed, "The value") : typed);
   if (typed !== undefined && value === undefined) {
     throw new Error(`${key} must be ${type.expected}. For its default, run /gemini-config unset ${key}.`);
   }
+  const changes: Changes = { [name]: value };
+  changes.fetchAllowRanges?.forEach(parseRange);
+  requireNoKey(changes.args ?? []);
   const wereDenied = settings.current.deniedPaths;
-  await settings.save({ [name]: value });
+  await settings.save(changes);
   const now = settings.current;
   const freed = wereDenied.filter((path) => !now.deniedPaths.includes(path));
   const lifted = freed.length > 0 ? ` No longer denied: ${freed.join(", ")}.` : "";
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
-  return `${key} is ${shownValue(name, now)}.${lifted}${overridden}`;
+  const caveat = changes.taskModel ? modelCaveat(host, changes.taskModel) : "";
+  return `${key} is ${shownValue(name, now)}.${lifted}${overridden}${caveat}`;
 }

@@ -5,7 +5,7 @@ import type { Chats } from "../chat/chats.ts";
 import { trustName } from "../chat/workspace.ts";
 import type { Host } from "../host.ts";
 import { recallStatus, runCacheCommand } from "../tools/cache-command.ts";
-import { assign, findSetting, shownValue } from "./assign.ts";
+import { assign, findSetting, requireNoKey, shownValue } from "./assign.ts";
 import { doctor } from "./doctor.ts";
 import { logIn } from "./login.ts";
 import { runPermissions } from "./permissions.ts";
@@ -75,7 +75,7 @@ async function dispatch(
     case "set":
       return set(host, words, args.replace(/^\S+\s+\S+\s+/, ""));
     case "unset":
-      return assign(system, findSetting(keywords(words, 1, "Unset one setting at a time.")[0] ?? ""), undefined);
+      return assign(host, findSetting(keywords(words, 1, "Unset one setting at a time.")[0] ?? ""), undefined);
     case "command":
       return setCommand(host, chats, words);
     case "chat":
@@ -95,27 +95,23 @@ async function dispatch(
   }
 }
 
-function set({ system }: Host, [key = "", ...words]: string[], written: string): Promise<string> {
+function set(host: Host, [key = "", ...words]: string[], written: string): Promise<string> {
   if (words.length === 0) throw new Error("Use /gemini-config set <key> <value>, for example: set chat.tools native.");
   const name = findSetting(key);
-  if (written.startsWith("[")) return assign(system, name, written);
-  if (words.length === 1) return assign(system, name, words[0]);
+  if (written.startsWith("[")) return assign(host, name, written);
+  if (words.length === 1) return assign(host, name, words[0]);
   const hasLooseSpace = words.some(
     (word, index) => index > 0 && !`${words[index - 1]?.at(-1)}${word[0]}`.includes(","),
   );
   if (hasLooseSpace && name !== "args") {
     throw new Error("Nothing was saved. Put a value with spaces in quotes, and commas between the items of a list.");
   }
-  return assign(system, name, written);
+  return assign(host, name, written);
 }
 
 async function setCommand({ system }: Host, { machine }: Chats, words: string[]): Promise<string> {
   const [program, ...args] = words.join().toLowerCase() === "status" ? [] : words;
-  if (args.some((arg) => /^AIza[\w-]{20,}|api.?key/i.test(arg))) {
-    throw new Error(
-      "Nothing was saved: other users can read a command line, so it must not hold a key. Set GEMINI_API_KEY.",
-    );
-  }
+  requireNoKey(args);
   if (program) await system.settings.save({ command: program, args: args.length > 0 ? args : undefined });
   const { command, args: saved } = system.settings.current;
   const found = machine.children.find(command);
@@ -123,7 +119,8 @@ async function setCommand({ system }: Host, { machine }: Chats, words: string[])
   return `Gemini CLI runs as: ${[command, ...saved].join(" ")} (${found ? `found at ${found}` : "not found"}).${overridden}`;
 }
 
-async function setChat({ system }: Host, words: string[]): Promise<string> {
+async function setChat(host: Host, words: string[]): Promise<string> {
+  const { system } = host;
   const shortName = (name: SettingName): string => SETTINGS[name].key?.split(".").at(-1) ?? name;
   const usage = `Use /gemini-config chat status, reset, or one of ${CHAT_SETTINGS.map(shortName).join(", ")} with a value.`;
   const name = CHAT_SETTINGS.find((name) => shortName(name).toLowerCase() === words[0]?.toLowerCase());
@@ -131,7 +128,7 @@ async function setChat({ system }: Host, words: string[]): Promise<string> {
   if (name) {
     const current = system.settings.current[name];
     // A flag named without a value is flipped.
-    return assign(system, name, value ?? (typeof current === "boolean" ? String(!current) : ""));
+    return assign(host, name, value ?? (typeof current === "boolean" ? String(!current) : ""));
   }
   if (word === "reset") await system.settings.save(Object.fromEntries(CHAT_SETTINGS.map((name) => [name, undefined])));
   else if (word !== "status") throw new Error(usage);
@@ -157,7 +154,7 @@ async function setTrust({ system }: Host, words: string[], ctx: ExtensionCommand
 async function setSwitch(host: Host, feature: keyof typeof SWITCHES, words: string[]): Promise<string> {
   const line = words.join(" ").toLowerCase() || "status";
   const isOn = flag.parse(line.replace(/^enable$/, "on").replace(/^disable$/, "off"));
-  if (isOn !== undefined) return assign(host.system, SWITCHES[feature], String(isOn));
+  if (isOn !== undefined) return assign(host, SWITCHES[feature], String(isOn));
   if (feature === "cache") return runCacheCommand(host, line);
   if (line !== "status") throw new Error(`Use /gemini-config ${feature} status, enable or disable.`);
   return feature === "recall"

@@ -67,7 +67,7 @@ function rowsOf(host: Host): Row[] {
     const currentValue = isModel ? taskModel(settings) : shownValue(name, settings);
     const row = { id: name, label, description: `${about}. (${SETTINGS[name].key})`.replace("?.", "?"), currentValue };
     return choices
-      ? { ...row, values: [...choices], save: (value) => assign(system, name, value) }
+      ? { ...row, values: [...choices], save: (value) => assign(host, name, value) }
       : { ...row, values: [currentValue] };
   };
   const grantRow = (policy: PolicyName, capability: (typeof CAPABILITIES)[number], label: string): Row => ({
@@ -102,7 +102,7 @@ export async function showSettingsScreen(
       `${key} (now ${shownValue(name, host.system.settings.current)})\nMust be ${type.expected}. Type "default" to reset it.`,
     );
     if (!typed?.trim()) continue;
-    await assign(host.system, name, typed.trim() === "default" ? undefined : typed.trim()).catch((error) =>
+    await assign(host, name, typed.trim() === "default" ? undefined : typed.trim()).catch((error) =>
       host.say(messageOf(error), "error"),
     );
   }

@@ -1,8 +1,9 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { currentModelId } from "../../core/models.ts";
 import { taskModel } from "../../tasks/gemini.ts";
-import { googleModels, type Host } from "../host.ts";
+import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
+import { modelCaveat } from "./assign.ts";
 
 export async function runModelCommand(host: Host, args: string, ctx: ExtensionCommandContext): Promise<string> {
   const { settings } = host.system;
@@ -16,9 +17,5 @@ export async function runModelCommand(host: Host, args: string, ctx: ExtensionCo
   const model = currentModelId(chosen);
   if (!/^gem(ini|ma)-[\w.-]+$/.test(model)) throw new Error(`"${chosen}" is not a Gemini model. ${choices}`);
   await settings.save({ taskModel: model });
-  const caveat =
-    offered.includes(model) || googleModels().has(model)
-      ? ""
-      : " It is in no list that we have, so check the spelling.";
-  return `The gemini_* tools now use ${model}.${caveat} The chat's model is chosen with /model.`;
+  return `The gemini_* tools now use ${model}.${modelCaveat(host, model)} The chat's model is chosen with /model.`;
 }
