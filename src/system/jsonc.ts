@@ -21,3 +21,20 @@ export function parseJsonc(source: string, file: string): unknown {
   const column = (lines.at(-1) ?? "").length + 1;
   throw new Error(`${file}, line ${lines.length}, column ${column}: ${problem.toLowerCase()}.`);
 }
+
+/** One complaint for each key that an object holds twice, since one of the two would be ignored. */
+export function repeatedKeys(source: string): string[] {
+  const seen = new Set<string>();
+  const complaints: string[] = [];
+  if (source.trim() === "") return complaints;
+  parser().visit(source, {
+    onObjectProperty(name, _offset, _length, line, _column, parents) {
+      // Only the names of variables differ by their case.
+      const key = JSON.stringify([...parents(), /^env$/i.test(String(parents().at(-1))) ? name : name.toLowerCase()]);
+      if (seen.has(key))
+        complaints.push(`"${name}" appears again on line ${line + 1}, and only one counts. Merge the two.`);
+      seen.add(key);
+    },
+  });
+  return complaints;
+}

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { applyEdits, modify } from "jsonc-parser";
 import { lock } from "proper-lockfile";
 import { messageOf } from "../core/failure.ts";
-import { isRecord, keyLike } from "../core/setting-types.ts";
 import { SETTINGS, type SettingName } from "../core/settings.ts";
-import { parseJsonc } from "./jsonc.ts";
+import { parseJsonc, repeatedKeys } from "./jsonc.ts";
+import { withValue } from "./jsonc-edit.ts";
 
 /** The version of the file's format. A file without one is version 1. */
 const FORMAT_VERSION = 1;
@@ -25,12 +24,14 @@ export async function editSettings(path: string, changes: () => Partial<Record<S
     const target = existsSync(path) ? await realpath(path) : path;
     let source = existsSync(target) ? new TextDecoder().decode(await readFile(target)) : "";
     if (source.trim() === "") source = `{\n  "version": ${FORMAT_VERSION}\n}\n`;
+    parseJsonc(source, path);
+    const [repeated] = repeatedKeys(source);
+    if (repeated) throw new Error(`In ${path}, ${repeated}`);
     for (const [name, value] of Object.entries(changes())) {
+      const names = (SETTINGS[name as SettingName].key ?? name).split(".");
       // An older policy's `mode` would override the flags that are saved beside it.
-      if (name.endsWith("Policy")) {
-        source = withValue(source, path, `${SETTINGS[name as SettingName].key}.mode`, undefined);
-      }
-      source = withValue(source, path, SETTINGS[name as SettingName].key ?? name, value);
+      if (name.endsWith("Policy")) source = withValue(source, [...names, "mode"], undefined);
+      source = withValue(source, names, value);
     }
     await writeFile(`${target}.new`, source, { mode: 0o600, flush: true });
     await rename(`${target}.new`, target);
@@ -39,24 +40,4 @@ export async function editSettings(path: string, changes: () => Partial<Record<S
   } finally {
     await release();
   }
-}
-
-function withValue(source: string, file: string, key: string, value: unknown): string {
-  // Follow the file's own spelling of each name, or a save would add a twin in another letter case.
-  let saved = parseJsonc(source, file);
-  const path = key.split(".").map((name) => {
-    const spelled = (isRecord(saved) && keyLike(saved, name)) || name;
-    saved = isRecord(saved) ? saved[spelled] : undefined;
-    return spelled;
-  });
-  if (JSON.stringify(saved) === JSON.stringify(value)) return source;
-  // An object is saved field by field, so that comments and unknown keys inside it stay.
-  if (isRecord(saved) && isRecord(value)) {
-    return Object.entries(value).reduce(
-      (text, [name, field]) => withValue(text, file, `${key}.${name}`, field),
-      source,
-    );
-  }
-  const formattingOptions = { insertSpaces: !/^\t/m.test(source), tabSize: 2 };
-  return applyEdits(source, modify(source, path, value, { formattingOptions }));
 }

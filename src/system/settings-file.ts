@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { messageOf } from "../core/failure.ts";
 import { load } from "../core/lazy.ts";
 import { type Env, resolveSettings, type SettingName, type Settings, UNREADABLE } from "../core/settings.ts";
-import { parseJsonc } from "./jsonc.ts";
+import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 
 /** The one settings file. It is read on each use, so an edit by hand or by another Pi holds from the next prompt. */
 export class SettingsFile {
@@ -35,7 +35,8 @@ export class SettingsFile {
     try {
       source = existsSync(this.path) ? new TextDecoder().decode(readFileSync(this.path)) : "";
       if (source !== this.#last?.source) {
-        this.#last = { source, ...resolveSettings(parseJsonc(source, this.path), this.#env) };
+        const { settings, problems } = resolveSettings(parseJsonc(source, this.path), this.#env);
+        this.#last = { source, settings, problems: [...repeatedKeys(source), ...problems] };
       }
       return this.#last;
     } catch (error) {

@@ -141,5 +141,6 @@ test("a Google login that Gemini CLI no longer serves is named everywhere, and t
   expect(await pi.command("/gemini-config status")).toMatch(/^Gemini CLI: ready.*Code Assist licence/s);
   expect(mark()).toBeUndefined();
   expect([...fake.received("session/prompt"), ...fake.received("authenticate")]).toEqual([]);
-  await expect.poll(() => fake.running()).toEqual([]);
+  // Only the chat's own process is left.
+  await expect.poll(() => fake.running()).toHaveLength(1);
 });

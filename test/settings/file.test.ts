@@ -1,10 +1,13 @@
 import { lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { uniformPolicy } from "../../src/core/policy.ts";
 import { resolveSettings } from "../../src/core/settings.ts";
 import { saveGrant } from "../../src/pi/commands/permissions.ts";
+import { parseJsonc } from "../../src/system/jsonc.ts";
+import { withValue } from "../../src/system/jsonc-edit.ts";
 import { machineOn, sandbox } from "../support/fixtures.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
@@ -123,4 +126,38 @@ test.each([
   [{ "continuation.enabled": false }, /^continuation.enabled is not a setting/],
 ])("a restriction that would have no effect is reported: %j", (file, words) => {
   expect(resolveSettings(file, {}).problems).toEqual([expect.stringMatching(words)]);
+});
+
+test("an edit changes one key and keeps every comment, however the file is laid out", () => {
+  const gap = fc.constantFrom("", " ", "\n  ", "\r\n\t", " /* note */ ", " // note\n", "\n  // note, too\n  ");
+  const layout = fc.array(gap, { minLength: 8, maxLength: 8 });
+  const edit = fc.tuple(fc.constantFrom(..."abcd"), fc.constantFrom(undefined, 2, ["x"]));
+  const property = fc.property(
+    fc.subarray([..."abc"]),
+    layout,
+    fc.boolean(),
+    edit,
+    (keys, gaps, trails, [key, value]) => {
+      const entries = keys.map((name, index) => `${gaps[2 * index]}"${name}": 1${gaps[2 * index + 1]}`);
+      const source = `{${entries.join(",")}${trails && keys.length > 0 ? "," : ""}${gaps[7]}}`;
+      const edited = withValue(source, [key], value);
+      expect(parseJsonc(edited, "edited")).toEqual({ ...parseJsonc(source, "source"), [key]: value });
+      expect(edited.match(/note/g)).toEqual(source.match(/note/g));
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+  expect(withValue('{\n  "a": 1,\n  "b": 2\n}\n', ["b"], undefined)).toBe('{\n  "a": 1\n}\n');
+});
+
+test("a save goes through a section that is null", async () => {
+  const { settings } = await withFile(gemini({ chat: null }));
+  await settings.save({ toolMode: "native", appendTools: undefined });
+  expect(settings.current.toolMode).toBe("native");
+});
+
+test("a key that is there twice is reported, and the file is not saved to", async () => {
+  const accounts = { entries: [{ name: "a", env: { no_proxy: "*", NO_PROXY: "*" } }, { name: "b" }] };
+  const { settings } = await withFile(`{ "providers": ${JSON.stringify({ accounts })},\n"Providers": {} }`);
+  expect(settings.problems).toEqual(['"Providers" appears again on line 2, and only one counts. Merge the two.']);
+  await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(/Nothing was saved.*appears again/);
 });
