@@ -1,6 +1,6 @@
 import type { AgentProcess, ChatBackend, Launch } from "../core/agent.ts";
 import type { Bridge } from "../core/bridge.ts";
-import { digestOf } from "./checkpoint.ts";
+import { digestOf } from "../core/digest.ts";
 
 export interface Agent {
   process: AgentProcess;

@@ -20,8 +20,6 @@ export type Plan =
   | { action: "continue"; messages: Message[] }
   | { action: "rebuild"; reason: "no-session" | "setup-changed" | "history-changed" | "unclean" | "too-large" };
 
-export const digestOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-
 /** Timestamps are left out, and so are a call's arguments, which Pi's hooks may rewrite. */
 export function digestMessages(messages: readonly Message[]): string {
   const hash = createHash("sha256");

@@ -1,11 +1,12 @@
 import type { Bridge } from "../core/bridge.ts";
+import { digestOf } from "../core/digest.ts";
 import type { Activity, Content } from "../core/events.ts";
 import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import type { Account } from "../core/sign-in.ts";
 import { allowanceOf } from "../core/sign-in.ts";
 import { type Agent, AgentSlot } from "./agent-slot.ts";
-import { type Checkpoint, digestOf, plan } from "./checkpoint.ts";
+import { type Checkpoint, plan } from "./checkpoint.ts";
 import { checkpointName, Line, type LineSetup } from "./line.ts";
 import { Meter } from "./meter.ts";
 import { continuation, rebuild, requireFit } from "./prompts.ts";

@@ -32,6 +32,9 @@ function diagnose(status: number | undefined, raw: string): Failure {
     return TURNED_AWAY;
   }
   if (status === 429 || /RESOURCE_EXHAUSTED|QUOTA_EXHAUSTED|CAPACITY_EXHAUSTED/.test(raw)) return diagnoseLimit(raw);
+  if (/free tier is not available/i.test(raw)) {
+    return { kind: "quota", message: "Google has no free tier in this country. Enable billing for the key." };
+  }
   if (/input token count.{0,40}exceeds/i.test(raw)) return OVERFLOW;
   if (/function (response|call) turn|number of function response parts/i.test(raw)) {
     return {

@@ -18,7 +18,7 @@ export class AccountOrder {
   constructor(system: System, backend: ChatBackend, model: string) {
     this.#system = system;
     this.#provider = backend.provider;
-    this.#cooldowns = new Cooldowns(system.store);
+    this.#cooldowns = new Cooldowns(system);
     this.#all = backend.accounts();
     this.#scopeOf = ({ name }) => quotaScope(backend.provider, name, model);
     const ready = this.#all.filter((account) => !this.#cooldownOf(account));

@@ -18,7 +18,7 @@ export class Health {
 
   constructor(system: System) {
     this.#system = system;
-    this.#cooldowns = new Cooldowns(system.store);
+    this.#cooldowns = new Cooldowns(system);
   }
 
   /** A task that reaches a banned account stops there: a ban is neither retried nor routed around. */

@@ -149,7 +149,8 @@ export class Journey {
     );
     const resets = failures.flatMap(([route]) => this.#conditions.health.outOfQuota(route, this.#task)?.until ?? []);
     if (resets.length > 0) {
-      lines.push(`The first account returns in ${formatDuration(Math.min(...resets) - Date.now())}.`);
+      const wait = formatDuration(Math.min(...resets) - Date.now());
+      lines.push(`The first account returns in ${wait}. After a change of plan, run /gemini-config clear-rests.`);
     }
     return new RoutesError(["No route to Gemini could answer.", ...lines].join("\n"), reasons);
   }

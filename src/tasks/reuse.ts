@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../core/digest.ts";
 import { messageOf } from "../core/failure.ts";
 import { formatDuration, printable } from "../core/text.ts";
 import { WEEK_MS } from "../core/time.ts";
@@ -18,8 +18,7 @@ export interface Reusable extends Pick<Entry, "tool" | "subject"> {
   switches?: { bypassCache?: boolean; useRecall?: boolean; bypassRecall?: boolean };
 }
 
-const digest = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+const digest = (...parts: unknown[]): string => digestOf(parts).slice(0, 32);
 
 /** The cached result, else a recalled one, else a new one, which is stored. An error is never stored. */
 export async function reuseOrRun<Data extends object>(

@@ -246,6 +246,7 @@ test("a store that cannot be written is said once, and costs no turn", async () 
   const { exitCode, stdout, stderr } = await runPi(box, "hello");
   expect({ exitCode, stdout }).toEqual({ exitCode: 0, stdout: "Scripted answer." });
   expect(occurrences(stderr, "could not be used")).toBe(1);
+  expect((await runPi(box, "/gemini-config status")).stderr).toContain("Gemini CLI: ready");
 });
 
 test("a ban notice stops every later turn, in any Pi, and no other account is tried", async () => {

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
-import { createHash } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { digestOf } from "../../core/digest.ts";
 import { FailureError } from "../../core/failure.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Account, Readiness } from "../../core/sign-in.ts";
@@ -151,7 +151,7 @@ export class A2aServer {
   }
 
   #fingerprint(): string {
-    return createHash("sha256").update(JSON.stringify(this.#signInEnv())).digest("hex").slice(0, 16);
+    return digestOf(this.#signInEnv()).slice(0, 16);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { flag } from "../../core/setting-types.ts";
 import { SETTINGS, type SettingName } from "../../core/settings.ts";
+import { Cooldowns } from "../../routing/cooldowns.ts";
 import type { Chats } from "../chat/chats.ts";
 import { trustName } from "../chat/workspace.ts";
 import type { Host } from "../host.ts";
@@ -23,6 +24,7 @@ const HELP = `/gemini-config  the settings screen
 /gemini-config permissions [chat|tools <capability> on|off|ask]
 /gemini-config trust [off]
 /gemini-config clear-ban  once Google has restored an account
+/gemini-config clear-rests  after a change of plan or sign-in
 /gemini-config cache status | clear [--tool <name>] | enable | disable
 /gemini-config recall, search  status | enable | disable`;
 
@@ -71,6 +73,7 @@ async function dispatch(
       return spendReport(system.store, ctx.sessionManager.getSessionId(), new Date());
     case "login":
       await logIn(chats, words, ctx);
+      new Cooldowns(system).endAll();
       return doctor(host, chats);
     case "set":
       return set(host, words, args.replace(/^\S+\s+\S+\s+/, ""));
@@ -86,6 +89,8 @@ async function dispatch(
       return setTrust(host, words, ctx);
     case "clear-ban":
       return system.bans.clear() ? BAN_CLEARED : "No ban notice has been seen.";
+    case "clear-rests":
+      return new Cooldowns(system).endAll() ? "Every account and route will be tried again." : "Nothing is resting.";
     case "cache":
     case "recall":
     case "search":

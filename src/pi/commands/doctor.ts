@@ -38,7 +38,7 @@ export async function doctor(host: Host, { machine, backends, mark }: Chats): Pr
   if (geminis.some(({ state }) => state === "ready")) mark.note("gemini-acp");
   if (agy.state === "ready") mark.note("antigravity");
 
-  const cooldowns = new Cooldowns(machine.store).all();
+  const cooldowns = new Cooldowns(machine).all();
   const resting = (program: string, account: string): string[] =>
     cooldowns
       .filter(({ scope }) => scope[0] === "quota" && scope[1] === program && scope[2] === account)

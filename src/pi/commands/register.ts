@@ -20,6 +20,7 @@ const CONFIG_WORDS = [
   "search",
   "unset",
   "clear-ban",
+  "clear-rests",
   "help",
   "permissions",
 ];

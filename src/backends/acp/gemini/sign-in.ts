@@ -39,6 +39,11 @@ export function geminiAccounts(system: System): Account[] {
 export const geminiFolder = (system: System, account: Account): string =>
   join((account.env.GEMINI_CLI_HOME ?? system.env.GEMINI_CLI_HOME) || system.home, ".gemini");
 
+/** The `.env` in the account's home, from which the CLI takes variables. */
+export function geminiEnvFile(system: System, account: Account): string | undefined {
+  return [".env", "../.env"].map((name) => join(geminiFolder(system, account), name)).find(existsSync);
+}
+
 /** One of the CLI's own JSON files. A typo must not hide a sign-in, or a key would be billed in its place. */
 export function readGeminiFile(file: string): Record<string, unknown> {
   try {
@@ -66,7 +71,7 @@ export function geminiSignIn(system: System, account: Account): { signIn: SignIn
   const signIn = AUTH_TYPES[(managed && authTypeIn(managed)) ?? authTypeIn(join(folder, "settings.json")) ?? ""];
   switch (signIn) {
     case undefined:
-      return hasKey || existsSync(join(folder, ".env")) ? { signIn: "api-key", confirmed: hasKey } : undefined;
+      return hasKey || geminiEnvFile(system, account) ? { signIn: "api-key", confirmed: hasKey } : undefined;
     case "api-key":
       return { signIn, confirmed: hasKey };
     case "cloud":
