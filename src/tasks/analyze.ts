@@ -23,7 +23,8 @@ const isImage = ({ mimeType }: Attachment): boolean => mimeType.startsWith("imag
 export async function analyze(call: Call, args: Request): Promise<Report> {
   const attachments = await gather(call, args);
   const mode = args.mode ?? (attachments.every(isImage) && !args.instructions ? "caption" : undefined);
-  const prompt = promptOf(mode && MODES[mode], args.instructions) || FILE_INSTRUCTION;
+  const hasMedia = attachments.some(({ mimeType }) => mimeType !== "text/plain");
+  const prompt = promptOf(mode && hasMedia && MODES[mode], args.instructions) || FILE_INSTRUCTION;
   const content = attachments.flatMap(contentOf);
   const model = taskModel(call.settings);
   const files = attachments.map(({ path, mimeType, sizeBytes }) => ({ path, mimeType, sizeBytes }));

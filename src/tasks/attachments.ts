@@ -5,6 +5,7 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/failure.ts";
 import { asPiReadsIt, deniedPathsIn, isDenied, isInside } from "../system/denied-paths.ts";
+import { pastedImagesIn } from "../system/pasted-images.ts";
 import { figure } from "./arguments.ts";
 import { type Call, ToolError } from "./call.ts";
 
@@ -47,12 +48,9 @@ export const refusal = (path: string, reason: string): ToolError =>
   new ToolError("GEMINI_ANALYZE_FILE_REFUSED", "input_validation", `${path} ${reason}`);
 
 export async function readAttachment(call: Call, path: string, folder = "."): Promise<Attachment> {
-  // `@types` can be a folder as well as Pi's way of naming one.
-  const locate = (base: string, name: string): string =>
-    resolve(base, existsSync(resolve(base, name)) ? name : asPiReadsIt(name, call.system.home));
-  const start = locate(call.cwd, folder);
+  const start = locate(call, call.cwd, folder);
   try {
-    const real = await confine(call, path, locate(start, path));
+    const real = await confine(call, path, locate(call, start, path));
     const stats = await stat(real);
     if (!stats.isFile()) throw refusal(path, "is not a regular file. Name each file to read.");
     if (stats.size > MAX_MEDIA_BYTES) throw refusal(path, "is larger than 20 MiB. Send a part of it.");
@@ -68,10 +66,17 @@ export async function readAttachment(call: Call, path: string, folder = "."): Pr
   }
 }
 
+/** `@types` can be a folder as well as Pi's way of naming one, and macOS puts a narrow space in a screenshot's name. */
+function locate({ system }: Call, base: string, name: string): string {
+  const meant = resolve(base, asPiReadsIt(name, system.home));
+  return [resolve(base, name), meant, meant.replace(/ (?=[AP]M\.)/i, "\u202f")].find(existsSync) ?? meant;
+}
+
 /** The real path, if both it and the name that led to it are allowed. */
 async function confine({ cwd, system }: Call, path: string, named: string): Promise<string> {
   const [root, real] = await Promise.all([realpath(cwd), realpath(named)]);
-  if (!isInside(root, real)) throw refusal(path, `is outside Pi's working folder, ${cwd}. Copy it there first.`);
+  if (!isInside(root, real) && !pastedImagesIn(named).includes(named))
+    throw refusal(path, `is outside Pi's working folder, ${cwd}. Copy it there first.`);
   if (isDenied(named, deniedPathsIn(system, cwd))) {
     throw refusal(path, "is kept from Gemini by the deniedPaths setting.");
   }

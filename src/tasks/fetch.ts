@@ -12,6 +12,7 @@ import type { Call } from "./call.ts";
 import { webUrl } from "./links.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_HEADER_BYTES = 256 * 1024;
 const MAX_REDIRECTS = 5;
 const DEADLINE_MS = 20_000;
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
@@ -46,12 +47,15 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
       }
       response.destroy();
       if (statusCode >= 400 || !headers.location) throw new Error(`${url.host} answered HTTP ${statusCode}.`);
-      url = webUrl(headers.location, url);
+      // Node reads headers as Latin-1, and sites send UTF-8.
+      url = webUrl(Buffer.from(headers.location, "latin1").toString(), url);
     }
     throw new Error(`It redirects more than ${MAX_REDIRECTS} times.`);
   } catch (error) {
     call.signal?.throwIfAborted();
-    throw signal.aborted ? new Error(`It did not arrive within ${deadlineMs / 1000} s.`) : error;
+    if (signal.aborted) throw new Error(`It did not arrive within ${deadlineMs / 1000} s.`);
+    // A host with several addresses fails with no message of its own.
+    throw error instanceof AggregateError ? error.errors[0] : error;
   }
 }
 
@@ -93,7 +97,14 @@ async function request(call: Call, url: URL, signal: AbortSignal): Promise<Incom
   // Node looks nothing up for a literal address.
   const literal = url.hostname.replace(/^\[|\]$/g, "");
   if (isIP(literal)) guard(literal);
-  const options = { headers: HEADERS, agent: false, autoSelectFamily: true, lookup, signal };
+  const options = {
+    headers: HEADERS,
+    maxHeaderSize: MAX_HEADER_BYTES,
+    agent: false,
+    autoSelectFamily: true,
+    lookup,
+    signal,
+  };
   const outgoing = (url.protocol === "https:" ? getHttps : getHttp)(url, options);
   // An error after the headers also ends the response, and is reported from there.
   outgoing.on("error", () => {});

@@ -24,7 +24,7 @@ export interface Page {
 export async function readPage(call: Call, address: string): Promise<Page> {
   try {
     const { url, contentType = "text/html", body } = await download(call, address);
-    const { essence, params } = new MIMEType(contentType);
+    const { essence, params } = new MIMEType(contentType.replace(/,.*/, ""));
     if (!/^text\/|[/+](json|xml)$/.test(essence)) throw new Error(`It is ${essence}, not a web page or text.`);
     const isHtml = essence.includes("html");
     // `xml` means that a meta tag has no say.

@@ -59,7 +59,7 @@ export async function completeJson(call: Call, prompt: string, schema: Schema, m
 
 function parse(reply: string, schema: Schema): { value?: unknown; faults?: string } {
   // Models fence their JSON, with or without a sentence around it. A line of JSON itself never starts with a fence.
-  const json = /^```\w*\s([\s\S]*)```/m.exec(reply)?.[1] ?? reply;
+  const json = (/^```\w*\s([\s\S]*?)^```/m.exec(reply) ?? /^```\w*\s([\s\S]*)```/m.exec(reply))?.[1] ?? reply;
   try {
     const value: unknown = JSON.parse(json);
     if (Value.Check(schema, value)) return { value };

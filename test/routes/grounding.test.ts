@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseSearch } from "../../src/backends/acp/gemini/search-result.ts";
-import { groundingOf } from "../../src/backends/api/grounding.ts";
+import { extended, groundingOf } from "../../src/backends/api/grounding.ts";
 
 const SEEDED = { seed: 31, numRuns: 300 };
 const claim = fc.string({ unit: fc.constantFrom("a", " ", "é", "東", "🌤️", "👩‍👩‍👧", "\n", "."), minLength: 1 });
@@ -64,4 +64,24 @@ test("the CLI's markers come out of the text and become positions", async () => 
 test("brackets and lists that are the model's own stay text", () => {
   const prose = "In [2024], see\n\nSources:\n[1] Mine (https://invented.example/)\nand more";
   expect(parse(prose)).toMatchObject({ text: prose, sources: [], supports: [] });
+});
+
+test("grounding data that is spread over a stream's events adds up", () => {
+  const event = (uri: string, text: string, index: number) => ({
+    webSearchQueries: ["same"],
+    groundingChunks: [{ web: { uri } }],
+    groundingSupports: [{ segment: { text }, groundingChunkIndices: [index] }],
+  });
+  const metadata = [event("https://a.example/", "One.", 0), undefined, event("https://b.example/", "Two.", 1)].reduce(
+    extended,
+    {},
+  );
+  expect(groundingOf(["One. Two."], metadata)).toMatchObject({
+    queries: ["same"],
+    sources: [{ url: "https://a.example/" }, { url: "https://b.example/" }],
+    supports: [
+      { end: 4, sources: [0] },
+      { end: 9, sources: [1] },
+    ],
+  });
 });

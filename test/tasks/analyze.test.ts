@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { analyze } from "../../src/tasks/analyze.ts";
 import { write } from "../support/sandbox.ts";
 import { openDesk, PNG } from "./support.ts";
@@ -29,7 +29,19 @@ test("a leading @ is part of the name if such a file exists", async () => {
   expect(desk.prompts()[0].match(/SCOPED|PLAIN|MENTIONED/g)).toEqual(["SCOPED", "MENTIONED"]);
 });
 
-test("a file needs permission, and a pasted image does not", async () => {
+test("screenshots are found as Pi pastes them and as macOS names them, and mode is not put to text", async () => {
+  const desk = await openDesk({ files: { "Shot 9.41\u202fAM.png": PNG, "a.ts": "text" } });
+  vi.stubEnv("TMPDIR", desk.box.root);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [pasted, link] = [1, 2].map(() => join(desk.box.root, `pi-clipboard-${crypto.randomUUID()}.png`));
+  symlinkSync(write(pasted, PNG), link);
+  expect((await analyze(desk.call(), { paths: [pasted, "Shot 9.41 AM.png"] })).data.files).toHaveLength(2);
+  await expect(analyze(desk.call(), { imagePath: link })).rejects.toThrow("outside Pi's working folder");
+  await analyze(desk.call(), { paths: ["a.ts"], mode: "detailed", instructions: "Find bugs" });
+  expect(desk.prompts().at(-1)).toMatch(/^Find bugs/);
+});
+
+test("a file needs permission, and a base64 image does not", async () => {
   const desk = await openDesk({ files: { "a.png": PNG } });
   const denied = desk.call({ mayRead: async () => false });
   await expect(analyze(denied, { imagePath: "a.png" })).rejects.toMatchObject({

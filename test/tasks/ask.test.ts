@@ -17,7 +17,11 @@ async function replying(...texts: string[]) {
 }
 
 test("an extraction is repaired once, then cached under its schema", async () => {
-  const desk = await replying('{"name": "Ada", "tags": ["z"]}', 'Here:\n```json\n{"name": "``` Ada"}\n```', "7");
+  const desk = await replying(
+    '{"name": "Ada", "tags": ["z"]}',
+    'Here:\n```json\n{"name": "``` Ada"}\n```\nUse:\n```\nx\n```',
+    "7",
+  );
   expect((await ask(desk.call(), extraction)).data.extracted).toEqual({ name: "``` Ada" });
   expect(desk.prompts()[1]).toMatch(/rejected: \/tags\/0 /);
   expect((await ask(desk.call(), extraction)).reused?.source).toBe("cache");

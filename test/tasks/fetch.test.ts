@@ -72,6 +72,19 @@ test("size is limited after decompression, and time over the whole body", async 
   await expect(get("/drip", 200)).rejects.toThrow("did not arrive within 0.2 s");
 });
 
+test("untidy headers do not lose a page, and a host that is down gets a reason", async () => {
+  const desk = await openDesk({ settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ url }, response) => {
+    if (url === "/") response.writeHead(302, { location: Buffer.from("/café").toString("latin1") }).end();
+    else response.writeHead(200, { "content-type": "text/html, text/html", link: "x".repeat(40_000) }).end("<p>Menu");
+  });
+  expect(await readPage(desk.call(), site.url)).toMatchObject({ url: `${site.url}/caf%C3%A9`, text: "Menu" });
+
+  const call = desk.call();
+  call.network.resolve = () => Promise.reject(new AggregateError([new Error("ECONNREFUSED")]));
+  await expect(readPage(call, `http://down.example:${site.port}/`)).rejects.toThrow("ECONNREFUSED");
+});
+
 test("a page is decoded as its header says, and other media are refused", async () => {
   const desk = await openDesk({ settings: LOOPBACK_ALLOWED });
   const site = await serve(({ url }, response) => {

@@ -107,6 +107,40 @@ test("long answers are paged, failures are errors, and cancelling ends the reque
   expect(trace).not.toContain("anything");
 });
 
+test("blank optional arguments count as absent, and a list or a schema may come as JSON text", async () => {
+  const { use, tasks } = await openTools({ script: ({ kind }) => (kind === "search" ? undefined : say("7")) });
+  await use("gemini_search", {
+    query: "one",
+    queries: '["two", "[three]"]',
+    recency: "",
+    domains: "",
+    bypassCache: "",
+  });
+  expect(
+    tasks()
+      .map(({ prompt }) => prompt.split("\n").at(-1))
+      .sort(),
+  ).toEqual(["[three]", "one", "two"]);
+  await use("gemini_ask", { task: "code_review", code: "[1]", maxFindings: "" });
+  expect(tasks().at(-1).prompt).toContain("at most 12 findings");
+  const { details } = await use("gemini_ask", { task: "extract", content: "seven", schema: '{"type":"integer"}' });
+  expect(details.data.extracted).toBe(7);
+});
+
+test.each(["MAX_TOKENS", "CONTINUATION"])("an answer that ends with %s is said to be cut off", async (finishReason) => {
+  const { use } = await openTools({ script: () => ({ ...say("Half"), finishReason }) });
+  expect((await use("gemini_ask", { task: "prompt", prompt: "all" })).text).toMatch(/^Note: The answer was cut off/);
+});
+
+test("a yes to reading files holds for its call even if it cannot be saved", async () => {
+  const { use, pi, box } = await openTools({ files: { "a.md": "Notes" } });
+  await use("gemini_status");
+  write(box.settingsFile, "{ broken");
+  pi.onDialog = () => ({ confirmed: true });
+  expect((await use("gemini_analyze", { paths: ["a.md"] })).details.status).toBe("ok");
+  expect(pi.notices().at(-1)).toContain("Nothing was saved");
+});
+
 test("an answer of 5 MB enters neither the model's context nor Pi's session", async () => {
   const huge = "word ".repeat(1_000_000).trim();
   const { use } = await openTools({ script: () => grounded([[huge, "https://long.example/"]]) });

@@ -2,7 +2,7 @@ import type { AnyMessage, ClientConnection } from "@agentclientprotocol/sdk";
 import { CANCELLED, type Failure, FailureError, messageOf } from "../../core/failure.ts";
 import { oneAtATime } from "../../core/lazy.ts";
 import { isRecord } from "../../core/setting-types.ts";
-import { formatDuration, isOlder, oneLine, tail } from "../../core/text.ts";
+import { formatDuration, isOlder, jsonIn, oneLine, tail } from "../../core/text.ts";
 import type { Child, Command } from "../../system/children.ts";
 import type { Machine } from "../../system/machine.ts";
 import { claimAgentSlot } from "../../system/nesting.ts";
@@ -211,11 +211,7 @@ export class Connection {
 }
 
 function parseFrame(line: string): Record<string, unknown> | undefined {
-  try {
-    // A notice printed without its newline ends up in front of the next frame.
-    const frame: unknown = JSON.parse(line.slice(Math.max(0, line.indexOf('{"'))));
-    return isRecord(frame) && frame.jsonrpc === "2.0" ? frame : undefined;
-  } catch {
-    return undefined;
-  }
+  // A notice printed without its newline ends up in front of the next frame.
+  const frame = jsonIn(line.slice(Math.max(0, line.indexOf('{"'))));
+  return isRecord(frame) && frame.jsonrpc === "2.0" ? frame : undefined;
 }

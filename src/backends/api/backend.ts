@@ -6,7 +6,7 @@ import type { Account, Readiness } from "../../core/sign-in.ts";
 import type { Job, Offer, TaskBackend } from "../../core/task.ts";
 import type { System } from "../../system/system.ts";
 import { geminiAccounts, geminiSignIn } from "../acp/gemini/sign-in.ts";
-import { type GroundingMetadata, groundingOf } from "./grounding.ts";
+import { extended, type GroundingMetadata, groundingOf } from "./grounding.ts";
 
 /** One event of the Gemini API's stream, as far as we read it. */
 export interface Chunk {
@@ -99,7 +99,7 @@ export class ApiBackend implements TaskBackend {
       emit({ type: "retract" });
       emit({ type: "sources", grounding });
     }
-    if (reply.ending === "MAX_TOKENS") {
+    if (reply.ending === "MAX_TOKENS" || reply.ending === "CONTINUATION") {
       emit({ type: "notice", kind: "warning", text: "The answer was cut off at the model's output limit." });
     }
     emit({ type: "usage", usage: { ...tokens, model: currentModelId(reply.model ?? task.model) } });
@@ -120,7 +120,7 @@ class ApiReply {
     // A chunk's first part goes on from the last one.
     const [continued = "", ...fresh] = texts;
     this.parts.push((this.parts.pop() ?? "") + continued, ...fresh);
-    this.metadata = { ...this.metadata, ...groundingMetadata };
+    this.metadata = extended(this.metadata, groundingMetadata);
     this.model = modelVersion ?? this.model;
     this.ending = promptFeedback?.blockReason ? "BLOCKLIST" : (finishReason ?? this.ending);
     return texts.join("");

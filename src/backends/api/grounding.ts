@@ -13,6 +13,13 @@ export interface GroundingMetadata {
   groundingSupports?: { segment?: Segment; groundingChunkIndices?: number[] }[];
 }
 
+/** Each event of a stream holds only what is new, and its indices run across them all. */
+export const extended = (soFar: GroundingMetadata, more: GroundingMetadata = {}): GroundingMetadata => ({
+  webSearchQueries: [...new Set([soFar, more].flatMap((part) => part.webSearchQueries ?? []))],
+  groundingChunks: [soFar, more].flatMap((part) => part.groundingChunks ?? []),
+  groundingSupports: [soFar, more].flatMap((part) => part.groundingSupports ?? []),
+});
+
 /** Google's grounding data for the answer made of `parts`, or `undefined` if it shows no search. */
 export function groundingOf(parts: string[], metadata: GroundingMetadata): Grounding | undefined {
   const { webSearchQueries: queries = [], groundingChunks = [], groundingSupports = [] } = metadata;

@@ -1,6 +1,7 @@
 import type { Activity, AgentEvent, Outcome } from "../../core/events.ts";
 import type { Failure } from "../../core/failure.ts";
 import { currentModelId } from "../../core/models.ts";
+import { jsonIn } from "../../core/text.ts";
 import { SEARCH_TOOL } from "../acp/gemini/search-result.ts";
 import { TURN_LIMIT } from "../acp/gemini/worker-report.ts";
 
@@ -29,7 +30,7 @@ export class StreamReader {
   #complaint = "";
 
   read(text: string): AgentEvent[] {
-    const line = parseLine(text);
+    const line = jsonIn(text) as StreamEvent | undefined;
     switch (line?.type) {
       case "init":
         this.sessionId = line.session_id;
@@ -78,12 +79,4 @@ function usageOf(model: string, { input_tokens = 0, cached = 0, total_tokens = 0
     output: total_tokens - input_tokens,
   };
   return total_tokens > 0 ? [{ type: "usage", usage }] : [];
-}
-
-function parseLine(text: string): StreamEvent | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,19 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { extname } from "node:path";
 import type { ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Content } from "../../core/events.ts";
+import { pastedImagesIn } from "../../system/pasted-images.ts";
 
 const MAX_SUBMITTED = 20;
-/** Pi saves a pasted image under such a name, and puts its path in the editor. */
-const PASTED_IMAGE = /pi-clipboard-[\da-f-]{36}\.(png|jpg|gif|webp)/g;
 
 function withPastedImages(text: string): Content[] {
-  const images = [...text.matchAll(PASTED_IMAGE)].flatMap(([name, type = ""]): Content[] => {
-    const path = join(tmpdir(), name);
-    if (!text.includes(path) || !existsSync(path)) return [];
-    return [{ type: "image", data: readFileSync(path, "base64"), mimeType: `image/${type.replace("jpg", "jpeg")}` }];
+  const images = pastedImagesIn(text).map((path): Content => {
+    const mimeType = `image/${extname(path).slice(1).replace("jpg", "jpeg")}`;
+    return { type: "image", data: readFileSync(path, "base64"), mimeType };
   });
   return [{ type: "text", text }, ...images];
 }

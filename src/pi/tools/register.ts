@@ -1,8 +1,11 @@
 // Pi loads this on every start, so it holds only what Pi must be told. The work is loaded on first use.
 import { type JsonObject, validateToolArguments } from "@earendil-works/pi-ai";
+import { type TObject, Type } from "typebox";
 import { Value } from "typebox/value";
 import { messageOf } from "../../core/failure.ts";
 import { load, once } from "../../core/lazy.ts";
+import { isRecord } from "../../core/setting-types.ts";
+import { jsonIn } from "../../core/text.ts";
 import { TOOLS, type ToolName } from "../../tasks/schemas.ts";
 import type { Host } from "../host.ts";
 import { renderBody, renderTitle } from "./cards.ts";
@@ -46,7 +49,7 @@ function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolb
     // Pi's own refusal has no error code and repeats the whole input, so ours rides past its check on blank arguments.
     prepareArguments(args) {
       try {
-        const call = { type: "toolCall" as const, id: "", name, arguments: args as JsonObject };
+        const call = { type: "toolCall" as const, id: "", name, arguments: tidied(args, parameters) as JsonObject };
         return validateToolArguments({ name, description, parameters }, call);
       } catch (error) {
         const faults = messageOf(error)
@@ -60,6 +63,18 @@ function registerTool({ pi }: Host, name: ToolName, toolbox: () => Promise<Toolb
     renderCall: (args, theme, context) => renderTitle(name, args, theme, context),
     renderResult: renderBody,
   });
+}
+
+/** Models fill a parameter that they do not want with `""`, and write a list or an object as JSON text. */
+function tidied(args: unknown, { properties, required }: TObject): unknown {
+  if (!isRecord(args)) return args;
+  const given = Object.entries(args).filter(([name, value]) => value !== "" || required?.includes(name));
+  return Object.fromEntries(
+    given.map(([name, value]) => {
+      const isNested = Type.IsArray(properties[name]) || name === "schema";
+      return [name, (isNested && typeof value === "string" && /^\s*[[{]/.test(value) && jsonIn(value)) || value];
+    }),
+  );
 }
 
 /** pi-scraper's model-adapter protocol. Either extension may load first, so we both announce and answer. */

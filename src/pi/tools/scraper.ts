@@ -10,7 +10,7 @@ export interface ScraperRequest {
   input: string;
   prompt?: string;
   schema?: Record<string, unknown>;
-  options?: { sentences?: number; bullets?: number };
+  options?: { sentences?: number; bullets?: number; sentenceCount?: number; bulletCount?: number };
 }
 
 /** Serves one request from pi-scraper, which expects a failure to be thrown. */
@@ -38,6 +38,9 @@ export async function runForScraper(host: Host, toolbox: Toolbox, request: Scrap
 function argumentsOf({ task, input: content, prompt, schema = {}, options }: ScraperRequest): Arguments<"gemini_ask"> {
   if (task === "extract") return { task, content, prompt, schema };
   if (task !== "summarize") throw new Error(`The Gemini adapter can summarize and extract, but not "${task}".`);
-  const lengths = { sentenceCount: options?.sentences, bulletCount: options?.bullets };
+  const lengths = {
+    sentenceCount: options?.sentences ?? options?.sentenceCount,
+    bulletCount: options?.bullets ?? options?.bulletCount,
+  };
   return { task, content, prompt, ...lengths, maxSourceCharacters: Number.POSITIVE_INFINITY };
 }

@@ -131,7 +131,11 @@ export class Toolbox {
         : "\nYes also allows later calls, until /gemini-config permissions tools filesystemRead off.";
     const message = `gemini_analyze would send Google: ${clip(oneLine(paths.join(", ")), 500)}${scope}`;
     const isAllowed = await ctx.ui.confirm("Send local files to Gemini?", message, { signal });
-    if (isAllowed && grant === false) await saveGrant(this.#host.system, "toolsPolicy", "filesystemRead", true);
+    if (isAllowed && grant === false) {
+      await saveGrant(this.#host.system, "toolsPolicy", "filesystemRead", true).catch((error: unknown) =>
+        this.#host.say(messageOf(error), "warning"),
+      );
+    }
     return isAllowed;
   }
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Grounding } from "../../../core/events.ts";
 import { liftMarkers } from "../../../core/markers.ts";
 import { isRecord } from "../../../core/setting-types.ts";
+import { jsonIn } from "../../../core/text.ts";
 import type { System } from "../../../system/system.ts";
 import { dataFolders } from "./sign-in.ts";
 
@@ -54,9 +55,7 @@ export function readTail(path: string, maxBytes: number): { text: string; isCut:
 export function readTranscript(folder: string): Step[] | undefined {
   const path = join(folder, ".system_generated", "logs", "transcript_full.jsonl");
   const lines = orNothing(() => readTail(path, TRANSCRIPT_TAIL_BYTES).text.split("\n"));
-  const steps = lines
-    .flatMap((line) => orNothing<unknown>(() => [JSON.parse(line)]))
-    .filter((step): step is Step => isRecord(step) && "step_index" in step);
+  const steps = lines.map(jsonIn).filter((step): step is Step => isRecord(step) && "step_index" in step);
   return steps.length > 0 ? steps : undefined;
 }
 
