@@ -8,6 +8,9 @@ import { Lines } from "./lines.ts";
 import type { ChatRequest, Parts, Reply } from "./request.ts";
 import { Turn } from "./turn.ts";
 
+/** A side call that comes back later than this is rebuilt in a new process. */
+const PARKED_SIDE_CALL_MS = 20_000;
+
 /** One Pi session's chat with one back end. It owns a process, which it ends when it has been idle for long. */
 export class Conversation {
   readonly lines: Lines;
@@ -55,7 +58,7 @@ export class Conversation {
 
   /** Starts the process ahead of the first prompt. */
   warm(model: string): Promise<Agent> {
-    this.#expireLater();
+    if (!this.#parts.host.isSideCall) this.#expireLater();
     return this.lines.warm(new AccountOrder(this.#parts.machine, this.#parts.backend, model).current, model);
   }
 
@@ -97,13 +100,15 @@ export class Conversation {
   }
 
   #expireLater(): void {
+    const { idleTtlMs } = this.#parts.machine.settings.current;
+    const limitMs = this.#parts.host.isSideCall ? Math.min(idleTtlMs, PARKED_SIDE_CALL_MS) : idleTtlMs;
     clearTimeout(this.#idleTimer);
-    this.#idleTimer = setTimeout(() => {
-      // A side call that was handed a tool call may never come back, and nothing else would say so.
-      const isAbandoned = this.#parts.host.isSideCall && this.#turn?.heldCallId !== undefined;
-      const isBusy = (this.#turn !== undefined && !isAbandoned) || this.lines.current?.work.isBusy;
-      if (isBusy) this.#expireLater();
-      else void this.close();
-    }, this.#parts.machine.settings.current.idleTtlMs).unref();
+    this.#idleTimer = setTimeout(() => (this.#isBusy() ? this.#expireLater() : this.close()), limitMs).unref();
+  }
+
+  #isBusy(): boolean {
+    // A side call that was handed a tool call may never come back, and nothing else would say so.
+    const isAbandoned = this.#parts.host.isSideCall && this.#turn?.heldCallId !== undefined;
+    return (this.#turn !== undefined && !isAbandoned) || this.lines.current?.work.isBusy === true;
   }
 }

@@ -1,3 +1,4 @@
+import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
 import { getBuiltinModels } from "@earendil-works/pi-ai/providers/all";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/failure.ts";
@@ -41,6 +42,7 @@ export const googleModels = once(() => new Map(getBuiltinModels("google").map((m
 
 export function createHost(pi: ExtensionAPI): Host {
   let context: ExtensionContext | undefined;
+  let sessionId: string | undefined;
   const unsaid: [string, Level][] = [];
   const closers: (() => unknown)[] = [];
 
@@ -58,17 +60,30 @@ export function createHost(pi: ExtensionAPI): Host {
     for (const problem of problems) if (!reported.includes(problem)) say(`pi-gemini settings: ${problem}`, "warning");
     reported = problems;
   };
+  const close = once(async (): Promise<void> => {
+    await Promise.allSettled(closers.map(async (close) => close()));
+    context = undefined;
+    system.store.close();
+  });
+  // Pi's SDK starts a session with no event unless it binds its extensions, and ends it with none at all.
+  const learnId = (_event: unknown, ctx: ExtensionContext): void => {
+    if (sessionId === undefined) closers.push(registerSessionResourceCleanup(onDisposal));
+    sessionId = ctx.sessionManager.getSessionId();
+  };
+  const onDisposal = (id?: string): void => {
+    if (id !== sessionId) return;
+    context = undefined;
+    void close();
+  };
+  pi.on("session_start", learnId);
+  pi.on("before_agent_start", learnId);
   pi.on("before_agent_start", sayNewProblems);
   pi.on("session_start", (_event, ctx) => {
     context = ctx;
     sayNewProblems();
     for (const [text, level] of unsaid.splice(0)) say(text, level);
   });
-  pi.on("session_shutdown", async () => {
-    await Promise.allSettled(closers.map(async (close) => close()));
-    context = undefined;
-    system.store.close();
-  });
+  pi.on("session_shutdown", close);
 
   return {
     pi,

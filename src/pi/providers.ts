@@ -5,6 +5,7 @@ import type { Chats } from "./chat/chats.ts";
 import type { Host } from "./host.ts";
 import { savedDefaults } from "./manifests.ts";
 import { isOurs, modelConfigs, type Provider } from "./model-list.ts";
+import { joinSwitchboard } from "./switchboard.ts";
 
 const NAMES: Record<Provider, string> = { "gemini-acp": "Gemini CLI", antigravity: "Antigravity" };
 
@@ -16,6 +17,7 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
     loading ??= load(() => import("./chat/chats.ts")).then(({ openChats }) => openChats(host, register));
     return loading;
   };
+  const chatsOf = joinSwitchboard(host, chats);
 
   function register(provider: Provider): void {
     const defaults = savedDefaults(provider);
@@ -33,7 +35,7 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
       streamSimple: (model, context, options = {}) =>
         lazyStream(model, async () => {
           const stream = createAssistantMessageEventStream();
-          void (await chats()).answer({ provider, model, context, options, stream });
+          void (await chatsOf(options.sessionId)).answer({ provider, model, context, options, stream });
           return stream;
         }),
     });

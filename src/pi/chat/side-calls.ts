@@ -12,7 +12,7 @@ export class SideCalls {
   readonly #startBridge: () => Promise<Bridge>;
   readonly #open = new Set<Conversation>();
   readonly #limited = new Set<Promise<void>>();
-  readonly #closing = new AbortController();
+  #closing = new AbortController();
 
   constructor(startBridge: () => Promise<Bridge>) {
     this.#startBridge = startBridge;
@@ -47,6 +47,8 @@ export class SideCalls {
 
   async close(): Promise<void> {
     this.#closing.abort();
+    // An extension that shuts down after us may still want a summary.
+    this.#closing = new AbortController();
     await Promise.all([...this.#open].map((conversation) => conversation.close()));
   }
 }
