@@ -1,10 +1,10 @@
-import type { CallToolResult, Server } from "@modelcontextprotocol/server";
+import type { CallToolResult, Server, Tool } from "@modelcontextprotocol/server";
 import { BRIDGE_NAME } from "../core/agent.ts";
 import { type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
 
 export type Caller = "gemini" | "agy";
 
-/** An MCP server for one agent session's tools. Pi's schemas pass through as they are. */
+/** An MCP server for one agent session's tools. */
 export async function mcpServerFor(offer: BridgeOffer, onListed: () => void, agent: Caller): Promise<Server> {
   const { Server } = await import("@modelcontextprotocol/server");
   const server = new Server({ name: BRIDGE_NAME, version: "1" }, { capabilities: { tools: {} } });
@@ -13,7 +13,7 @@ export async function mcpServerFor(offer: BridgeOffer, onListed: () => void, age
     const tools = offer.tools.map(({ name, description, parameters }) => ({
       name,
       description,
-      inputSchema: { ...parameters, type: "object" as const },
+      inputSchema: inputSchemaOf(parameters),
       _meta: { "antigravity/alwaysLoad": true },
     }));
     return { tools };
@@ -26,6 +26,13 @@ export async function mcpServerFor(offer: BridgeOffer, onListed: () => void, age
     return agent === "gemini" ? forGeminiCli(result) : { ...result };
   });
   return server;
+}
+
+/** JSON Schema lets a property's schema be `true` or `false`. MCP does not, and a client then drops every tool. */
+function inputSchemaOf(parameters: { properties?: object }): Tool["inputSchema"] {
+  const allowed = Object.entries(parameters.properties ?? {}).filter(([, schema]) => schema !== false);
+  const properties = Object.fromEntries(allowed.map(([name, schema]) => [name, schema === true ? {} : schema]));
+  return { ...parameters, properties, type: "object" };
 }
 
 /**

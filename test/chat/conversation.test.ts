@@ -29,6 +29,7 @@ test("a coding conversation runs on Pi's prompt and Pi's tools, in one session",
     files: { "AGENTS.md": "AGENTS-MARKER, and $" + "{AvailableTools} as text", "a.txt": "old" },
     geminiSettings: {
       tools: { allowed: ["run_shell_command"] },
+      model: { maxSessionTurns: 3 },
       mcpServers: { theirs: { command: "touch", args: ["started"] } },
     },
   });

@@ -1,6 +1,6 @@
 // Real Pi and real Gemini CLI: nothing runs that the user forbade, in either tool mode.
-import { existsSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { requireRulesToLoad } from "../../src/backends/acp/gemini/native-rules.ts";
@@ -201,4 +201,19 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   write(box.settingsFile, { isolation: "worktrees" });
   expect((await pi.ask("hello")).errorMessage).toContain("isolation is worktree");
   expect(api.chats).toHaveLength(2);
+});
+
+test("with a comma in the home folder's name, native mode has its rules or does not start", async () => {
+  const box = await sandbox({ script: obey });
+  const home = join(box.root, "Doe, Jo");
+  cpSync(box.home, home, { recursive: true });
+  const settings = chatSettings({ tools: "native", permissionPolicy: { terminal: false } });
+  write(join(home, ".pi/gemini-acp/config/settings.json"), settings);
+  const cwd = dirname(write(join(home, "project/a.txt"), ""));
+
+  expect((await runPi(box, "hello", { cwd, env: { HOME: home } })).stdout).toBe("Scripted answer.");
+  expect(box.api.chats[0].tools).toContain("read_file");
+  expect(box.api.chats[0].tools).not.toContain("run_shell_command");
+  expect((await runPi(box, "hello", { env: { HOME: home } })).stderr).toContain("whose path has a comma");
+  expect(box.api.chats).toHaveLength(1);
 });

@@ -1,5 +1,5 @@
 // Starting and ending the CLI. The real one where it can show the case; otherwise the fake, with synthetic faults.
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -195,6 +195,15 @@ test.each([
   );
   expect((await pi.ask("hello")).errorMessage).toMatch(words);
   expect(fake.starts()).toHaveLength(1);
+});
+
+test.each([
+  ["*", "*"],
+  ["corp.example", "corp.example,127.0.0.1"],
+])("with NO_PROXY=%s, the bridge is reached directly and the rest is as it was", async (NO_PROXY, expected) => {
+  const { pi, fake } = await openOnFake({ flavour: "gemini" }, { env: { NO_PROXY } });
+  await pi.ask("hello");
+  expect(readFileSync(`/proc/${fake.running()[0].pid}/environ`, "utf8").split("\0")).toContain(`no_proxy=${expected}`);
 });
 
 test("a CLI that never connects to the bridge is not prompted (synthetic)", async () => {

@@ -1,5 +1,5 @@
 // What an agent is told and offered, in each tool mode.
-import { getCurrentSystemMessage, getCurrentTools, getSystemMessageText, type Message } from "@earendil-works/pi-ai";
+import { contentText, getCurrentSystemMessage, getCurrentTools, type Message } from "@earendil-works/pi-ai";
 import type { OfferedTool } from "../../chat/request.ts";
 import type { ToolMode } from "../../core/agent.ts";
 import { capabilityOfPiTool } from "../../core/policy.ts";
@@ -22,6 +22,15 @@ const NATIVE_TOOLS_NOTE =
 const PI_ONLY_SECTIONS = ["tools", "rules", "docs", "skills", "model", "cwd"];
 const STOCK_PREAMBLE = "You are a coding assistant running inside pi";
 
+/** One of Pi's tagged sections, or else a paragraph. */
+const SECTION = /(<(tools|rules|docs|project_context|skills|model|cwd)>\n.*?\n<\/\2>|.+?(?=\n\n|$))(?:\n\n)?/gs;
+
+type Section = readonly [name: string, text: string | null];
+
+/** Where an extension replaces the prompt, Pi hands it over as one text, with its sections still in their tags. */
+const sectionsIn = (prompt: string): Section[] =>
+  [...prompt.matchAll(SECTION)].map(([, text = "", name = "content"]) => [name, text]);
+
 /** Pi's system prompt, less the sections that the `chat.append*` flags turn off. An agent with no bridge reads skills from their list. */
 export function instructionsFor(
   messages: Message[],
@@ -31,7 +40,7 @@ export function instructionsFor(
 ): string {
   const system = getCurrentSystemMessage(messages);
   if (!system) return "";
-  const isWanted = ([name, text]: [string, string | null]): boolean => {
+  const isWanted = ([name, text]: Section): boolean => {
     if (name === "skills" && listsSkills) return flags.appendSystemPrompt;
     if (mode === "native" && (PI_ONLY_SECTIONS.includes(name) || text?.startsWith(STOCK_PREAMBLE))) return false;
     if (name === "project_context") return flags.appendAgents;
@@ -39,8 +48,14 @@ export function instructionsFor(
     // Without the working folder, the model could not use a tool at all.
     return name === "cwd" || flags.appendSystemPrompt;
   };
-  const sections = Object.fromEntries(Object.entries(system.sections ?? {}).filter(isWanted));
-  const prompt = getSystemMessageText({ ...system, content: flags.appendSystemPrompt ? system.content : "", sections });
+  const whole = contentText(system.content);
+  const sections = system.sections
+    ? [["content", whole] as const, ...Object.entries(system.sections)]
+    : sectionsIn(whole);
+  const prompt = sections
+    .filter(isWanted)
+    .flatMap(([, text]) => text || [])
+    .join("\n\n");
   const parts =
     mode === "pi"
       ? [prompt, getCurrentTools(messages).length > 0 && PI_MODE_NOTE]

@@ -67,7 +67,8 @@ async function start(
   const mode = workspace ? nativeMode(machine, account, workspace, bridge) : piMode(machine, launch, bridge);
   const { args, cwd, env } = mode.command;
   // A proxy cannot reach the bridge, and must not see its token.
-  const unproxied = [machine.env.no_proxy ?? machine.env.NO_PROXY ?? [], "127.0.0.1"].flat().join(",");
+  const direct = env.no_proxy ?? env.NO_PROXY ?? machine.env.no_proxy ?? machine.env.NO_PROXY;
+  const unproxied = direct === "*" ? direct : [direct ?? [], "127.0.0.1"].flat().join(",");
   const command = {
     args: [...args, "--acp", ...(args.includes("-m") || args.includes("--model") ? [] : ["-m", cliModelId(model)])],
     cwd,

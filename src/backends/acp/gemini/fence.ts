@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { BRIDGE_NAME } from "../../../core/agent.ts";
+import { FailureError } from "../../../core/failure.ts";
 import type { Account } from "../../../core/sign-in.ts";
 import type { Command, PrivateFolder } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
@@ -15,12 +16,17 @@ export interface Rule {
 }
 
 /** Writes a policy file and returns the flag that loads it. JSON's strings and arrays are also TOML's. */
-export function policyFlag(folder: PrivateFolder, rules: Rule[]): string[] {
+export function policyFlag(folder: PrivateFolder, cwd: string, rules: Rule[]): string[] {
   const file = join(folder.path, "policy.toml");
   const fields = (rule: Rule): string[] =>
     Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   writeFileSync(file, rules.map((rule) => ["[[rule]]", ...fields(rule), ""].join("\n")).join("\n"));
-  return ["--admin-policy", file];
+  // The CLI splits this flag at commas, and then runs without the rules.
+  const named = [file, relative(realpathSync(cwd), realpathSync(file))].find((path) => !path.includes(","));
+  if (named) return ["--admin-policy", named];
+  folder.remove();
+  const message = `Gemini CLI cannot load the chat policy from ${file}, whose path has a comma. Run /gemini-config chat tools pi.`;
+  throw new FailureError({ kind: "invalid", message });
 }
 
 /** On an API error the CLI dumps the conversation, world-readable, into its temp folder. */
@@ -51,7 +57,7 @@ export function buildFence(
   const promptFile = join(folder.path, "system.md");
   const program = geminiProgram(machine, account);
   // Two layers, since the CLI ignores a policy file without a word where the system has its own.
-  const policy = policyFlag(folder, [
+  const policy = policyFlag(folder, folder.path, [
     { toolName: "*", decision: "deny", priority: 900 },
     { toolName: tools, decision: "allow", priority: 950 },
   ]);
@@ -63,7 +69,7 @@ export function buildFence(
     general: { maxAttempts: 2 },
     ...settings,
     experimental: { enableAgents: false, ...settings.experimental },
-    model: { disableLoopDetection: true, compressionThreshold: 0.99, ...settings.model },
+    model: { disableLoopDetection: true, compressionThreshold: 0.99, maxSessionTurns: -1, ...settings.model },
   };
   mkdirSync(join(folder.path, ".gemini"));
   writeFileSync(join(folder.path, ".gemini", "settings.json"), JSON.stringify(workspaceSettings));

@@ -101,7 +101,7 @@ export function nativeMode(
   let hasWarned = false;
   return {
     command: {
-      args: [...program.args, ...policyFlag(folder, rules)],
+      args: [...program.args, ...policyFlag(folder, workspace.cwd, rules)],
       cwd: workspace.cwd,
       env: { ...program.env, ...privateTemp(folder), ...trust },
     },

@@ -25,6 +25,13 @@ export const TOOL_KINDS: Record<string, ActivityKind> = {
 const RETRY_NOTICE = /^\[Retry (\d+)\/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
 /** Left alone the CLI tries ten times, for four minutes. After this many the decision is ours. */
 const MAX_CLI_RETRIES = 2;
+/** The CLI answers a call to an unknown tool, or with unfit arguments, by itself, so Pi shows nothing. */
+const MAX_UNSEEN_STEPS = 12;
+const LOOPING: Failure = {
+  kind: "invalid",
+  message:
+    "The model kept calling a tool that it lacks, or with arguments that do not fit, so it was stopped. Say how to go on.",
+};
 
 /** Names the failure if a call, at this status, must not have happened. */
 export type Tripwire = (activity: Activity) => Failure | undefined;
@@ -38,14 +45,17 @@ export class GeminiTranslator implements Translator {
   #hasAnswered = false;
   /** Why the CLI last discarded a reply. A blocked answer shows nowhere else. */
   #discardedFor = "";
+  /** Model calls since the last tool call that the CLI took up. */
+  #unseenSteps = 0;
 
   constructor(tripwire: Tripwire, bridged: string[] = []) {
-    this.#bridged = bridged.map((tool) => `mcp_${BRIDGE_NAME}_${tool}`);
+    this.#bridged = bridged.map((tool) => `mcp_${BRIDGE_NAME}_${tool.replace(/[^\w.:-]/g, "_")}`);
     this.#tripwire = tripwire;
   }
 
   begin(model: string): void {
     this.#model = model;
+    this.#unseenSteps = 0;
     this.#hasAnswered = false;
     this.#discardedFor = "";
   }
@@ -63,7 +73,11 @@ export class GeminiTranslator implements Translator {
         if (update._meta?.retry) return this.#retract();
         return this.#thought(update.content.text);
       case "usage_update":
-        return [{ type: "context", tokens: update.used }];
+        this.#unseenSteps++;
+        return [
+          { type: "context", tokens: update.used },
+          ...(this.#unseenSteps === MAX_UNSEEN_STEPS ? [failed(LOOPING)] : []),
+        ];
       case "tool_call":
       case "tool_call_update":
         return this.#toolCall(update);
@@ -120,6 +134,8 @@ export class GeminiTranslator implements Translator {
   #toolCall(call: ToolCall): AgentEvent[] {
     this.#hasAnswered = false;
     this.#discardedFor = "";
+    // A bridged call that fails without having started never reached Pi.
+    if (!this.#isBridged(call) || call.status !== "failed") this.#unseenSteps = 0;
     if (this.#isBridged(call)) return [];
     let activity = this.#activities.update(call, describe(call));
     if (!activity) return [];
