@@ -1,4 +1,5 @@
-// Fails on an import against the direction drawn in docs/architecture.md. Biome checks for cycles.
+// Fails on an import against the direction drawn in docs/architecture.md, and on an export that nothing uses.
+// Biome checks for cycles, and tsc for what is unused within a file.
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
@@ -30,6 +31,17 @@ function violations(file: string): string[] {
     .map((specifier) => `${file}: ${layer} may not import ${specifier}`);
 }
 
-const found = globSync("src/**/*.ts").flatMap(violations);
-console.log(found.join("\n") || "Imports run in the right direction.");
+const WORDS = new Map(
+  globSync("{src,test,bench,scripts}/**/*.ts").map((file) => [file, new Set(readFileSync(file, "utf8").match(/\w+/g))]),
+);
+
+function unusedExports(file: string): string[] {
+  const exported = readFileSync(file, "utf8").matchAll(/^export (?:async |abstract )?(?:function|const|class) (\w+)/gm);
+  return [...exported]
+    .filter(([, name = ""]) => ![...WORDS].some(([other, words]) => other !== file && words.has(name)))
+    .map(([, name]) => `${file}: no other file uses ${name}`);
+}
+
+const found = globSync("src/**/*.ts").flatMap((file) => [...violations(file), ...unusedExports(file)]);
+console.log(found.join("\n") || "Imports run in the right direction, and every export is used.");
 process.exitCode = found.length > 0 ? 1 : 0;

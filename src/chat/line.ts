@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { within } from "../core/abort.ts";
 import type { AgentSession, Question, SessionHost } from "../core/agent.ts";
 import { type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
 import type { Activity, AgentEvent } from "../core/events.ts";
@@ -170,10 +171,8 @@ export class Line implements SessionHost {
   /** An MCP server that fails to connect is skipped in silence, which would leave the model with no tools at all. */
   async #requireBridge(listed: Promise<void>): Promise<void> {
     const { backend, machine } = this.#parts;
-    const late = Promise.withResolvers<void>();
-    const timer = setTimeout(late.resolve, Math.min(BRIDGE_WAIT_MS, machine.settings.current.startupTimeoutMs));
-    await Promise.race([listed, late.promise, this.agent.process.closed]);
-    clearTimeout(timer);
+    const limitMs = Math.min(BRIDGE_WAIT_MS, machine.settings.current.startupTimeoutMs);
+    await within(limitMs, Promise.race([listed, this.agent.process.closed]));
     // If the process has died, the next request says how.
     if (!this.isBridgeMissing || !this.agent.process.isAlive) return;
     this.session.release();

@@ -1,7 +1,6 @@
 // Fits what is sent to an agent within the user's budget and the agent's own limit.
 
-import type { Activity, Content } from "../core/events.ts";
-import { textsOf } from "../core/events.ts";
+import { type Activity, type Content, textsOf } from "../core/events.ts";
 import { FailureError } from "../core/failure.ts";
 import { plural } from "../core/text.ts";
 import { replay, shorten } from "./replay.ts";

@@ -1,3 +1,4 @@
+import { within } from "../core/abort.ts";
 import { type BridgeOffer, type ToolResult, type ToolSpec, toolError } from "../core/bridge.ts";
 
 const WAIT: ToolSpec = {
@@ -31,10 +32,7 @@ export class TicketedOffer implements BridgeOffer {
     if (!running) return toolError(`There is no open ticket ${ticket}.`);
     this.#pending.set(ticket, running);
 
-    const late = Promise.withResolvers<undefined>();
-    const timer = setTimeout(() => late.resolve(undefined), this.#limitMs).unref();
-    const result = await Promise.race([running, late.promise]);
-    clearTimeout(timer);
+    const result = await within(this.#limitMs, running);
     if (result) {
       this.#pending.delete(ticket);
       return result;

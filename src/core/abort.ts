@@ -20,3 +20,11 @@ export function withDeadline(signal: AbortSignal | undefined, ms: number): Abort
   setTimeout(() => deadline.abort(), ms).unref();
   return anyOf(signal, deadline.signal);
 }
+
+/** Stops waiting for `work` after `ms`, and resolves to `undefined`. */
+export function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, undefined).unref();
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

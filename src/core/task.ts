@@ -1,5 +1,4 @@
-import type { AgentEvent, Content, Grounding, Usage } from "./events.ts";
-import { textsOf } from "./events.ts";
+import { type AgentEvent, type Content, type Grounding, textsOf, type Usage } from "./events.ts";
 import type { Failure } from "./failure.ts";
 import type { Account, Issuer, Readiness, SignIn } from "./sign-in.ts";
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { lock } from "proper-lockfile";
 import { messageOf } from "../core/failure.ts";
 import { SETTINGS, type SettingName } from "../core/settings.ts";
 import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 import { withValue } from "./jsonc-edit.ts";
+import { withLock } from "./lock.ts";
 
 /** The version of the file's format. A file without one is version 1. */
 const FORMAT_VERSION = 1;
@@ -13,13 +13,7 @@ const FORMAT_VERSION = 1;
 /** Edits the file in place, under a lock, keeping comments and unknown keys. A broken file is left alone. */
 export async function editSettings(path: string, changes: () => Partial<Record<SettingName, unknown>>): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const release = await lock(path, {
-    realpath: false,
-    retries: { retries: 600, minTimeout: 10, maxTimeout: 100, randomize: true },
-    // The default throws from a timer, which would take Pi down.
-    onCompromised: () => {},
-  });
-  try {
+  await withLock(path, async () => {
     // Renaming over a link would cut the file loose from the user's dotfiles.
     const target = existsSync(path) ? await realpath(path) : path;
     let source = existsSync(target) ? new TextDecoder().decode(await readFile(target)) : "";
@@ -35,9 +29,7 @@ export async function editSettings(path: string, changes: () => Partial<Record<S
     }
     await writeFile(`${target}.new`, source, { mode: 0o600, flush: true });
     await rename(`${target}.new`, target);
-  } catch (error) {
+  }).catch((error: unknown) => {
     throw new Error(`Nothing was saved. ${messageOf(error)}`);
-  } finally {
-    await release();
-  }
+  });
 }

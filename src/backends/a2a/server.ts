@@ -8,6 +8,7 @@ import { FailureError } from "../../core/failure.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Account, Readiness } from "../../core/sign-in.ts";
 import { clip, oneLine } from "../../core/text.ts";
+import { withLock } from "../../system/lock.ts";
 import type { Machine } from "../../system/machine.ts";
 import { claimAgentSlot } from "../../system/nesting.ts";
 import { whyDisabled } from "../acp/gemini/profile.ts";
@@ -71,7 +72,8 @@ export class A2aServer {
   async start(): Promise<Address> {
     const { gap } = this.glance();
     if (gap) throw new FailureError({ kind: "missing", message: gap });
-    const address = (await this.find()) ?? (await this.#launchAlone());
+    const findOrLaunch = async (): Promise<Address> => (await this.find()) ?? this.#launch();
+    const address = (await this.find()) ?? (await withLock(this.#addressFile, findOrLaunch));
     if (address.fingerprint === this.#fingerprint()) return address;
     throw new FailureError({ kind: "auth", message: OTHER_SIGN_IN });
   }
@@ -80,17 +82,6 @@ export class A2aServer {
   async stop(): Promise<boolean> {
     const address = await this.find();
     return address !== undefined && !(await knock(address, "POST", "stop"));
-  }
-
-  async #launchAlone(): Promise<Address> {
-    const { lock } = await import("proper-lockfile");
-    const retries = { retries: 600, minTimeout: POLL_MS, maxTimeout: 250 };
-    const release = await lock(this.#addressFile, { realpath: false, retries, onCompromised: () => {} });
-    try {
-      return (await this.find()) ?? (await this.#launch());
-    } finally {
-      await release();
-    }
   }
 
   async #launch(): Promise<Address> {

@@ -1,4 +1,5 @@
 import type { AnyMessage, ClientConnection } from "@agentclientprotocol/sdk";
+import { within } from "../../core/abort.ts";
 import { CANCELLED, type Failure, FailureError, messageOf } from "../../core/failure.ts";
 import { oneAtATime } from "../../core/lazy.ts";
 import { isRecord } from "../../core/setting-types.ts";
@@ -173,7 +174,7 @@ export class Connection {
         });
         const drained = new Promise((resolve) => frames.once("close", resolve));
         exited.then(async (ending) => {
-          await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, DRAIN_MS).unref())]);
+          await within(DRAIN_MS, drained);
           // Lets a last response reach its caller.
           setImmediate(() => this.close(this.#died(ending)));
         });

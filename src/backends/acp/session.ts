@@ -22,6 +22,9 @@ export interface Translator {
   breakOff?(): Failure | undefined;
 }
 
+/** Names the failure if a call, at this status, must not have happened. */
+export type Tripwire = (activity: Activity) => Failure | undefined;
+
 /** What differs between the programs at the level of a session. */
 export interface Dialect {
   translator: Translator;

@@ -1,8 +1,8 @@
 import { addAbortListener } from "node:events";
-import { unlessAborted } from "../../core/abort.ts";
 import { classifyApiError } from "../../core/api-errors.ts";
 import type { Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
+import { Slots } from "../../core/slots.ts";
 import { type Job, type Task, type TaskBackend, textOf } from "../../core/task.ts";
 import { oneLine, tail } from "../../core/text.ts";
 import type { Child } from "../../system/children.ts";
@@ -29,7 +29,7 @@ const asText = (prompt: string): string => prompt.replace(/(?<!\\)@/g, "\\@").re
 /** One Gemini CLI process for each task. */
 export class CliBackend extends GeminiCliBackend implements TaskBackend {
   readonly route = "cli";
-  readonly #runs = new Set<Promise<unknown>>();
+  readonly #slots = new Slots(MAX_RUNS);
 
   declines(task: Task): string | undefined {
     if (task.content.some((part) => part.type !== "text")) {
@@ -41,15 +41,12 @@ export class CliBackend extends GeminiCliBackend implements TaskBackend {
   }
 
   async run(job: Job): Promise<void> {
-    while (this.#runs.size >= MAX_RUNS) await unlessAborted(Promise.race(this.#runs), job.signal);
-    const work = this.#runOnce(job);
-    const run: Promise<unknown> = work.catch(() => {}).then(() => this.#runs.delete(run));
-    this.#runs.add(run);
-    await work;
+    const giveBack = await this.#slots.take(job.signal);
+    await this.#runOnce(job).finally(giveBack);
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.#runs);
+  close(): Promise<void> {
+    return this.#slots.allFree();
   }
 
   async #runOnce(job: Job): Promise<void> {

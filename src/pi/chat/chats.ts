@@ -46,7 +46,7 @@ export class Chats {
   skills: Skill[] = [];
   readonly #host: Host;
   readonly #discovery: Discovery;
-  readonly #sideCalls = new SideCalls(startBridge);
+  readonly #sideCalls = new SideCalls();
   readonly #said = new Set<string>();
 
   constructor(host: Host, machine: Machine, register: (provider: Provider) => void) {

@@ -1,22 +1,17 @@
+import { startBridge } from "../../bridge/server.ts";
 import { Conversation } from "../../chat/conversation.ts";
 import type { ChatRequest, Parts, Reply } from "../../chat/request.ts";
-import { anyOf, unlessAborted } from "../../core/abort.ts";
-import type { Bridge } from "../../core/bridge.ts";
-import { CANCELLED } from "../../core/failure.ts";
+import { anyOf } from "../../core/abort.ts";
+import { Slots } from "../../core/slots.ts";
 
 /** Each is a process of 240 MB. A call that brings tools is not held back, since it may be waiting for another. */
 const MAX_AT_ONCE = 2;
 
 /** Summaries and other extensions' calls. Each gets a conversation and a process of its own. */
 export class SideCalls {
-  readonly #startBridge: () => Promise<Bridge>;
   readonly #open = new Set<Conversation>();
-  readonly #limited = new Set<Promise<void>>();
+  readonly #slots = new Slots(MAX_AT_ONCE);
   #closing = new AbortController();
-
-  constructor(startBridge: () => Promise<Bridge>) {
-    this.#startBridge = startBridge;
-  }
 
   async answer(parts: Parts, request: ChatRequest, reply: Reply): Promise<void> {
     // A call finds its conversation again only by the id of the tool call that it was handed.
@@ -24,24 +19,17 @@ export class SideCalls {
     const parked = result && [...this.#open].find(({ turn }) => turn?.heldCallId === result.callId);
     if (parked) return parked.answer(request, reply);
 
-    const isLimited = request.tools("pi").length === 0;
     const signal = anyOf(this.#closing.signal, request.signal);
-    while (isLimited && this.#limited.size >= MAX_AT_ONCE && !signal.aborted) {
-      await unlessAborted(Promise.race(this.#limited), signal).catch(() => {});
-    }
-    if (signal.aborted) return reply.end({ type: "failed", failure: CANCELLED, hadSideEffects: false });
-    this.start(parts, isLimited).answer(request, reply);
+    const giveBack = request.tools("pi").length === 0 ? await this.#slots.take(signal) : undefined;
+    this.start(parts, giveBack).answer({ ...request, signal }, reply);
   }
 
-  start(parts: Parts, isLimited = false): Conversation {
-    const { promise: closed, resolve } = Promise.withResolvers<void>();
-    const conversation: Conversation = new Conversation(parts, this.#startBridge, () => {
+  start(parts: Parts, onClosed?: () => void): Conversation {
+    const conversation: Conversation = new Conversation(parts, startBridge, () => {
       this.#open.delete(conversation);
-      this.#limited.delete(closed);
-      resolve();
+      onClosed?.();
     });
     this.#open.add(conversation);
-    if (isLimited) this.#limited.add(closed);
     return conversation;
   }
 

@@ -9,7 +9,7 @@ export const STEERED_STOP = "steered";
 const CUT_SHORT = [EMPTY_STOP, STEERED_STOP];
 
 /** Pi adds fields of its own to content, which an agent's schema may reject, as Google does half a character. */
-export function toContent(content: string | readonly Content[]): Content[] {
+function toContent(content: string | readonly Content[]): Content[] {
   if (typeof content === "string") return toContent([{ type: "text", text: content }]);
   return content.flatMap((part): Content[] => {
     if (part.type === "image") return [{ type: "image", data: part.data, mimeType: part.mimeType }];

@@ -3,11 +3,11 @@ import { FailureError } from "../../../core/failure.ts";
 import { capabilityOfActivity } from "../../../core/policy.ts";
 import { isDenied } from "../../../system/denied-paths.ts";
 import type { Machine } from "../../../system/machine.ts";
+import type { Tripwire } from "../session.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
 import type { Family } from "./models.ts";
 import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
 import { AGY_ACCOUNT, agyFingerprint } from "./sign-in.ts";
-import type { AgyRules } from "./translator.ts";
 
 export function agyChatBackend(machine: Machine, onModels: (families: Family[]) => void): ChatBackend {
   return {
@@ -40,7 +40,7 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
 
 /** agy takes no deny rules from a client, and does not ask about what its own settings allow. */
 const tripwireFor =
-  (workspace: Workspace | undefined): AgyRules["tripwire"] =>
+  (workspace: Workspace | undefined): Tripwire =>
   ({ kind, tool, paths }) => {
     const capability = capabilityOfActivity(kind);
     const isForbidden =

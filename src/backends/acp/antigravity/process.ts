@@ -12,7 +12,7 @@ import { afterFailedStart, failureAhead, type Readiness, type SignIn } from "../
 import { clip, oneLine } from "../../../core/text.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { Connection, type Profile } from "../connection.ts";
-import { Session } from "../session.ts";
+import { Session, type Tripwire } from "../session.ts";
 import { AUTH_REQUIRED, type Opened, WIRE } from "../wire.ts";
 import { type Family, familiesOf, variantOf } from "./models.ts";
 import {
@@ -26,13 +26,13 @@ import {
   requireNoConsumerTier,
   SIGNED_OUT,
 } from "./sign-in.ts";
-import { type AgyRules, AgyTranslator } from "./translator.ts";
+import { AgyTranslator } from "./translator.ts";
 
 export interface AgyLaunch {
   /** An empty private folder is used where there is none. */
   cwd?: string;
   bridge?: BridgeAddress;
-  tripwire: AgyRules["tripwire"];
+  tripwire: Tripwire;
 }
 
 export interface AgyProcess extends AgentProcess {

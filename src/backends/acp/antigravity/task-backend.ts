@@ -5,11 +5,11 @@ import { type Failure, FailureError } from "../../../core/failure.ts";
 import { API_KEY_ROUTE, allowanceOf, type Readiness } from "../../../core/sign-in.ts";
 import { type Job, type Offer, type Task, type TaskBackend, textOf } from "../../../core/task.ts";
 import type { Machine } from "../../../system/machine.ts";
+import type { Tripwire } from "../session.ts";
 import { Pool, Worker } from "../workers.ts";
 import { conversationFolder, readTranscript, searchesIn } from "./disk.ts";
 import { type AgyProcess, MAX_PROMPT_BYTES, startAgy } from "./process.ts";
 import { AGY_ACCOUNT, agyFingerprint, glanceAtAgy, probeAgy } from "./sign-in.ts";
-import type { AgyRules } from "./translator.ts";
 
 const INSTRUCTIONS = {
   search: "Answer the request with search_web, and use no other tool.",
@@ -69,7 +69,7 @@ class AgyWorker extends Worker {
 
   constructor(machine: Machine, taskKind: Task["kind"]) {
     super(machine);
-    const tripwire: AgyRules["tripwire"] = ({ kind, tool }) =>
+    const tripwire: Tripwire = ({ kind, tool }) =>
       UNASKED[taskKind].includes(kind)
         ? undefined
         : { kind: "unfit", message: `agy ran ${tool} without asking, so it was stopped.` };

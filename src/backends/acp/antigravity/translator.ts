@@ -4,7 +4,7 @@ import { BANNED, CANCELLED, type Failure } from "../../../core/failure.ts";
 import { isRecord } from "../../../core/setting-types.ts";
 import { clip } from "../../../core/text.ts";
 import { Activities, type Description } from "../activities.ts";
-import type { Translator } from "../session.ts";
+import type { Translator, Tripwire } from "../session.ts";
 import type { Stopped, ToolCall, Update } from "../wire.ts";
 import { NoticeFilter } from "./notice-filter.ts";
 import { OUTPUT_LIMIT } from "./notices.ts";
@@ -38,11 +38,11 @@ const ACP_KINDS: Record<string, ActivityKind> = {
   fetch: "fetch",
 };
 
-export interface AgyRules {
+interface AgyRules {
   /** The tools on the bridge. Any other call with a name like theirs is somebody else's. */
   bridged: string[];
-  /** Names the failure if a call ran, unasked, that must not have. */
-  tripwire(activity: Activity): Failure | undefined;
+  /** Sees only the calls that ran unasked. */
+  tripwire: Tripwire;
   onBan(): void;
 }
 

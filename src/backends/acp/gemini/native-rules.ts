@@ -6,8 +6,9 @@ import type { Workspace } from "../../../core/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
 import { CAPABILITIES, type Capability, capabilityOfActivity, type Policy } from "../../../core/policy.ts";
 import { isDenied, isInside } from "../../../system/denied-paths.ts";
+import type { Tripwire } from "../session.ts";
 import type { Rule } from "./fence.ts";
-import { TOOL_KINDS, type Tripwire } from "./translator.ts";
+import { TOOL_KINDS } from "./translator.ts";
 
 const SYSTEM_POLICIES: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli/policies",

@@ -14,12 +14,12 @@ import { DAY_MS } from "../../../core/time.ts";
 import type { Command } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
 import type { Connection } from "../connection.ts";
+import type { Tripwire } from "../session.ts";
 import { type Opened, WIRE } from "../wire.ts";
 import { buildFence, policyFlag, privateTemp } from "./fence.ts";
 import { hasPolicies, nativeRules, nativeTripwire, requireRulesToLoad } from "./native-rules.ts";
 import { geminiProgram } from "./profile.ts";
 import { geminiFolder } from "./sign-in.ts";
-import type { Tripwire } from "./translator.ts";
 
 /** What differs between the two tool modes. */
 export interface Mode {

@@ -5,7 +5,7 @@ import { CANCELLED, type Failure, OVERFLOW } from "../../../core/failure.ts";
 import { currentModelId } from "../../../core/models.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import { Activities, type Description } from "../activities.ts";
-import type { Translator } from "../session.ts";
+import type { Translator, Tripwire } from "../session.ts";
 import type { Stopped, ToolCall, Update } from "../wire.ts";
 
 export const TOOL_KINDS: Record<string, ActivityKind> = {
@@ -32,9 +32,6 @@ const LOOPING: Failure = {
   message:
     "The model kept calling a tool that it lacks, or with arguments that do not fit, so it was stopped. Say how to go on.",
 };
-
-/** Names the failure if a call, at this status, must not have happened. */
-export type Tripwire = (activity: Activity) => Failure | undefined;
 
 export class GeminiTranslator implements Translator {
   readonly #activities = new Activities();
