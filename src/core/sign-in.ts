@@ -82,6 +82,9 @@ const UNSTARTED: Partial<Record<FailureKind, Readiness["state"]>> = {
   auth: "signed-out",
   refused: "signed-out",
   banned: "banned",
+  quota: "unconfirmed",
+  "rate-limit": "unconfirmed",
+  transient: "unconfirmed",
 };
 
 /** Corrects what a check found by how the program then failed to start. */

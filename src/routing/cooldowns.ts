@@ -6,8 +6,6 @@ import { expand, type System } from "../system/system.ts";
 export interface Cooldown {
   until: number;
   failure: Failure;
-  /** A digest of the keys in use when it began. It does not hold for a Pi that has others. */
-  keys?: string;
 }
 
 /** What rests: an account's quota for a model, or anything else that a list of names identifies. */
@@ -22,7 +20,6 @@ export const quotaScope = (program: Issuer, account: string, model: string): Sco
 ];
 
 const PREFIX = "cooldown:";
-const nameOf = (scope: Scope): string => PREFIX + JSON.stringify(scope);
 
 /** Rests that survive a restart and are shared between Pi processes. */
 export class Cooldowns {
@@ -35,17 +32,16 @@ export class Cooldowns {
   /** Rests the scope until the reset that the failure names, or else for `fallbackMs`. */
   start(scope: Scope, { kind, message, resetMs }: Failure, fallbackMs: number): void {
     const until = Date.now() + (resetMs || fallbackMs);
-    const cooldown: Cooldown = { until, failure: { kind, message, resetMs }, keys: this.#keys() };
-    this.#system.store.remember(nameOf(scope), cooldown);
+    this.#system.store.remember(this.#nameOf(scope), { until, failure: { kind, message, resetMs } } satisfies Cooldown);
   }
 
   find(scope: Scope): Cooldown | undefined {
-    const cooldown = this.#system.store.recall<Cooldown>(nameOf(scope));
-    return cooldown && this.#holds(cooldown) ? cooldown : undefined;
+    const cooldown = this.#system.store.recall<Cooldown>(this.#nameOf(scope));
+    return cooldown && cooldown.until > Date.now() ? cooldown : undefined;
   }
 
   end(scope: Scope): void {
-    if (this.find(scope)) this.#system.store.forget(nameOf(scope));
+    if (this.find(scope)) this.#system.store.forget(this.#nameOf(scope));
   }
 
   /** Returns whether there were any. */
@@ -58,25 +54,21 @@ export class Cooldowns {
   all(): (Cooldown & { scope: Scope })[] {
     const { store } = this.#system;
     const rows = store.attempt(() =>
-      store.peek((db) => db.prepare("SELECT name, value FROM facts WHERE name GLOB ?").all(`${PREFIX}*`)),
+      store.peek((db) => db.prepare("SELECT name FROM facts WHERE name GLOB ?").all(`${PREFIX}*`)),
     );
-    return (rows ?? [])
-      .map(({ name, value }) => ({
-        scope: JSON.parse(String(name).slice(PREFIX.length)),
-        ...JSON.parse(String(value)),
-      }))
-      .filter((cooldown) => this.#holds(cooldown));
+    return (rows ?? []).flatMap(({ name }) => {
+      const scope: Scope = JSON.parse(String(name).slice(PREFIX.length)).slice(0, -1);
+      const cooldown = name === this.#nameOf(scope) && this.find(scope);
+      return cooldown ? { scope, ...cooldown } : [];
+    });
   }
 
-  #holds({ until, keys }: Cooldown): boolean {
-    return until > Date.now() && (keys === undefined || keys === this.#keys());
-  }
-
-  #keys(): string {
-    const { apiKey, accounts } = this.#system.settings.current;
-    const ofAccounts = accounts.flatMap(({ env }) =>
-      env.GEMINI_API_KEY ? expand(env.GEMINI_API_KEY, this.#system) : [],
-    );
-    return digestOf([this.#system.env.GEMINI_API_KEY, apiKey, ofAccounts]).slice(0, 16);
+  /** A rest does not hold for a Pi that has other keys. */
+  #nameOf(scope: Scope): string {
+    const { env, settings } = this.#system;
+    const { apiKey, accounts } = settings.current;
+    const ofAccounts = accounts.flatMap(({ env }) => expand(env.GEMINI_API_KEY ?? "", this.#system) || []);
+    const keys = digestOf([env.GEMINI_API_KEY, env.GOOGLE_API_KEY, apiKey, ofAccounts]).slice(0, 16);
+    return PREFIX + JSON.stringify([...scope, keys]);
   }
 }

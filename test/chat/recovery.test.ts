@@ -315,3 +315,20 @@ test("through the CLI, each lasting kind of 429 stops at once, and a per-minute 
   api.script = () => replies.shift();
   expect((await pi.ask("hello")).text).toBe("Scripted answer.");
 });
+
+test.each(["pi", "native"])(
+  "in %s mode, an account with its own home never bills the key in the user's .env",
+  async (tools) => {
+    const entries = [{ name: "work", env: { GEMINI_CLI_HOME: "~/work" } }];
+    const settings = { providers: { ...chatSettings({ tools }).providers, accounts: { entries } } };
+    const box = await sandbox({ settings, env: { GEMINI_API_KEY: undefined } });
+    const cwd = join(write(join(box.home, "project/a.txt"), ""), "..");
+    write(join(box.home, ".env"), "GEMINI_API_KEY=personal");
+    write(join(box.home, "work/.gemini/settings.json"), QUIET_GEMINI);
+    write(join(box.home, "work/.env/bin/python"), "");
+    expect((await runPi(box, "hello", { cwd })).stderr).toContain("not signed in");
+    write(join(box.home, "work/.gemini/.env"), "\ufeffexport GEMINI_API_KEY='work'\r\n");
+    await runPi(box, "hello", { cwd });
+    expect(box.api.requests.map(({ headers }) => headers["x-goog-api-key"])).toEqual(["work"]);
+  },
+);

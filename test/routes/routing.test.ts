@@ -9,7 +9,7 @@ import { Router } from "../../src/routing/router.ts";
 import { machineOn, sandbox } from "../support/fixtures.ts";
 import { type ApiRequest, dailyQuota, type Reply, refuse, type Script } from "../support/gemini-api.ts";
 import { runPi } from "../support/pi.ts";
-import { QUIET_GEMINI, write } from "../support/sandbox.ts";
+import { write } from "../support/sandbox.ts";
 import { drive, hostOn, MODEL, openRoutes, rejection, runnerOn, searchGives, searching, taskOf } from "./rig.ts";
 
 const ON_GOOGLE = { security: { auth: { selectedType: "oauth-personal" } } };
@@ -97,27 +97,18 @@ test("a used-up quota holds for its own key, and until the user clears it", asyn
 
   const elsewhere = await runnerOn({ ...box, env: { ...box.env, GEMINI_API_KEY: "another" } });
   expect((await elsewhere.answer("hello")).text).toBe("Scripted answer.");
-  await rejection(answer("hello"));
+  api.script = script;
+  for (const each of [elsewhere.answer, answer, elsewhere.answer]) await rejection(each("hello"));
+  api.script = undefined;
   await runPi(box, "/gemini-config clear-rests", { model: "google/gemini-3.8-flash" });
   expect((await answer("hello")).text).toBe("Scripted answer.");
-  expect(api.requests.map(keyOf)).toEqual(["scripted-key", "another", "scripted-key"]);
+  expect(api.requests.map(keyOf)).toEqual(["scripted-key", "another", "another", "scripted-key"]);
 });
 
 test("a key with no free tier in its country gives way to the next account", async () => {
   const refusal = refuse(400, "Gemini API free tier is not available in your country. Please enable billing.");
   const { answer } = await openRoutes({ settings: twoAccounts(), script: failOne(refusal) });
   expect((await answer("hello")).account).toBe("two");
-});
-
-test("an account with a home of its own bills the key in that home's .env", async () => {
-  const entries = [{ name: "work", env: { GEMINI_CLI_HOME: "~/work" } }];
-  const settings = { routes: ["acp"], providers: { accounts: { entries } } };
-  const { box, api, answer } = await openRoutes({ settings, env: { GEMINI_API_KEY: undefined } });
-  write(join(box.home, ".gemini/.env"), "GEMINI_API_KEY=personal");
-  write(join(box.home, "work/.gemini/settings.json"), { ...QUIET_GEMINI, security: {} });
-  write(join(box.home, "work/.env"), "GEMINI_API_KEY=work");
-  await answer("hello");
-  expect(api.requests.map(keyOf)).toEqual(["work"]);
 });
 
 describe("a 429", () => {

@@ -141,6 +141,11 @@ test("a Google login that Gemini CLI no longer serves is named everywhere, and t
   expect(await pi.command("/gemini-config status")).toMatch(/^Gemini CLI: ready.*Code Assist licence/s);
   expect(mark()).toBeUndefined();
   expect([...fake.received("session/prompt"), ...fake.received("authenticate")]).toEqual([]);
+
+  const starts = fake.starts().length;
+  fake.configure({ errors: { "session/new": { code: 403, message: "Disabled for violation of Terms of Service." } } });
+  for (const _ of [1, 2]) expect(await pi.command("/gemini-config status")).toMatch(/^Gemini CLI: disabled by Google/);
+  expect(fake.starts()).toHaveLength(starts + 1);
   // Only the chat's own process is left.
   await expect.poll(() => fake.running()).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { BRIDGE_NAME } from "../../../core/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
@@ -6,7 +6,7 @@ import type { Account } from "../../../core/sign-in.ts";
 import type { Command, PrivateFolder } from "../../../system/children.ts";
 import type { Machine } from "../../../system/machine.ts";
 import { geminiProgram } from "./profile.ts";
-import { geminiEnvFile, geminiFolder, readGeminiFile } from "./sign-in.ts";
+import { geminiFolder, readGeminiFile } from "./sign-in.ts";
 
 export interface Rule {
   toolName: string | string[];
@@ -74,10 +74,6 @@ export function buildFence(
   mkdirSync(join(folder.path, ".gemini"));
   writeFileSync(join(folder.path, ".gemini", "settings.json"), JSON.stringify(workspaceSettings));
   writeFileSync(promptFile, "Answer the user.");
-  // The CLI takes the nearest `.env`, which from this folder is the user's own, whichever account it runs as.
-  const envFile = geminiEnvFile(machine, account);
-  if (envFile && (account.env.GEMINI_CLI_HOME ?? machine.env.GEMINI_CLI_HOME))
-    copyFileSync(envFile, join(folder.path, ".gemini", ".env"));
 
   // The CLI may have resolved links, and on Windows it lowers the case.
   const spellings = [folder.path, realpathSync(folder.path)].map((path) => path.toLowerCase());

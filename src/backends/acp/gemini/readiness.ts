@@ -39,7 +39,9 @@ export async function tryGemini(machine: Machine, account: Account): Promise<Rea
     await connection.open("session/new", { cwd: command.cwd, mcpServers: [] });
     return checked;
   } catch (error) {
-    return afterFailedStart(checked, failureOf(error));
+    const failure = failureOf(error);
+    if (failure.kind === "banned") machine.bans.record("gemini-acp", account.name);
+    return afterFailedStart(checked, failure);
   } finally {
     await connection?.close();
     remove();

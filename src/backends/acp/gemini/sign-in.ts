@@ -1,6 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { parseEnv } from "node:util";
 import { isRecord } from "../../../core/setting-types.ts";
+import type { Env } from "../../../core/settings.ts";
 import type { Account, SignIn } from "../../../core/sign-in.ts";
 import { salvageJsonc } from "../../../system/jsonc.ts";
 import { expand, type System } from "../../../system/system.ts";
@@ -39,9 +41,22 @@ export function geminiAccounts(system: System): Account[] {
 export const geminiFolder = (system: System, account: Account): string =>
   join((account.env.GEMINI_CLI_HOME ?? system.env.GEMINI_CLI_HOME) || system.home, ".gemini");
 
-/** The `.env` in the account's home, from which the CLI takes variables. */
-export function geminiEnvFile(system: System, account: Account): string | undefined {
-  return [".env", "../.env"].map((name) => join(geminiFolder(system, account), name)).find(existsSync);
+/** The `.env` in the account's home. A Python environment may have the same name. */
+const envFileOf = (system: System, account: Account): string | undefined =>
+  [".env", "../.env"]
+    .map((name) => join(geminiFolder(system, account), name))
+    .find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+
+/**
+ * The credentials of an account with a home of its own. The CLI would take the `.env` nearest to its folder, which is
+ * often the user's own, and bill that. A blank key keeps it from doing so.
+ */
+export function credentialsAtHome(system: System, account: Account): Env {
+  if (!account.env.GEMINI_CLI_HOME) return {};
+  const file = envFileOf(system, account);
+  const saved = Object.entries(parseEnv(file ? new TextDecoder().decode(readFileSync(file)) : ""));
+  const credentials = saved.filter(([name]) => /^(GEMINI_API_KEY$|GOOGLE_)/.test(name) && !system.env[name]);
+  return { GEMINI_API_KEY: "", ...Object.fromEntries(credentials) };
 }
 
 /** One of the CLI's own JSON files. A typo must not hide a sign-in, or a key would be billed in its place. */
@@ -71,7 +86,7 @@ export function geminiSignIn(system: System, account: Account): { signIn: SignIn
   const signIn = AUTH_TYPES[(managed && authTypeIn(managed)) ?? authTypeIn(join(folder, "settings.json")) ?? ""];
   switch (signIn) {
     case undefined:
-      return hasKey || geminiEnvFile(system, account) ? { signIn: "api-key", confirmed: hasKey } : undefined;
+      return hasKey || envFileOf(system, account) ? { signIn: "api-key", confirmed: hasKey } : undefined;
     case "api-key":
       return { signIn, confirmed: hasKey };
     case "cloud":
