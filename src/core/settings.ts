@@ -130,6 +130,12 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 export type Settings = { readonly [Name in SettingName]: (typeof SETTINGS)[Name]["default"] };
 
+const KEYS = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key?.toLowerCase() ?? []);
+
+/** Whether a dotted path, in lower case, names a setting, a section above one, or a capability in a policy. */
+export const isSettingPath = (path: string): boolean =>
+  KEYS.some((key) => `${key}.`.startsWith(`${path}.`)) || /permissionpolicy\.\w+$/.test(path);
+
 /** Marks a value that the file may hold but that cannot be read. */
 export const UNREADABLE = Symbol("unreadable");
 
@@ -169,13 +175,12 @@ export function resolveSettings(file: unknown, env: Env): { settings: Settings; 
 
 /** Unknown keys are kept and ignored, but one that looks like a restriction must not be ignored in silence. */
 function misplacedKeys(value: unknown, parent = ""): string[] {
-  const known = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key?.toLowerCase() ?? []);
   return Object.entries(isRecord(value) ? value : {}).flatMap(([name, child]) => {
     const key = `${parent}${name}`.toLowerCase();
     const isFlat = name.includes(".");
-    if (!isFlat && known.some((other) => other.startsWith(`${key}.`))) return misplacedKeys(child, `${key}.`);
+    if (!isFlat && KEYS.some((other) => other.startsWith(`${key}.`))) return misplacedKeys(child, `${key}.`);
     const isSuspect = isFlat || parent.endsWith(".chat.") || /permission|denied|isolation|^chat$/i.test(name);
-    return isSuspect && (isFlat || !known.includes(key))
+    return isSuspect && (isFlat || !KEYS.includes(key))
       ? `${parent}${name} is not a setting there, and has no effect. See docs/settings.md.`
       : [];
   });

@@ -40,9 +40,18 @@ const PI_BACKOFF_MS = 2000;
 
 export const googleModels = once(() => new Map(getBuiltinModels("google").map((model) => [model.id, model])));
 
+/** A session's id would not tell, since two can be open on one file. */
+function isDisposedOf(pi: ExtensionAPI): boolean {
+  try {
+    pi.getSettings();
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 export function createHost(pi: ExtensionAPI): Host {
   let context: ExtensionContext | undefined;
-  let sessionId: string | undefined;
   const unsaid: [string, Level][] = [];
   const closers: (() => unknown)[] = [];
 
@@ -66,17 +75,16 @@ export function createHost(pi: ExtensionAPI): Host {
     system.store.close();
   });
   // Pi's SDK starts a session with no event unless it binds its extensions, and ends it with none at all.
-  const learnId = (_event: unknown, ctx: ExtensionContext): void => {
-    if (sessionId === undefined) closers.push(registerSessionResourceCleanup(onDisposal));
-    sessionId = ctx.sessionManager.getSessionId();
-  };
-  const onDisposal = (id?: string): void => {
-    if (id !== sessionId) return;
-    context = undefined;
-    void close();
-  };
-  pi.on("session_start", learnId);
-  pi.on("before_agent_start", learnId);
+  const closeOnDisposal = once(() => {
+    const stopListening = registerSessionResourceCleanup(() => {
+      if (!isDisposedOf(pi)) return;
+      context = undefined;
+      void close();
+    });
+    closers.push(stopListening);
+  });
+  pi.on("session_start", closeOnDisposal);
+  pi.on("before_agent_start", closeOnDisposal);
   pi.on("before_agent_start", sayNewProblems);
   pi.on("session_start", (_event, ctx) => {
     context = ctx;

@@ -22,7 +22,8 @@ export function joinSwitchboard(host: Host, own: OpenChats): (sessionId?: string
 
   return (sessionId) => {
     const caller = [...sessions].findLast(([, id]) => id === sessionId)?.[0];
+    // A call that names no session goes to the one that is likeliest to outlive it.
     const [oldest = own] = sessions.keys();
-    return (caller ?? (sessions.has(own) ? own : oldest))();
+    return (caller ?? oldest)();
   };
 }

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type { ParseError } from "jsonc-parser";
+import { isSettingPath } from "../core/settings.ts";
 
 // Required and not imported, so that a start with no settings file does not pay for it.
 const parser = (): typeof import("jsonc-parser") => createRequire(import.meta.url)("jsonc-parser");
@@ -22,17 +23,17 @@ export function parseJsonc(source: string, file: string): unknown {
   throw new Error(`${file}, line ${lines.length}, column ${column}: ${problem.toLowerCase()}.`);
 }
 
-/** One complaint for each key that an object holds twice, since one of the two would be ignored. */
+/** One complaint for each setting or section that is there twice, since one of the two would be ignored. */
 export function repeatedKeys(source: string): string[] {
   const seen = new Set<string>();
   const complaints: string[] = [];
   if (source.trim() === "") return complaints;
   parser().visit(source, {
     onObjectProperty(name, _offset, _length, line, _column, parents) {
-      // Only the names of variables differ by their case.
-      const key = JSON.stringify([...parents(), /^env$/i.test(String(parents().at(-1))) ? name : name.toLowerCase()]);
-      if (seen.has(key))
+      const key = [...parents(), name].join(".").toLowerCase();
+      if (seen.has(key) && isSettingPath(key)) {
         complaints.push(`"${name}" appears again on line ${line + 1}, and only one counts. Merge the two.`);
+      }
       seen.add(key);
     },
   });

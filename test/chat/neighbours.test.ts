@@ -53,13 +53,19 @@ test.each([
   expect(box.api.chats.length).toBeLessThan(20);
 });
 
+test("a model that finds its answer after eleven such calls is not", async () => {
+  const box = await sandbox();
+  box.api.script = () => (box.api.chats.length <= 11 ? call("bash") : undefined);
+  expect(await startPi(box).ask("work")).toMatchObject({ stopReason: "stop", text: "Done." });
+});
+
 test.each([
   [{}, /You are a coding assistant.*<tools>.*AGENTS-MARKER.*<cwd>.*ARRR/s, /^$/],
   [{ appendSystemPrompt: false }, /AGENTS-MARKER.*<cwd>/s, /ARRR|coding assistant/],
-  [{ tools: "native", appendAgents: false }, /ARRR/, /AGENTS-MARKER|<cwd>|<rules>/],
+  [{ tools: "native", appendAgents: false }, /ARRR/, /AGENTS-MARKER|<cwd>|<docs>/],
 ])("a system prompt that an extension replaces still follows %j", async (chat, sent, withheld) => {
   const box = await sandbox({ settings: chatSettings(chat), files: { "AGENTS.md": "AGENTS-MARKER\n\nMore." } });
-  const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\n\\nARRR" }));`;
+  const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\n\\n<rules>\\nARRR\\n</rules>" }));`;
   await runPi(box, "hello", beside(box, hook));
   const [{ system, prompt }] = box.api.chats;
   expect(system + prompt).toMatch(sent);

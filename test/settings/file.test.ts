@@ -157,7 +157,9 @@ test("a save goes through a section that is null", async () => {
 
 test("a key that is there twice is reported, and the file is not saved to", async () => {
   const accounts = { entries: [{ name: "a", env: { no_proxy: "*", NO_PROXY: "*" } }, { name: "b" }] };
-  const { settings } = await withFile(`{ "providers": ${JSON.stringify({ accounts })},\n"Providers": {} }`);
+  const { settings } = await withFile(
+    `{ "//": "one", "//": "two", "providers": ${JSON.stringify({ accounts })},\n"Providers": {} }`,
+  );
   expect(settings.problems).toEqual(['"Providers" appears again on line 2, and only one counts. Merge the two.']);
   await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(/Nothing was saved.*appears again/);
 });

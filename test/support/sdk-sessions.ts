@@ -11,14 +11,14 @@ import { PACKAGE } from "./sandbox.ts";
 const cwd = process.cwd();
 const modelRuntime = await ModelRuntime.create();
 
-async function open(bindsExtensions: boolean) {
+async function open(bindsExtensions: boolean, id?: string) {
   const resourceLoader = new DefaultResourceLoader({
     cwd,
     agentDir: getAgentDir(),
     additionalExtensionPaths: [PACKAGE],
   });
   await resourceLoader.reload();
-  const sessionManager = SessionManager.inMemory(cwd);
+  const sessionManager = SessionManager.inMemory(cwd, { id });
   const { session } = await createAgentSession({ cwd, resourceLoader, modelRuntime, sessionManager });
   if (bindsExtensions) await session.bindExtensions({});
   await session.setModel(modelRuntime.getModel("gemini-acp", "gemini-3.8-flash"));
@@ -32,6 +32,7 @@ async function ask(session, prompt: string) {
 
 const main = await open(true);
 const parent = [await ask(main, "first")];
+(await open(true, main.sessionId)).dispose();
 const children = [];
 for (const bindsExtensions of [true, false]) {
   const child = await open(bindsExtensions);

@@ -22,14 +22,18 @@ const NATIVE_TOOLS_NOTE =
 const PI_ONLY_SECTIONS = ["tools", "rules", "docs", "skills", "model", "cwd"];
 const STOCK_PREAMBLE = "You are a coding assistant running inside pi";
 
+const PI_PART = new RegExp(`((?:${STOCK_PREAMBLE}|<(?:project_context|skills|model|cwd)>\n).*?\n</cwd>)`, "s");
 /** One of Pi's tagged sections, or else a paragraph. */
-const SECTION = /(<(tools|rules|docs|project_context|skills|model|cwd)>\n.*?\n<\/\2>|.+?(?=\n\n|$))(?:\n\n)?/gs;
+const SECTION = /(<(\w+)>\n.*?\n<\/\2>|.+?(?=\n\n|$))(?:\n\n)?/gs;
 
 type Section = readonly [name: string, text: string | null];
 
-/** Where an extension replaces the prompt, Pi hands it over as one text, with its sections still in their tags. */
-const sectionsIn = (prompt: string): Section[] =>
-  [...prompt.matchAll(SECTION)].map(([, text = "", name = "content"]) => [name, text]);
+/** Where an extension replaces the prompt, Pi hands it over as one text. Only within Pi's part is a tag a section. */
+function sectionsIn(prompt: string): Section[] {
+  const [before = "", own = "", ...after] = prompt.split(PI_PART);
+  const sections = [...own.matchAll(SECTION)].map(([, text = "", name = "content"]): Section => [name, text]);
+  return [["content", before.trim()], ...sections, ["content", after.join("").trim()]];
+}
 
 /** Pi's system prompt, less the sections that the `chat.append*` flags turn off. An agent with no bridge reads skills from their list. */
 export function instructionsFor(

@@ -70,10 +70,9 @@ export class GeminiTranslator implements Translator {
         if (update._meta?.retry) return this.#retract();
         return this.#thought(update.content.text);
       case "usage_update":
-        this.#unseenSteps++;
         return [
           { type: "context", tokens: update.used },
-          ...(this.#unseenSteps === MAX_UNSEEN_STEPS ? [failed(LOOPING)] : []),
+          ...(this.#unseenSteps++ === MAX_UNSEEN_STEPS ? [failed(LOOPING)] : []),
         ];
       case "tool_call":
       case "tool_call_update":
