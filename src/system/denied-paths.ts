@@ -41,6 +41,8 @@ function linkTarget(path: string): string | undefined {
   }
 }
 
+export const isReallyInside = (folder: string, path: string): boolean => isInside(realPath(folder), realPath(path));
+
 export function isDenied(path: string, deniedPaths: string[]): boolean {
   const real = realPath(path);
   return deniedPaths.some((denied) => isInside(denied, path) || isInside(realPath(denied), real));

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { chatSettings, obey, order } from "../support/chat.ts";
+import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
-import { startPi } from "../support/pi.ts";
+import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 
 test("a native chat works in its own worktree: found on resume, shown, merged and discarded only when asked", async () => {
@@ -64,4 +65,63 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   pi.onDialog = () => ({ confirmed: true });
   await pi.command("/gemini-worktree discard");
   expect([existsSync(worktree.path), git("branch", "--list", "pi-gemini/*")]).toEqual([false, ""]);
+});
+
+/** A repository with one commit, and a chat with the fake agy that has made its worktree. */
+async function openIsolated(prepare = (_box) => {}) {
+  const box = await sandbox({ settings: { ...AGY_ON_KEY, isolation: "worktree" }, files: { "a.txt": "base\n" } });
+  const sh = (cwd: string, script: string) =>
+    execaSync("sh", ["-c", script], { cwd, env: box.env, extendEnv: false, reject: false }).stdout;
+  write(join(box.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+  sh(box.project, "git init; git add .; git commit -m base");
+  prepare(box);
+  const fake = installFake(box, { flavour: "agy" });
+  const pi = startPi(box, { model: AGY_MODEL });
+  expect((await pi.ask("hello")).text).toBe("Fake answer.");
+  return { box, pi, fake, sh, path: pi.entries("gemini-worktree")[0].worktree.path };
+}
+
+test("diff changes nothing, and merge refuses what it would spoil or leave behind", async () => {
+  const { box, pi, sh, path } = await openIsolated();
+  sh(path, "echo fresh > new.txt");
+  expect(await pi.command("/gemini-worktree diff")).toContain("+fresh");
+  expect(sh(path, "git status --porcelain")).toBe("?? new.txt");
+
+  sh(path, "git init app; git -C app commit --allow-empty -m inner");
+  expect(await pi.command("/gemini-worktree merge")).toContain(`${join(path, "app")} is a repository of its own`);
+  sh(box.project, "echo ours > a.txt; git commit -am ours");
+  sh(path, "rm -rf app; echo theirs > a.txt; git commit -am theirs; git merge main");
+  expect(await pi.command("/gemini-worktree merge")).toContain("resolve the conflict in a.txt first");
+  expect(box.read("a.txt")).toBe("ours\n");
+
+  sh(path, "echo both > a.txt; git add a.txt; git branch -m renamed");
+  expect(await pi.command("/gemini-worktree merge")).toContain("Merged");
+  expect([box.read("a.txt"), box.read("new.txt")]).toEqual(["both\n", "fresh\n"]);
+  expect(await pi.command("/gemini-worktree discard confirm")).toContain("Deleted the worktree");
+});
+
+test("hooks that fail cost no worktree, and are never skipped", async () => {
+  const { pi, sh, path } = await openIsolated((box) => {
+    for (const hook of ["post-checkout", "commit-msg"])
+      write(join(box.project, ".git/hooks", hook), "#!/bin/sh\necho No. >&2; exit 1", 0o755);
+  });
+  sh(path, "echo changed > a.txt");
+  expect(await pi.command("/gemini-worktree merge")).toMatch(/Commit in .* by hand, then merge again.*No\./);
+});
+
+test("neither an edit, a fork elsewhere nor GIT_DIR leads a chat into the wrong tree (synthetic)", async () => {
+  const { box, pi, fake, sh, path } = await openIsolated();
+  const edit = (folder) => ({ tool: { name: "edit_file", args: { Path: join(folder, "a.txt") }, ask: true } });
+  fake.configure({ turns: [{ when: "edit$", steps: [edit(path), edit(box.project)] }] });
+  await pi.ask("edit");
+  expect(fake.log().flatMap(({ permission }) => permission ?? [])).toEqual(["allow", "deny"]);
+
+  const other = join(box.root, "other");
+  sh(box.root, "git clone project other");
+  const { sessionFile } = await pi.request("get_state");
+  await runPi(box, "hello", { model: AGY_MODEL, cwd: other, args: ["--fork", sessionFile] });
+  expect(fake.received("session/new").at(-1).cwd).toMatch(/worktrees\/other-/);
+
+  const { stderr } = await runPi(box, "hello", { model: AGY_MODEL, env: { GIT_DIR: join(box.project, ".git") } });
+  expect(stderr).toContain("GIT_DIR would point git back at your own files");
 });

@@ -13,7 +13,7 @@ import type { Workspace } from "../../core/agent.ts";
 import type { Activity } from "../../core/events.ts";
 import { capabilityOfActivity, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
 import { oneLine, spelledOut } from "../../core/text.ts";
-import { asPiReadsIt, deniedPathsIn } from "../../system/denied-paths.ts";
+import { asPiReadsIt, deniedPathsIn, isReallyInside } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 import type { Dialogs } from "./dialogs.ts";
 
@@ -77,6 +77,12 @@ export class Approvals {
     const describe = (): string =>
       [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
+    const project = this.#host.context()?.cwd ?? cwd;
+    const stray = touched.find((path) => isReallyInside(project, path) && !isReallyInside(cwd, path));
+    if (kind === "edit" && stray) {
+      this.#host.say(`Denied ${oneLine(tool)}: ${stray} is outside this chat's worktree.`, "warning");
+      return false;
+    }
     const isDeep = tool === "grep_search";
     if (isDeep && touched.length === 0) touched.push(cwd);
     const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, isDeep, describe };

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { FailureError, messageOf } from "../../core/failure.ts";
+import { isReallyInside } from "../../system/denied-paths.ts";
 import { addWorktree, findRepository, hasBranch, type Worktree } from "../../system/worktrees.ts";
 import type { Host } from "../host.ts";
 
@@ -12,10 +13,15 @@ interface WorktreeEntry {
   worktree?: Worktree;
 }
 
+/** A session that was forked into another project leaves its worktree behind. */
 export function savedWorktree(host: Host): Worktree | undefined {
-  const entries = host.context()?.sessionManager.getEntries() ?? [];
-  const entry = entries.findLast((entry) => entry.type === "custom" && entry.customType === ENTRY);
-  return entry?.type === "custom" ? (entry.data as WorktreeEntry).worktree : undefined;
+  const ctx = host.context();
+  const entry = ctx?.sessionManager
+    .getEntries()
+    .findLast((entry) => entry.type === "custom" && entry.customType === ENTRY);
+  const worktree = entry?.type === "custom" ? (entry.data as WorktreeEntry).worktree : undefined;
+  if (!ctx || !worktree) return undefined;
+  return [worktree.repository, worktree.path].some((folder) => isReallyInside(folder, ctx.cwd)) ? worktree : undefined;
 }
 
 export function saveWorktree(host: Host, worktree: Worktree | undefined): void {
@@ -25,6 +31,8 @@ export function saveWorktree(host: Host, worktree: Worktree | undefined): void {
 /** The place in the chat's worktree that stands for `project`. The worktree is made on first use. */
 export async function worktreeFolder(host: Host, project: string): Promise<string> {
   try {
+    const redirect = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].find((name) => host.system.env[name]);
+    if (redirect) throw new Error(`${redirect} would point git back at your own files: unset it.`);
     const saved = savedWorktree(host);
     if (saved && existsSync(saved.path)) return join(saved.path, saved.subfolder);
 
@@ -56,7 +64,7 @@ export async function worktreeFolder(host: Host, project: string): Promise<strin
     );
     return join(path, subfolder);
   } catch (error) {
-    const message = `No worktree could be made. ${messageOf(error)} To work in place, run /gemini-config set isolation none.`;
+    const message = `No worktree could be used. ${messageOf(error)} To work in place, run /gemini-config set isolation none.`;
     throw new FailureError({ kind: "invalid", message });
   }
 }
