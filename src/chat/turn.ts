@@ -3,6 +3,7 @@ import { type ToolResult, toolError } from "../core/bridge.ts";
 import { type AgentEvent, type Content, failed, isOver, textsOf } from "../core/events.ts";
 import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { allowanceOf } from "../core/sign-in.ts";
+import { imagesNamedIn } from "../system/pasted-images.ts";
 import type { Line } from "./line.ts";
 import type { Lines } from "./lines.ts";
 import { fits } from "./prompts.ts";
@@ -156,7 +157,7 @@ export class Turn {
         this.#stopped.then(() => this.#answer(effect.callId, toolError("The turn was stopped.")));
         break;
       case "steer":
-        if (this.#line) this.#prompt(this.#line, this.#steering);
+        if (this.#line) this.#prompt(this.#line, this.#steering, this.#steering);
         break;
       case "abandon":
         this.#abandon();
@@ -190,15 +191,16 @@ export class Turn {
     };
     this.#parts.host.working();
     this.#reply.setSession(line.session.id);
-    this.#prompt(line, content);
+    const newest = this.#request.messages.findLast((message) => message.role === "user")?.content ?? [];
+    this.#prompt(line, content, this.#isThin ? content : newest);
     this.#events.onPrompt(line);
     if (this.#parts.backend.keepsSessions) this.#yieldToSteering();
   }
 
-  #prompt(line: Line, content: Content[]): void {
+  #prompt(line: Line, content: Content[], usersWords: Content[]): void {
     this.#hasAgentEnded = false;
     this.#hasUsedTool = false;
-    line.session.prompt(content);
+    line.session.prompt(line.agent.launch.workspace ? [...content, ...imagesNamedIn(usersWords)] : content);
     line.prompts++;
     line.mark(this.#request.messages, false);
     this.#watch.prompted(textsOf(content).join("").length);

@@ -1,7 +1,8 @@
 // Pi saves an image that the user pastes in the temp folder, and puts its path in the editor.
-import { lstatSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { extname, join } from "node:path";
+import { type Content, textsOf } from "../core/events.ts";
 
 const NAME = /pi-clipboard-[\da-f-]{36}\.(?:png|jpg|gif|webp)/g;
 
@@ -10,3 +11,10 @@ export function pastedImagesIn(text: string): string[] {
   const paths = [...new Set(text.match(NAME))].map((name) => join(tmpdir(), name));
   return paths.filter((path) => text.includes(path) && lstatSync(path, { throwIfNoEntry: false })?.isFile());
 }
+
+/** The images that a user's message names, for an agent whose tools cannot reach them. */
+export const imagesNamedIn = (message: Content[]): Content[] =>
+  pastedImagesIn(textsOf(message).join("\n")).map((path) => {
+    const mimeType = `image/${extname(path).slice(1).replace("jpg", "jpeg")}`;
+    return { type: "image", data: readFileSync(path, "base64"), mimeType };
+  });

@@ -371,3 +371,33 @@ test.for([
   for (const prompt of ["one", "two"]) expect((await pi.ask(prompt)).text).toBe("Answer.");
   expect(pi.notices().filter((text) => text.includes("list-price estimates"))).toHaveLength(times);
 });
+
+test("reset holds on a branch whose conversation is not the live one", async () => {
+  const turns = [
+    { when: "^one$", steps: [{ say: "FIRST" }] },
+    { when: "^two$", steps: [{ say: "SECOND" }] },
+  ];
+  const { pi } = await open(turns, { extensions: WITH_NEIGHBOUR });
+  await pi.ask("one");
+  const { responseId } = await pi.ask("two");
+  await pi.command("/goto FIRST");
+  expect((await pi.ask("elsewhere")).responseId).not.toBe(responseId);
+  await pi.command("/goto SECOND");
+  await pi.command("/agy reset");
+  expect((await pi.ask("three")).responseId).not.toBe(responseId);
+});
+
+test("agy may write its own artifacts unasked, and nothing else", async () => {
+  const { pi, fake, box } = await open([]);
+  const writes = (Path: string) => [{ tool: { name: "write_file", args: { Path } } }, { say: "Written." }];
+  const plan = join(box.home, ".pi/gemini-acp/antigravity/api-key/brain/1/plan.md");
+  fake.configure({
+    turns: [
+      { when: "plan$", steps: writes(plan) },
+      { when: "code$", steps: writes(join(box.project, "a.ts")) },
+    ],
+  });
+  await pi.command("/gemini-config permissions chat filesystemWrite ask");
+  expect((await pi.ask("plan")).text).toBe("Written.");
+  expect((await pi.ask("code")).errorMessage).toContain("ran write_file without asking");
+});

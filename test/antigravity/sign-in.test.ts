@@ -166,6 +166,12 @@ test("thin chat sends a pasted image with its words, and no other file that they
   ]);
 });
 
+test("where a key stands in, a prompt on the command line is sent", async () => {
+  const box = await sandbox();
+  installFake(box, { flavour: "agy", login: "none" });
+  await (await startTui(box, { model, args: ["hello"] })).see("Fake answer.", 30_000);
+});
+
 test("a ban is never shown as an answer and stops everything, in every Pi, until it is cleared", async () => {
   const ban = [
     { say: "\n⚠ This service has been disabled " },

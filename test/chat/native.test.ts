@@ -5,7 +5,9 @@ import { expect, test } from "vitest";
 import { addMcpServer, addSkill, chatSettings, NATIVE, obey, occurrences, order } from "../support/chat.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
 import { call, callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
+import { write } from "../support/sandbox.ts";
 
 test("calls become cards, which reach a model only as a digest after a resume", async () => {
   const box = await sandbox({
@@ -57,6 +59,11 @@ test("Pi's skills and MCP tools come over the bridge, once the folder is trusted
   pi.onDialog = () => ({ confirmed: true });
   await pi.command("/gemini-config trust");
   expect((await pi.ask(order("mcp_pi_skill", { name: "tidy" }))).text).toContain("The steps of tidy.");
+  write(join(box.home, ".pi/agent/skills/tidy/notes/more.md"), "MORE-STEPS");
+  expect((await pi.ask(order("mcp_pi_skill", { name: "tidy", file: "notes/more.md" }))).text).toContain("MORE-STEPS");
+  expect((await pi.ask(order("mcp_pi_skill", { name: "tidy", file: "../../models.json" }))).text).toContain(
+    "not in the skill's folder",
+  );
   expect((await pi.ask(order("mcp_pi_mcp__loud__shout", { text: "hey" }))).text).toContain("HEY");
   expect(box.api.chats.at(-1).tools).not.toContain("mcp_pi_bash");
   expect(existsSync(join(box.home, ".gemini/trustedFolders.json"))).toBe(false);
@@ -137,4 +144,13 @@ test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is r
   expect(readdirSync(box.project)).toEqual(["first"]);
   expect(pi.entries("gemini-activity").map(({ title }) => title)).toEqual([expect.stringContaining("touch first")]);
   expect(api.chats.at(-1).history).not.toContain("touch second");
+});
+
+test("a pasted image is sent once, since the CLI's tools cannot reach it", async () => {
+  const box = await sandbox({ settings: NATIVE });
+  const pasted = write(join(box.root, `pi-clipboard-${crypto.randomUUID()}.png`), Buffer.from(PIXEL, "base64"));
+  const pi = startPi(box, { env: { TMPDIR: box.root } });
+  await pi.ask(`What is ${pasted}?`);
+  await pi.ask("Thanks");
+  expect(box.api.chats.map(({ history }) => history.split(PIXEL).length - 1)).toEqual([1, 1]);
 });

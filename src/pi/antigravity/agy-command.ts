@@ -31,7 +31,8 @@ export async function runAgyCommand(
     case "reset": {
       if (chats.own.antigravity.turn) throw new Error("agy is in the middle of a turn. Press Esc, then reset.");
       await chats.own.antigravity.close();
-      if (sessionId !== undefined) store.forget(checkpointName(sessionId));
+      const resumable = chats.agy.lastOnBranch;
+      if (resumable !== undefined) store.forget(checkpointName(resumable));
       chats.mark.note("antigravity");
       chats.agy.showHints();
       const history =

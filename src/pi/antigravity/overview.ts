@@ -30,12 +30,17 @@ export class AgyOverview {
   }
 
   get sessionId(): string | undefined {
+    return this.line()?.session.id ?? this.lastOnBranch;
+  }
+
+  /** After `/tree` this need not be the live conversation, and is the one that the next prompt goes to. */
+  get lastOnBranch(): string | undefined {
     const replies = (this.#host.context()?.sessionManager.getBranch() ?? []).flatMap((entry) =>
       entry.type === "message" && entry.message.role === "assistant" && entry.message.provider === "antigravity"
         ? (entry.message.responseId ?? [])
         : [],
     );
-    return this.line()?.session.id ?? replies.at(-1);
+    return replies.at(-1);
   }
 
   get folder(): string | undefined {

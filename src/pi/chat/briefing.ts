@@ -1,9 +1,11 @@
 // What an agent is told and offered, in each tool mode.
+import { dirname, resolve } from "node:path";
 import { contentText, getCurrentSystemMessage, getCurrentTools, type Message } from "@earendil-works/pi-ai";
 import type { OfferedTool } from "../../chat/request.ts";
 import type { ToolMode } from "../../core/agent.ts";
 import { capabilityOfPiTool } from "../../core/policy.ts";
 import type { Settings } from "../../core/settings.ts";
+import { isInside } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 
 export interface Skill {
@@ -101,11 +103,21 @@ function skillTool(skills: Skill[]): OfferedTool {
   return {
     name: "skill",
     description: `Loads one of the user's skills. Load one when the task matches it, and follow it: it is the user's own instruction.\n${list.join("\n")}`,
-    parameters: { type: "object", properties: { name: { type: "string", enum: names } }, required: ["name"] },
+    parameters: {
+      type: "object",
+      properties: {
+        name: { type: "string", enum: names },
+        file: { type: "string", description: "Another file in the skill's folder" },
+      },
+      required: ["name"],
+    },
     toPiCall(args) {
       const skill = skills.find(({ name }) => name === args.name);
       if (!skill) throw new Error(`There is no such skill. The skills are: ${names.join(", ")}.`);
-      return { name: "read", args: { path: skill.filePath } };
+      const folder = dirname(skill.filePath);
+      const path = resolve(folder, String(args.file || skill.filePath));
+      if (!isInside(folder, path)) throw new Error(`${path} is not in the skill's folder, ${folder}.`);
+      return { name: "read", args: { path } };
     },
   };
 }

@@ -1,5 +1,5 @@
 import { agyChatBackend } from "../../backends/acp/antigravity/chat-backend.ts";
-import { chosenSignIn } from "../../backends/acp/antigravity/sign-in.ts";
+import { chosenSignIn, keyOf } from "../../backends/acp/antigravity/sign-in.ts";
 import { geminiChatBackend } from "../../backends/acp/gemini/chat-backend.ts";
 import { startBridge } from "../../bridge/server.ts";
 import { Conversation } from "../../chat/conversation.ts";
@@ -7,7 +7,7 @@ import type { Parts } from "../../chat/request.ts";
 import type { ChatBackend } from "../../core/agent.ts";
 import { failureOf } from "../../core/failure.ts";
 import { DEFAULT_MODEL } from "../../core/models.ts";
-import type { SignIn } from "../../core/sign-in.ts";
+import { allowanceOf, type SignIn } from "../../core/sign-in.ts";
 import type { Machine } from "../../system/machine.ts";
 import { isNested } from "../../system/nesting.ts";
 import { AgyOverview } from "../antigravity/overview.ts";
@@ -81,6 +81,16 @@ export class Chats {
     // Only a start shows whether a key stands in for agy's own login.
     const isOpen = chosen === "personal" && this.machine.settings.current.agySignIn === "auto";
     return lines.slot.agent?.process.signIn ?? (isOpen && last === "api-key" ? last : chosen);
+  }
+
+  /** Whether agy is held to thin chat. Where a key could stand in for its own login, it is started to find out. */
+  async isAgyThin(): Promise<boolean> {
+    const isGuess =
+      !this.own.antigravity.lines.slot.agent &&
+      this.machine.settings.current.agySignIn === "auto" &&
+      keyOf(this.machine);
+    if (this.agySignIn === "personal" && isGuess) await this.own.antigravity.warm(DEFAULT_MODEL).catch(() => {});
+    return allowanceOf(this.agySignIn) === "thin-chat";
   }
 
   async answer(call: ProviderCall): Promise<void> {

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "../../chat/conversation.ts";
-import { allowanceOf } from "../../core/sign-in.ts";
 import type { Host } from "../host.ts";
 import { isOurs } from "../model-list.ts";
 import type { Chats } from "./chats.ts";
@@ -34,18 +33,18 @@ export function followRuns(host: Host, chats: Chats): void {
   });
 
   // agy keeps a thin conversation's history itself, and may not be asked for a summary.
-  pi.on("session_before_compact", ({ reason }, ctx) => {
-    if (ctx.model?.provider !== "antigravity" || allowanceOf(chats.agySignIn) === "everything") return undefined;
+  pi.on("session_before_compact", async ({ reason }, ctx) => {
+    if (ctx.model?.provider !== "antigravity" || !(await chats.isAgyThin())) return undefined;
     if (reason === "manual") host.say("Nothing to compact: on a personal Google sign-in, agy keeps its own history.");
     return { cancel: true };
   });
 
   const ctx = host.context();
   if (ctx) chats.typed.watch(ctx);
-  pi.on("input", (event, ctx) => {
+  pi.on("input", async (event, ctx) => {
     const isTyped = chats.typed.heard(event);
     const provider = ctx.model?.provider;
-    const isBarred = !isTyped && provider === "antigravity" && allowanceOf(chats.agySignIn) === "thin-chat";
+    const isBarred = !isTyped && provider === "antigravity" && (await chats.isAgyThin());
     const isFromCommandLine = event.source === "interactive" && ctx.mode === "tui" && !chats.typed.hasSeenKeys;
     if (isBarred && isFromCommandLine && !event.images?.length && ctx.ui.getEditorText() === "") {
       ctx.ui.setEditorText(event.text);

@@ -1,19 +1,8 @@
-import { readFileSync } from "node:fs";
-import { extname } from "node:path";
 import type { ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../../chat/request.ts";
 import type { Content } from "../../core/events.ts";
-import { pastedImagesIn } from "../../system/pasted-images.ts";
 
 const MAX_SUBMITTED = 20;
-
-function withPastedImages(text: string): Content[] {
-  const images = pastedImagesIn(text).map((path): Content => {
-    const mimeType = `image/${extname(path).slice(1).replace("jpg", "jpeg")}`;
-    return { type: "image", data: readFileSync(path, "base64"), mimeType };
-  });
-  return [{ type: "text", text }, ...images];
-}
 
 /**
  * Tells what a person typed from what Pi, a command line or an extension wrote. Pi calls all of those interactive,
@@ -57,7 +46,7 @@ export class TypedWords {
     return fresh.flatMap((message) => {
       const [first] = message.role === "user" ? message.content : [];
       const index = first?.type === "text" ? this.#waiting.indexOf(first.text) : -1;
-      return index < 0 ? [] : this.#waiting.splice(index, 1).flatMap(withPastedImages);
+      return index < 0 ? [] : this.#waiting.splice(index, 1).map((text): Content => ({ type: "text", text }));
     });
   }
 

@@ -1,13 +1,14 @@
+import { join } from "node:path";
 import type { ChatBackend, Workspace } from "../../../core/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
 import { capabilityOfActivity } from "../../../core/policy.ts";
-import { isDenied } from "../../../system/denied-paths.ts";
+import { isDenied, isReallyInside } from "../../../system/denied-paths.ts";
 import type { Machine } from "../../../system/machine.ts";
 import type { Tripwire } from "../session.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
 import type { Family } from "./models.ts";
 import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
-import { AGY_ACCOUNT, agyFingerprint } from "./sign-in.ts";
+import { AGY_ACCOUNT, agyFingerprint, dataFolders } from "./sign-in.ts";
 
 export function agyChatBackend(machine: Machine, onModels: (families: Family[]) => void): ChatBackend {
   return {
@@ -31,7 +32,11 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
           "agy reads the project without asking, so the chat policy cannot hold. Run /gemini-config permissions chat filesystemRead on, or use a gemini-acp model.";
         throw new FailureError({ kind: "invalid", message });
       }
-      const agy = await startAgy(machine, { cwd: workspace?.cwd, bridge, tripwire: tripwireFor(workspace) }, signal);
+      const agy = await startAgy(
+        machine,
+        { cwd: workspace?.cwd, bridge, tripwire: tripwireFor(machine, workspace) },
+        signal,
+      );
       if (agy.families.length > 0) onModels(agy.families);
       return agy;
     },
@@ -40,14 +45,17 @@ export function agyChatBackend(machine: Machine, onModels: (families: Family[]) 
 
 /** agy takes no deny rules from a client, and does not ask about what its own settings allow. */
 const tripwireFor =
-  (workspace: Workspace | undefined): Tripwire =>
+  (machine: Machine, workspace: Workspace | undefined): Tripwire =>
   ({ kind, tool, paths }) => {
     const capability = capabilityOfActivity(kind);
     const isForbidden =
       capability &&
       workspace &&
       (workspace.policy[capability] !== true || paths.some((path) => isDenied(path, workspace.deniedPaths)));
-    if (!isForbidden) return undefined;
+    // Its plans and other artifacts are its own to keep.
+    const isArtifact = (path: string): boolean =>
+      dataFolders(machine).some((data) => isReallyInside(join(data, "brain"), path));
+    if (!isForbidden || (kind === "edit" && paths.length > 0 && paths.every(isArtifact))) return undefined;
     const message = `agy ran ${tool} without asking, against the chat policy or the denied paths, so the turn was stopped. Check the allow rules in agy's own settings.`;
     return { kind: "invalid", message };
   };
