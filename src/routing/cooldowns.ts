@@ -19,8 +19,6 @@ export const quotaScope = (program: Issuer, account: string, model: string): Sco
   model,
 ];
 
-const PREFIX = "cooldown:";
-
 /** Rests that survive a restart and are shared between Pi processes. */
 export class Cooldowns {
   readonly #system: System;
@@ -32,16 +30,18 @@ export class Cooldowns {
   /** Rests the scope until the reset that the failure names, or else for `fallbackMs`. */
   start(scope: Scope, { kind, message, resetMs }: Failure, fallbackMs: number): void {
     const until = Date.now() + (resetMs || fallbackMs);
-    this.#system.store.remember(this.#nameOf(scope), { until, failure: { kind, message, resetMs } } satisfies Cooldown);
+    const [name] = this.#namesOf(scope);
+    this.#system.store.remember(name, { until, failure: { kind, message, resetMs } } satisfies Cooldown);
   }
 
   find(scope: Scope): Cooldown | undefined {
-    const cooldown = this.#system.store.recall<Cooldown>(this.#nameOf(scope));
-    return cooldown && cooldown.until > Date.now() ? cooldown : undefined;
+    return this.#namesOf(scope)
+      .flatMap((name) => this.#system.store.recall<Cooldown>(name) ?? [])
+      .find(({ until }) => until > Date.now());
   }
 
   end(scope: Scope): void {
-    if (this.find(scope)) this.#system.store.forget(this.#nameOf(scope));
+    if (this.find(scope)) for (const name of this.#namesOf(scope)) this.#system.store.forget(name);
   }
 
   /** Returns whether there were any. */
@@ -53,22 +53,20 @@ export class Cooldowns {
 
   all(): (Cooldown & { scope: Scope })[] {
     const { store } = this.#system;
-    const rows = store.attempt(() =>
-      store.peek((db) => db.prepare("SELECT name FROM facts WHERE name GLOB ?").all(`${PREFIX}*`)),
-    );
-    return (rows ?? []).flatMap(({ name }) => {
-      const scope: Scope = JSON.parse(String(name).slice(PREFIX.length)).slice(0, -1);
-      const cooldown = name === this.#nameOf(scope) && this.find(scope);
+    const query = "SELECT DISTINCT substr(name, instr(name, ':') + 1) AS scope FROM facts WHERE name GLOB 'cooldown*'";
+    return (store.attempt(() => store.peek((db) => db.prepare(query).all())) ?? []).flatMap((row) => {
+      const scope: Scope = JSON.parse(String(row.scope));
+      const cooldown = this.find(scope);
       return cooldown ? { scope, ...cooldown } : [];
     });
   }
 
-  /** A rest does not hold for a Pi that has other keys. */
-  #nameOf(scope: Scope): string {
+  /** A rest holds only for the keys that it began with. One that was stored without them holds for all. */
+  #namesOf(scope: Scope): [string, string] {
     const { env, settings } = this.#system;
     const { apiKey, accounts } = settings.current;
     const ofAccounts = accounts.flatMap(({ env }) => expand(env.GEMINI_API_KEY ?? "", this.#system) || []);
     const keys = digestOf([env.GEMINI_API_KEY, env.GOOGLE_API_KEY, apiKey, ofAccounts]).slice(0, 16);
-    return PREFIX + JSON.stringify([...scope, keys]);
+    return [`cooldown-${keys}:${JSON.stringify(scope)}`, `cooldown:${JSON.stringify(scope)}`];
   }
 }

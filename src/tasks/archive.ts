@@ -73,7 +73,7 @@ export function sweep(system: System, now = new Date()): void {
   const expired = system.store.peek((db) => {
     db.prepare("DELETE FROM spend WHERE at < ?").run(spendCutoff);
     db.prepare("DELETE FROM facts WHERE name GLOB 'checkpoint:*' AND saved_at < ?").run(cutoff);
-    db.prepare("DELETE FROM facts WHERE name GLOB 'cooldown:*' AND value ->> 'until' < ?").run(now.getTime());
+    db.prepare("DELETE FROM facts WHERE name GLOB 'cooldown*' AND value ->> 'until' < ?").run(now.getTime());
     return db.prepare("DELETE FROM results WHERE saved_at < ? RETURNING response_id").all(cutoff);
   });
   for (const row of expired ?? []) rmSync(pathOf(system, String(row.response_id)), { force: true });

@@ -75,6 +75,18 @@ test("/compact uses a separate session, and the chat goes on from the summary", 
   expect(small.usage.totalTokens).toBeLessThan(large.usage.totalTokens - 6000);
 });
 
+test("a branch's summary is written in a separate session, and reaches the chat", async () => {
+  const { pi, api } = await openPi({ extensions: WITH_NEIGHBOUR });
+  api.script = (request) => (isSummary(request) ? say("THE-SUMMARY") : numbered(request));
+  await pi.ask("Q1");
+  await pi.ask("Q2");
+  await pi.command("/sum-up-to A1");
+  expect(api.chats.filter(isSummary)).toMatchObject([{ tools: ["mcp_pi_nothing"], body: { contents: [{}] } }]);
+  await pi.ask("Q3");
+  expect(seen(api)).toBe("Q1 A1 Q3");
+  expect(api.chats.at(-1).history).toContain("THE-SUMMARY");
+});
+
 test("compaction in the middle of a tool loop happens once, and the tool runs once", async () => {
   const { pi, api, box } = await openPi({ piSettings: { compaction: { keepRecentTokens: 1 } } });
   await pi.ask("EARLY-WORDS");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { isDelta, NATIVE, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
-import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
+import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
 import { unfinished } from "../support/gemini-api.ts";
 import { MODEL, runPi, startPi } from "../support/pi.ts";
@@ -124,6 +124,15 @@ describe.each([
     expect((await pi.ask("live")).text).toBe("Fake answer.");
     const { model } = await pi.request("get_state");
     expect((await runPi(box, "die", { model: `${model.provider}/${model.id}` })).exitCode).toBe(1);
+  });
+
+  test("a stall makes pi -p exit 1", async () => {
+    const box = await sandbox({ settings, env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "500" } });
+    installFake(box, { flavour, turns: [{ when: "", steps: [{ hold: "until-stopped" }] }] });
+    expect(await runPi(box, "hello", { model: flavour === "agy" ? AGY_MODEL : MODEL })).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining("made no progress"),
+    });
   });
 
   test("a program that ignores Esc is killed", async () => {

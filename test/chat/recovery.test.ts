@@ -134,6 +134,13 @@ test("an empty first reply is continued with the prompt that the CLI has forgott
   expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
 });
 
+test("Esc after thoughts alone is not continued", async () => {
+  const { pi, api } = await openPi({ script: () => ({ ...think("Hmm"), finishReason: null, ending: "hang" }) });
+  pi.next((event) => event.assistantMessageEvent?.type === "thinking_delta").then(() => pi.request("abort"));
+  expect((await pi.ask("work")).stopReason).toBe("aborted");
+  expect([await nudgesIn(pi), api.chats.length]).toEqual([[], 1]);
+});
+
 test("a CLI killed while Pi runs a tool loses nothing", async () => {
   const { pi, api, box } = await openPi();
   api.script = ({ history }) =>

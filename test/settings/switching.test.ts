@@ -6,7 +6,7 @@ import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
-import { write } from "../support/sandbox.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
 
 test("pi-gemini-acp's settings, variables, commands and saved default model", async () => {
   const settings = {
@@ -99,6 +99,21 @@ test("pi-antigravity's model id and variables, and pi-gemini-cli-search's", asyn
     "https://facts.example/scripted",
   );
   expect(box.api.requests.find(({ kind }) => kind === "search").model).toBe("gemini-3-flash-preview");
+});
+
+test("the variables for recall and the adapter hold, and /gcs-install-a2a asks first", async () => {
+  const env = { PI_GEMINI_ACP_RECALL_THRESHOLD: "0.5", PI_GEMINI_ACP_OFFER_MODEL_ADAPTER: "0" };
+  const box = await sandbox({ env, script: obey });
+  const pi = startPi(box, {
+    model: "google/gemini-3.8-flash",
+    extensions: [PACKAGE, join(PACKAGE, "test/tools/neighbour.ts")],
+  });
+  await pi.ask(order("gemini_search", { query: "tide tables Dover" }));
+  expect((await pi.ask(order("gemini_search", { query: "tide tables", useRecall: true }))).text).toContain(
+    "similarity 0.67",
+  );
+  expect(await pi.command("/discover {}")).toBe("[]");
+  expect(await pi.command("/gcs-install-a2a")).toBe("Nothing was installed.");
 });
 
 test.each([

@@ -115,3 +115,13 @@ test("retries that the CLI logs only on stderr show on the working line, and are
   await tui.see("Rate limited, retrying");
   await tui.see(/Fake answer.*made no progress for 3 s/s);
 });
+
+test("a slow start is named on the working line (synthetic)", async () => {
+  const box = await sandbox();
+  installFake(box, { flavour: "gemini", start: { delayMs: 600_000 } });
+  const tui = await startTui(box);
+  await tui.type("hello");
+  await tui.see("Starting Gemini CLI");
+  await tui.press("Escape");
+  await expect.poll(() => tui.screen()).not.toContain("Starting Gemini CLI");
+});

@@ -25,12 +25,14 @@ export default function neighbour(pi) {
   });
 
   const command = (name, handler) => pi.registerCommand(name, { handler });
-  command("goto", async (text, ctx) => {
+  const goTo = (options) => async (text, ctx) => {
     const entry = ctx.sessionManager
       .getEntries()
       .find(({ message }) => JSON.stringify(message?.content ?? "").includes(text));
-    await ctx.navigateTree(entry.id, {});
-  });
+    await ctx.navigateTree(entry.id, options);
+  };
+  command("goto", goTo({}));
+  command("sum-up-to", goTo({ summarize: true }));
   command("again", (_args, ctx) => ctx.reload());
   command("send", (text) => pi.sendUserMessage(text));
   // Each word is one call of its own. The one named `abort` is stopped while the rest run.
