@@ -70,19 +70,20 @@ export const printMode = (): Promise<Row[]> =>
     const run = (options: PiOptions) => async () => {
       const { exitCode, stderr, durationMs } = await runPi(box, PROMPT, options);
       if (exitCode !== 0) throw new Error(stderr);
-      // Lets the guardian finish, so that it does not weigh on the next run.
-      await sleep(300);
       return durationMs;
     };
     const nothing = { model: GOOGLE, extensions: [write(`${box.root}/empty.ts`, "export default () => {};")] };
-    const [bare, empty, unused, cold] = await interleave(21, run(BARE), run(nothing), run({ model: GOOGLE }), run({}));
+    // These differ by less than one run differs from the next, so they need more rounds.
+    const [bare, empty, unused] = await interleave(81, run(BARE), run(nothing), run({ model: GOOGLE }));
+    // The pause lets the guardian finish, so that it does not weigh on the next run.
+    const [bareBeside, cold] = await interleave(21, run(BARE), () => run({})().finally(() => sleep(300)));
     box.api.script = () => {
       children = box.processes().length - 1;
       return undefined;
     };
     await run({ model: GOOGLE })();
     return [
-      ratio("Cold pi -p", cold, bare, "ms", 4.5),
+      ratio("Cold pi -p", cold, bareBeside, "ms", 4.5),
       ratio("pi -p on another model, package loaded", unused, bare, "ms", 1.15),
       { name: "Children of that run", value: children, unit: "", atMost: 0 },
       ratio("The same with an empty extension in its place", empty, bare, "ms"),

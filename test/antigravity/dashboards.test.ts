@@ -13,10 +13,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
-import { openOnFake, sandbox } from "../support/fixtures.ts";
+import { machineOn, openOnFake, sandbox } from "../support/fixtures.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { startPi } from "../support/pi.ts";
-import { write } from "../support/sandbox.ts";
+import { PACKAGE, write } from "../support/sandbox.ts";
 import { startTui } from "../support/tui.ts";
 
 const brainOf = (box): string => globSync(join(box.home, ".pi/gemini-acp/antigravity/api-key/brain/*"))[0];
@@ -149,3 +149,23 @@ test.each(["fullscreen", "regular"])(
     await tui.see("image/png");
   },
 );
+
+test("a refresh of Pi's models asks agy again once its list is stale", async () => {
+  const box = await sandbox({ settings: AGY_ON_KEY });
+  const fake = installFake(box, { flavour: "agy" });
+  const refresher = write(
+    join(box.root, "refresher.ts"),
+    `export default (pi) => pi.registerCommand("refresh", {
+      handler: (_, { modelRegistry }) => modelRegistry.refresh({ allowNetwork: true, providers: ["antigravity"] }) });`,
+  );
+  const pi = startPi(box, { model: AGY_MODEL, extensions: [PACKAGE, refresher] });
+  await pi.ask("hello");
+  fake.configure({ models: ["gemini-9-future"] });
+  await pi.command("/refresh");
+  expect(fake.starts()).toHaveLength(1);
+
+  machineOn(box).store.forget("models:antigravity");
+  await pi.command("/refresh");
+  const { models } = await pi.request("get_available_models");
+  expect(models).toContainEqual(expect.objectContaining({ provider: "antigravity", id: "gemini-9-future" }));
+});
