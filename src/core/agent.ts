@@ -72,6 +72,8 @@ export interface Workspace {
   policy: Policy;
   /** Absolute paths. */
   deniedPaths: string[];
+  /** Set when `cwd` is in the worktree at `path`, which stands in for `repository`. */
+  isolation?: { repository: string; path: string };
 }
 
 /** All that is fixed when a process starts. A chat whose launch changes gets a new process. */

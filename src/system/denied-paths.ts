@@ -1,6 +1,7 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Workspace } from "../core/agent.ts";
 import { expand, type System } from "./system.ts";
 
 /** As many as Linux follows, which also ends a loop. */
@@ -47,3 +48,7 @@ export function isDenied(path: string, deniedPaths: string[]): boolean {
   const real = realPath(path);
   return deniedPaths.some((denied) => isInside(denied, path) || isInside(realPath(denied), real));
 }
+
+/** Whether the path is in the user's own tree, while the chat is to work in a worktree. */
+export const escapesWorktree = (path: string, { isolation }: Workspace): boolean =>
+  isolation !== undefined && isReallyInside(isolation.repository, path) && !isReallyInside(isolation.path, path);

@@ -68,13 +68,13 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
 });
 
 /** A repository with one commit, and a chat with the fake agy that has made its worktree. */
-async function openIsolated(prepare = (_box) => {}) {
+async function openIsolated(prepare = (_box, _sh) => {}) {
   const box = await sandbox({ settings: { ...AGY_ON_KEY, isolation: "worktree" }, files: { "a.txt": "base\n" } });
   const sh = (cwd: string, script: string) =>
     execaSync("sh", ["-c", script], { cwd, env: box.env, extendEnv: false, reject: false }).stdout;
   write(join(box.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
   sh(box.project, "git init; git add .; git commit -m base");
-  prepare(box);
+  prepare(box, sh);
   const fake = installFake(box, { flavour: "agy" });
   const pi = startPi(box, { model: AGY_MODEL });
   expect((await pi.ask("hello")).text).toBe("Fake answer.");
@@ -87,10 +87,12 @@ test("diff changes nothing, and merge refuses what it would spoil or leave behin
   expect(await pi.command("/gemini-worktree diff")).toContain("+fresh");
   expect(sh(path, "git status --porcelain")).toBe("?? new.txt");
 
-  sh(path, "git init app; git -C app commit --allow-empty -m inner");
+  sh(path, "git init app; echo x > app/x");
   expect(await pi.command("/gemini-worktree merge")).toContain(`${join(path, "app")} is a repository of its own`);
   sh(box.project, "echo ours > a.txt; git commit -am ours");
   sh(path, "rm -rf app; echo theirs > a.txt; git commit -am theirs; git merge main");
+  expect(await pi.command("/gemini-worktree merge")).toContain("resolve the conflict in a.txt first");
+  sh(path, "git add -A");
   expect(await pi.command("/gemini-worktree merge")).toContain("resolve the conflict in a.txt first");
   expect(box.read("a.txt")).toBe("ours\n");
 
@@ -98,6 +100,21 @@ test("diff changes nothing, and merge refuses what it would spoil or leave behin
   expect(await pi.command("/gemini-worktree merge")).toContain("Merged");
   expect([box.read("a.txt"), box.read("new.txt")]).toEqual(["both\n", "fresh\n"]);
   expect(await pi.command("/gemini-worktree discard confirm")).toContain("Deleted the worktree");
+});
+
+test("merge neither overwrites an ignored file nor drops what was written in a submodule", async () => {
+  const { box, pi, sh, path } = await openIsolated((box, sh) => {
+    sh(
+      box.project,
+      "git init lib; git -C lib commit --allow-empty -m lib; echo local.cfg > .gitignore; git add .; git commit -m more",
+    );
+    write(join(box.project, "local.cfg"), "mine");
+  });
+  sh(path, "echo x > lib/new.c");
+  expect(await pi.command("/gemini-worktree merge")).toContain(`${join(path, "lib")} is a repository of its own`);
+  sh(path, "rm lib/new.c .gitignore; echo theirs > local.cfg");
+  expect(await pi.command("/gemini-worktree merge")).toContain("would overwrite your untracked local.cfg");
+  expect(box.read("local.cfg")).toBe("mine");
 });
 
 test("hooks that fail cost no worktree, and are never skipped", async () => {
@@ -115,6 +132,9 @@ test("neither an edit, a fork elsewhere nor GIT_DIR leads a chat into the wrong 
   fake.configure({ turns: [{ when: "edit$", steps: [edit(path), edit(box.project)] }] });
   await pi.ask("edit");
   expect(fake.log().flatMap(({ permission }) => permission ?? [])).toEqual(["allow", "deny"]);
+
+  fake.configure({ turns: [{ when: "unasked$", steps: [{ tool: { ...edit(box.project).tool, ask: false } }] }] });
+  expect((await pi.ask("unasked")).errorMessage).toContain("ran edit_file without asking");
 
   const other = join(box.root, "other");
   sh(box.root, "git clone project other");

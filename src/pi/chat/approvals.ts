@@ -13,7 +13,7 @@ import type { Workspace } from "../../core/agent.ts";
 import type { Activity } from "../../core/events.ts";
 import { capabilityOfActivity, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
 import { oneLine, spelledOut } from "../../core/text.ts";
-import { asPiReadsIt, deniedPathsIn, isReallyInside } from "../../system/denied-paths.ts";
+import { asPiReadsIt, deniedPathsIn, escapesWorktree } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
 import type { Dialogs } from "./dialogs.ts";
 
@@ -71,14 +71,14 @@ export class Approvals {
 
   async approve(
     { kind, tool, title, paths, diff }: Activity,
-    { cwd, policy, deniedPaths }: Workspace,
+    workspace: Workspace,
     signal: AbortSignal,
   ): Promise<boolean> {
+    const { cwd, policy, deniedPaths } = workspace;
     const describe = (): string =>
       [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
-    const project = this.#host.context()?.cwd ?? cwd;
-    const stray = touched.find((path) => isReallyInside(project, path) && !isReallyInside(cwd, path));
+    const stray = touched.find((path) => escapesWorktree(path, workspace));
     if (kind === "edit" && stray) {
       this.#host.say(`Denied ${oneLine(tool)}: ${stray} is outside this chat's worktree.`, "warning");
       return false;

@@ -3,7 +3,7 @@ import type { ToolMode, Workspace } from "../../core/agent.ts";
 import { FailureError } from "../../core/failure.ts";
 import { deniedPathsIn } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
-import { worktreeFolder } from "./worktree.ts";
+import { savedWorktree, worktreeFolder } from "./worktree.ts";
 
 export const trustName = (folder: string): string => `trusted:${realpathSync(folder)}`;
 
@@ -20,5 +20,7 @@ export async function workspaceFor(host: Host, mode: ToolMode): Promise<Workspac
   const project = host.context()?.cwd ?? process.cwd();
   const cwd = isolation === "worktree" ? await worktreeFolder(host, project) : project;
   const deniedPaths = [...new Set([project, cwd].flatMap((folder) => deniedPathsIn(host.system, folder)))];
-  return { cwd, trusted: store.recall(trustName(project)) === true, policy, deniedPaths };
+  const worktree = isolation === "worktree" ? savedWorktree(host) : undefined;
+  const isolated = worktree && { isolation: { repository: worktree.repository, path: worktree.path } };
+  return { ...isolated, cwd, trusted: store.recall(trustName(project)) === true, policy, deniedPaths };
 }

@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { clip } from "../../core/text.ts";
-import { diffWorktree, mergeWorktree, removeWorktree } from "../../system/worktrees.ts";
+import { diffWorktree, mergeWorktree } from "../../system/worktree-merge.ts";
+import { removeWorktree } from "../../system/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
 import { savedWorktree, saveWorktree, worktreeFolder } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";

@@ -1,8 +1,8 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { ChatBackend, Workspace } from "../../../core/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
 import { capabilityOfActivity } from "../../../core/policy.ts";
-import { isDenied, isReallyInside } from "../../../system/denied-paths.ts";
+import { escapesWorktree, isDenied, isReallyInside } from "../../../system/denied-paths.ts";
 import type { Machine } from "../../../system/machine.ts";
 import type { Tripwire } from "../session.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
@@ -48,14 +48,15 @@ const tripwireFor =
   (machine: Machine, workspace: Workspace | undefined): Tripwire =>
   ({ kind, tool, paths }) => {
     const capability = capabilityOfActivity(kind);
-    const isForbidden =
-      capability &&
-      workspace &&
-      (workspace.policy[capability] !== true || paths.some((path) => isDenied(path, workspace.deniedPaths)));
+    if (!capability || !workspace) return undefined;
+    const isOffLimits = (path: string): boolean =>
+      isDenied(path, workspace.deniedPaths) ||
+      (kind === "edit" && escapesWorktree(resolve(workspace.cwd, path), workspace));
+    const isForbidden = workspace.policy[capability] !== true || paths.some(isOffLimits);
     // Its plans and other artifacts are its own to keep.
     const isArtifact = (path: string): boolean =>
       dataFolders(machine).some((data) => isReallyInside(join(data, "brain"), path));
     if (!isForbidden || (kind === "edit" && paths.length > 0 && paths.every(isArtifact))) return undefined;
-    const message = `agy ran ${tool} without asking, against the chat policy or the denied paths, so the turn was stopped. Check the allow rules in agy's own settings.`;
+    const message = `agy ran ${tool} without asking, against the chat policy, the denied paths or the worktree, so the turn was stopped. Check the allow rules in agy's own settings.`;
     return { kind: "invalid", message };
   };
