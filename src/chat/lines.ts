@@ -4,12 +4,13 @@ import type { Activity, Content } from "../core/events.ts";
 import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { type Account, allowanceOf } from "../core/sign-in.ts";
+import { imagesNamedIn } from "../system/pasted-images.ts";
 import { type Agent, AgentSlot } from "./agent-slot.ts";
 import { type Checkpoint, plan } from "./checkpoint.ts";
 import { checkpointName, Line, type LineSetup } from "./line.ts";
 import { Meter } from "./meter.ts";
 import { continuation, rebuild, requireFit } from "./prompts.ts";
-import type { ChatRequest, Parts } from "./request.ts";
+import type { ChatRequest, Message, Parts } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
 
 export interface TurnAttempt {
@@ -88,6 +89,11 @@ export class Lines {
     return { key: digestOf([process.signIn, account, mode, workspace, instructions, tools]), instructions, tools };
   }
 
+  /** Adds the images that the user pasted, which an agent's own tools cannot reach. Pi's `read` can. */
+  withPasted(words: Content[], { launch }: Agent): Content[] {
+    return launch.mode === "native" && this.#parts.host.allowsImages() ? [...words, ...imagesNamedIn(words)] : words;
+  }
+
   async #prepare(request: ChatRequest, attempt: TurnAttempt): Promise<Prepared> {
     const { backend, machine, host } = this.#parts;
     const checkWanted = (): void => {
@@ -103,7 +109,7 @@ export class Lines {
     const setup = this.setupOf(request, agent);
     const checkpoint = this.#checkpointFor(request);
     if (allowanceOf(agent.process.signIn) === "thin-chat") {
-      const content = requireFit(this.#parts, await admitThinChat(this.#parts, request));
+      const content = requireFit(this.#parts, this.withPasted(await admitThinChat(this.#parts, request), agent));
       const head = checkpoint?.setup === setup.key ? checkpoint : undefined;
       const line = (await continuesThinChat(this.#parts, request, head)) && (await this.#pickUp(agent, setup, head));
       return { line: line || (await this.#open(agent, setup)), content };
@@ -118,15 +124,18 @@ export class Lines {
       action: planned.action,
       reason: planned.action === "rebuild" ? planned.reason : undefined,
     });
+    const illustrate = (message: Message): Message =>
+      message.role === "user" ? { ...message, content: this.withPasted(message.content, agent) } : message;
     const line = planned.action === "continue" && (await this.#pickUp(agent, setup, checkpoint));
-    if (line) return { line, content: continuation(this.#parts, request, planned.messages) };
+    if (line) return { line, content: continuation(this.#parts, request, planned.messages.map(illustrate)) };
 
     // Only Gemini CLI keeps every session that it has opened in memory.
     if (agent.sessions >= maxPromptSessions && !backend.keepsSessions) {
       await this.slot.empty();
       return this.#prepare(request, attempt);
     }
-    const { instructions, content } = rebuild(this.#parts, request, setup.instructions, attempt.overflows);
+    const illustrated = { ...request, messages: request.messages.map(illustrate) };
+    const { instructions, content } = rebuild(this.#parts, illustrated, setup.instructions, attempt.overflows);
     return { line: await this.#open(agent, { ...setup, instructions }), content };
   }
 

@@ -71,6 +71,7 @@ export interface ChatHost {
   readonly isSideCall: boolean;
   /** Whether a person is at the TUI. */
   isWatched(): boolean;
+  allowsImages(): boolean;
   backoffMs(): number;
   /** The models that may be asked for. */
   models(): string[];

@@ -3,7 +3,6 @@ import { type ToolResult, toolError } from "../core/bridge.ts";
 import { type AgentEvent, type Content, failed, isOver, textsOf } from "../core/events.ts";
 import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { allowanceOf } from "../core/sign-in.ts";
-import { imagesNamedIn } from "../system/pasted-images.ts";
 import type { Line } from "./line.ts";
 import type { Lines } from "./lines.ts";
 import { fits } from "./prompts.ts";
@@ -80,7 +79,7 @@ export class Turn {
     const isSameSetup = isSameModel && this.#lines.setupOf(request, line.agent).key === line.checkpoint.setup;
     const added = isSameSetup && resumptionOf(line.checkpoint, request.messages, held?.id);
     if (!added) return false;
-    const words = this.#isThin ? request.typed : added.words;
+    const words = this.#lines.withPasted(this.#isThin ? request.typed : added.words, line.agent);
     // Gemini CLI takes no second prompt, so it hears of steering in a rebuild.
     if (!held && (words.length === 0 || !backend.keepsSessions || !fits(this.#parts, words))) return false;
 
@@ -157,7 +156,7 @@ export class Turn {
         this.#stopped.then(() => this.#answer(effect.callId, toolError("The turn was stopped.")));
         break;
       case "steer":
-        if (this.#line) this.#prompt(this.#line, this.#steering, this.#steering);
+        if (this.#line) this.#prompt(this.#line, this.#steering);
         break;
       case "abandon":
         this.#abandon();
@@ -191,16 +190,15 @@ export class Turn {
     };
     this.#parts.host.working();
     this.#reply.setSession(line.session.id);
-    const newest = this.#request.messages.findLast((message) => message.role === "user")?.content ?? [];
-    this.#prompt(line, content, this.#isThin ? content : newest);
+    this.#prompt(line, content);
     this.#events.onPrompt(line);
     if (this.#parts.backend.keepsSessions) this.#yieldToSteering();
   }
 
-  #prompt(line: Line, content: Content[], usersWords: Content[]): void {
+  #prompt(line: Line, content: Content[]): void {
     this.#hasAgentEnded = false;
     this.#hasUsedTool = false;
-    line.session.prompt(line.agent.launch.workspace ? [...content, ...imagesNamedIn(usersWords)] : content);
+    line.session.prompt(content);
     line.prompts++;
     line.mark(this.#request.messages, false);
     this.#watch.prompted(textsOf(content).join("").length);

@@ -53,7 +53,7 @@ export const BANNED: Failure = {
 export const TURNED_AWAY: Failure = {
   kind: "auth",
   message:
-    "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (GEMINI_API_KEY), a Code Assist licence, an antigravity/ model, or on Ultra, Pi's own google-ai-ultra provider.",
+    "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (set GEMINI_API_KEY, and pick it under /auth in gemini), a Code Assist licence, an antigravity/ model, or on Ultra, Pi's own google-ai-ultra provider.",
 };
 
 /** Signing in again would not help. */

@@ -132,9 +132,9 @@ export type Settings = { readonly [Name in SettingName]: (typeof SETTINGS)[Name]
 
 const KEYS = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key?.toLowerCase() ?? []);
 
-/** Whether a dotted path, in lower case, names a setting, a section above one, or a capability in a policy. */
+/** Whether a dotted path, in lower case, names a setting, a section above one, or a field of a policy or an account. */
 export const isSettingPath = (path: string): boolean =>
-  KEYS.some((key) => `${key}.`.startsWith(`${path}.`)) || /permissionpolicy\.\w+$/.test(path);
+  KEYS.some((key) => `${key}.`.startsWith(`${path}.`)) || /(permissionpolicy|\.entries\.\d+(\.env)?)\.\w+$/.test(path);
 
 /** Marks a value that the file may hold but that cannot be read. */
 export const UNREADABLE = Symbol("unreadable");

@@ -24,15 +24,17 @@ export function parseJsonc(source: string, file: string): unknown {
 }
 
 /** One complaint for each setting or section that is there twice, since one of the two would be ignored. */
-export function repeatedKeys(source: string): string[] {
+export function repeatedKeys(source: string, file: string): string[] {
   const seen = new Set<string>();
   const complaints: string[] = [];
   if (source.trim() === "") return complaints;
   parser().visit(source, {
     onObjectProperty(name, _offset, _length, line, _column, parents) {
-      const key = [...parents(), name].join(".").toLowerCase();
+      // Only the names of variables differ by their case.
+      const parent = parents().join(".").toLowerCase();
+      const key = [parent || [], parent.endsWith(".env") ? name : name.toLowerCase()].flat().join(".");
       if (seen.has(key) && isSettingPath(key)) {
-        complaints.push(`"${name}" appears again on line ${line + 1}, and only one counts. Merge the two.`);
+        complaints.push(`${file}, line ${line + 1}: "${name}" appears again, and only one counts. Merge the two.`);
       }
       seen.add(key);
     },

@@ -12,7 +12,7 @@ export function pastedImagesIn(text: string): string[] {
   return paths.filter((path) => text.includes(path) && lstatSync(path, { throwIfNoEntry: false })?.isFile());
 }
 
-/** The images that a user's message names, for an agent whose tools cannot reach them. */
+/** The images that a user's message names. */
 export const imagesNamedIn = (message: Content[]): Content[] =>
   pastedImagesIn(textsOf(message).join("\n")).map((path) => {
     const mimeType = `image/${extname(path).slice(1).replace("jpg", "jpeg")}`;

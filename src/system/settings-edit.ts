@@ -19,8 +19,8 @@ export async function editSettings(path: string, changes: () => Partial<Record<S
     let source = existsSync(target) ? new TextDecoder().decode(await readFile(target)) : "";
     if (source.trim() === "") source = `{\n  "version": ${FORMAT_VERSION}\n}\n`;
     parseJsonc(source, path);
-    const [repeated] = repeatedKeys(source);
-    if (repeated) throw new Error(`In ${path}, ${repeated}`);
+    const [repeated] = repeatedKeys(source, path);
+    if (repeated) throw new Error(repeated);
     for (const [name, value] of Object.entries(changes())) {
       const names = (SETTINGS[name as SettingName].key ?? name).split(".");
       // An older policy's `mode` would override the flags that are saved beside it.

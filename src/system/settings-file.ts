@@ -36,7 +36,7 @@ export class SettingsFile {
       source = existsSync(this.path) ? new TextDecoder().decode(readFileSync(this.path)) : "";
       if (source !== this.#last?.source) {
         const { settings, problems } = resolveSettings(parseJsonc(source, this.path), this.#env);
-        this.#last = { source, settings, problems: [...repeatedKeys(source), ...problems] };
+        this.#last = { source, settings, problems: [...repeatedKeys(source, this.path), ...problems] };
       }
       return this.#last;
     } catch (error) {

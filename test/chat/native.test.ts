@@ -146,11 +146,16 @@ test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is r
   expect(api.chats.at(-1).history).not.toContain("touch second");
 });
 
-test("a pasted image is sent once, since the CLI's tools cannot reach it", async () => {
+test("a pasted image, which the CLI's tools cannot reach, is sent once to each session unless Pi blocks images", async () => {
   const box = await sandbox({ settings: NATIVE });
   const pasted = write(join(box.root, `pi-clipboard-${crypto.randomUUID()}.png`), Buffer.from(PIXEL, "base64"));
   const pi = startPi(box, { env: { TMPDIR: box.root } });
   await pi.ask(`What is ${pasted}?`);
   await pi.ask("Thanks");
-  expect(box.api.chats.map(({ history }) => history.split(PIXEL).length - 1)).toEqual([1, 1]);
+  await pi.quit();
+  const resume = () => runPi(box, "Again", { env: { TMPDIR: box.root }, args: ["-c"] });
+  await resume();
+  write(join(box.home, ".pi/agent/settings.json"), { images: { blockImages: true } });
+  await resume();
+  expect(box.api.chats.map(({ history }) => history.split(PIXEL).length - 1)).toEqual([1, 1, 1, 0]);
 });

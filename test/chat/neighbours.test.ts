@@ -72,6 +72,13 @@ test.each([
   expect(system + prompt).not.toMatch(withheld);
 });
 
+test("an extension that rewrites the folder's section loses none of the prompt", async () => {
+  const box = await sandbox({ settings: chatSettings({ tools: "native" }), files: { "AGENTS.md": "AGENTS-MARKER" } });
+  const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt.replace(/<cwd>.*/s, "REMOTE") }));`;
+  await runPi(box, "hello", beside(box, hook));
+  expect(box.api.chats[0].prompt).toMatch(/AGENTS-MARKER.*REMOTE/s);
+});
+
 test("a call from another extension's shutdown is answered", async () => {
   const box = await sandbox();
   const hook = `pi.on("session_shutdown", async (_event, { model, modelRegistry }) => {

@@ -330,12 +330,20 @@ test.each(["pi", "native"])(
     const settings = { providers: { ...chatSettings({ tools }).providers, accounts: { entries } } };
     const box = await sandbox({ settings, env: { GEMINI_API_KEY: undefined } });
     const cwd = join(write(join(box.home, "project/a.txt"), ""), "..");
-    write(join(box.home, ".env"), "GEMINI_API_KEY=personal");
+    write(
+      join(box.home, ".env"),
+      "GEMINI_API_KEY=personal\nGOOGLE_API_KEY=personal\nGEMINI_CLI_CUSTOM_HEADERS=x-team:personal",
+    );
     write(join(box.home, "work/.gemini/settings.json"), QUIET_GEMINI);
     write(join(box.home, "work/.env/bin/python"), "");
     expect((await runPi(box, "hello", { cwd })).stderr).toContain("not signed in");
-    write(join(box.home, "work/.gemini/.env"), "\ufeffexport GEMINI_API_KEY='work'\r\n");
+    write(
+      join(box.home, "work/.gemini/.env"),
+      "\ufeffexport GEMINI_API_KEY='work'\r\nGEMINI_CLI_CUSTOM_HEADERS=x-team:work",
+    );
     await runPi(box, "hello", { cwd });
-    expect(box.api.requests.map(({ headers }) => headers["x-goog-api-key"])).toEqual(["work"]);
+    write(box.settingsFile, chatSettings({ tools }));
+    await runPi(box, "hello", { cwd, env: { GEMINI_CLI_HOME: join(box.home, "work") } });
+    expect(box.api.requests).toMatchObject(Array(2).fill({ headers: { "x-goog-api-key": "work", "x-team": "work" } }));
   },
 );

@@ -160,6 +160,8 @@ test("a key that is there twice is reported, and the file is not saved to", asyn
   const { settings } = await withFile(
     `{ "//": "one", "//": "two", "providers": ${JSON.stringify({ accounts })},\n"Providers": {} }`,
   );
-  expect(settings.problems).toEqual(['"Providers" appears again on line 2, and only one counts. Merge the two.']);
+  expect(settings.problems).toEqual([expect.stringContaining('settings.json, line 2: "Providers" appears again')]);
+  const twice = '{ "providers": { "accounts": { "entries": [{ "name": "a", "enabled": false, "enabled": true }] } } }';
+  expect((await withFile(twice)).settings.problems).toEqual([expect.stringContaining('"enabled" appears again')]);
   await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(/Nothing was saved.*appears again/);
 });

@@ -1,5 +1,5 @@
 // What an agent is told and offered, in each tool mode.
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { contentText, getCurrentSystemMessage, getCurrentTools, type Message } from "@earendil-works/pi-ai";
 import type { OfferedTool } from "../../chat/request.ts";
 import type { ToolMode } from "../../core/agent.ts";
@@ -24,7 +24,10 @@ const NATIVE_TOOLS_NOTE =
 const PI_ONLY_SECTIONS = ["tools", "rules", "docs", "skills", "model", "cwd"];
 const STOCK_PREAMBLE = "You are a coding assistant running inside pi";
 
-const PI_PART = new RegExp(`((?:${STOCK_PREAMBLE}|<(?:project_context|skills|model|cwd)>\n).*?\n</cwd>)`, "s");
+const PI_PART = new RegExp(
+  `(${STOCK_PREAMBLE}.*?(?:\n</cwd>|$)|<(?:project_context|skills|model|cwd)>\n.*?\n</cwd>)`,
+  "s",
+);
 /** One of Pi's tagged sections, or else a paragraph. */
 const SECTION = /(<(\w+)>\n.*?\n<\/\2>|.+?(?=\n\n|$))(?:\n\n)?/gs;
 
@@ -116,7 +119,9 @@ function skillTool(skills: Skill[]): OfferedTool {
       if (!skill) throw new Error(`There is no such skill. The skills are: ${names.join(", ")}.`);
       const folder = dirname(skill.filePath);
       const path = resolve(folder, String(args.file || skill.filePath));
-      if (!isInside(folder, path)) throw new Error(`${path} is not in the skill's folder, ${folder}.`);
+      // A skill that is one loose file has no folder of its own.
+      const extent = basename(skill.filePath) === "SKILL.md" ? folder : skill.filePath;
+      if (!isInside(extent, path)) throw new Error(`${path} is not in the skill's folder, ${extent}.`);
       return { name: "read", args: { path } };
     },
   };

@@ -25,6 +25,7 @@ export function userChatHost(host: Host, provider: Provider, { dialogs, approval
     ...sideCallHost(host, provider),
     isSideCall: false,
     isWatched: () => host.context()?.mode === "tui",
+    allowsImages: () => host.context() !== undefined && !host.pi.getSettings().images?.blockImages,
     workspace: (mode) => workspaceFor(host, mode),
     working,
     noteStart: (activity) =>
@@ -46,6 +47,7 @@ export function sideCallHost(host: Host, provider: Provider): ChatHost {
   return {
     isSideCall: true,
     isWatched: () => false,
+    allowsImages: () => false,
     backoffMs: host.backoffMs,
     models: () => knownModels(host, provider).map(({ id }) => id),
     workspace: async () => undefined,

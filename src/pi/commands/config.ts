@@ -14,19 +14,19 @@ import { showSettingsScreen } from "./settings-screen.ts";
 import { spendReport } from "./spend.ts";
 import { keywords, wordsOf } from "./words.ts";
 
-const HELP = `/gemini-config  the settings screen
-/gemini-config status  what is installed, who is signed in, who pays
-/gemini-config spend  tokens and estimated cost
-/gemini-config login [gemini [account] | agy]
-/gemini-config set <key> <value>, unset <key>
-/gemini-config command <program> [arguments]
-/gemini-config chat [reset | <setting> [value]]
-/gemini-config permissions [chat|tools <capability> on|off|ask]
-/gemini-config trust [off]
-/gemini-config clear-ban  once Google has restored an account
-/gemini-config clear-rests  after a change of plan or sign-in
-/gemini-config cache status | clear [--tool <name>] | enable | disable
-/gemini-config recall, search  status | enable | disable`;
+const HELP = `/gemini-config alone opens the settings screen. It also takes:
+- status: what is installed, who is signed in, who pays
+- spend: tokens and estimated cost
+- login [gemini [account] | agy]: run the program's own sign-in
+- set <key> <value>, unset <key>: change any setting
+- command <program> [arguments]: how Gemini CLI is run
+- chat [reset | <setting> [value]]: tool mode, prompt and history
+- permissions [chat|tools <capability> on|off|ask]: what a model may do
+- trust [off]: let Gemini CLI load this folder's configuration
+- cache status | clear [--tool <name>] | enable | disable
+- recall, search status | enable | disable
+- clear-rests: stop waiting out a quota, after a change of plan or sign-in
+- clear-ban: once Google has restored an account`;
 
 const BAN_CLEARED = "Requests will be sent again. If Google has not restored the account, the next one stops them.";
 
@@ -90,7 +90,9 @@ async function dispatch(
     case "clear-ban":
       return system.bans.clear() ? BAN_CLEARED : "No ban notice has been seen.";
     case "clear-rests":
-      return new Cooldowns(system).endAll() ? "Every account and route will be tried again." : "Nothing is resting.";
+      return new Cooldowns(system).endAll()
+        ? "Every account and route will be tried again."
+        : "No account or route is waiting out a quota or a failure.";
     case "cache":
     case "recall":
     case "search":

@@ -22,10 +22,10 @@ const STATES: Record<Readiness["state"], string> = {
 };
 
 const WHICH_ROUTE = `Which route suits you
-  An API key (aistudio.google.com): set GEMINI_API_KEY. The gemini_* tools then work; install Gemini CLI for chat.
-  A Code Assist licence: install Gemini CLI, then /gemini-config login.
-  A free, AI Pro or Ultra account: install agy, then /gemini-config login agy. Thin chat only.
-  Ultra, with nothing to install: Pi's own /login google-ai-ultra.`;
+- An API key (aistudio.google.com): set GEMINI_API_KEY. The gemini_* tools then work; chat also needs Gemini CLI.
+- A Code Assist licence: Gemini CLI, then /gemini-config login.
+- A free, AI Pro or Ultra account: agy, then /gemini-config login agy. Thin chat only.
+- Ultra, with nothing to install: Pi's own /login google-ai-ultra.`;
 
 /** What is installed, who is signed in and who pays. It makes no model call and opens no browser. */
 export async function doctor(host: Host, { machine, backends, mark }: Chats): Promise<string> {

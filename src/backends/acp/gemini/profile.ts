@@ -7,25 +7,25 @@ import type { Program } from "../../../system/probe.ts";
 import type { System } from "../../../system/system.ts";
 import type { Profile } from "../connection.ts";
 import { AUTH_REQUIRED } from "../wire.ts";
-import { credentialsAtHome, geminiSignIn, SIGNED_OUT } from "./sign-in.ts";
+import { geminiSignIn, SIGNED_OUT, variablesAtHome } from "./sign-in.ts";
 
 /** Gemini CLI as the user configured it, for one account. The arguments leave out `--acp`. */
 export function geminiProgram(system: System, account: Account): Program {
   const { command, args, apiKey } = system.settings.current;
   // The saved key is passed only where it is the sign-in, since the CLI's shell can read it.
   const savedKey = geminiSignIn(system, account)?.signIn === "api-key" && apiKey;
-  const atHome = credentialsAtHome(system, account);
+  const atHome = variablesAtHome(system, account);
   return {
     label: "Gemini CLI",
     command,
     args: args.filter((arg) => arg !== "--acp" && arg !== "--experimental-acp"),
     env: {
+      ...atHome,
       // Otherwise a second Node starts just to raise the heap limit: a second slower and 180 MB larger.
       GEMINI_CLI_NO_RELAUNCH: "true",
       NODE_COMPILE_CACHE: system.env.NODE_COMPILE_CACHE ?? join(system.root, "compile-cache"),
       // An expired Google sign-in would open a browser before the handshake.
       NO_BROWSER: "true",
-      ...atHome,
       GEMINI_API_KEY: system.env.GEMINI_API_KEY || savedKey || atHome.GEMINI_API_KEY,
       ...account.env,
     },

@@ -48,15 +48,15 @@ const envFileOf = (system: System, account: Account): string | undefined =>
     .find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 
 /**
- * The credentials of an account with a home of its own. The CLI would take the `.env` nearest to its folder, which is
- * often the user's own, and bill that. A blank key keeps it from doing so.
+ * The variables that a CLI with a home of its own keeps there. It would take the `.env` nearest to its folder, which is
+ * often the user's own, and bill that key. For one of several accounts, a blank key keeps it from doing so.
  */
-export function credentialsAtHome(system: System, account: Account): Env {
-  if (!account.env.GEMINI_CLI_HOME) return {};
-  const file = envFileOf(system, account);
-  const saved = Object.entries(parseEnv(file ? new TextDecoder().decode(readFileSync(file)) : ""));
-  const credentials = saved.filter(([name]) => /^(GEMINI_API_KEY$|GOOGLE_)/.test(name) && !system.env[name]);
-  return { GEMINI_API_KEY: "", ...Object.fromEntries(credentials) };
+export function variablesAtHome(system: System, account: Account): Env {
+  const file = (account.env.GEMINI_CLI_HOME ?? system.env.GEMINI_CLI_HOME) && envFileOf(system, account);
+  const saved = parseEnv(file ? new TextDecoder().decode(readFileSync(file)) : "");
+  const blanks = account.env.GEMINI_CLI_HOME ? { GEMINI_API_KEY: "", GOOGLE_API_KEY: "" } : {};
+  const isWanted = (name: string): boolean => /^(GEMINI|GOOGLE)_|_PROXY$/i.test(name) && !system.env[name];
+  return Object.fromEntries(Object.entries({ ...blanks, ...saved }).filter(([name]) => isWanted(name)));
 }
 
 /** One of the CLI's own JSON files. A typo must not hide a sign-in, or a key would be billed in its place. */
