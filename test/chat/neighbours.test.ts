@@ -60,7 +60,7 @@ test("a model that finds its answer after eleven such calls is not", async () =>
 });
 
 test.each([
-  [{}, /You are a coding assistant.*<tools>.*AGENTS-MARKER.*<cwd>.*ARRR/s, /^$/],
+  [{}, /You are a coding assistant.*<tools>.*AGENTS-MARKER.*<cwd>.*ARRR/s, /ARRR.*ARRR/s],
   [{ appendSystemPrompt: false }, /AGENTS-MARKER.*<cwd>/s, /ARRR|coding assistant/],
   [{ tools: "native", appendAgents: false }, /ARRR/, /AGENTS-MARKER|<cwd>|<docs>/],
 ])("a system prompt that an extension replaces still follows %j", async (chat, sent, withheld) => {
