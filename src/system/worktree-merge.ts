@@ -46,8 +46,9 @@ async function nestedRepository(worktree: Worktree): Promise<string | undefined>
 async function unresolvedFiles(worktree: Worktree): Promise<string[]> {
   const { path } = worktree;
   const unmerged = await git(path, "diff", "-z", "--name-only", "--diff-filter=U");
+  if (unmerged) return pathsIn(unmerged);
   const marked = pathsIn(await compare(worktree, "-z", "--name-only", "--diff-filter=d", "-G^<{7} "));
-  return unmerged ? pathsIn(unmerged) : marked.filter((name) => /^<{7} /m.test(readFileSync(join(path, name), "utf8")));
+  return marked.filter((name) => /^<{7} /m.test(readFileSync(join(path, name), "utf8")));
 }
 
 async function commitAll(worktree: Worktree): Promise<void> {

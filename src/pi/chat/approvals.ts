@@ -78,8 +78,8 @@ export class Approvals {
     const describe = (): string =>
       [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
-    const stray = touched.find((path) => escapesWorktree(path, workspace));
-    if (kind === "edit" && stray) {
+    const stray = kind === "edit" && touched.find((path) => escapesWorktree(path, workspace));
+    if (stray) {
       this.#host.say(`Denied ${oneLine(tool)}: ${stray} is outside this chat's worktree.`, "warning");
       return false;
     }

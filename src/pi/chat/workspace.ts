@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import type { ToolMode, Workspace } from "../../core/agent.ts";
 import { FailureError } from "../../core/failure.ts";
 import { deniedPathsIn } from "../../system/denied-paths.ts";
 import type { Host } from "../host.ts";
-import { savedWorktree, worktreeFolder } from "./worktree.ts";
+import { obtainWorktree } from "./worktree.ts";
 
 export const trustName = (folder: string): string => `trusted:${realpathSync(folder)}`;
 
@@ -18,9 +19,9 @@ export async function workspaceFor(host: Host, mode: ToolMode): Promise<Workspac
     throw new FailureError({ kind: "invalid", message });
   }
   const project = host.context()?.cwd ?? process.cwd();
-  const cwd = isolation === "worktree" ? await worktreeFolder(host, project) : project;
+  const worktree = isolation === "worktree" ? await obtainWorktree(host, project) : undefined;
+  const cwd = worktree ? join(worktree.path, worktree.subfolder) : project;
   const deniedPaths = [...new Set([project, cwd].flatMap((folder) => deniedPathsIn(host.system, folder)))];
-  const worktree = isolation === "worktree" ? savedWorktree(host) : undefined;
   const isolated = worktree && { isolation: { repository: worktree.repository, path: worktree.path } };
   return { ...isolated, cwd, trusted: store.recall(trustName(project)) === true, policy, deniedPaths };
 }

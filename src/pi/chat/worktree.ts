@@ -28,13 +28,13 @@ export function saveWorktree(host: Host, worktree: Worktree | undefined): void {
   host.pi.appendEntry<WorktreeEntry>(ENTRY, { version: 1, worktree });
 }
 
-/** The place in the chat's worktree that stands for `project`. The worktree is made on first use. */
-export async function worktreeFolder(host: Host, project: string): Promise<string> {
+/** The chat's worktree of `project`, which is made on first use. */
+export async function obtainWorktree(host: Host, project: string): Promise<Worktree> {
   try {
     const redirect = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].find((name) => host.system.env[name]);
     if (redirect) throw new Error(`${redirect} would point git back at your own files: unset it.`);
     const saved = savedWorktree(host);
-    if (saved && existsSync(saved.path)) return join(saved.path, saved.subfolder);
+    if (saved && existsSync(saved.path)) return saved;
 
     const { root, subfolder } = await findRepository(project);
     const name = crypto.randomUUID().slice(0, 8);
@@ -62,7 +62,7 @@ export async function worktreeFolder(host: Host, project: string): Promise<strin
       `This chat works in ${where}, on branch ${worktree.branch}. Your uncommitted changes are not in it. /gemini-worktree diff, merge or discard.`,
       "warning",
     );
-    return join(path, subfolder);
+    return worktree;
   } catch (error) {
     const message = `No worktree could be used. ${messageOf(error)} To work in place, run /gemini-config set isolation none.`;
     throw new FailureError({ kind: "invalid", message });

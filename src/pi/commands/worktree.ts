@@ -3,7 +3,7 @@ import { clip } from "../../core/text.ts";
 import { diffWorktree, mergeWorktree } from "../../system/worktree-merge.ts";
 import { removeWorktree } from "../../system/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
-import { savedWorktree, saveWorktree, worktreeFolder } from "../chat/worktree.ts";
+import { obtainWorktree, savedWorktree, saveWorktree } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
 import { keywords, wordsOf } from "./words.ts";
 
@@ -19,8 +19,7 @@ export async function runWorktreeCommand(
 ): Promise<string> {
   const [verb, confirmation] = keywords(wordsOf(args), /^discard/i.test(args) ? 2 : 1, `Use ${USAGE}`);
   // Brings the folder back if it was deleted by hand.
-  if (savedWorktree(host)) await worktreeFolder(host, ctx.cwd);
-  const worktree = savedWorktree(host);
+  const worktree = savedWorktree(host) && (await obtainWorktree(host, ctx.cwd));
   if (!worktree) {
     return "This chat has no worktree. With /gemini-config set isolation worktree, a native chat makes one on its next prompt.";
   }

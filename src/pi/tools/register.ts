@@ -1,6 +1,6 @@
 // Pi loads this on every start, so it holds only what Pi must be told. The work is loaded on first use.
 import { type JsonObject, validateToolArguments } from "@earendil-works/pi-ai";
-import { type TObject, Type } from "typebox";
+import type { TObject } from "typebox";
 import { Value } from "typebox/value";
 import { messageOf } from "../../core/failure.ts";
 import { load, once } from "../../core/lazy.ts";
@@ -71,7 +71,8 @@ function tidied(args: unknown, { properties, required }: TObject): unknown {
   const given = Object.entries(args).filter(([name, value]) => value !== "" || required?.includes(name));
   return Object.fromEntries(
     given.map(([name, value]) => {
-      const isNested = Type.IsArray(properties[name]) || name === "schema";
+      const { type }: { type?: string } = properties[name] ?? {};
+      const isNested = type === "array" || type === "object";
       return [name, (isNested && typeof value === "string" && /^\s*[[{]/.test(value) && jsonIn(value)) || value];
     }),
   );
