@@ -1,6 +1,7 @@
 // The parts of ACP that we read. The SDK's own schemas drop `agy`'s extra fields and log unknown updates over the TUI.
 import { type Static, type TSchema, Type } from "typebox";
 import { Compile } from "typebox/compile";
+import { once } from "../core/lazy.ts";
 
 const maybe = <T extends TSchema>(schema: T) => Type.Optional(Type.Union([schema, Type.Null()]));
 const text = maybe(Type.String());
@@ -95,14 +96,20 @@ export interface Shape<T> {
   Check(value: unknown): value is T;
 }
 
+/** Compiled on first use, since a request on the `api` route loads this file and checks nothing. */
+function shapeOf<Schema extends TSchema>(schema: Schema): Shape<Static<Schema>> {
+  const compiled = once(() => Compile(schema));
+  return { Check: (value): value is Static<Schema> => compiled().Check(value) };
+}
+
 export const WIRE = {
-  update: Compile(Type.Object({ sessionId: Type.String(), update: Update })),
-  permission: Compile(PermissionRequest),
-  form: Compile(FormRequest),
-  initialized: Compile(Initialized),
-  opened: Compile(Opened),
-  stopped: Compile(Stopped),
-  anything: Compile(Type.Unknown()),
+  update: shapeOf(Type.Object({ sessionId: Type.String(), update: Update })),
+  permission: shapeOf(PermissionRequest),
+  form: shapeOf(FormRequest),
+  initialized: shapeOf(Initialized),
+  opened: shapeOf(Opened),
+  stopped: shapeOf(Stopped),
+  anything: shapeOf(Type.Unknown()),
 };
 
 /** The protocol's error code for a missing sign-in. */

@@ -1,5 +1,6 @@
 // Chooses how much of each message goes into a history that has to fit a budget.
 import { type Activity, type Content, textsOf } from "../core/events.ts";
+import { once } from "../core/lazy.ts";
 import { plural } from "../core/text.ts";
 import { cardDigest, joined, renderMessage, text } from "./record.ts";
 import type { Message } from "./request.ts";
@@ -58,15 +59,16 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
   const total = excluded.length + items.length;
 
   const selection = new Selection(limits.maxSize - limits.sizeOf(OPENING + leftOut(total)), limits.sizeOf);
-  if (items.reduce((sum, item) => sum + selection.wholeSize(item), 0) <= selection.room) {
+  if (selection.hasRoomForWhole(items)) {
     for (const item of items) selection.require(item, WHOLE);
   } else {
     fill(selection, earlier, current, limits.sizeOf(WIDEST_CHARACTER));
   }
 
-  const dropped = total - items.filter((item) => selection.has(item)).length;
-  const shortened = items.filter((item) => selection.isShortened(item)).length;
-  const parts = items.flatMap((item) => selection.contentOf(item));
+  const chosen = items.filter((item) => selection.has(item));
+  const dropped = total - chosen.length;
+  const shortened = chosen.filter((item) => selection.isShortened(item)).length;
+  const parts = chosen.flatMap((item) => selection.contentOf(item));
   const { content, droppedImages } = joined([text(OPENING + leftOut(dropped)), ...parts]);
   return { content, dropped, shortened, droppedImages, isTrimmed: dropped + shortened + droppedImages > 0 };
 }
@@ -120,8 +122,13 @@ class Selection {
     return this.#chosen.get(item)?.content ?? [];
   }
 
-  wholeSize(item: Item): number {
-    return this.#sizeOf(item.render(WHOLE));
+  /** Stops at the first item too many, so that a long history is never written out just to be measured. */
+  hasRoomForWhole(items: Item[]): boolean {
+    let size = 0;
+    return items.every((item) => {
+      size += this.#wholeSize(item);
+      return size <= this.room;
+    });
   }
 
   /** Takes `item` at `limit`, whether or not it fits. */
@@ -145,7 +152,7 @@ class Selection {
   /** Lengthens a shortened item by up to `extra`. */
   extend(item: Item, extra: number): void {
     const passages = textsOf(item.render(WHOLE));
-    const charactersPerUnit = passages.join("").length / this.wholeSize(item);
+    const charactersPerUnit = passages.join("").length / this.#wholeSize(item);
     const limit = Math.floor(extra * charactersPerUnit);
     const held = textsOf(this.contentOf(item)).join("").length;
     // A limit applies to each passage, so an item with several long ones needs a lower one.
@@ -155,17 +162,21 @@ class Selection {
     }
   }
 
+  #wholeSize(item: Item): number {
+    return this.#sizeOf(item.render(WHOLE));
+  }
+
   #sizeOf(content: Content[]): number {
-    return textsOf(content).reduce((sum, passage) => sum + this.#sizeOfText(passage), 0);
+    return content.reduce((sum, part) => sum + (part.type === "text" ? this.#sizeOfText(part.text) : 0), 0);
   }
 }
 
 function itemsOf(message: Message, cards: Map<number, Activity[]>, isAlwaysWhole: boolean): Item[] {
-  const whole = renderMessage(message, WHOLE);
+  const whole = once(() => renderMessage(message, WHOLE));
   return [
     {
       isProse: message.role === "user" || isAnswer(message),
-      render: (limit) => (isAlwaysWhole || limit === WHOLE ? whole : renderMessage(message, limit)),
+      render: (limit) => (isAlwaysWhole || limit === WHOLE ? whole() : renderMessage(message, limit)),
     },
     ...(cards.get(message.at) ?? []).map(
       (card): Item => ({ isProse: false, render: (limit) => [text(cardDigest(card, limit))] }),

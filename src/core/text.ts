@@ -2,7 +2,9 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
 const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\p{Cc}]*(?:\x07|\x1b\\|\x9c)|\x1b[ -/]*[0-~]/gu;
 
-const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+// Every control character but tab and line feed, and the direction overrides. `\p{Cc}` is several times slower.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: as above.
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that is safe to print: no escape sequences, control characters or direction overrides. A CR ends a line. */
 export function printable(text: string): string {

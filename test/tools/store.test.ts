@@ -26,7 +26,7 @@ const WRITER = `
   console.log("ready");
   await once(process.stdin.resume(), "end");
   for (let n = 0; n < 10; n++) {
-    saveResult(runtime, { tool: "gemini_ask", subject: "writer " + process.pid }, { text: "", data: {} });
+    await saveResult(runtime, { tool: "gemini_ask", subject: "writer " + process.pid }, { text: "", data: {} });
     await sweep(runtime);
   }
   runtime.store.close();`;
@@ -118,8 +118,9 @@ test("in the TUI, a person allows a file for this project, then reads, exports a
 test("old results are swept for a user who only chats", async () => {
   const { pi, box } = await openTools();
   const runtime = runtimeOn(box);
-  const save = (subject: string) => saveResult(runtime, { tool: "gemini_ask", subject }, { text: "", data: {} }).path;
-  const [old, recent] = [save("old"), save("recent")];
+  const save = async (subject: string) =>
+    (await saveResult(runtime, { tool: "gemini_ask", subject }, { text: "", data: {} })).path;
+  const [old, recent] = [await save("old"), await save("recent")];
   runtime.store.use((db) => db.exec("UPDATE results SET saved_at = 0 WHERE subject = 'old'"));
   await pi.ask("Hello");
   await expect.poll(() => existsSync(old)).toBe(false);

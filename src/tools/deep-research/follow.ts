@@ -44,7 +44,7 @@ export async function cancelJob(call: Call, known: Job): Promise<Checked> {
 }
 
 /** Applies `update` to the job as it is now, unless another process has ended it. */
-const change = ({ runtime }: Call, job: Job, update: (current: Job) => Job): Promise<Job> =>
+const change = ({ runtime }: Call, job: Job, update: (current: Job) => Job | Promise<Job>): Promise<Job> =>
   withJobsLocked(runtime, async () => {
     const current = currentJob(runtime, job.id) ?? { ...job, state: "failed" };
     return isOpen(current) ? update(current) : current;
@@ -53,10 +53,10 @@ const change = ({ runtime }: Call, job: Job, update: (current: Job) => Job): Pro
 async function finish(call: Call, job: Job, interaction: Interaction): Promise<Job> {
   const subject = queryOfJob(call, job) ?? `Deep Research job ${job.id}`;
   const { state, report } = await reportOf(call, job, subject, interaction);
-  return change(call, job, (current) => {
+  return change(call, job, async (current) => {
     // The report is stored first, so that no later fault can lose it.
-    const responseId = archiveReport(call, { tool: NAME, subject }, report).stored?.responseId;
-    const ended = saveJob(call.runtime, { ...current, state, responseId });
+    const { stored } = await archiveReport(call, { tool: NAME, subject }, report);
+    const ended = saveJob(call.runtime, { ...current, state, responseId: stored?.responseId });
     return saveJob(call.runtime, { ...ended, dollars: settleSpend(call.runtime, ended, interaction) });
   });
 }

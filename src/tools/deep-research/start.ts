@@ -110,7 +110,7 @@ async function confirm(call: Call, { account, needsConsent }: Payer, query: stri
 async function send(call: Call, { account, credential }: Payer, planned: Job, query: string): Promise<Job> {
   const { runtime } = call;
   const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
-  const { stored } = archiveReport(call, { tool: NAME, subject: query }, { text, data: { query } });
+  const { stored } = await archiveReport(call, { tool: NAME, subject: query }, { text, data: { query } });
   const job = saveJob(runtime, { ...planned, responseId: stored?.responseId });
   recordSpend(runtime, job, job.dollars);
   try {

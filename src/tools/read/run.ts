@@ -60,7 +60,7 @@ async function asMarkdown(call: Call, entry: { tool: string; subject: string }, 
     await nextTurn();
   }
   const stored = { ...reportOn(readings), text: sections.map(({ text }) => text).join("\n\n"), isPlainText: true };
-  const report = archiveReport(call, entry, stored);
+  const report = await archiveReport(call, entry, stored);
   const continued = sections.map(({ text, sourceId, shown, left }) => {
     const next = {
       action: "get",

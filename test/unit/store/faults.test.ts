@@ -113,8 +113,8 @@ describe("retention", () => {
 
   test("past results.maxMegabytes, the oldest results go", async () => {
     const { runtime } = await openToolbox({ settings: { results: { maxMegabytes: 1 } } });
-    const paths = Array.from({ length: 6 }, (_, n) => {
-      const { path } = saveResult(
+    const paths = await Array.fromAsync({ length: 6 }, async (_, n) => {
+      const { path } = await saveResult(
         runtime,
         { tool: "gemini_ask", subject: "q" },
         { text: "x".repeat(300_000), data: {} },
@@ -132,7 +132,7 @@ describe("retention", () => {
     const { runtime } = await openToolbox();
     for (let n = 0; n < 600; n++) {
       const text = Array.from({ length: 200 }, (_, word) => `w${n}x${word}`).join(" ");
-      saveResult(runtime, { tool: "gemini_ask", subject: "q" }, { text, data: {} });
+      await saveResult(runtime, { tool: "gemini_ask", subject: "q" }, { text, data: {} });
     }
     const bytes = () => ["", "-wal"].reduce((sum, ending) => sum + statSync(runtime.store.path + ending).size, 0);
     expect(bytes()).toBeGreaterThan(2_000_000);

@@ -37,7 +37,7 @@ describe("a result belongs to its project", () => {
     const { box, runtime, use } = await openToolbox();
     const { responseId } = (await use("gemini_search", QUESTION)).details;
     const entry = { tool: "gemini_ask", subject: "acme billing", project: folderIn(box, "busy") };
-    for (let n = 0; n < 150; n++) saveResult(runtime, entry, { text: "", data: {} });
+    for (let n = 0; n < 150; n++) await saveResult(runtime, entry, { text: "", data: {} });
     expect((await use("gemini_results", RECALL)).data.hits).toMatchObject([{ responseId }]);
   });
 

@@ -81,8 +81,8 @@ describe("recall", () => {
   test("finds an old result among many that share some of its words", async () => {
     const { runtime } = await openToolFixture();
     const save = (subject: string) => saveResult(runtime, { tool: "gemini_ask", subject }, { text: "", data: {} });
-    const { responseId } = save("node streams");
-    for (let n = 0; n < 300; n++) save(n % 2 ? `node ${n}` : `streams ${n}`);
+    const { responseId } = await save("node streams");
+    for (let n = 0; n < 300; n++) await save(n % 2 ? `node ${n}` : `streams ${n}`);
     expect(recall(runtime.store, "node streams")[0].responseId).toBe(responseId);
   });
 
@@ -91,9 +91,9 @@ describe("recall", () => {
     const syntax = fc.constantFrom('"', "*", "(", ")", " NEAR ", " OR ", "-", "^", "asked:", "'", ";", "\0", "\ud83d");
     const text = fc.array(fc.oneof(syntax, fc.string({ unit: "binary" }), fc.string()), { maxLength: 6 });
     await fc.assert(
-      fc.property(text, (pieces) => {
+      fc.asyncProperty(text, async (pieces) => {
         const subject = pieces.join("");
-        const { responseId } = saveResult(runtime, { tool: "gemini_ask", subject }, { text: subject, data: {} });
+        const { responseId } = await saveResult(runtime, { tool: "gemini_ask", subject }, { text: subject, data: {} });
         const hits = recall(runtime.store, subject).map((hit) => hit.responseId);
         expect(hits.includes(responseId)).toBe(termsOf(subject).length > 0);
       }),
@@ -106,7 +106,11 @@ describe("views", () => {
   test("cursors give back every character and every source exactly once", async () => {
     const { runtime, call } = await openToolFixture();
     const data = { results: [..."1234567"].map((n) => ({ url: `https://${n}.example`, snippet: "x😀".repeat(900) })) };
-    const { responseId } = saveResult(runtime, { tool: "gemini_search", subject: "q" }, { text: "Answer.", data });
+    const { responseId } = await saveResult(
+      runtime,
+      { tool: "gemini_search", subject: "q" },
+      { text: "Answer.", data },
+    );
     const pages = async (args, cursor?: string) => {
       const page = (await results(call(), { action: "get", responseId, cursor, ...args })).data;
       return [page, ...(page.nextCursor ? await pages(args, page.nextCursor) : [])];
@@ -127,7 +131,7 @@ describe("views", () => {
     const { runtime, call } = await openToolFixture();
     const data = { sources: ["s1", "s2"].map((id) => ({ id, url: `https://${id}.example`, hydrated: true })) };
     const pages = { s1: "tide ".repeat(25), s2: `${"Filler. ".repeat(500)}Don’t call **f(x)**\nwith a\\_b.` };
-    const { responseId } = saveResult(runtime, { tool: "gemini_read", subject: "q" }, { text: "", data, pages });
+    const { responseId } = await saveResult(runtime, { tool: "gemini_read", subject: "q" }, { text: "", data, pages });
     const get = (args) => results(call(), { action: "get", responseId, ...args });
     const [{ sourceId, cursor, author }] = (await get({ query: "don't CALL f(x) with a_b" })).data.matches;
     expect([sourceId, author]).toEqual(["s2", "page"]);
@@ -174,7 +178,8 @@ test("the sweep clears what has expired and nothing else", async () => {
 
 test("a backlog is swept in batches, and shutdown stops the sweep between two of them", async () => {
   const { runtime } = await openToolFixture();
-  for (let n = 0; n < 120; n++) saveResult(runtime, { tool: "gemini_ask", subject: "old" }, { text: "", data: {} });
+  for (let n = 0; n < 120; n++)
+    await saveResult(runtime, { tool: "gemini_ask", subject: "old" }, { text: "", data: {} });
   const left = () => readdirSync(join(runtime.root, "results")).length;
   const nextYear = Date.now() + 365 * DAY_MS;
   const closing = new AbortController();

@@ -50,7 +50,11 @@ export async function reuseOrRun<Data extends object>(
 }
 
 /** Stores a result under the caller's project. One that the disk will not take is kept in memory, with a warning. */
-export function archiveReport<Data extends object>(call: Call, entry: ArchiveEntry, found: Report<Data>): Report<Data> {
+export async function archiveReport<Data extends object>(
+  call: Call,
+  entry: ArchiveEntry,
+  found: Report<Data>,
+): Promise<Report<Data>> {
   const last = call.answers.at(-1);
   const origin = last ? { route: last.route, model: last.usage.at(-1)?.model ?? "unknown" } : found.origin;
   const warningsWith = (notices: string[]): string[] => [...new Set([...notices, ...(found.warnings ?? [])])];
@@ -63,7 +67,7 @@ export function archiveReport<Data extends object>(call: Call, entry: ArchiveEnt
   const report = { ...found, data, text: printable(found.text), origin, warnings };
   const project = projectOf(call.cwd, call.runtime.home);
   const kept = { ...report, warnings: storedWarnings, sent: call.sent, followsUp: call.followUp?.responseId };
-  const { fault, ...stored } = saveResult(call.runtime, { ...entry, project }, kept);
+  const { fault, ...stored } = await saveResult(call.runtime, { ...entry, project }, kept);
   if (!fault) return { ...report, stored };
   const warning = `This result was not stored on disk (${fault}). gemini_results can read it until this session ends.`;
   return { ...report, stored, warnings: [...warnings, warning] };

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../../core/failure.ts";
 import { isRecord } from "../../../core/json.ts";
 import { clip, oneLine } from "../../../core/text.ts";
@@ -41,11 +42,11 @@ export const resultPath = (runtime: Runtime, responseId: string): string =>
   join(resultsFolder(runtime), `${responseId}.json`);
 
 /** Keeps a result: on disk if it may and can be, or else in memory. `fault` says why the disk would not take it. */
-export function saveResult(
+export async function saveResult(
   runtime: Runtime,
   entry: ArchiveEntry,
   report: Report,
-): StoredResult["stored"] & { fault?: string } {
+): Promise<StoredResult["stored"] & { fault?: string }> {
   const { data: value, stored: _stored, reused: _reused, partial: _partial, needsAttention: _status, ...rest } = report;
   const { recallEnabled, resultStorage } = runtime.settings.current;
   const { tool, project, cacheKey, scope } = entry;
@@ -54,7 +55,7 @@ export function saveResult(
   if (recallEnabled) row.terms = indexTermsOf(row, report);
   const stored = { responseId: row.responseId, createdAt: new Date(row.savedAt).toISOString() };
   const file: ResultFile = { version: 2, ...stored, project, asked: { tool, subject }, value, ...rest };
-  const bytes = encoded(file);
+  const bytes = await encoded(file);
   if (resultStorage === "memory") {
     holdInMemory(runtime, { row, json: bytes.toString() });
     return stored;
@@ -69,15 +70,16 @@ export function saveResult(
   return { ...stored, path: resultPath(runtime, row.responseId) };
 }
 
-/** As JSON. Twenty long pages take several times as long to encode in one string as they do one at a time. */
-function encoded({ pages, ...rest }: ResultFile): Buffer {
+/** As JSON, a page at a time, since twenty long pages at once would hold up Pi. */
+async function encoded({ pages, ...rest }: ResultFile): Promise<Buffer> {
   const head = JSON.stringify(rest, null, 2);
   if (!pages) return Buffer.from(head);
-  const entries = Object.entries(pages).map(
-    ([id, text], index) => `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`,
-  );
-  const pieces = [head.slice(0, -"\n}".length), ',\n  "pages": {', ...entries, "\n  }\n}"];
-  return Buffer.concat(pieces.map((piece) => Buffer.from(piece)));
+  const pieces = [Buffer.from(`${head.slice(0, -"\n}".length)},\n  "pages": {`)];
+  for (const [index, [id, text]] of Object.entries(pages).entries()) {
+    pieces.push(Buffer.from(`${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`));
+    await nextTurn();
+  }
+  return Buffer.concat([...pieces, Buffer.from("\n  }\n}")]);
 }
 
 /** The file comes first, so that a failing database loses no answer. */

@@ -66,8 +66,7 @@ export const sourceOf = (
 
 /** Joins the answers and marks their claims. A source keeps one number across all of them. */
 export function citeAnswers(answers: QueryAnswer[], { maxResults, domains, targets }: SourceOptions): SourcedAnswer {
-  const locate = ({ url, title }: { url: string; title: string }): SourceLink =>
-    sourceOf({ url: targets.get(url) ?? url, title }, 0);
+  const locate = locator(targets);
   const found = answers.map(({ answer }) =>
     distinct([...new Set(sourcesOf(answer))].map(locate)).filter(({ url }) => webUrl(url)),
   );
@@ -88,7 +87,7 @@ export function citeAnswers(answers: QueryAnswer[], { maxResults, domains, targe
   const all = numbered.map((source, index) => sourceOf(source, index + 1, firstClaims.get(index + 1), "gemini"));
   const groundings = answers.flatMap(({ answer }) => answer.groundings);
   const backed = groundings.flatMap(({ sources }) => sources.flatMap(({ url }) => [url, targets.get(url) ?? url]));
-  const known = new Set([...backed, ...answers.flatMap(({ query }) => linksIn(query))].map(normalizedUrl));
+  const known = new Set([...new Set(backed), ...answers.flatMap(({ query }) => linksIn(query))].map(normalizedUrl));
   const filtered = distinct(found.flat()).length - all.length;
   const warnings = answers.flatMap(({ query, answer }) =>
     [...sourceWarnings(answer), ...markerWarnings(answer)].map((warning) =>
@@ -108,6 +107,16 @@ export function citeAnswers(answers: QueryAnswer[], { maxResults, domains, targe
     unverifiedLinks: linksIn(text).filter((link) => !known.has(normalizedUrl(link))),
     warnings,
     isSourced: allowed.every((sources) => sources.length > 0),
+  };
+}
+
+/** Returns a function that gives a source's link. Google can list an address once for each claim, so each is parsed once. */
+function locator(targets: SourceOptions["targets"]): (source: { url: string; title: string }) => SourceLink {
+  const links = new Map<string, SourceLink>();
+  return ({ url, title }) => {
+    const link = links.get(url) ?? sourceOf({ url: targets.get(url) ?? url, title }, 0);
+    links.set(url, link);
+    return link;
   };
 }
 
