@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Write } from "./store-writes.ts";
+import { writeWhole } from "./whole-file.ts";
 
 /** A file's name ends with the version of its format, so that a later format is left for the code that knows it. */
 const ENDING = ".v1.json";
@@ -75,16 +76,5 @@ export class PendingWrites {
       // Another process has just applied it, or a power cut left it empty.
       return undefined;
     }
-  }
-}
-
-/** Writes a private file that no reader can see half of. */
-export function writeWhole(path: string, text: string | Uint8Array): void {
-  const draft = `${path}.part`;
-  try {
-    writeFileSync(draft, text, { mode: 0o600 });
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
   }
 }

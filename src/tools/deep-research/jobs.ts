@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { withLock } from "../../runtime/lock.ts";
-import { writeWhole } from "../../runtime/pending-writes.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { writeWhole } from "../../runtime/whole-file.ts";
 import { ToolError } from "../call.ts";
 import { jobsFolder } from "./folder.ts";
 

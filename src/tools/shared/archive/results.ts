@@ -2,14 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../../core/failure.ts";
 import { isRecord } from "../../../core/json.ts";
 import { clip, oneLine } from "../../../core/text.ts";
-import { writeWhole } from "../../../runtime/pending-writes.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import type { HeldResult } from "../../../runtime/store.ts";
 import type { ResultRow } from "../../../runtime/store-writes.ts";
+import { writeWhole, writeWholeInPieces } from "../../../runtime/whole-file.ts";
 import type { Call, Report } from "../../call.ts";
 import { indexTermsOf } from "./recall.ts";
 import { isVisible, listedRow, type Visibility, visibilityFrom } from "./rows.ts";
@@ -55,36 +54,43 @@ export async function saveResult(
   if (recallEnabled) row.terms = indexTermsOf(row, report);
   const stored = { responseId: row.responseId, createdAt: new Date(row.savedAt).toISOString() };
   const file: ResultFile = { version: 2, ...stored, project, asked: { tool, subject }, value, ...rest };
-  const bytes = await encoded(file);
+  const wholeJson = (): string => [...jsonPieces(file)].join("");
   if (resultStorage === "memory") {
-    holdInMemory(runtime, { row, json: bytes.toString() });
+    holdInMemory(runtime, { row, json: wholeJson() });
     return stored;
   }
+  // The file comes first, so that a failing database loses no answer.
+  const path = resultPath(runtime, row.responseId);
   try {
-    writeToDisk(runtime, row, bytes);
+    createResultsFolder(runtime);
+    await writeWholeInPieces(path, jsonPieces(file));
   } catch (error) {
-    const json = bytes.toString();
-    holdInMemory(runtime, { row, json, writeToDisk: () => writeToDisk(runtime, row, json) });
+    const json = wholeJson();
+    holdInMemory(runtime, { row, json, writeToDisk: () => writeHeldResult(runtime, row, json) });
     return { ...stored, fault: messageOf(error) };
   }
-  return { ...stored, path: resultPath(runtime, row.responseId) };
+  runtime.store.write({ kind: "result", at: row.savedAt, row });
+  return { ...stored, path };
 }
 
-/** As JSON, a page at a time, since twenty long pages at once would hold up Pi. */
-async function encoded({ pages, ...rest }: ResultFile): Promise<Buffer> {
+/** The file's JSON, a page at a time, since encoding twenty long pages at once would hold up Pi. */
+function* jsonPieces({ pages, ...rest }: ResultFile): Generator<string> {
   const head = JSON.stringify(rest, null, 2);
-  if (!pages) return Buffer.from(head);
-  const pieces = [Buffer.from(`${head.slice(0, -"\n}".length)},\n  "pages": {`)];
+  if (!pages) return yield head;
+  yield `${head.slice(0, -"\n}".length)},\n  "pages": {`;
   for (const [index, [id, text]] of Object.entries(pages).entries()) {
-    pieces.push(Buffer.from(`${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`));
-    await nextTurn();
+    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`;
   }
-  return Buffer.concat([...pieces, Buffer.from("\n  }\n}")]);
+  yield "\n  }\n}";
 }
 
-/** The file comes first, so that a failing database loses no answer. */
-function writeToDisk(runtime: Runtime, row: ResultRow, json: string | Buffer): void {
+function createResultsFolder(runtime: Runtime): void {
   mkdirSync(resultsFolder(runtime), { recursive: true, mode: 0o700 });
+}
+
+/** Synchronous, since the store's last try is made as Pi exits. */
+function writeHeldResult(runtime: Runtime, row: ResultRow, json: string): void {
+  createResultsFolder(runtime);
   writeWhole(resultPath(runtime, row.responseId), json);
   runtime.store.heldResults.delete(row.responseId);
   runtime.store.write({ kind: "result", at: row.savedAt, row });
