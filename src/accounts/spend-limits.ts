@@ -1,4 +1,5 @@
 import { type Failure, messageOf } from "../core/failure.ts";
+import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { billedSince, startOf } from "./ledger.ts";
 
@@ -13,6 +14,8 @@ export interface SpendLimit {
   key: string;
   label: string;
   limit: number;
+  /** When its day or month began. */
+  since: number;
   spent: number;
 }
 
@@ -20,21 +23,28 @@ export interface SpendLimit {
 export const spendLimits = ({ settings, store }: Runtime): SpendLimit[] =>
   LIMITS.flatMap(({ setting, key, period, label }) => {
     const limit = settings.current[setting];
-    return limit === undefined ? [] : { key, label, limit, spent: billedSince(store, startOf(period, new Date())) };
+    const since = startOf(period, new Date());
+    return limit === undefined ? [] : { key, label, limit, since, spent: billedSince(store, since) };
   });
 
 export function spendLimitReached(runtime: Runtime): Failure | undefined {
   const refusal = (message: string): Failure => ({ kind: "quota", code: "spend-limit", message });
   try {
-    const reached = spendLimits(runtime).find(({ spent, limit }) => spent >= limit);
-    if (!reached) return undefined;
-    const { key, label, limit } = reached;
-    return refusal(
-      `Spending ${label} has reached the limit of $${limit} in ${key}, so nothing was sent. To raise it, run /gemini-config set ${key} <dollars>.`,
-    );
+    const reason = spendLimits(runtime)
+      .map((limit) => reasonToRefuse(runtime, limit))
+      .find(Boolean);
+    return reason ? refusal(reason) : undefined;
   } catch (error) {
     return refusal(`spendLimits is set, but the record of spending cannot be read (${messageOf(error)}). Try again.`);
   }
+}
+
+function reasonToRefuse({ store }: Runtime, { key, label, limit, since, spent }: SpendLimit): string | undefined {
+  if (spent >= limit) {
+    return `Spending ${label} has reached the limit of $${limit} in ${key}, so nothing was sent. To raise it, run /gemini-config set ${key} <dollars>.`;
+  }
+  if (damagedCopies(store).every(({ setAsideAt }) => setAsideAt < since)) return undefined;
+  return `The record of spending ${label} was damaged, so ${key} cannot be checked and nothing was sent. To count from zero, delete ${store.path}.damaged-*.`;
 }
 
 /** Each stays the same from one request to the next, so that a chat can say it only once. */

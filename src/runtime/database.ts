@@ -1,5 +1,5 @@
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, renameSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { once } from "../core/lazy.ts";
 import { isDamaged, type SqliteSupport } from "./sqlite.ts";
@@ -12,6 +12,9 @@ const LOCK_WAIT_MS = 20;
  * waits that out, since a ban that could not be read would be ignored.
  */
 const OPEN_WAIT_MS = 2000;
+
+/** Between the name of a file that was set aside and the time when it was. */
+const DAMAGED = ".damaged-";
 
 const WITHOUT_DATABASE = "spending is not recorded, a spending limit refuses all paid work, and recall is off";
 const USE_NODE = "Run Pi on Node 22.19 or 24, or on Bun 1.4 or later.";
@@ -114,7 +117,7 @@ export class Database {
   #setAside(): void {
     // Another Pi may have got there first, and the file now at this path be sound.
     if (this.#isSameFile()) {
-      const aside = `${this.path}.damaged-${Date.now()}`;
+      const aside = `${this.path}${DAMAGED}${Date.now()}`;
       for (const suffix of ["-wal", "-shm", ""]) {
         if (existsSync(this.path + suffix)) renameSync(this.path + suffix, aside + suffix);
       }
@@ -122,6 +125,15 @@ export class Database {
     }
     this.close();
   }
+}
+
+/** The databases that were set aside as damaged. They still hold spending, and the questions and words of results. */
+export function damagedCopies({ path }: { path: string }): { path: string; setAsideAt: number }[] {
+  const prefix = basename(path) + DAMAGED;
+  const names = existsSync(dirname(path)) ? readdirSync(dirname(path)) : [];
+  return names
+    .filter((name) => name.startsWith(prefix))
+    .map((name) => ({ path: join(dirname(path), name), setAsideAt: Number.parseInt(name.slice(prefix.length), 10) }));
 }
 
 export function inTransaction<T>(db: DatabaseSync, work: () => T): T {

@@ -1,3 +1,4 @@
+import { globSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../src/accounts/health.ts";
@@ -69,6 +70,20 @@ test("a bare 429 in chat moves an account to the end, and neither stops the tool
     expect((await status()).find(({ rank }) => rank === 0).account).toBe(expected);
     expect((await send()).payer.account).toBe(expected);
   }
+});
+
+test("a limit refuses once the record of its spending is damaged, until the user deletes that record", async () => {
+  const world = home({ env, settings: { spendLimits: { monthly: 10 } } });
+  const { store } = world.runtime;
+  await world.send();
+  store.close();
+  writeFileSync(store.path, "not a database ".repeat(100));
+  await expect(world.send()).rejects.toThrow(/was damaged, so spendLimits\.monthly cannot be checked.*delete/);
+  expect(world.sent).toHaveLength(1);
+
+  for (const copy of globSync(`${store.path}.damaged-*`)) rmSync(copy);
+  await world.send();
+  expect(world.sent).toHaveLength(2);
 });
 
 test("a reply that breaks off after Vertex's chunks without counts is estimated, not free", async () => {

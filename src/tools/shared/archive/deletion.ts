@@ -1,11 +1,10 @@
 // Deletes results, in slices short enough that a backlog does not hold up the event loop.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { opendir, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import type { SQLInputValue } from "node:sqlite";
 import { Thread } from "../../../core/thread.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
-import type { Store } from "../../../runtime/store.ts";
 import type * as DeleteRows from "./delete-rows.ts";
 import { deleteRows } from "./delete-rows.ts";
 import { resultPath, resultsFolder } from "./results.ts";
@@ -62,13 +61,4 @@ export async function* resultFiles(runtime: Runtime, signal?: AbortSignal): Asyn
     const stat = responseId && entry.isFile() && statSync(path, { throwIfNoEntry: false });
     if (stat) yield { path, responseId, bytes: stat.size, savedAt: stat.mtimeMs };
   }
-}
-
-/** The databases that were set aside as damaged. They still hold the questions and words of results. */
-export function damagedCopies({ path }: Store): { path: string; setAsideAt: number }[] {
-  const prefix = `${basename(path)}.damaged-`;
-  const names = existsSync(dirname(path)) ? readdirSync(dirname(path)) : [];
-  return names
-    .filter((name) => name.startsWith(prefix))
-    .map((name) => ({ path: join(dirname(path), name), setAsideAt: Number.parseInt(name.slice(prefix.length), 10) }));
 }

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { messageOf } from "../../../core/failure.ts";
 import { compact } from "../../../runtime/compact.ts";
+import { damagedCopies } from "../../../runtime/database.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import type { Store } from "../../../runtime/store.ts";
 import { hasRecallIndex } from "../../../runtime/store-schema.ts";
-import { damagedCopies, deleteListed, resultFiles } from "./deletion.ts";
+import { deleteListed, resultFiles } from "./deletion.ts";
 import { readResult } from "./results.ts";
 
 const COMPACT_LOCK_WAIT_MS = 5000;

@@ -1,7 +1,8 @@
 import { rm } from "node:fs/promises";
 import { compact, databaseBytes } from "../../../runtime/compact.ts";
+import { damagedCopies } from "../../../runtime/database.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
-import { DELETE_BATCH, damagedCopies, deleteListed, type ResultFileStat, resultFiles } from "./deletion.ts";
+import { DELETE_BATCH, deleteListed, type ResultFileStat, resultFiles } from "./deletion.ts";
 import { MEGABYTE } from "./results.ts";
 
 /** Once this share of the results has gone, or of the database is free pages, it is worth rewriting. */
