@@ -76,6 +76,22 @@ test("review sends uncommitted work only with consent, and a piped diff without"
   expect([(await atTerminal).exitCode, box.api.requests[1].history]).toEqual([0, expect.stringContaining("secret")]);
 });
 
+test("Ctrl+D at the question about billing a key cancels the command, and saves no answer", async () => {
+  const box = await sandbox({
+    signIn: "code-assist",
+    account: "turned-away",
+    settings: {},
+    env: { GEMINI_API_KEY: "stray" },
+  });
+  const atTerminal = runShell(box, ["-qec", `'${EXECUTABLE}' search tides`, "/dev/null"], {
+    executable: "script",
+    stdin: "pipe",
+  });
+  for await (const text of atTerminal.readable()) if (String(text).includes("[y/N]")) atTerminal.stdin.write("\x04");
+  expect((await atTerminal).stdout).toMatch(/Use your Gemini API key\?.*cancelled/is);
+  expect([box.read(box.settingsFile), box.api.requests]).toEqual(["{}", []]);
+});
+
 test("a wrong command line or input exits with 2, says why on stderr and sends nothing", async () => {
   const box = await sandbox(ON_KEY);
   const cases: [args: string[], says: RegExp, input?: string][] = [

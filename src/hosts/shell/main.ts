@@ -1,6 +1,7 @@
 // Runs one shell command: reads its command line, calls its tool and prints the result.
 import { randomUUID } from "node:crypto";
 import { parseArgs } from "node:util";
+import { anyOf } from "../../core/abort.ts";
 import { messageOf } from "../../core/failure.ts";
 import { printableJson } from "../../core/text.ts";
 import { packageVersion } from "../../runtime/version.ts";
@@ -66,14 +67,15 @@ async function callTool(
 ): Promise<number> {
   const service = createToolService(process.env, printNote);
   const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined));
+  const unanswered = new AbortController();
   try {
     const result = await service.run(tool, given, {
       cwd: process.cwd(),
       sessionId: randomUUID(),
-      signal,
+      signal: anyOf(signal, unanswered.signal),
       wantsWholeAnswer: true,
       onProgress: showProgress,
-      ...terminalDialogs(signal),
+      ...terminalDialogs(signal, () => unanswered.abort()),
     });
     clearProgress();
     printResult(result);

@@ -43,13 +43,14 @@ export async function readStdin(signal: AbortSignal): Promise<string | undefined
   return text.trim() ? text : undefined;
 }
 
-/** Questions, where a person is at the terminal. */
-export function terminalDialogs(signal: AbortSignal): Pick<Caller, "confirm" | "choose"> {
+/** Questions, where a person is at the terminal. Ctrl+D calls `cancel`, so that it is not saved as a no. */
+export function terminalDialogs(signal: AbortSignal, cancel: () => void): Pick<Caller, "confirm" | "choose"> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return {};
   const answerTo = async (question: string, prompt: string): Promise<string> => {
     printNote(question);
     process.stderr.write(prompt);
     for await (const [line] of on(process.stdin, "data", { signal, close: ["end"] })) return String(line).trim();
+    cancel();
     return "";
   };
   return {
