@@ -3,12 +3,15 @@ import { defineConfig } from "vitest/config";
 // Most end-to-end tests start real Pi and real Gemini CLI. These limits only catch hangs.
 const HANG_LIMITS = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
 
+// No test mocks a module, so Node itself loads the source, once in each worker.
+const SHARED_MODULES = { isolate: false, experimental: { viteModuleRunner: false, nodeLoader: false } };
+
 export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
       // These start no process.
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
+      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000, ...SHARED_MODULES } },
       {
         test: {
           name: "end-to-end",
@@ -16,6 +19,7 @@ export default defineConfig({
           exclude: ["test/unit/**"],
           globalSetup: "test/support/build.ts",
           ...HANG_LIMITS,
+          ...SHARED_MODULES,
         },
       },
     ],

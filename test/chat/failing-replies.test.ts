@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { chatSettings } from "../support/chat.ts";
 import { openPi } from "../support/fixtures.ts";
 import { finish } from "../support/gemini-api.ts";
-import { FAILING_REPLIES } from "../support/google-replies.ts";
-import { QUIET_GEMINI } from "../support/sandbox.ts";
+import { ACCOUNT_REFUSALS, FAILING_REPLIES } from "../support/google-replies.ts";
+import { QUIET_GEMINI, write } from "../support/sandbox.ts";
 
 function open(tools: string) {
   const providers = { ...chatSettings({ tools }).providers, accounts: { failover: { retries: 0 } } };
@@ -35,6 +35,15 @@ test.for(["direct", "pi", "native"])("%s mode names each failure", async (tools)
     await pi.ask("again");
     expect.soft(api.requests, name).toEqual([]);
     await pi.command("/gemini-config clear-ban");
+  }
+});
+
+test.for(ACCOUNT_REFUSALS)("on Code Assist, %s gets the CLI's own reason and its fix", async ([, options, says]) => {
+  const env = { ...options.env, PI_GEMINI_ACP_NO_PREWARM: "1" };
+  const { pi, box } = await openPi({ ...options, env, signIn: "code-assist" });
+  for (const tools of ["pi", "native"]) {
+    write(box.settingsFile, chatSettings({ tools }));
+    expect(errorOf(await pi.ask("hello")), tools).toMatch(says);
   }
 });
 

@@ -4,7 +4,7 @@ import { Cooldowns } from "../../src/accounts/cooldowns.ts";
 import { AccountHealth } from "../../src/accounts/health.ts";
 import { runtimeOn } from "../support/fixtures.ts";
 import { finish, grounded } from "../support/gemini-api.ts";
-import { FAILING_REPLIES } from "../support/google-replies.ts";
+import { ACCOUNT_REFUSALS, FAILING_REPLIES } from "../support/google-replies.ts";
 import type { SandboxOptions } from "../support/sandbox.ts";
 import { openRoutes, rejection, searchGives } from "./rig.ts";
 
@@ -97,12 +97,7 @@ describe("on Code Assist", () => {
     expect((await rejection(search("barred"))).message).toContain("cannot tell which");
   });
 
-  test.for<[string, SandboxOptions, RegExp]>([
-    ["no project", { account: "no-project" }, /requires setting the GOOGLE_CLOUD_PROJECT.*Set GOOGLE_CLOUD_PROJECT/],
-    ["a numeric project", { env: { GOOGLE_CLOUD_PROJECT: "123456" } }, /"123456".*not its number/],
-    ["an ineligible account", { account: "ineligible-workspace" }, /\(This Workspace account is not eligible.*licence/],
-    ["an unverified account", { account: "verify-account" }, /Verify your account.*follow the link/],
-  ])("%s gets the CLI's own reason and its fix", async ([, options, says]) => {
+  test.for(ACCOUNT_REFUSALS)("%s gets the CLI's own reason and its fix", async ([, options, says]) => {
     for (const route of ["acp", "cli"]) {
       const { answer } = await open(route, {}, { signIn: "code-assist", ...options });
       const [{ failure }] = (await rejection(answer("hello"))).reasons;

@@ -2,6 +2,7 @@
 // from public reports and from Gemini CLI's source. None was recorded from Google by this project.
 import type { FailureCode, FailureKind } from "../../src/core/failure.ts";
 import { finish, type Reply, refuse, webPage } from "./gemini-api.ts";
+import type { SandboxOptions } from "./sandbox.ts";
 
 export interface FailingReply {
   name: string;
@@ -69,4 +70,12 @@ export const FAILING_REPLIES: FailingReply[] = [
   },
   { name: "a ban, with no text", reply: finish("PUP_LIMITED_DISABLED"), ...banned },
   { name: "a ban, after some text", reply: finish("PUP_LIMITED_DISABLED", "Half"), ...banned },
+];
+
+/** The ways in which Code Assist refuses an account before any model call, and what the user must be told. */
+export const ACCOUNT_REFUSALS: [name: string, options: SandboxOptions, says: RegExp][] = [
+  ["no project", { account: "no-project" }, /requires setting the GOOGLE_CLOUD_PROJECT.*Set GOOGLE_CLOUD_PROJECT/],
+  ["a numeric project", { env: { GOOGLE_CLOUD_PROJECT: "123456" } }, /"123456".*not its number/],
+  ["an ineligible account", { account: "ineligible-workspace" }, /\(This Workspace account is not eligible.*licence/],
+  ["an unverified account", { account: "verify-account" }, /Verify your account.*follow the link/],
 ];
