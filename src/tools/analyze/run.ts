@@ -5,7 +5,14 @@ import type { Call, Report } from "../call.ts";
 import { reuseOrRun } from "../shared/archive/cache.ts";
 import { ArgumentError } from "../shared/arguments.ts";
 import { fileRefusal, type InputFile } from "../shared/files/file.ts";
-import { filesData, leftOutNotes, type Material, nothingToSend, readMaterial } from "../shared/files/material.ts";
+import {
+  cacheInputOf,
+  filesData,
+  leftOutNotes,
+  type Material,
+  nothingToSend,
+  readMaterial,
+} from "../shared/files/material.ts";
 import { complete, PROVIDER, promptOf, toolsModel } from "../shared/gemini.ts";
 import { mediaTypeNamedBy } from "../shared/media-type.ts";
 import { decodeImage } from "./pasted-image.ts";
@@ -51,7 +58,7 @@ export async function analyze(call: Call, args: Arguments): Promise<Report> {
     tool: NAME,
     subject: [args.git, ...(material?.selection.paths ?? []), args.instructions].filter(Boolean).join(" ") || prompt,
     options: model,
-    input: [prompt, material?.content, attachments],
+    input: [prompt, cacheInputOf(material), attachments],
     cacheMs: WEEK_MS,
     flags: args,
   };

@@ -4,7 +4,14 @@ import { WEEK_MS } from "../../core/time.ts";
 import type { Call, Report } from "../call.ts";
 import { reuseOrRun } from "../shared/archive/cache.ts";
 import { ArgumentError, clamp, countUpTo20, formatCount, required } from "../shared/arguments.ts";
-import { filesData, leftOutNotes, type Material, nothingToSend, readMaterial } from "../shared/files/material.ts";
+import {
+  cacheInputOf,
+  filesData,
+  leftOutNotes,
+  type Material,
+  nothingToSend,
+  readMaterial,
+} from "../shared/files/material.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../shared/gemini.ts";
 import { withinOutputLimit } from "../shared/output-limit.ts";
 import { webUrl } from "../shared/web/links.ts";
@@ -31,7 +38,7 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
     tool: NAME,
     subject,
     options: [args.task, model],
-    input: [prompt, material?.content, otherInput, warnings],
+    input: [prompt, cacheInputOf(material), otherInput, warnings],
     cacheMs: (args.useCache ?? args.task !== "prompt") ? WEEK_MS : 0,
     flags: args,
   };

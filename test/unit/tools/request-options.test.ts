@@ -79,3 +79,20 @@ test("a summary reads a source of any length that fits the window", async () => 
   const { details } = await use("gemini_ask", { task: "summarize", content: `${"word ".repeat(400_000)}END` });
   expect([details.warnings, api.requests[0].prompt.includes("END")]).toEqual([[], true]);
 });
+
+test("a follow-up from another folder of the project reads the first call's files, not their namesakes", async () => {
+  const files = { ".git/HEAD": "", "a.md": "TOP", "one/a.md": "SAME", "two/a.md": "SAME" };
+  const { box, api, use } = await openToolbox({ files, settings: settingsWith() });
+  const from = (folder: string) => ({ cwd: join(box.project, folder) });
+  const followUp = async ({ details }, folder: string) => {
+    const next = await use("gemini_ask", { followUp: details.responseId, prompt: "More?" }, from(folder));
+    return next.details.error?.message ?? [...next.details.warnings, api.requests.at(-1).prompt.match(/TOP|SAME/)[0]];
+  };
+  for (const name of ["gemini_analyze", "gemini_ask"]) {
+    const args = { paths: ["a.md"], prompt: "Explain.", ...(name === "gemini_ask" && { useCache: true }) };
+    const first = await use(name, args, from("one"));
+    expect(await followUp(first, ".")).toEqual(["SAME"]);
+    expect(await followUp(first, "two")).toContain("is outside the working folder");
+    expect(await followUp(await use(name, args, from("two")), "two")).toEqual(["SAME"]);
+  }
+});

@@ -17,7 +17,7 @@ const NAMES_PER_REASON = 5;
 const MAX_LISTED = 200;
 
 export interface Material {
-  /** With the time range, if any input took one. */
+  /** With an absolute `cwd`, since a follow-up may come from another folder, and the time range if an input took one. */
   selection: Selection;
   files: InputFile[];
   change?: Change;
@@ -27,8 +27,8 @@ export interface Material {
 
 /** `range` is asked only by an input that takes a time range. */
 export async function readMaterial(call: Call, given: Selection, range = () => given.range ?? {}): Promise<Material> {
-  const selection = { ...given };
-  const base = locate(call, call.cwd, selection.cwd ?? ".");
+  const base = locate(call, call.cwd, given.cwd ?? ".");
+  const selection = { ...given, cwd: base };
   const anyOf = (paths: string[]) => {
     const tests = paths.map((path) => matcherOf(locate(call, base, path)));
     return (absolute: string): boolean => tests.some((test) => test(absolute));
@@ -77,6 +77,9 @@ function packed(files: InputFile[], change: Change | undefined, hasLineNumbers =
   );
   return texts.length > 0 ? [{ type: "text", text: texts.join("\n\n") }, ...media] : media;
 }
+
+/** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
+export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.content];
 
 /** Names what was not sent, with a note for each reason. */
 export function leftOutNotes(leftOut: LeftOut[]): string[] {
