@@ -94,6 +94,15 @@ test("a path beside git that names no changed file is reported", async () => {
   expect(details.warnings).toEqual(["Left out (not in the change): spec.md, typo.ts."]);
 });
 
+test.for(["!old/a.ts", "!new/a.ts", "!old", "!new"])("%s beside git excludes a renamed file", async (exclusion) => {
+  const { git, save, commit, review } = await openRepository();
+  commit({ "old/a.ts": lines("KEPT"), "b.ts": "1" });
+  git("mv", "old", "new");
+  save({ "b.ts": "SENT" });
+  const { prompt } = await review({ git: "working", paths: [exclusion] });
+  expect(prompt.match(/KEPT|SENT/g)).toEqual(["SENT", "SENT"]);
+});
+
 test("a person who says no to sending the files gets a notice from the command, and no error", async () => {
   const { box, api, toolbox } = await openToolbox({ files: { "a.ts": "NEW" } });
   repositoryIn(box);

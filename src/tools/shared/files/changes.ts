@@ -22,8 +22,8 @@ export interface ChangeRequest {
   base: string;
   /** The call's `git` argument. */
   written: string;
-  /** It is asked about every name in the change, the old one of a renamed file included. */
-  isWanted(absolute: string): boolean;
+  /** It is given a file's absolute path, or both paths of a renamed file. */
+  isWanted(names: string[]): boolean;
 }
 
 interface ChangedFile {
@@ -68,8 +68,7 @@ export async function gatherChange(
     await gathering.yieldIfDue();
     const places = file.names.map(locate);
     const [found, former] = places;
-    const wanted = places.filter(({ absolute }) => isWanted(absolute));
-    if (!found || wanted.length === 0) continue;
+    if (!found || !isWanted(places.map(({ absolute }) => absolute))) continue;
     const reason = places.map(reasonByName).find(Boolean) ?? NOT_FILES[file.mode] ?? reasonInPatch(file);
     if (reason) gathering.leaveOut(found.path, reason);
     else allowed.push({ ...file, found: { ...found, formerPath: former?.path } });

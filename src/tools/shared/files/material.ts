@@ -42,10 +42,10 @@ export async function readMaterial(call: Call, given: Selection, range = () => g
   if (selection.git) {
     const filters = paths.map((path) => ({ path, matches: anyOf([path]) }));
     const unmatched = new Set(paths);
-    const isWanted = (file: string): boolean => {
-      const matching = filters.filter(({ matches }) => matches(file));
+    const isWanted = (names: string[]): boolean => {
+      const matching = filters.filter(({ matches }) => names.some(matches));
       for (const { path } of matching) unmatched.delete(path);
-      return (paths.length === 0 || matching.length > 0) && !isExcluded(file);
+      return (paths.length === 0 || matching.length > 0) && !names.some(isExcluded);
     };
     change = await gatherChange(call, gathering, { base, written: selection.git, isWanted });
     // With no patch at all, `nothingToSend` names the paths.
