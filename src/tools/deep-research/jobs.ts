@@ -33,6 +33,9 @@ export interface Job {
   responseId?: string;
 }
 
+/** By path, the running jobs whose file could not be written. Each read tries to write it again. */
+const unsavedJobs = new Map<string, Job>();
+
 export const isOpen = ({ state }: Pick<Job, "state">): boolean => state === "running" || state === "unconfirmed";
 
 const pathOf = (runtime: Runtime, id: string): string => join(jobsFolder(runtime), id + ENDING);
@@ -51,6 +54,8 @@ export const currentJob = (runtime: Runtime, id: string): Job | undefined => rea
 
 /** It also deletes a record that has expired. */
 function readJob(path: string): Job | undefined {
+  const unsaved = unsavedJobs.get(path);
+  if (unsaved) return writeOrHold(path, unsaved);
   try {
     const job: Job = JSON.parse(readFileSync(path, "utf8"));
     if (Date.now() - job.startedAt < KEPT_FOR_MS) return job;
@@ -63,9 +68,26 @@ function readJob(path: string): Job | undefined {
   }
 }
 
-export function saveJob(runtime: Runtime, job: Job): Job {
-  writeWhole(pathOf(runtime, job.id), JSON.stringify(job, null, 2));
+export const saveJob = (runtime: Runtime, job: Job): Job => writeJob(pathOf(runtime, job.id), job);
+
+/** Never fails, since the task's id is the only way to a report that is already being paid for. */
+export const saveStartedJob = (runtime: Runtime, job: Job): Job => writeOrHold(pathOf(runtime, job.id), job);
+
+export const isUnsaved = (runtime: Runtime, { id }: Job): boolean => unsavedJobs.has(pathOf(runtime, id));
+
+function writeJob(path: string, job: Job): Job {
+  writeWhole(path, JSON.stringify(job, null, 2));
+  unsavedJobs.delete(path);
   return job;
+}
+
+function writeOrHold(path: string, job: Job): Job {
+  try {
+    return writeJob(path, job);
+  } catch {
+    unsavedJobs.set(path, job);
+    return job;
+  }
 }
 
 export const forgetJob = (runtime: Runtime, { id }: Job): void => rmSync(pathOf(runtime, id), { force: true });

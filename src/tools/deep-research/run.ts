@@ -4,8 +4,9 @@ import { type Call, type Report, ToolError } from "../call.ts";
 import { openResult } from "../shared/archive/results.ts";
 import { ArgumentError, queryOf } from "../shared/arguments.ts";
 import { listLine, mayHaveStarted, summaryOf } from "./describe.ts";
+import { jobsFolder } from "./folder.ts";
 import { type Checked, cancelJob, checkJob } from "./follow.ts";
-import { type Job, jobsOf } from "./jobs.ts";
+import { isUnsaved, type Job, jobsOf } from "./jobs.ts";
 import type { Arguments } from "./schema.ts";
 import { formatDollars } from "./spending.ts";
 import { startJob } from "./start.ts";
@@ -44,7 +45,10 @@ function resultOf(call: Call, { job, progress }: Checked): Report {
     const text =
       `Deep Research job ${job.id} is running${progress ? ` (${progress})` : ""}. It can take many minutes, so do not wait. ` +
       `While Pi is open, the report joins this conversation by itself. Elsewhere, ask again later with {"id":"${job.id}"}.`;
-    return { text, data };
+    const warning =
+      `Job ${job.id} could not be saved in ${jobsFolder(call.runtime)}. Until it can be, only this process can fetch ` +
+      `its report. Google's id for it is ${job.interactionId}.`;
+    return { text, data, warnings: isUnsaved(call.runtime, job) ? [warning] : [] };
   }
   const cost = `Job ${job.id} is counted as ${formatDollars(job.dollars)} of spending.`;
   const stored = job.interactionId && openResult(call, job.responseId ?? "");

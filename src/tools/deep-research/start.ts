@@ -15,7 +15,7 @@ import { archiveReport } from "../shared/archive/cache.ts";
 import { openResult } from "../shared/archive/results.ts";
 import { normalizedQuery, requireSearchEnabled } from "../shared/grounding/web-search.ts";
 import { mayHaveStarted } from "./describe.ts";
-import { forgetJob, isOpen, type Job, jobsOf, saveJob, withJobsLocked } from "./jobs.ts";
+import { forgetJob, isOpen, type Job, jobsOf, saveJob, saveStartedJob, withJobsLocked } from "./jobs.ts";
 import { DECLINED, NAME } from "./schema.ts";
 import { isWithinBudget, limitInTheWay, RESERVED_DOLLARS, recordSpend } from "./spending.ts";
 
@@ -116,7 +116,7 @@ async function send(call: Call, { account, credential }: Payer, planned: Job, qu
   try {
     const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, query);
     if (!id) throw new Error("Google's reply named no task.");
-    return saveJob(runtime, { ...job, state: "running", interactionId: id });
+    return saveStartedJob(runtime, { ...job, state: "running", interactionId: id });
   } catch (error) {
     const failure = failureOf(error);
     if (failure.kind === "banned") new AccountHealth(runtime).recordBan(account);

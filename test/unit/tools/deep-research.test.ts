@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
@@ -136,6 +136,26 @@ test("a start whose outcome is unknown is not sent again until it is cancelled",
   expect([details.status, api.requests.length, spent()]).toEqual(["needs_attention", 1, 7]);
   await deep({ id: data.job.id, cancel: true });
   expect((await deep({ query: "tides" }, yes)).data.job.state).toBe("running");
+});
+
+test("a job that has started is not lost if its file then cannot be written", async () => {
+  const { deep, api, tasks, runtime, newProcess } = await open();
+  const folder = join(runtime.root, "deep-research");
+  const answer = api.interactions.answer.bind(api.interactions);
+  let draft = "";
+  vi.spyOn(api.interactions, "answer").mockImplementationOnce((request) => {
+    draft = join(folder, `${readdirSync(folder)[0]}.part`);
+    mkdirSync(draft);
+    return answer(request);
+  });
+  const { data, text } = await deep({ query: "tides" }, yes);
+  expect(text).toMatch(/could not be saved.*v1_task1/);
+  expect((await deep({ id: data.job.id })).data.job.state).toBe("running");
+
+  rmdirSync(draft);
+  expect((await deep({ id: data.job.id })).details.warnings).toEqual([]);
+  Object.assign(tasks[0], REPORT);
+  expect((await newProcess().deep({ id: data.job.id })).text).toContain("Café tides");
 });
 
 test("a start that Google refuses, or that never reaches it, costs nothing and leaves no job", async () => {
