@@ -50,19 +50,22 @@ export class ApiRoute implements RouteBackend {
     if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", message: NO_KEY });
     const client = await clientFor(account.credential);
     const reply = new StreamedReply();
+    let isSent = false;
     try {
       const parts = await partsOf(job, account.credential, this.#uploads);
       job.startClock();
+      isSent = !job.signal.aborted;
       for await (const chunk of await client.models.generateContentStream(parametersOf(job, parts))) {
         const text = reply.add(chunk);
         if (text) emit({ type: "text", text });
       }
     } catch (error) {
-      reportUsage(job, reply);
+      // Google may be at work on a request that we gave up on before its first chunk.
+      if (reply.parts.length > 0 || (isSent && job.signal.aborted)) reportUsage(job, reply);
       if (error instanceof FailureError) throw error;
       throw new FailureError(asMediaFailure(classifyThrown(error, this.#runtime.redactor()), job.toolRequest.content));
     }
-    reportUsage(job, reply);
+    if (reply.parts.length > 0) reportUsage(job, reply);
     if (reply.retrievals.length > 0) job.reportRetrievals(reply.retrievals);
     reportAnswer(job, reply);
   }
@@ -72,7 +75,6 @@ export class ApiRoute implements RouteBackend {
 function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
   const tokensIn = (text: string): number => Math.ceil(text.length / CHARS_PER_TOKEN);
   const estimate: Tokens = { input: tokensIn(textOf(toolRequest)), cached: 0, output: tokensIn(reply.parts.join("")) };
-  if (reply.parts.length === 0) return;
   const model = currentModelId(reply.model ?? toolRequest.model);
   const searches = reply.metadata.webSearchQueries?.length;
   emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });

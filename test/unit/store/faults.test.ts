@@ -8,7 +8,7 @@ import type { SqliteSupport } from "../../../src/runtime/sqlite.ts";
 import { Store } from "../../../src/runtime/store.ts";
 import { saveResult } from "../../../src/tools/shared/archive/results.ts";
 import { sandbox } from "../../support/fixtures.ts";
-import { dailyQuota, say } from "../../support/gemini-api.ts";
+import { dailyQuota, refuse, say, unfinished } from "../../support/gemini-api.ts";
 import { write } from "../../support/sandbox.ts";
 import { openToolbox, toolboxOn } from "../../support/toolbox.ts";
 import { lock } from "./support.ts";
@@ -88,6 +88,20 @@ describe("a paid answer is never lost", () => {
     expect((await toolboxOn(box).use("gemini_search", SEARCH)).details.cache.source).toBe("cache");
     expect(warnings).toEqual([]);
   });
+});
+
+test("a request that is cancelled before its first chunk counts as spending, and a refused one does not", async () => {
+  const { api, runtime, use } = await openToolbox({ script: () => refuse(400, "Bad request.") });
+  await use("gemini_ask", PROMPT);
+  expect(totalSpend(runtime.store, {})).toEqual([]);
+
+  const cancel = new AbortController();
+  api.script = () => {
+    cancel.abort();
+    return unfinished("hang");
+  };
+  await use("gemini_ask", { prompt: "word ".repeat(8000) }, { signal: cancel.signal });
+  await expect.poll(() => totalSpend(runtime.store, {})).toMatchObject([{ tokens: 10_000 }]);
 });
 
 describe("retention", () => {
