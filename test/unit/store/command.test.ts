@@ -93,6 +93,14 @@ describe("deleted text is in none of our files", () => {
     expect(filesHolding(runtime, "stripe")).toEqual([]);
   });
 
+  test("for the draft that a killed process left", async () => {
+    const { command, onDisk, runtime, use } = await openResults();
+    const { fullOutputPath } = (await use("gemini_search", { query: "zebra stripes" })).details;
+    write(join(runtime.root, "results/killed.json.part"), readFileSync(fullOutputPath, "utf8").slice(0, -10));
+    expect(await command("delete project confirm")).toContain("Deleted 3 results.");
+    expect([filesHolding(runtime, "stripe"), onDisk()]).toEqual([[], ["okapi"]]);
+  });
+
   test("for results that only a damaged database listed", async () => {
     const { command, onDisk, runtime } = await openResults();
     runtime.store.close();

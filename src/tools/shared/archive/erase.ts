@@ -41,9 +41,11 @@ export async function eraseResults(runtime: Runtime, selection: Selection): Prom
 
   for await (const file of resultFiles(runtime)) {
     if (responseId && file.responseId !== responseId) continue;
-    if (project && readResult(runtime, file.responseId, {})?.project !== project) continue;
+    // A draft cannot be opened to learn its project, so it goes with any project's results.
+    const isDraft = file.path.endsWith(".part");
+    if (project && !isDraft && readResult(runtime, file.responseId, {})?.project !== project) continue;
     await rm(file.path, { force: true });
-    count++;
+    if (!isDraft) count++;
   }
   const copies = count > 0 || !(responseId || project) ? damagedCopies(store).map(({ path }) => path) : [];
   for (const path of copies) await rm(path, { force: true });
