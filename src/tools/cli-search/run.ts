@@ -18,7 +18,15 @@ export async function cliSearch(call: Call, args: Arguments): Promise<Report> {
   requireSearchEnabled(call);
   const query = queryOf(args.query);
   const options = [searchModel(call.settings), call.settings.resolveRedirects];
-  const request = { tool: NAME, subject: query, options, input: normalizedQuery(query), cacheMs: HOUR_MS, flags: args };
+  const request = {
+    tool: NAME,
+    subject: query,
+    options,
+    input: normalizedQuery(query),
+    cacheMs: HOUR_MS,
+    isQuestion: true,
+    flags: { bypassCache: args.bypassCache },
+  };
   return reuseOrRun(call, request, async () => {
     const web = { queries: [query], instruction: BRIEF_ANSWER, maxResults: 20, domains: domainFilter() };
     const sourced = await searchWeb(call, web);

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DAY_MS, HOUR_MS } from "../../../src/core/time.ts";
 import { grounded } from "../../support/gemini-api.ts";
 import { openToolbox } from "../../support/toolbox.ts";
@@ -50,6 +50,19 @@ describe("useRecall", () => {
   ])("for %j, %i ms later, gives a %s answer", async (args, ageMs, expected) => {
     expect(await sourceOf(args, { ...args, query: `What is the ${args.query}?` }, { ageMs })).toBe(expected);
   });
+});
+
+test.for(["gemini_search", "gemini_cli_search"])("%s does not answer about today from yesterday", async (name) => {
+  const { use } = await openToolbox();
+  onTestFinished(() => void vi.useRealTimers());
+  const sourcesAt = async (time: string) => {
+    vi.setSystemTime(new Date(time));
+    const results = [await use(name, { query: "high tide today" }), await use(name, { query: "what causes tides" })];
+    return results.map(({ details }) => details.cache?.source ?? "live");
+  };
+  await sourcesAt("2026-12-01T23:50");
+  expect(await sourcesAt("2026-12-01T23:55")).toEqual(["cache", "cache"]);
+  expect(await sourcesAt("2026-12-02T00:05")).toEqual(["live", "cache"]);
 });
 
 test("finding by hand is looser", async () => {

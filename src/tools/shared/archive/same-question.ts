@@ -40,6 +40,8 @@ export function similarityOf(question: string, other: string): number {
 
 /** How long an answer to the question can be taken as still true. */
 export function freshForMs(question: string, recency?: Recency): number {
-  const byWording = ABOUT_TODAY.test(question) ? HOUR_MS : ABOUT_THESE_DAYS.test(question) ? DAY_MS : Infinity;
+  // After midnight, "today" is another day.
+  const withinToday = Math.min(HOUR_MS, Date.now() - new Date().setHours(0, 0, 0, 0));
+  const byWording = ABOUT_TODAY.test(question) ? withinToday : ABOUT_THESE_DAYS.test(question) ? DAY_MS : Infinity;
   return Math.min(byWording, recency ? FRESH_FOR_MS[recency] : Infinity);
 }
