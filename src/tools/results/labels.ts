@@ -1,5 +1,6 @@
 // What the views say about a result and its sources, besides their text.
 import { clip, oneLine } from "../../core/text.ts";
+import { localDate } from "../../core/time.ts";
 import type { StoredResult } from "../shared/archive/results.ts";
 import type { StoredSource } from "./contents.ts";
 
@@ -8,7 +9,7 @@ const MAX_CHECKS_SHOWN = 10;
 /** When the result was made, and for which question. */
 export function headingOf({ asked, stored }: StoredResult): string {
   const question = asked?.subject ? ` for ${asked.tool}: ${clip(asked.subject, 300)}` : "";
-  return `Stored ${stored.createdAt.slice(0, 10)}${question}`;
+  return `Stored ${localDate(Date.parse(stored.createdAt))}${question}`;
 }
 
 /** Lines on what became of the source's page and of the quotations from it. */

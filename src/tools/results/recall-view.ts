@@ -1,4 +1,5 @@
 import { clip } from "../../core/text.ts";
+import { localDate } from "../../core/time.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Call, type Report, ToolError } from "../call.ts";
 import { MIN_COVERAGE, recall } from "../shared/archive/recall.ts";
@@ -42,7 +43,7 @@ export function recallView({ runtime, toolNames, cwd }: Call, args: Arguments): 
     }));
   const list = hits.map(
     ({ responseId, tool, subject, createdAt, similarity }, index) =>
-      `${index + 1}. ${clip(subject, 200)}\n   ${tool}, ${createdAt.slice(0, 10)}, score ${similarity}, responseId ${responseId}`,
+      `${index + 1}. ${clip(subject, 200)}\n   ${tool}, ${localDate(Date.parse(createdAt))}, score ${similarity}, responseId ${responseId}`,
   );
   return {
     text: list.join("\n") || "No stored result matches. Try fewer words or a lower minScore.",

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { localDate } from "../../../src/core/time.ts";
 import { research } from "../../../src/tools/research/run.ts";
 import { results } from "../../../src/tools/results/run.ts";
 import { convertHtml } from "../../../src/tools/shared/web/html.ts";
@@ -103,7 +104,7 @@ test("a stored view says whose words it shows, and keeps the checks, the errors,
     const { stored } = await research(fixture.call(), { query: "is WAL fast", ...args });
     return (await results(fixture.call(), { action: "get", responseId: stored.responseId, sourceId })).text;
   };
-  const heading = `Stored ${new Date().toISOString().slice(0, 10)} for gemini_research: is WAL fast`;
+  const heading = `Stored ${localDate(Date.now())} for gemini_research: is WAL fast`;
   const claim = `Gemini's claim, not the page's text:\n\n"Writers never wait here."`;
   const hydrated = { hydrateSources: true };
   expect(await view(hydrated, "s1")).toMatch(/Check: found: "It is 1.5.*The page's own text:\n\nIntro/s);
