@@ -27,17 +27,20 @@ export function translate(args: Arguments): Plan {
     ...preserve.map((term) => `Leave "${term}" unchanged.`),
     ...(args.preservationRules ?? []),
   ].join("\n");
-  const briefing = promptOf(rules, request, context && quoted("Context", context));
+  const instructions = promptOf(rules, request, context && quoted("Context", context));
   const plan = {
     subject: `translate ${target} ${texts.join(" ")}`,
     isPlainText: true,
     faultsOf: (answer: AskData) => lostTerms(preserve, texts, answer),
   };
   if (batch.length === 0) {
-    return { ...plan, prompt: promptOf(briefing, "Reply with the translation alone.", quoted("Text", texts.join(""))) };
+    return {
+      ...plan,
+      prompt: promptOf(instructions, "Reply with the translation alone.", quoted("Text", texts.join(""))),
+    };
   }
   const prompt = promptOf(
-    briefing,
+    instructions,
     "Translate each string, keeping their order.",
     quoted("Strings", JSON.stringify(texts)),
   );

@@ -7,7 +7,7 @@ import { citeAnswers, footnotes, listedSources, sourceLine } from "../shared/gro
 import { resolveRedirects } from "../shared/web/links.ts";
 import type { Job } from "./jobs.ts";
 
-/** What an ended task comes to. Google's reply is stored with it, whole, in case we have misread its shape. */
+/** The state and report of a task that has ended. Google's reply is stored with it, whole, in case we have misread its shape. */
 export async function reportOf(
   call: Call,
   job: Job,

@@ -1,4 +1,4 @@
-// Whether an earlier answer may stand in for a new question. A miss costs a cent; a wrong hit costs trust.
+// Whether an earlier answer may stand in for a new question. It is strict, since asking again is cheap.
 import { DAY_MS, HOUR_MS, WEEK_MS } from "../../../core/time.ts";
 
 /** Not "a", "to", "in" or "was": vitamin A, a flight to Paris and who was president all turn on them. */
