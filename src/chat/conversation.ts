@@ -1,6 +1,6 @@
 import { payerChange } from "../accounts/sign-in.ts";
 import type { AgentProcess } from "../agents/agent.ts";
-import type { Payer, SignIn } from "../core/account.ts";
+import type { Payer } from "../core/account.ts";
 import type { Bridge } from "../core/bridge.ts";
 import { CANCELLED } from "../core/failure.ts";
 import { AccountOrder } from "../routing/account-order.ts";
@@ -45,14 +45,15 @@ export class Conversation {
     return this.#sync.current;
   }
 
-  /** The sign-in of the last prompt. */
-  get signIn(): SignIn | undefined {
-    return this.#lastPayer?.signIn;
+  /** Who paid for the last prompt. */
+  get payer(): Payer | undefined {
+    return this.#lastPayer;
   }
 
   /** Answers one call from Pi: the next step of the parked turn, or else a new turn. */
   answer(request: ChatRequest, reply: Reply): void {
     this.#resetIdleTimer();
+    this.#lastPayer = request.lastDirectPayer ?? this.#lastPayer;
     if (this.#turn?.resume(request, reply)) return;
     const previous = this.#turn;
     this.#turn = undefined;
@@ -62,7 +63,6 @@ export class Conversation {
       this.#afterTurn(undefined);
       return;
     }
-    this.#lastPayer = request.lastDirectPayer ?? this.#lastPayer;
     const turn: Turn = new Turn(this.#deps, this.#sync, request, reply, {
       onOpened: (session) => this.#announceAccount(session),
       onTrimmed: (notice) => this.#warnOfTrimming(notice),

@@ -40,7 +40,8 @@ export class AgentChat {
 
   /** What the running program has shown, or else what is expected at its next start. */
   get signIn(): SignIn | undefined {
-    const { agentProcess, signIn: last } = this.conversation;
+    const { agentProcess, payer } = this.conversation;
+    const last = payer?.signIn;
     if (agentProcess) return agentProcess.signIn;
     return last && last === this.backend.fallbackSignIn?.() ? last : this.agent.accounts()[0]?.credential?.signIn;
   }

@@ -28,8 +28,9 @@ export class ChatDispatcher {
   readonly #host: Host;
   readonly #shared: SharedChat;
   readonly #modes = new Map<AgentDefinition, Promise<ChatModes> | undefined>();
+  /** By provider: who paid for the chat's last reply if it was direct, or `agent` if its conversation knows. */
+  readonly #lastPayers = new Map<string, Payer | "agent">();
   #turn?: DispatchedTurn;
-  #lastReply?: { payer: Payer; isDirect: boolean };
 
   constructor(host: Host, register: (agent: AgentDefinition) => void) {
     this.#host = host;
@@ -62,7 +63,7 @@ export class ChatDispatcher {
       const turn = isSameTurn ? this.#turn : await this.#startTurn(call);
       if (!turn) {
         if (isChat) this.#turn = undefined;
-        return await (await this.chats()).answer(call, this.#takeLastDirectPayer(isChat));
+        return await (await this.chats()).answer(call, this.#takeLastDirectPayer(call, isChat));
       }
       const message = await this.#answerInTurn(call, turn, relay, isChat);
       if (isChat) this.#turn = message.stopReason === "toolUse" ? turn : undefined;
@@ -101,8 +102,8 @@ export class ChatDispatcher {
       const account = accounts.current;
       if (isDirect(account)) {
         const payer = payerOf(account, account.credential?.signIn ?? "api-key");
-        this.#announce(payer, sidePayer ?? this.#lastReply?.payer, turn);
-        if (isChat) this.#lastReply = { payer, isDirect: true };
+        this.#announce(payer, sidePayer ?? (await this.#lastPayer(call.agent.provider)), turn);
+        if (isChat) this.#lastPayers.set(call.agent.provider, payer);
         else sidePayer = payer;
         const message = await replyDirectly(step, accounts);
         if (message) return message;
@@ -110,13 +111,10 @@ export class ChatDispatcher {
       }
       const stream = createAssistantMessageEventStream();
       const failover = { accounts, isDirect };
-      void (await this.chats()).answer({ ...call, stream, failover }, this.#takeLastDirectPayer(isChat));
+      void (await this.chats()).answer({ ...call, stream, failover }, this.#takeLastDirectPayer(call, isChat));
       const message = await relay.forward(stream);
       const { current } = accounts;
       if (current !== account && isDirect(current)) continue;
-      if (isChat && current.credential) {
-        this.#lastReply = { payer: payerOf(current, current.credential.signIn), isDirect: false };
-      }
       return message;
     }
   }
@@ -126,12 +124,17 @@ export class ChatDispatcher {
     if (change) this.#host.say(change, "warning");
   }
 
+  async #lastPayer(provider: string): Promise<Payer | undefined> {
+    const last = this.#lastPayers.get(provider);
+    return last === "agent" ? (await this.chats()).find(provider)?.conversation.payer : last;
+  }
+
   /** An agent's conversation announces its own changes of payer, but has to be told of a direct reply in between. */
-  #takeLastDirectPayer(isChat: boolean): Payer | undefined {
-    const last = this.#lastReply;
-    if (!isChat || !last?.isDirect) return undefined;
-    this.#lastReply = undefined;
-    return last.payer;
+  #takeLastDirectPayer({ agent }: ProviderCall, isChat: boolean): Payer | undefined {
+    if (!isChat) return undefined;
+    const last = this.#lastPayers.get(agent.provider);
+    this.#lastPayers.set(agent.provider, "agent");
+    return last === "agent" ? undefined : last;
   }
 
   #modesOf(agent: AgentDefinition): Promise<ChatModes> | undefined {
