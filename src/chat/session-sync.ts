@@ -4,7 +4,7 @@ import type { Account } from "../core/account.ts";
 import type { Bridge } from "../core/bridge.ts";
 import { digestOf } from "../core/digest.ts";
 import type { Content } from "../core/events.ts";
-import { CANCELLED, FailureError, failureOf } from "../core/failure.ts";
+import { CANCELLED, FailureError, type FailureKind, failureOf } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { imagesNamedIn } from "../runtime/pasted-images.ts";
 import { ChatSession, type Interruption, type SessionSetup } from "./chat-session.ts";
@@ -32,6 +32,9 @@ export interface Prepared {
   session: ChatSession;
   content: Content[];
 }
+
+const SIGN_IN_FAILURES: FailureKind[] = ["banned", "auth", "refused"];
+const TEMPORARY_FAILURES: FailureKind[] = ["transient", "rate-limit", "quota"];
 
 /** Keeps a conversation's process and session in step with Pi's transcript, by continuing or rebuilding. */
 export class SessionSync {
@@ -204,7 +207,10 @@ export class SessionSync {
     try {
       return await this.#open(agent, setup, checkpoint);
     } catch (error) {
-      if (!agent.process.isAlive || ["banned", "auth"].includes(failureOf(error).kind)) throw error;
+      const { kind } = failureOf(error);
+      if (!agent.process.isAlive || SIGN_IN_FAILURES.includes(kind)) throw error;
+      // A thin chat's history is never sent again, so a new session would lose it for good.
+      if (allowanceOf(agent.process.signIn) === "thin-chat" && TEMPORARY_FAILURES.includes(kind)) throw error;
       const { host, backend } = this.#deps;
       host.say(`${backend.label} could not resume its conversation, so a new one starts.`, "warning");
       return undefined;

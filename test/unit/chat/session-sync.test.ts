@@ -163,6 +163,14 @@ describe("a session that outlives its process", () => {
     expect(chat.session).toMatchObject({ options: { resume: "session-1" }, prompts: ["TWO"] });
   });
 
+  test("is not replaced if the agent turns out to be on a sign-in that we must not use", async () => {
+    const chat = await afterIdleExit();
+    chat.agent.resumeFailure = { kind: "refused", message: "A personal plan was used." };
+    await chat.send("TWO");
+    expect(chat.reply.failure).toMatchObject({ kind: "refused" });
+    expect(chat.agent.sessions).toHaveLength(1);
+  });
+
   test("is rebuilt, with a warning, if the agent has lost it", async () => {
     const chat = await afterIdleExit();
     chat.agent.resumeFailure = { kind: "session-lost", message: "Gone." };
@@ -192,6 +200,19 @@ describe("thin chat", () => {
       { prompts: ["One", "Two"], options: { instructions: "", bridged: [] } },
     ]);
     expect(chat.notices).toEqual([expect.stringContaining("Memory Agent has not seen all of this chat")]);
+  });
+
+  test.for(["transient", "rate-limit", "quota"] as const)("a %s failure to resume loses no history", async (kind) => {
+    const chat = thinChat([/accept/]);
+    await chat.exchange("One", "First.");
+    await chat.conversation.close();
+    chat.agent.resumeFailure = { kind, message: "Not now." };
+    await chat.send("Two");
+    await elapse(60_000);
+    expect(chat.reply.failure).toMatchObject({ kind });
+    chat.agent.resumeFailure = undefined;
+    await chat.send("Two");
+    expect(chat.session).toMatchObject({ id: "session-1", prompts: ["Two"] });
   });
 
   test.for([
