@@ -65,7 +65,7 @@ export class ChatSession implements SessionHost {
   #beforePrompt?: Checkpoint;
   /** The ids of the calls that the model made in its latest step. */
   readonly #latestCalls = new Set<string>();
-  /** The ids of this prompt's bridged calls that the agent gave up on before their results came. */
+  /** The ids of this turn's bridged calls that the agent gave up on before their results came. */
   readonly #abandonedCalls = new Set<string>();
   #dialogAbort = new AbortController();
   /** True from a cancel until the agent obeys. Meanwhile it may ask to run queued calls, which must be refused. */
@@ -123,7 +123,8 @@ export class ChatSession implements SessionHost {
   prompt(content: Content[], messages: Message[]): void {
     this.#beforePrompt = this.checkpoint ?? this.#checkpointAt([], true);
     this.#latestCalls.clear();
-    this.#abandonedCalls.clear();
+    // Only a turn's first prompt brings the lost results. Steering leaves them for the next turn.
+    if (this.#beforePrompt.isClean) this.#abandonedCalls.clear();
     this.agentSession.prompt(content);
     this.prompts++;
     this.saveCheckpoint(messages, { isClean: false });

@@ -109,6 +109,19 @@ describe("bridged calls", () => {
     expect(chat.session.prompts).toEqual(["Work", expect.stringMatching(/DEPLOYED.*Again/s), "Thanks"]);
   });
 
+  test("such a result survives steering in the same turn", async () => {
+    const chat = new MemoryChat({ backend: RESUMABLE });
+    await chat.send("Work");
+    const cancel = new AbortController();
+    chat.session.callPi("deploy", cancel.signal);
+    cancel.abort();
+    await chat.returnResult("DEPLOYED", "Use tabs");
+    chat.session.answer("It timed out.");
+    await chat.exchange("Again", "No need.");
+    await chat.send("Thanks");
+    expect(chat.session.prompts).toEqual(["Work", "Use tabs", expect.stringMatching(/DEPLOYED.*Again/s), "Thanks"]);
+  });
+
   test("giving up on a wait leaves its ticket good", async () => {
     const chat = new MemoryChat({ backend: { toolMode: () => "native" } });
     await chat.send("Work");
