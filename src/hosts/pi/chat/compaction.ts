@@ -1,6 +1,6 @@
 // Makes native cards count in a compaction. Pi weighs and summarises only messages, and a card is an entry.
 import { cardDigest } from "../../../chat/record.ts";
-import { CARD, type CardEntry } from "../cards.ts";
+import { CARD, CARD_START, type CardEntry } from "../cards.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext, Message, SessionBeforeCompactEvent, ThinkingContent } from "../sdk.ts";
 
@@ -24,9 +24,14 @@ export function summariseCards({ preparation }: SessionBeforeCompactEvent, ctx: 
   let cards: Message[] = [];
   // Cards that open the context, after a compaction in mid-turn, follow no message.
   const leading = cards;
-  for (const entry of ctx.sessionManager.buildContextEntries()) {
+  const entries = ctx.sessionManager.buildContextEntries();
+  const ended = new Set(entries.map((entry) => cardIn(entry, CARD)?.id));
+  for (const entry of entries) {
     if (entry.id === preparation.firstKeptEntryId) break;
-    if (entry.type === "custom" && entry.customType === CARD) cards.push(asToolResult(entry.data as CardEntry));
+    const [card, start] = [cardIn(entry, CARD), cardIn(entry, CARD_START)];
+    if (card) cards.push(asToolResult(card));
+    // A call that began and has no card was running when Pi was killed.
+    if (start && !ended.has(start.id)) cards.push(asToolResult({ ...start, status: "unknown" }));
     if (entry.type !== "message" || entry.message.role === "system") continue;
     cards = cardsAfter.get(entry.message.timestamp) ?? [];
     cardsAfter.set(entry.message.timestamp, cards);
@@ -38,6 +43,9 @@ export function summariseCards({ preparation }: SessionBeforeCompactEvent, ctx: 
     }
   }
 }
+
+const cardIn = (entry: { type: string; customType?: string; data?: unknown }, type: string): CardEntry | undefined =>
+  entry.type === "custom" && entry.customType === type ? (entry.data as CardEntry) : undefined;
 
 const asToolResult = (card: CardEntry): Message => ({
   role: "toolResult",
