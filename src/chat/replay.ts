@@ -52,8 +52,12 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
   const turnStart = messages.findLastIndex(isAnswer) + 1;
   const oldest = Math.max(0, Math.min(turnStart, messages.length - limits.maxMessages));
   const request = messages.slice(turnStart).findLast(({ role }) => role === "user");
+  // Messages can share a timestamp, and a call that was recorded after each would seem to have run several times.
+  const lastAt = new Map(messages.map((message) => [message.at, message]));
+  const cardsAfter = (message: Message): Activity[] =>
+    (lastAt.get(message.at) === message && cards.get(message.at)) || [];
   const itemsIn = (start: number, end?: number): Item[] =>
-    messages.slice(start, end).flatMap((message) => itemsOf(message, cards, message === request));
+    messages.slice(start, end).flatMap((message) => itemsOf(message, cardsAfter(message), message === request));
   const [excluded, earlier, current] = [itemsIn(0, oldest), itemsIn(oldest, turnStart), itemsIn(turnStart)];
   const items = [...earlier, ...current];
   const total = excluded.length + items.length;
@@ -171,16 +175,14 @@ class Selection {
   }
 }
 
-function itemsOf(message: Message, cards: Map<number, Activity[]>, isAlwaysWhole: boolean): Item[] {
+function itemsOf(message: Message, cards: Activity[], isAlwaysWhole: boolean): Item[] {
   const whole = once(() => renderMessage(message, WHOLE));
   return [
     {
       isProse: message.role === "user" || isAnswer(message),
       render: (limit) => (isAlwaysWhole || limit === WHOLE ? whole() : renderMessage(message, limit)),
     },
-    ...(cards.get(message.at) ?? []).map(
-      (card): Item => ({ isProse: false, render: (limit) => [text(cardDigest(card, limit))] }),
-    ),
+    ...cards.map((card): Item => ({ isProse: false, render: (limit) => [text(cardDigest(card, limit))] })),
   ];
 }
 

@@ -198,3 +198,11 @@ describe("the size of a new session's history", () => {
     expect(notices).toEqual([expect.stringMatching(/without the middle of \d+ long messages or results/)]);
   });
 });
+
+test("a native call is recorded once, even after messages that share a timestamp", () => {
+  const card: any = { id: "1", tool: "shell", kind: "command", title: "DEPLOY", status: "done" };
+  const messages = [...toolStep("a", "one"), ...toolStep("b", "two"), user("Go on", 1)];
+  const limits = { maxMessages: 100, maxSize: 100_000, sizeOf: (words: string) => words.length };
+  const record = textsOf(replay(messages, new Map([[0, [card]]]), limits).content).join("");
+  expect(record.match(/one|two|DEPLOY|Go on/g)).toEqual(["one", "two", "DEPLOY", "Go on"]);
+});
