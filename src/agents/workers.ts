@@ -11,7 +11,7 @@ const COPIES_OF_A_PROMPT = 8;
 const BASE64_GROWTH = 4 / 3;
 
 /** Failures that the same process would meet again, since its sign-in and tool limits are fixed when it starts. */
-const LASTING_FAILURES: FailureKind[] = ["auth", "missing", "unfit", "crashed", "unresponsive"];
+const LASTING_FAILURES: FailureKind[] = ["auth", "banned", "missing", "unfit", "crashed", "unresponsive"];
 
 const sizeOf = ({ content }: ToolRequest): number =>
   content.reduce(
@@ -92,6 +92,8 @@ export interface WorkerSpec {
   start(): Worker;
 }
 
+const nameFor = ({ account, toolRequest }: Job): string => JSON.stringify([account.name, toolRequest.kind]);
+
 /** Keeps one worker for each account and kind of request. */
 export class Pool {
   readonly #runtime: Runtime;
@@ -108,20 +110,22 @@ export class Pool {
     try {
       await worker.run(job);
     } finally {
-      if (worker.isDueForReplacement) {
-        worker.retire();
-        // The successor starts now, so that the next request finds it warm.
-        if (!job.signal.aborted && !this.#runtime.settings.current.noPrewarm) this.#workerFor(job, spec);
-      }
+      if (worker.isDueForReplacement) worker.retire();
     }
+    // After a shutdown or a change of settings, a successor would be left running or be on the old account.
+    const isCurrent = this.#current.get(nameFor(job))?.worker === worker;
+    const wantsSuccessor = worker.isDueForReplacement && isCurrent && !job.signal.aborted;
+    // The successor starts now, so that the next request finds it warm.
+    if (wantsSuccessor && !this.#runtime.settings.current.noPrewarm) this.#workerFor(job, spec);
   }
 
   async close(): Promise<void> {
+    this.#current.clear();
     await Promise.all([...this.#alive].map((worker) => worker.close()));
   }
 
-  #workerFor({ account, toolRequest }: Job, spec: WorkerSpec): Worker {
-    const name = JSON.stringify([account.name, toolRequest.kind]);
+  #workerFor(job: Job, spec: WorkerSpec): Worker {
+    const name = nameFor(job);
     const fingerprint = JSON.stringify(spec.fingerprint);
     const current = this.#current.get(name);
     if (current?.fingerprint === fingerprint && !current.worker.isRetired) return current.worker;
