@@ -49,8 +49,8 @@ const CANCEL_GRACE_MS = 1500;
 const IDLE_AFTER_MS = 2000;
 
 /**
- * Both programs run a prompt that starts with `/` or `$` as a command, and Gemini CLI 0.72 leaves one that starts with
- * `?` or one of its own tags out of a session that it loads. A zero-width space keeps it text.
+ * Gemini CLI and agy run a prompt that starts with `/` or `$` as a command. Gemini CLI 0.72 also leaves one that
+ * starts with `?` or one of its own tags out of a session that it loads. A zero-width space keeps it text.
  */
 function asText(content: Content[]): Content[] {
   const first = content.find((part) => part.type === "text" && part.text.trim() !== "");
@@ -71,7 +71,7 @@ export class Session implements AgentSession, SessionListener {
   #isCancelling = false;
   /** How many prompts the agent holds, as far as is known. */
   #promptCount = 0;
-  #lastPrompt = { isTakeover: false, hasBegun: false, isCancelled: false };
+  #lastPrompt = { wasSentMidTurn: false, hasBegun: false, isCancelled: false };
   #idleTimer?: NodeJS.Timeout;
 
   constructor(connection: Connection, id: string, sessionProfile: SessionProfile, host: SessionHost) {
@@ -97,7 +97,7 @@ export class Session implements AgentSession, SessionListener {
     const head: Content[] = preamble && this.#promptCount === 0 ? [{ type: "text", text: `${preamble}\n\n` }] : [];
     if (!this.#running) translator.begin(this.#model?.id ?? "");
     this.#sessionProfile.beforePrompt?.();
-    const progress = { isTakeover: this.#running !== undefined, hasBegun: false, isCancelled: false };
+    const progress = { wasSentMidTurn: this.#running !== undefined, hasBegun: false, isCancelled: false };
     this.#lastPrompt = progress;
     this.#promptCount++;
     const refusal = this.#sessionProfile.refusal?.();
@@ -151,7 +151,7 @@ export class Session implements AgentSession, SessionListener {
     const kind = update.sessionUpdate;
     this.#connection.runtime.trace("update", { connection: this.#connection.child.pid, kind });
     // If this prompt was sent while another ran, an update may still belong to that one.
-    if (!this.#lastPrompt.isTakeover) this.#lastPrompt.hasBegun = true;
+    if (!this.#lastPrompt.wasSentMidTurn) this.#lastPrompt.hasBegun = true;
     if (kind === "usage_update") this.#sessionProfile.afterModelCall?.();
     const { translator } = this.#sessionProfile;
     this.#report(translator.update(update));

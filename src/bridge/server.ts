@@ -93,7 +93,7 @@ function addressOf(url: string, token: string): BridgeAddress {
   return { url, token, stdio: { ...relay, env } };
 }
 
-/** MCP has a local server turn web pages away. Only a browser sends an origin, and no page has business here. */
+/** MCP requires a local server to refuse web pages. Only a browser sends an origin, so any origin is refused. */
 function refusalOf(request: IncomingMessage, token: string): 401 | 403 | undefined {
   if (request.headers.origin !== undefined) return 403;
   return hasToken(request, token) ? undefined : 401;

@@ -123,7 +123,7 @@ export class ChatSession implements SessionHost {
   prompt(content: Content[], messages: Message[]): void {
     this.#beforePrompt = this.checkpoint ?? this.#checkpointAt([], true);
     this.#latestCalls.clear();
-    // Only a turn's first prompt brings the lost results. Steering leaves them for the next turn.
+    // Lost results are sent only with a turn's first prompt, so steering must keep them for the next turn.
     if (this.#beforePrompt.isClean) this.#abandonedCalls.clear();
     this.agentSession.prompt(content);
     this.prompts++;

@@ -49,7 +49,7 @@ export class NoticeFilter {
   endModelCall(hasContextChanged: boolean): AgentEvent[] {
     const held = this.#held.join("");
     const notice = noticeIn(held);
-    const isQuoted = hasContextChanged && notice && !notice.passing;
+    const isQuoted = hasContextChanged && notice && !notice.retryPattern;
     const events = isQuoted ? this.#release(held) : [];
     if (isQuoted) this.#quoted = held;
     this.#preceding = "";
@@ -59,7 +59,7 @@ export class NoticeFilter {
   /** Whatever followed a retry notice was the model's. */
   #endRetry(): AgentEvent[] {
     this.#isAtStart = true;
-    if (!noticeIn(this.#held.join(""))?.passing) return [];
+    if (!noticeIn(this.#held.join(""))?.retryPattern) return [];
     const last = this.#held.findIndex((_, index) => /\):\s*\S/.test(this.#held.slice(0, index + 1).join("")));
     const answer = last < 0 ? "" : this.#held.slice(last + 1).join("");
     if (answer.trim() === "") return [];
@@ -68,7 +68,7 @@ export class NoticeFilter {
     return asText(answer);
   }
 
-  /** The failure that the turn's last message reports. Of several notices in a row, the gravest decides. */
+  /** The failure that the turn's last message reports. Of several notices in a row, the most serious decides. */
   failure(outputTokens?: number): Failure | undefined {
     const held = bare(this.#held.join(""));
     if (held && outputTokens && (LEAD_IN.test(this.#preceding) || SENTENCE_GOES_ON.test(held))) return undefined;
@@ -79,22 +79,25 @@ export class NoticeFilter {
   }
 
   #take(piece: string): AgentEvent[] {
-    const isFlagged = /^\s*⚠/u.test(piece);
+    const hasWarningSign = /^\s*⚠/u.test(piece);
     const held = this.#held.join("");
-    if (held === "" && !this.#isAtStart && !isFlagged && !piece.startsWith("\n")) return this.#release(piece);
-    const wasOnlyAlike = isFlagged && bare(held) !== "" && !noticeIn(held);
-    return wasOnlyAlike ? [...this.#release(held), ...this.#hold(piece)] : this.#hold(piece);
+    if (held === "" && !this.#isAtStart && !hasWarningSign && !piece.startsWith("\n")) return this.#release(piece);
+    const heldWasNoNotice = hasWarningSign && bare(held) !== "" && !noticeIn(held);
+    return heldWasNoNotice ? [...this.#release(held), ...this.#hold(piece)] : this.#hold(piece);
   }
 
   #hold(piece: string): AgentEvent[] {
     this.#held.push(piece);
     const held = this.#held.join("");
     const text = bare(held);
-    const passed = noticeIn(text)?.passing?.exec(text)?.[0];
-    if (passed) {
+    const retryNotice = noticeIn(text)?.retryPattern?.exec(text)?.[0];
+    if (retryNotice) {
       this.#held = [];
-      this.#retryNotice = passed;
-      return [{ type: "notice", kind: "retry", text: "agy is retrying" }, ...this.#hold(text.slice(passed.length))];
+      this.#retryNotice = retryNotice;
+      return [
+        { type: "notice", kind: "retry", text: "agy is retrying" },
+        ...this.#hold(text.slice(retryNotice.length)),
+      ];
     }
     const couldBe = NOTICES.some(({ opening }) => opening.startsWith(text) || text.startsWith(opening));
     return couldBe && held.length <= MAX_NOTICE_CHARS ? [] : this.#release(held);

@@ -23,10 +23,10 @@ export interface Notice {
   opening: string;
   failure(text: string): Failure;
   /** Matches the whole of a notice after which agy retries by itself. */
-  passing?: RegExp;
+  retryPattern?: RegExp;
 }
 
-/** The gravest first. */
+/** The most serious first. */
 export const NOTICES: Notice[] = [
   { opening: "This service has been disabled in this account", failure: () => BANNED },
   { opening: "Individual quota reached", failure: quota },
@@ -55,11 +55,11 @@ export const NOTICES: Notice[] = [
   {
     opening: "API error (attempt",
     failure: (text) => classifyApiError(undefined, text),
-    passing: /^API error \(attempt \d+\):[^\n]*\n+/,
+    retryPattern: /^API error \(attempt \d+\):[^\n]*\n+/,
   },
   {
     opening: "Your previous response was cut off",
     failure: () => OUTPUT_LIMIT,
-    passing: /^Your previous response was cut off.*?Retries remaining: [1-9]\d*\s*/s,
+    retryPattern: /^Your previous response was cut off.*?Retries remaining: [1-9]\d*\s*/s,
   },
 ];

@@ -183,9 +183,9 @@ export class AgyTranslator implements Translator {
     // Every call starts as running, even one that then asks, so only its end shows that it went unasked.
     const wasApproved = isOver(activity) && this.#approved.delete(activity.id);
     const failure = activity.status === "done" && !wasApproved ? this.#rules.toolGuard(activity) : undefined;
-    const isAtWork = activity.kind === "subagent" && activity.status === "done" && this.#isPrompted && !failure;
-    if (isAtWork) this.#subagents.push(activity);
-    const shown: Activity = isAtWork ? { ...activity, status: "running", durationMs: undefined } : activity;
+    const isStillRunning = activity.kind === "subagent" && activity.status === "done" && this.#isPrompted && !failure;
+    if (isStillRunning) this.#subagents.push(activity);
+    const shown: Activity = isStillRunning ? { ...activity, status: "running", durationMs: undefined } : activity;
     return [...before, { type: "activity", activity: shown }, ...(failure ? [failed(failure)] : [])];
   }
 

@@ -16,9 +16,9 @@ const expected = Buffer.from(`Bearer ${token}`);
 /** The tool behind each call that awaits approval. */
 const awaiting = new Map();
 let openRequests = 0;
-const idle = setTimeout(() => (openRequests > 0 ? idle.refresh() : leave()), idleMs);
+const idle = setTimeout(() => (openRequests > 0 ? idle.refresh() : shutDown()), idleMs);
 
-function leave() {
+function shutDown() {
   try {
     if (readFileSync(addressFile, "utf8").includes(token)) rmSync(addressFile);
   } finally {
@@ -26,8 +26,8 @@ function leave() {
   }
 }
 
-/** The server writes each event whole, so its requests for approval can be read as they leave. */
-function noteCalls(event) {
+/** The server writes each event whole, so its requests for approval can be read as they are sent. */
+function recordAwaitedApprovals(event) {
   const { taskId, status } = JSON.parse(/^data: ([^\n]*)/m.exec(event)?.[1] ?? "{}").result ?? {};
   for (const { data } of status?.message?.parts ?? []) {
     if (data?.status === "awaiting_approval") awaiting.set(`${taskId} ${data.request.callId}`, data.request.name);
@@ -35,7 +35,7 @@ function noteCalls(event) {
 }
 
 /** Whatever a caller sends, only a search is approved, and only once. */
-function vet(message) {
+function restrictApprovals(message) {
   // A caller's own settings could turn approvals off.
   message.metadata = { coderAgent: { kind: "agent-settings" } };
   for (const { data } of message.parts.filter((part) => part.data)) {
@@ -49,13 +49,13 @@ async function relay(request, response) {
   try {
     // Express leaves alone a body that has been read.
     request.body = await json(request);
-    vet(request.body.params.message);
+    restrictApprovals(request.body.params.message);
   } catch {
     return response.writeHead(400).end();
   }
   const { write } = response;
   response.write = (event, ...rest) => {
-    noteCalls(event);
+    recordAwaitedApprovals(event);
     return write.call(response, event, ...rest);
   };
   app(request, response);
@@ -68,7 +68,7 @@ const server = createServer((request, response) => {
     case "GET /alive":
       return response.end();
     case "POST /stop":
-      return leave();
+      return shutDown();
     case "POST /":
       openRequests++;
       response.on("close", () => {
@@ -83,7 +83,7 @@ const server = createServer((request, response) => {
 // The server abandons a task when the socket that began it closes, so closing is left to the client.
 server.keepAliveTimeout = 0;
 // A task that is abandoned mid-call leaves a rejection unhandled, which must not end the other tasks.
-process.on("unhandledRejection", () => {}).on("SIGTERM", leave);
+process.on("unhandledRejection", () => {}).on("SIGTERM", shutDown);
 
 await once(server.listen(0, "127.0.0.1"), "listening");
 const address = { pid: process.pid, port: server.address().port, token, fingerprint };

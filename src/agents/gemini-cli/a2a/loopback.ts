@@ -1,7 +1,7 @@
 import { Agent, type IncomingMessage, request } from "node:http";
 import { Readable } from "node:stream";
 
-/** Where the launcher listens, as it wrote it down. */
+/** The contents of the address file that the launcher writes. */
 export interface Address {
   pid: number;
   port: number;

@@ -73,7 +73,7 @@ export class OneShotRoute extends GeminiCliRoute implements RouteBackend {
       await follow(child, job, reader, report);
       const outcome: Outcome = reader.outcome ?? {
         status: "failed",
-        failure: await died(child, profile, reader.apiError),
+        failure: await failureOfExit(child, profile, reader.apiError),
       };
       report.settle(outcome, () => loggedSearches(cli.logFolder(), reader.sessionId ?? ""));
     } finally {
@@ -105,7 +105,7 @@ async function follow(child: Child, job: Job, reader: StreamReader, report: Work
   }
 }
 
-async function died(child: Child, profile: Profile, apiError?: string): Promise<Failure> {
+async function failureOfExit(child: Child, profile: Profile, apiError?: string): Promise<Failure> {
   const exit = await child.exited;
   if (apiError) {
     // The CLI exits with the HTTP status, of which Unix keeps the last eight bits.

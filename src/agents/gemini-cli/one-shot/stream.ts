@@ -27,7 +27,7 @@ export class StreamReader {
   outcome?: Outcome;
   apiError?: string;
   readonly #calls = new Map<string, Activity>();
-  #complaint = "";
+  #lastError = "";
 
   read(text: string): AgentEvent[] {
     const line = jsonIn(text) as StreamEvent | undefined;
@@ -52,7 +52,7 @@ export class StreamReader {
         return call ? [{ type: "activity", activity: { ...call, status, output: line.error?.message } }] : [];
       }
       case "error":
-        this.#complaint = line.message ?? "";
+        this.#lastError = line.message ?? "";
         return [];
       case "result":
         if (line.status === "success") this.outcome = { status: "done" };
@@ -66,7 +66,7 @@ export class StreamReader {
   #fail({ type, message }: Problem = {}): void {
     if (type === "FatalTurnLimitedError") this.outcome = { status: "failed", failure: TURN_LIMIT };
     else if (message) this.apiError = message;
-    else this.outcome = { status: "failed", failure: /blocked/i.test(this.#complaint) ? BLOCKED : UNUSABLE };
+    else this.outcome = { status: "failed", failure: /blocked/i.test(this.#lastError) ? BLOCKED : UNUSABLE };
   }
 }
 

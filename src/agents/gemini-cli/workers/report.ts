@@ -71,8 +71,8 @@ export class WorkerReport {
     const reasons = searches.map(({ reason }) => reason);
     if (hasReplied) reasons.push(this.#replies.takeFinishReason("answer", this.#answer));
     const failures = [...reasons.map(failureOf), failure].filter((failure) => failure !== undefined);
-    const gravest = failures.find(({ kind }) => kind === "banned") ?? failures[0];
-    if (gravest) throw new FailureError(gravest);
+    const mostSerious = failures.find(({ kind }) => kind === "banned") ?? failures[0];
+    if (mostSerious) throw new FailureError(mostSerious);
 
     if (reasons.some(isAtOutputLimit)) this.#job.confirm("output-limit");
     else if (!reasons.includes(undefined)) this.#job.confirm("whole");

@@ -58,7 +58,7 @@ class Dashboard<Row> implements Component {
   /** Shows `#content` while a row is open. */
   #view?: ScrollView;
   #notice?: string;
-  #said = "";
+  #actionResult = "";
 
   constructor(board: Board<Row>, tui: TUI, theme: Theme, close: () => void) {
     this.#board = board;
@@ -98,7 +98,7 @@ class Dashboard<Row> implements Component {
       truncateToWidth(theme.bold(theme.fg("accent", (this.#view && name) || this.#board.title)), width),
       ...(this.#view ? this.#visibleLines(this.#view, width) : list()),
       "",
-      ...wrap("warning", this.#said || this.#notice),
+      ...wrap("warning", this.#actionResult || this.#notice),
       // A key and its name stay on one line.
       ...wrap("dim", keys.map((key) => key.replaceAll(" ", "\u00a0")).join("  ")),
       rule,
@@ -108,7 +108,7 @@ class Dashboard<Row> implements Component {
   handleInput(data: string): void {
     const row = this.#selected;
     const action = this.#board.actions.find(({ key }) => matchesKey(data, key as "x"));
-    this.#said = "";
+    this.#actionResult = "";
     if (action && row) void this.#act(() => action.run(row));
     else if (matchesKey(data, "r")) this.#refresh();
     else if (matchesKey(data, "ctrl+c")) this.#close();
@@ -159,9 +159,9 @@ class Dashboard<Row> implements Component {
   async #act(action: () => unknown): Promise<void> {
     try {
       const said = await action();
-      if (typeof said === "string") this.#said = said;
+      if (typeof said === "string") this.#actionResult = said;
     } catch (error) {
-      this.#said = messageOf(error);
+      this.#actionResult = messageOf(error);
     }
     this.#tui.requestRender();
   }

@@ -31,7 +31,7 @@ function forApproval(activity: Activity, cwd: string): Activity {
   return { ...activity, title: `In ${resolve(cwd, folder).replaceAll("\n", "\\n")}:\n${title}` };
 }
 
-/** The user's own chat: it has the screen, the project and the user's attention. */
+/** The user's own chat: it can show cards, ask the user and work in the project. */
 export function userChatHost(
   host: Host,
   agent: AgentDefinition,

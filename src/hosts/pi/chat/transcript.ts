@@ -34,9 +34,9 @@ export function toMessages(messages: PiMessage[]): Message[] {
         const calls = message.content.flatMap((part) =>
           part.type === "toolCall" ? [{ id: part.id, name: part.name, args: part.arguments }] : [],
         );
-        const isVoid =
+        const isLeftOut =
           message.stopReason === "error" || message.stopReason === "aborted" || (!text.trim() && calls.length === 0);
-        return isVoid
+        return isLeftOut
           ? []
           : [{ role: "assistant", at, text, calls, isCutShort: CUT_SHORT.includes(message.rawStopReason ?? "") }];
       }
