@@ -3,12 +3,12 @@ import type { Credential } from "../core/account.ts";
 import type { RouteAccount } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { buildCredential, isDirectlyUsable, type VariableSource } from "./credentials.ts";
-import { DEFAULT_ACCOUNT, geminiAccounts, isCliAvailable } from "./gemini-accounts.ts";
+import { DEFAULT_ACCOUNT, geminiAccounts, isCliAvailable, turnedOffKeys } from "./gemini-accounts.ts";
 import { hostGoogleKey, savedKeys } from "./key-sources.ts";
 
 const FALLBACK_ISSUER = "api";
 
-/** The accounts whose credential we can use ourselves, then any key that no account uses. */
+/** The accounts whose credential we can use ourselves, then any key that belongs to no account. */
 export function apiAccounts(runtime: Runtime): RouteAccount[] {
   const accounts = geminiAccounts(runtime);
   const own = accounts.filter(({ credential, problem }) => problem || isDirectlyUsable(credential));
@@ -17,12 +17,14 @@ export function apiAccounts(runtime: Runtime): RouteAccount[] {
   const listed = own.map((account) => ({ account, isFallback: hasCliOnlyAccount }));
   if (accounts.some(({ problem }) => problem)) return listed;
 
-  const saved = savedKeys(runtime);
+  const turnedOff = turnedOffKeys(runtime);
+  const isAllowed = ({ env }: VariableSource): boolean => !turnedOff.includes(env.GEMINI_API_KEY?.trim() ?? "");
+  const saved = savedKeys(runtime).filter(isAllowed);
   const { accounts: entries, apiKeyFallback } = runtime.settings.current;
   // Beside accounts that have keys of their own, only a key that was saved for this package counts.
   const credential = keyFrom(
     runtime,
-    own.length > 0 ? saved : [...saved, { env: runtime.env }, ...hostGoogleKey(runtime)],
+    own.length > 0 ? saved : [...saved, { env: runtime.env }, ...hostGoogleKey(runtime)].filter(isAllowed),
   );
   const isUnused = credential && !own.some((account) => account.credential?.apiKey === credential.apiKey);
   if (own.length > 0 && !isUnused) return listed;

@@ -47,6 +47,12 @@ export function geminiAccounts(runtime: Runtime): Account[] {
   return enabled.map((entry) => resolveAccount(runtime, expandedEntry(runtime, entry)));
 }
 
+/** The keys that the accounts which are turned off would use. */
+export const turnedOffKeys = (runtime: Runtime): string[] =>
+  runtime.settings.current.accounts
+    .filter(({ enabled }) => !enabled)
+    .flatMap((entry) => resolveAccount(runtime, expandedEntry(runtime, entry)).credential?.apiKey ?? []);
+
 /** With `~` and variables expanded in its values. */
 export const expandedEntry = (runtime: Runtime, { name, env }: AccountEntry): AccountEntry => ({
   name,

@@ -130,3 +130,15 @@ test.for([["agi"], "apy,", { api: true }, 5])("with routes %j unreadable, no rou
   expect(sent).toEqual([]);
   expect((await status()).filter(({ rank }) => rank !== undefined)).toEqual([]);
 });
+
+test.for([
+  ["saved", { "gemini-acp": { apiKey: "personal" } }, {}],
+  ["exported", {}, { GEMINI_API_KEY: "personal" }],
+] as const)("the %s key of an account that is turned off is no fallback", async ([, providers, env]) => {
+  const entries = [{ name: "default", enabled: false }, WORK];
+  const settings = { apiKeyFallback: "on", providers: { ...providers, accounts: { entries } } };
+  const files = { "work/.gemini/settings.json": selecting("oauth-personal"), "work/.gemini/oauth_creds.json": "" };
+  const { send, sent } = home({ settings, env, files, cli: "fails" });
+  await expect(send()).rejects.toThrow("The CLI is down");
+  expect(sent).toEqual([]);
+});
