@@ -4,18 +4,19 @@ import { fieldOf, flag, type Salvaged, type SettingType, text } from "./value-ty
 
 const EXAMPLE = '{"name": "work", "enabled": true, "env": {"GEMINI_CLI_HOME": "~/.gemini-work"}}';
 
-/** Stands in for an entry that cannot be read. Dropping it could empty the list, which would bill the ambient key. */
+/** Stands in for an entry that cannot be read. Dropping it could empty the list, which would bill the exported key. */
 export const disabledAccount = (name: string): AccountEntry => ({ name, enabled: false, env: {} });
 
 const nameOf = (entry: unknown): string | undefined =>
   (isRecord(entry) && text.parse(fieldOf(entry, "name"))) || undefined;
 
-/** Other unknown keys are ignored, but these look like a misspelled `env` or `enabled`. */
-const isMisspelled = (key: string): boolean => /^(en|disab)/i.test(key) && !/^(env|enabled)$/i.test(key);
+/** Other unknown keys are ignored, but these look like a misspelled `env` or `enabled`, or like what belongs in `env`. */
+const isMistaken = (key: string): boolean =>
+  /^(en|disab|gemini_|google_|(api.?)?key$)/i.test(key) && !/^(env|enabled)$/i.test(key);
 
 function parseAccount(entry: unknown): AccountEntry | undefined {
   const name = nameOf(entry);
-  if (!name || !isRecord(entry) || Object.keys(entry).some(isMisspelled)) return undefined;
+  if (!name || !isRecord(entry) || Object.keys(entry).some(isMistaken)) return undefined;
   const enabled = flag.parse(fieldOf(entry, "enabled") ?? true);
   const env = fieldOf(entry, "env") ?? {};
   const isFlat = isRecord(env) && Object.values(env).every((value) => typeof value !== "object");

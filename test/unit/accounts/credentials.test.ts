@@ -142,3 +142,13 @@ test.for([
   await expect(send()).rejects.toThrow("The CLI is down");
   expect(sent).toEqual([]);
 });
+
+test.for(["apiKey", "GEMINI_API_KEY", "GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT"])(
+  "an entry with %s outside its env is named, and does not bill the exported key",
+  async (name) => {
+    const settings = listing({ name: "work", [name]: "work" });
+    const { send, sent, runtime } = home({ settings, env: { GEMINI_API_KEY: "exported" } });
+    await expect(send()).rejects.toThrow("cannot be read");
+    expect([sent, runtime.settings.problems]).toEqual([[], [expect.stringContaining('"work", is disabled')]]);
+  },
+);
