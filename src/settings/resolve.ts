@@ -91,7 +91,10 @@ function readFaulty(name: SettingName, source: string, written: unknown): { valu
   };
 }
 
-const RESTRICTION_NAME = /permission|denied|isolation|^chat$|^accounts?$|^routes?$|^spend|^(daily|monthly).?limit/i;
+const RESTRICTION_NAME =
+  /permission|denied|isolation|apiKeyFallback|toolVisibility|^(chat|accounts?|routes?|signIn)$|^spend|^(daily|monthly).?limit/i;
+/** These restrict nothing while they are `true`. */
+const SWITCH_NAME = /^(searchEnabled|urlContext)$/i;
 
 /** Unknown keys are kept and ignored, but one that looks like a restriction must not be ignored in silence. */
 function misplacedKeys(value: unknown, parent = ""): string[] {
@@ -101,6 +104,7 @@ function misplacedKeys(value: unknown, parent = ""): string[] {
     if (!isFlat && KEYS.some((other) => other.startsWith(`${key}.`))) return misplacedKeys(child, `${key}.`);
     const isSuspect =
       RESTRICTION_NAME.test(name) ||
+      (SWITCH_NAME.test(name) && child !== true) ||
       (/(\.chat|^spendlimits)\.$/.test(parent) && /^[a-z]/i.test(name)) ||
       (parent === "providers.accounts." && Array.isArray(child));
     return isFlat || (isSuspect && !KEYS.includes(key)) ? `${parent}${name}` : [];

@@ -82,3 +82,15 @@ test("saving one capability changes no other, and rewrites no policy that it was
   });
   await fc.assert(property, { seed: 6, numRuns: 500 });
 });
+
+test.each([
+  [gemini({ apiKeyFallback: "off" }), { apiKeyFallback: "off" }],
+  [gemini({ searchEnabled: false }), { searchEnabled: false }],
+  [gemini({ toolVisibility: "gemini" }), { toolVisibility: "gemini" }],
+  [{ signIn: "google" }, { agySignIn: "google" }],
+  [{ urlContext: false }, { fetchUrlContext: false }],
+])("the misplaced restriction in %j is named, and fails closed", (file, expected) => {
+  const { settings, problems } = resolveSettings(file, {});
+  expect(settings).toMatchObject(expected);
+  expect(problems).toEqual([expect.stringContaining("is not a setting there")]);
+});
