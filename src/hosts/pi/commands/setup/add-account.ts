@@ -41,13 +41,19 @@ const SIGN_IN_STEPS = `Gemini CLI takes over the terminal, and Pi never sees you
 3. Type /quit to come back to Pi. To give up, press Ctrl+C twice.`;
 
 /** Resolves to what the user should be told, or to nothing if they gave up. */
-export async function addAccount(setup: Setup, way: WayIn, place: Place): Promise<string | undefined> {
+export async function addAccount(
+  setup: Setup,
+  way: WayIn,
+  place: Place,
+  // Read before the first try, since the CLI's login can change it.
+  before = geminiAccounts(setup.host.runtime)[0] as Account,
+): Promise<string | undefined> {
   const { host, ctx } = setup;
   const { runtime } = host;
   const chat = setup.chats.find(geminiCli.provider) as AgentChat;
   const needsLogin = way.signIn === "code-assist";
   // This rejects if the CLI is missing, which is better learned before the questions.
-  if (needsLogin) await chat.agent.loginCommand(geminiAccounts(runtime)[0] as Account);
+  if (needsLogin) await chat.agent.loginCommand(before);
   const variables = await way.ask(ctx, runtime);
   const name = variables && (place === "last" ? await askForName(setup, way) : freeName(runtime, way.name));
   if (!variables || !name) return undefined;
@@ -62,8 +68,8 @@ export async function addAccount(setup: Setup, way: WayIn, place: Place): Promis
       await logIn(host, chat, accountOf(runtime, entry), ctx);
     }
     const outcome = await tryUntilDecided(setup, way, entry);
-    if (outcome === "start again") return await addAccount(setup, way, place);
-    return outcome && `${outcome.said}\n${await save(runtime, entry, place)}`;
+    if (outcome === "start again") return await addAccount(setup, way, place, before);
+    return outcome && `${outcome.said}\n${await save(runtime, entry, place)}${replacement(runtime, before)}`;
   } finally {
     // This spares the home of an account that was saved.
     removeCliHome(runtime, entry);
@@ -116,13 +122,9 @@ function explain({ kind, code, cause, message }: Failure, signIn: SignIn): strin
 async function save(runtime: Runtime, entry: AccountEntry, place: Place): Promise<string> {
   const { settings } = runtime;
   const apiKey = entry.env.GEMINI_API_KEY;
-  const [before] = geminiAccounts(runtime);
-  const replaced =
-    before?.credential && ` It replaces the ${describeCredential(payerOf(before, before.credential.signIn))}.`;
   if (place === "first" && apiKey && isServedBySetting(runtime, apiKey)) {
     await settings.save({ apiKey });
-    const oldKey = before?.credential?.apiKey;
-    return `The key is saved in ${settings.path}.${oldKey && oldKey !== apiKey ? replaced : ""}`;
+    return `The key is saved in ${settings.path}.`;
   }
   if (Object.keys(entry.env).length === 0) return "Gemini CLI keeps the sign-in.";
 
@@ -132,5 +134,17 @@ async function save(runtime: Runtime, entry: AccountEntry, place: Place): Promis
   }));
   const names = geminiAccounts(runtime).map(({ name }) => name);
   const order = names.length > 1 ? ` Accounts are tried in this order: ${names.join(", ")}.` : "";
-  return `It is saved as the account ${entry.name}.${order}${replaced && !names.includes(before.name) ? replaced : ""}`;
+  return `It is saved as the account "${entry.name}".${order}`;
+}
+
+/** A sentence that names the sign-in of `before`, if that could be used and no account has it any more. */
+function replacement(runtime: Runtime, before: Account): string {
+  const { credential: old } = before;
+  // A key that the CLI keeps is never confirmed, though it may well have been in use.
+  if (!old || (!old.isConfirmed && old.signIn !== "api-key")) return "";
+  const isKept = geminiAccounts(runtime).some(
+    ({ credential }) =>
+      credential?.signIn === old.signIn && credential.apiKey === old.apiKey && credential.project === old.project,
+  );
+  return isKept ? "" : ` It replaces the ${describeCredential(payerOf(before, old.signIn))}.`;
 }

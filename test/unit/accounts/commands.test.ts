@@ -1,0 +1,38 @@
+// What the setup and accounts commands say about who pays.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { addAccount } from "../../../src/hosts/pi/commands/setup/add-account.ts";
+import { WAYS_IN } from "../../../src/hosts/pi/commands/setup/ways-in.ts";
+import { write } from "../../support/sandbox.ts";
+import { home, selecting } from "./support.ts";
+
+/** Answers the dialogs in order, an option by its start. The CLI's login selects a Google sign-in. */
+function setupIn({ runtime, home }, ...answers: (string | boolean)[]) {
+  const shown: string[] = [];
+  const answer = async (title: string, more?: string | string[]) => {
+    shown.push(`${title}\n${more}`);
+    const next = answers.shift();
+    return Array.isArray(more) ? more.find((option) => option.startsWith(String(next))) : next;
+  };
+  async function logIn() {
+    write(join(home, ".gemini/settings.json"), selecting("oauth-personal"));
+    write(join(home, ".gemini/oauth_creds.json"), "");
+    // Only the TUI draws a spinner.
+    ctx.mode = "rpc";
+  }
+  const ui = { select: answer, input: answer, confirm: answer, custom: logIn };
+  const ctx = { mode: "tui", hasUI: true, ui, isIdle: () => true, sessionManager: { getSessionId: () => "s" } };
+  const chat = { agent: { loginCommand: async () => ({}) }, conversation: { close() {} } };
+  const setup: any = { host: { runtime }, chats: { find: () => chat }, ctx };
+  return { setup, shown };
+}
+
+test.for([
+  ["nothing", {}, "my-project", /account "licence"\.$/],
+  ["a key", { GEMINI_API_KEY: "exported" }, "my-project", /It replaces the API key from GEMINI_API_KEY\.$/],
+  ["a key, with no project", { GEMINI_API_KEY: "exported" }, "", /It replaces the API key from GEMINI_API_KEY\.$/],
+] as const)("a first licence says that it replaces %s", async ([, env, project, said]) => {
+  const { setup } = setupIn(home({ env, cli: "absent" }), project, true, "Save it anyway");
+  const licence = WAYS_IN.find(({ signIn }) => signIn === "code-assist");
+  expect(await addAccount(setup, licence, "first")).toMatch(said);
+});
