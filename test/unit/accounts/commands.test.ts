@@ -1,6 +1,7 @@
 // What the setup and accounts commands say about who pays.
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { runAccountsCommand } from "../../../src/hosts/pi/commands/accounts.ts";
 import { addAccount } from "../../../src/hosts/pi/commands/setup/add-account.ts";
 import { WAYS_IN } from "../../../src/hosts/pi/commands/setup/ways-in.ts";
 import { write } from "../../support/sandbox.ts";
@@ -35,4 +36,14 @@ test.for([
   const { setup } = setupIn(home({ env, cli: "absent" }), project, true, "Save it anyway");
   const licence = WAYS_IN.find(({ signIn }) => signIn === "code-assist");
   expect(await addAccount(setup, licence, "first")).toMatch(said);
+});
+
+test("removing an account does not promise to delete a key that is saved outside it", async () => {
+  const entries = [{ name: "default" }, { name: "work", env: { GEMINI_API_KEY: "work" } }];
+  const world = home({ settings: { providers: { "gemini-acp": { apiKey: "personal" }, accounts: { entries } } } });
+  const { setup, shown } = setupIn(world, "default", "Remove", false, "work", "Remove", false);
+  await runAccountsCommand(setup, []);
+  expect(shown.at(-1)).toMatch(/stays in the apiKey setting.*can still bill it/);
+  await runAccountsCommand(setup, []);
+  expect(shown.at(-1)).toContain("is deleted");
 });

@@ -1,5 +1,6 @@
 // `/gemini-config accounts`: lists, adds, reorders and removes the accounts of the gemini-acp provider.
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
+import { savedKeys } from "../../../accounts/key-sources.ts";
 import { accountOf, removeCliHome } from "../../../accounts/new-account.ts";
 import { describeCredential, PAYERS, payerOf } from "../../../accounts/sign-in.ts";
 import { geminiCli } from "../../../agents/gemini-cli/definition.ts";
@@ -72,8 +73,10 @@ async function change({ host, chats, ctx }: Setup, entry: AccountEntry): Promise
   const toggle: Action = () =>
     save((all) => all.map((each) => (isOther(each) ? each : { ...each, enabled: !enabled })));
   const remove: Action = async () => {
-    const effect =
-      "A key or sign-in that was saved for it here is deleted. To keep that, turn the account off instead.";
+    const shared = savedKeys(runtime).find(({ name }) => name === account.credential?.source);
+    const effect = shared
+      ? `Its key stays in ${shared.name}, where the tools can still bill it. To stop that, turn the account off instead.`
+      : "A key or sign-in that was saved for it here is deleted. To keep that, turn the account off instead.";
     if (!(await ctx.ui.confirm(`Remove ${oneLine(name)}?`, effect))) return undefined;
     const said = await save((all) => all.filter(isOther));
     removeCliHome(runtime, entry);
