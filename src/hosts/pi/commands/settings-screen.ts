@@ -11,7 +11,7 @@ import { knownModels } from "../model-list.ts";
 import { type ExtensionCommandContext, getSettingsListTheme, type SettingItem, SettingsList, Text } from "../sdk.ts";
 import { assign, shownValue } from "./assign.ts";
 import { shownGrant } from "./permissions.ts";
-import { framed } from "./screens.ts";
+import { askForSecret, framed } from "./screens.ts";
 
 interface Row extends SettingItem {
   /** Absent on a row that leaves the screen, for an action or to type a value. */
@@ -105,9 +105,8 @@ export async function showSettingsScreen(
     if (ACTIONS.some(([action]) => action === chosen)) return act(chosen);
     const name = chosen as SettingName;
     const { key, type } = SETTINGS[name];
-    const typed = await ctx.ui.input(
-      `${key} (now ${shownValue(name, host.runtime.settings.current)})\nMust be ${type.expected}. Type "default" to reset it.`,
-    );
+    const title = `${key} (now ${shownValue(name, host.runtime.settings.current)})\nMust be ${type.expected}. Type "default" to reset it.`;
+    const typed = await (name === "apiKey" ? askForSecret(ctx, title) : ctx.ui.input(title));
     if (!typed?.trim()) continue;
     await assign(host, name, typed.trim() === "default" ? undefined : typed.trim()).catch((error) =>
       host.say(messageOf(error), "error"),
