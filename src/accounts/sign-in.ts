@@ -10,7 +10,7 @@ export const allowanceOf = (signIn: SignIn): "everything" | "thin-chat" =>
 
 /** Ends every refusal on a personal sign-in. */
 export const API_KEY_ROUTE =
-  "For that, use an API key: set GEMINI_API_KEY and run /gemini-config set providers.antigravity.signIn api-key.";
+  "To lift this limit, use an API key: set GEMINI_API_KEY and run /gemini-config set providers.antigravity.signIn api-key.";
 
 export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: boolean }> = {
   "api-key": { label: "API key", payer: "the key's project, per token", isPlan: false },

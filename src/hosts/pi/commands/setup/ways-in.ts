@@ -16,7 +16,7 @@ export interface WayIn {
 
 /** A Cloud project's id, which in an organisation may start with its domain. */
 const PROJECT_ID = /^([a-z0-9.-]+:)?[a-z][a-z0-9-]*$/;
-const NOT_A_PROJECT = "That is not a project id, which looks like my-project-123. Its name or number will not do.";
+const NOT_A_PROJECT = "A project id looks like my-project-123. The project's name or number will not do.";
 
 /** Asks again, with the reason, for as long as `faultIn` finds one. */
 export async function askUntilValid(
