@@ -7,6 +7,8 @@ import { WAYS_IN } from "../../../src/hosts/pi/commands/setup/ways-in.ts";
 import { write } from "../../support/sandbox.ts";
 import { home, selecting } from "./support.ts";
 
+const ON_LICENCE = { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "token" };
+
 /** Answers the dialogs in order, an option by its start. The CLI's login selects a Google sign-in. */
 function setupIn({ runtime, home }, ...answers: (string | boolean)[]) {
   const shown: string[] = [];
@@ -30,6 +32,7 @@ function setupIn({ runtime, home }, ...answers: (string | boolean)[]) {
 
 test.for([
   ["nothing", {}, "my-project", /account "licence"\.$/],
+  ["nothing, when only its project is new", ON_LICENCE, "my-project", /account "licence"\.$/],
   ["a key", { GEMINI_API_KEY: "exported" }, "my-project", /It replaces the API key from GEMINI_API_KEY\.$/],
   ["a key, with no project", { GEMINI_API_KEY: "exported" }, "", /It replaces the API key from GEMINI_API_KEY\.$/],
 ] as const)("a first licence says that it replaces %s", async ([, env, project, said]) => {

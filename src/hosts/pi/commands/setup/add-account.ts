@@ -144,7 +144,9 @@ function replacement(runtime: Runtime, before: Account): string {
   if (!old || (!old.isConfirmed && old.signIn !== "api-key")) return "";
   const isKept = geminiAccounts(runtime).some(
     ({ credential }) =>
-      credential?.signIn === old.signIn && credential.apiKey === old.apiKey && credential.project === old.project,
+      credential?.signIn === old.signIn &&
+      credential.apiKey === old.apiKey &&
+      (old.signIn !== "cloud" || credential.project === old.project),
   );
   return isKept ? "" : ` It replaces the ${describeCredential(payerOf(before, old.signIn))}.`;
 }
