@@ -86,7 +86,8 @@ function accountSection({ chat, account, readiness }: Checked, health: AccountHe
     ...(path ? [`Found: ${path}${version ? `, version ${version}` : ""}`] : []),
     ...(usage || []),
     ...cooldowns,
-    ...(gap ? [`Fix: ${gap}`] : []),
+    // Most people need one program or neither, so a missing one is no fault.
+    ...(gap ? [state === "missing" ? gap : `Fix: ${gap}`] : []),
   ];
   const heading = health.refusal(account)?.code === "spend-limit" ? "at your spending limit" : STATES[state];
   return [`${title.filter(Boolean).join(", ")}: ${heading}`, ...lines.map((line) => `  ${line}`)].join("\n");
