@@ -19,6 +19,8 @@ export interface Profile {
   classify(code: number, text: string): Failure;
   /** Recognises, in output that is not protocol, a reason why the program will never answer. */
   diagnose(line: string): Failure | undefined;
+  /** Removes what a process that ended abruptly may have left in the way. Called at each start and each exit. */
+  removeLeftovers?(): void;
 }
 
 export interface SessionListener {
@@ -73,6 +75,8 @@ export class Connection {
     this.child = child;
     this.closed = child.exited;
     this.#profile = profile;
+    profile.removeLeftovers?.();
+    child.exited.then(() => profile.removeLeftovers?.());
   }
 
   get isAlive(): boolean {

@@ -1,5 +1,5 @@
 // Starting and ending the CLI. The real one where it can show the case; otherwise the fake, with synthetic faults.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -156,6 +156,16 @@ test("a CLI that dies during a 1 MB write costs no turn", async () => {
   process.kill(pid, "SIGSTOP");
   setTimeout(() => process.kill(pid, "SIGKILL"), 1000);
   expect((await pi.ask("x".repeat(1_000_000))).text).toBe("Fake answer.");
+});
+
+test("a lock that a CLI left on its list of projects is removed, at a start and after a crash (synthetic)", async () => {
+  const { pi, box, fake } = await openOnFake({ flavour: "gemini" }, { env: { PI_GEMINI_ACP_NO_PREWARM: "1" } });
+  const lock = join(box.home, ".gemini/projects.json.lock");
+  for (const event of [() => pi.ask("hello"), () => process.kill(fake.running()[0].pid, "SIGKILL")]) {
+    mkdirSync(lock);
+    await event();
+    await expect.poll(() => existsSync(lock)).toBe(false);
+  }
 });
 
 test("a command in a folder with spaces and & gets every argument unchanged, and no prompt among them", async () => {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { geminiFolder } from "../../accounts/cli-files.ts";
 import { SIGNED_OUT } from "../../accounts/gemini-accounts.ts";
 import type { Profile } from "../../acp/connection.ts";
 import type { Program } from "../../acp/program.ts";
@@ -9,6 +10,7 @@ import { clip, oneLine } from "../../core/text.ts";
 import { classifyApiError } from "../../gemini-api/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { accountError, refusedAccount } from "./account-errors.ts";
+import { removeAbandonedLock } from "./registry-lock.ts";
 import { accountVariables } from "./sign-in.ts";
 
 const CHECK_SIGN_IN = "Check GOOGLE_CLOUD_PROJECT, or run /gemini-config login.";
@@ -55,6 +57,7 @@ export function geminiProfile(runtime: Runtime, account: Account, cwd: string): 
       const wantsLogin = /authorization code|visit the following URL|Manual authorization is required/i.test(noise);
       return wantsLogin ? SIGNED_OUT : accountError(noise);
     },
+    removeLeftovers: () => removeAbandonedLock(geminiFolder(runtime, account)),
   };
 }
 

@@ -67,6 +67,7 @@ export class OneShotRoute extends GeminiCliRoute implements RouteBackend {
       const replies = new ReplyLog(job.account, cli.command);
       const args = [...cli.command.args, ...replies.args, "-m", config.model, "--output-format", "stream-json"];
       const child = await runtime.children.spawn({ ...cli.command, file, args });
+      profile.removeLeftovers?.();
       child.stdin.on("error", () => {}).end(asText(prompt));
       const reader = new StreamReader();
       const report = new WorkerReport(job, config, this.log, replies);
