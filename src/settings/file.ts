@@ -68,7 +68,9 @@ export class SettingsFile implements SettingsStore {
       (name) =>
         words === undefined ||
         restrictionOn(name)?.mention.test(words) ||
-        (!earlier && ALWAYS_TIGHTENED.includes(name)),
+        (!earlier && ALWAYS_TIGHTENED.includes(name)) ||
+        // The key that the file holds is not known, and no other may be billed in its place.
+        (!earlier && name === "accounts" && /\bapiKey\b/i.test(words)),
     );
     const { settings, effects } = this.#tightened(earlier ?? defaults.settings, inDoubt);
     const exceptions = effects.length > 0 ? `, except that ${new Intl.ListFormat("en-GB").format(effects)}` : "";
