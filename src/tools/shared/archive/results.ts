@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../../core/failure.ts";
 import { isRecord } from "../../../core/json.ts";
+import type { Redactor } from "../../../core/redactor.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import type { HeldResult } from "../../../runtime/store.ts";
@@ -49,12 +50,14 @@ export async function saveResult(
   const { data: value, stored: _stored, reused: _reused, partial: _partial, needsAttention: _status, ...rest } = report;
   const { recallEnabled, resultStorage } = runtime.settings.current;
   const { tool, project, cacheKey, scope } = entry;
-  const subject = clip(oneLine(entry.subject.slice(0, 2 * SUBJECT_CHARS)), SUBJECT_CHARS);
+  // What the caller sent can hold a key too, such as a log that was pasted in.
+  const redactor = runtime.redactor();
+  const subject = clip(oneLine(redactor.text(entry.subject.slice(0, 2 * SUBJECT_CHARS))), SUBJECT_CHARS);
   const row: ResultRow = { responseId: randomUUID(), tool, subject, project, cacheKey, scope, savedAt: Date.now() };
-  if (recallEnabled) row.terms = indexTermsOf(row, report);
+  if (recallEnabled) row.terms = indexTermsOf(row, { ...report, text: redactor.text(report.text) });
   const stored = { responseId: row.responseId, createdAt: new Date(row.savedAt).toISOString() };
   const file: ResultFile = { version: 2, ...stored, project, asked: { tool, subject }, value, ...rest };
-  const wholeJson = (): string => [...jsonPieces(file)].join("");
+  const wholeJson = (): string => [...jsonPieces(file, redactor)].join("");
   if (resultStorage === "memory") {
     holdInMemory(runtime, { row, json: wholeJson() });
     return stored;
@@ -63,7 +66,7 @@ export async function saveResult(
   const path = resultPath(runtime, row.responseId);
   try {
     createResultsFolder(runtime);
-    await writeWholeInPieces(path, jsonPieces(file));
+    await writeWholeInPieces(path, jsonPieces(file, redactor));
   } catch (error) {
     const json = wholeJson();
     holdInMemory(runtime, { row, json, writeToDisk: () => writeHeldResult(runtime, row, json) });
@@ -74,12 +77,12 @@ export async function saveResult(
 }
 
 /** The file's JSON, a page at a time, since encoding twenty long pages at once would hold up Pi. */
-function* jsonPieces({ pages, ...rest }: ResultFile): Generator<string> {
-  const head = JSON.stringify(rest, null, 2);
+function* jsonPieces({ pages, ...rest }: ResultFile, redactor: Redactor): Generator<string> {
+  const head = redactor.text(JSON.stringify(rest, null, 2));
   if (!pages) return yield head;
   yield `${head.slice(0, -"\n}".length)},\n  "pages": {`;
   for (const [index, [id, text]] of Object.entries(pages).entries()) {
-    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`;
+    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${redactor.text(JSON.stringify(text))}`;
   }
   yield "\n  }\n}";
 }

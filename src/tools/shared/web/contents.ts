@@ -3,6 +3,7 @@
 import { MIMEType } from "node:util";
 import sniffEncoding from "html-encoding-sniffer";
 import { packed } from "../../../core/long-text.ts";
+import { Redactor } from "../../../core/redactor.ts";
 import { printable } from "../../../core/text.ts";
 import { mediaTypeOf } from "../media-type.ts";
 import type { Download } from "./fetch.ts";
@@ -16,7 +17,13 @@ const MAY_BE_TEXT = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sh|sql|o
 
 const unreadable = (reason: string): Unreadable => ({ outcome: "unreadable", reason });
 
-export function contentsOf({ url, contentType, body }: Omit<Download, "isPublic">): Contents {
+/** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
+export function contentsOf(download: Omit<Download, "isPublic">, secrets: string[] = []): Contents {
+  const contents = new Redactor(secrets).data(convert(download));
+  return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
+}
+
+function convert({ url, contentType, body }: Omit<Download, "isPublic">): Contents<string> {
   const actualType = mediaTypeOf(body);
   if (actualType === "application/pdf") return contentsOfPdf(body);
   const { essence, params } = new MIMEType(contentType?.replace(/,.*/, "") || "text/html");
@@ -26,11 +33,11 @@ export function contentsOf({ url, contentType, body }: Omit<Download, "isPublic"
   const isHtml = essence.includes("html");
   const source = decode(body, params.get("charset") ?? undefined, isHtml);
   if (typeof source !== "string") return source;
-  if (!isHtml) return source.trim() ? { outcome: "read", markdown: packed(source) } : unreadable("It is empty.");
+  if (!isHtml) return source.trim() ? { outcome: "read", markdown: source } : unreadable("It is empty.");
 
   const { title, markdown } = convertHtml(source, url);
   const obstacle = obstacleIn(source, markdown);
-  return obstacle ? unreadable(obstacle) : { outcome: "read", title, markdown: packed(markdown) };
+  return obstacle ? unreadable(obstacle) : { outcome: "read", title, markdown };
 }
 
 /** Decodes by the byte order mark, the header or the meta tag, or else as UTF-8. Nothing is guessed or replaced. */

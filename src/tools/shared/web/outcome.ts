@@ -3,7 +3,7 @@ import { clip } from "../../../core/text.ts";
 
 /** The page arrived, but its words could not be had. */
 export type Unreadable = { outcome: "unreadable"; reason: string };
-export type Contents = { outcome: "read"; title?: string; markdown: LongText } | Unreadable;
+export type Contents<Text = LongText> = { outcome: "read"; title?: string; markdown: Text } | Unreadable;
 
 export interface Location {
   /** The final address, after redirects. */

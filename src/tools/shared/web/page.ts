@@ -1,3 +1,4 @@
+import { heldSecrets } from "../../../accounts/secrets.ts";
 import { messageOf } from "../../../core/failure.ts";
 import { unpacked } from "../../../core/long-text.ts";
 import { oneLine } from "../../../core/text.ts";
@@ -10,10 +11,11 @@ import { failureOf, type Page, type ReadPage } from "./outcome.ts";
 
 /** Fetches the pages at once and converts each to Markdown, off Pi's thread. Rejects only when cancelled. */
 export function readPages(call: Call, addresses: string[]): Promise<Page[]> {
+  const secrets = heldSecrets(call.runtime);
   return withThread<typeof Contents, Page[]>(new URL("./contents.ts", import.meta.url), call.signal, (thread) => {
     const convert = async ({ url, isPublic, ...rest }: Download): Promise<Page> => {
       try {
-        return { url, isPublic, ...(await thread.run("contentsOf", { url, ...rest })) };
+        return { url, isPublic, ...(await thread.run("contentsOf", { url, ...rest }, secrets)) };
       } catch (error) {
         return { url, isPublic, outcome: "unreadable", reason: oneLine(messageOf(error)) };
       }

@@ -3,7 +3,6 @@ import { createRequire } from "node:module";
 import { type ConvertErrorCode, initSync, toMarkdownBytes } from "@firecrawl/anydoc-wasm";
 import { messageOf } from "../../../core/failure.ts";
 import { once } from "../../../core/lazy.ts";
-import { packed } from "../../../core/long-text.ts";
 import { printable } from "../../../core/text.ts";
 import type { Contents } from "./outcome.ts";
 
@@ -17,11 +16,11 @@ const loadConverter = once(() => {
   initSync({ module: readFileSync(path) });
 });
 
-export function contentsOfPdf(body: Uint8Array): Contents {
+export function contentsOfPdf(body: Uint8Array): Contents<string> {
   loadConverter();
   try {
     const markdown = printable(toMarkdownBytes(body, "pdf")).trim();
-    if (markdown) return { outcome: "read", markdown: packed(markdown) };
+    if (markdown) return { outcome: "read", markdown };
     return { outcome: "unreadable", reason: "It is a PDF with no text." };
   } catch (error) {
     const known = REASONS[(error as { code: ConvertErrorCode }).code];
