@@ -8,6 +8,7 @@ import { SERVER_VERSION } from "../../../src/agents/gemini-cli/a2a/install.ts";
 import { runA2aCommand } from "../../../src/hosts/pi/tools/a2a-command.ts";
 import { openPi, runtimeOn } from "../../support/fixtures.ts";
 import { call, grounded } from "../../support/gemini-api.ts";
+import { suspended } from "../../support/google-replies.ts";
 import { runPi } from "../../support/pi.ts";
 import { type Sandbox, write } from "../../support/sandbox.ts";
 import { searchContract } from "../contract.ts";
@@ -62,6 +63,13 @@ test("one server is shared, guarded, restarted on request, and gone when idle", 
   await gcs("server start");
   await expect.poll(() => servers(box)).toEqual([]);
   expect(existsSync(addressFile)).toBe(false);
+});
+
+test("the server's log holds neither a query nor a key that Google quotes", async () => {
+  const { box, search } = await openRoutes({ settings: { routes: ["a2a"] }, script: () => suspended("scripted-key") });
+  install(box);
+  expect((await rejection(search("private words"))).message).toContain("suspended the key");
+  expect(readFileSync(join(folderIn(box), "server.log"), "utf8")).not.toMatch(/scripted-key|private words/);
 });
 
 test("in real Pi, a search starts the server, which outlives that Pi", async () => {

@@ -86,6 +86,8 @@ server.keepAliveTimeout = 0;
 process.on("unhandledRejection", () => {}).on("SIGTERM", shutDown);
 
 await once(server.listen(0, "127.0.0.1"), "listening");
+// The log is for a start that fails. From here on the server would write queries to it, and errors that quote the key.
+for (const stream of [process.stdout, process.stderr]) stream.write = () => true;
 const address = { pid: process.pid, port: server.address().port, token, fingerprint };
 writeFileSync(`${addressFile}.new`, JSON.stringify(address), { mode: 0o600 });
 renameSync(`${addressFile}.new`, addressFile);
