@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Most end-to-end tests start real Pi and real Gemini CLI. These limits only catch hangs.
@@ -8,7 +9,8 @@ const SHARED_MODULES = { isolate: false, experimental: { viteModuleRunner: false
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    // One more than there are cores, since a test spends part of its time waiting.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       // These start no process.
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000, ...SHARED_MODULES } },

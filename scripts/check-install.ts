@@ -7,6 +7,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
+import { setup as buildIfStale } from "../test/support/build.ts";
 import { order } from "../test/support/chat.ts";
 import { gsdFolder } from "../test/support/gsd.ts";
 import { runPi } from "../test/support/pi.ts";
@@ -46,7 +47,10 @@ function assertProductionOnly(modules: string): void {
 }
 
 async function fromTarball(box: Sandbox): Promise<void> {
-  const { stdout } = await execa("npm", ["pack", "--json", "--pack-destination", box.root], { cwd: PACKAGE });
+  // Its `prepare` script would rebuild dist/ under any tests that are running. The git install runs that script.
+  await buildIfStale();
+  const flags = ["--json", "--ignore-scripts", "--pack-destination", box.root];
+  const { stdout } = await execa("npm", ["pack", ...flags], { cwd: PACKAGE });
   const [{ filename, files }] = Object.values<{ filename: string; files: { path: string }[] }>(JSON.parse(stdout));
   const strays = files.map(({ path }) => path).filter((path) => !SHIPPED.test(path));
   assert.deepEqual(strays, [], "The tarball holds only what users need.");
