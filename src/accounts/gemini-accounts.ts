@@ -85,7 +85,7 @@ function resolveCredential(runtime: Runtime, entry: AccountEntry): Credential | 
 
   const credential = buildCredential(signIn, sources, entry.env);
   if (signIn === "cloud") {
-    const source = credential.apiKey ? credential.source : "Google Cloud's credentials";
+    const source = credential.apiKey ? credential.source : "Application Default Credentials";
     return { ...credential, source, headers: { ...credential.headers, ...vertexBillingHeaders(folder) } };
   }
   if (signIn === "code-assist") {

@@ -57,7 +57,9 @@ function credentialFor(runtime: Runtime, signIn: SignIn): Credential | undefined
   }
   if (signIn !== "cloud") return programCredential(signIn, "agy's own login");
   const project = runtime.env.GOOGLE_CLOUD_PROJECT;
-  return project ? { ...programCredential(signIn, "Google Cloud's credentials"), id: project, project } : undefined;
+  return project
+    ? { ...programCredential(signIn, "Application Default Credentials"), id: project, project }
+    : undefined;
 }
 
 /** Under `signIn: auto`, a key takes over when agy's own login turns out to be signed out. */

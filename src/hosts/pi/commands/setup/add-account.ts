@@ -107,7 +107,9 @@ async function tryUntilDecided(
     const choices: [string, NextStep][] = [["Start again", "start again"]];
     if (result.code !== "signed-out")
       choices.push(["Send the question again", "send again"], ["Save it anyway", "save"]);
-    const next = await pick(setup.ctx, `That did not work\n${explain(result, signIn)}`, choices);
+    const title =
+      result.kind === "cancelled" ? "You stopped the question" : `That did not work\n${explain(result, signIn)}`;
+    const next = await pick(setup.ctx, title, choices);
     if (next !== "send again") return next === "save" ? { said: "Gemini has not answered on this account yet." } : next;
   }
 }
