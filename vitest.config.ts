@@ -14,11 +14,13 @@ export default defineConfig({
     projects: [
       // These start no process.
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000, ...SHARED_MODULES } },
+      // The tools without Pi or an agent. These use real files, git, worker threads and servers on loopback.
+      { test: { name: "toolbox", include: ["test/toolbox/**/*.test.ts"], testTimeout: 60_000, ...SHARED_MODULES } },
       {
         test: {
           name: "end-to-end",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/unit/**"],
+          exclude: ["test/unit/**", "test/toolbox/**"],
           globalSetup: "test/support/build.ts",
           ...HANG_LIMITS,
           ...SHARED_MODULES,

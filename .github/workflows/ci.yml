@@ -12,7 +12,7 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -37,3 +37,4 @@ jobs:
           node-version: 24
       - run: npm ci
       - run: npm run test:unit
+      - run: npm run test:toolbox

@@ -13,8 +13,8 @@ import { pdfOf } from "../support/pdf.ts";
 import { runPi } from "../support/pi.ts";
 import { startProxy } from "../support/proxy.ts";
 import { PACKAGE } from "../support/sandbox.ts";
+import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 import { OTHER_MODEL } from "../tools/support.ts";
-import { LOOPBACK_ALLOWED, serve } from "../unit/tools/support.ts";
 import { standalone } from "./support.ts";
 
 /** Pi's model makes the call that it is told to, and a worker's model searches. */
@@ -55,7 +55,7 @@ test("pi -p reads a PDF through a proxy", async () => {
 
 test("pi -p converts a Word file, uploads a video, and exits by itself", async () => {
   const settings = { routes: ["api"], providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
-  const document = readFileSync(join(PACKAGE, "test/unit/media/samples/contract.docx"));
+  const document = readFileSync(join(PACKAGE, "test/toolbox/media/samples/contract.docx"));
   const files = { "a.docx": document, "b.mp4": Buffer.alloc(21 * 1024 * 1024, "\0abcdef") };
   const box = await sandbox({ script, settings, files });
   const prompt = order("gemini_analyze", { paths: Object.keys(files) });

@@ -4,8 +4,8 @@ import { connectMcp, runShell } from "../support/executable.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { dailyQuota, type Script, say } from "../support/gemini-api.ts";
 import type { Sandbox } from "../support/sandbox.ts";
+import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 import { isToolRequest, openTools } from "../tools/support.ts";
-import { LOOPBACK_ALLOWED, serve } from "../unit/tools/support.ts";
 
 interface Case {
   tool: string;

@@ -7,7 +7,7 @@ import { refuse } from "../support/gemini-api.ts";
 import { gsdFolder, runGsd } from "../support/gsd.ts";
 import { pdfOf } from "../support/pdf.ts";
 import { PACKAGE, type SandboxOptions } from "../support/sandbox.ts";
-import { LOOPBACK_ALLOWED, serve } from "../unit/tools/support.ts";
+import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 
 const SOURCE = ["package.json", "extension-manifest.json", "src"];
 const COMPETITORS = ["search-the-web", "search_and_read", "google_search"];

@@ -6,7 +6,7 @@ import { EXECUTABLE, runShell } from "../support/executable.ts";
 import { installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { say, unfinished } from "../support/gemini-api.ts";
-import { LOOPBACK_ALLOWED, serve } from "../unit/tools/support.ts";
+import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 
 const ON_KEY = { settings: { routes: ["api"] } };
 

@@ -8,7 +8,7 @@ import type { Network } from "../../src/tools/call.ts";
 import { TOOLS } from "../../src/tools/registry.ts";
 import type { Caller } from "../../src/tools/toolbox/host.ts";
 import { Toolbox } from "../../src/tools/toolbox/toolbox.ts";
-import { LOOPBACK_NETWORK } from "../unit/tools/support.ts";
+import { LOOPBACK_NETWORK } from "../toolbox/tools/support.ts";
 import { sandbox } from "./fixtures.ts";
 import type { Sandbox, SandboxOptions } from "./sandbox.ts";
 

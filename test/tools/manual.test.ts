@@ -8,7 +8,7 @@ import { REQUEST_OPTIONS } from "../../src/tools/shared/schema.ts";
 import { grounded, type Script, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE } from "../support/sandbox.ts";
-import { PNG } from "../unit/tools/support.ts";
+import { PNG } from "../toolbox/tools/support.ts";
 import { openTools } from "./support.ts";
 
 const pathOf = (page: string): string => join(PACKAGE, "docs", page);

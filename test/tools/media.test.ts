@@ -11,7 +11,9 @@ import { OTHER_MODEL, obedient } from "./support.ts";
 
 const DOCUMENTS = ["contract.docx", "plan.pptx", "fees.xlsx"];
 const FILES = {
-  ...Object.fromEntries(DOCUMENTS.map((name) => [name, readFileSync(join(PACKAGE, "test/unit/media/samples", name))])),
+  ...Object.fromEntries(
+    DOCUMENTS.map((name) => [name, readFileSync(join(PACKAGE, "test/toolbox/media/samples", name))]),
+  ),
   "call.mp3": "ID3\x04\0\0",
   "demo.mp4": "\0\0\0\x18ftypmp42",
   "long.mp4": "\0\0\0\x18ftypmp42",

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { grounded, say } from "../support/gemini-api.ts";
 import { pdfOf } from "../support/pdf.ts";
 import { PACKAGE } from "../support/sandbox.ts";
-import { LOOPBACK_ALLOWED, serve } from "../unit/tools/support.ts";
+import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 import { openTools } from "./support.ts";
 
 const QUOTATION = "WAL does not work over a network filesystem.";

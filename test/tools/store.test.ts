@@ -13,8 +13,8 @@ import { say } from "../support/gemini-api.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 import { openToolbox } from "../support/toolbox.ts";
 import { startTui } from "../support/tui.ts";
-import { filesHolding } from "../unit/store/support.ts";
-import { openToolFixture } from "../unit/tools/support.ts";
+import { filesHolding } from "../toolbox/store/support.ts";
+import { openToolFixture } from "../toolbox/tools/support.ts";
 import { OTHER_MODEL, obedient, openTools } from "./support.ts";
 
 const WRITER = `

@@ -6,7 +6,7 @@ import { declarationOf } from "../../src/tools/define.ts";
 import { TOOLS } from "../../src/tools/registry.ts";
 import { call, grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { write } from "../support/sandbox.ts";
-import { PNG } from "../unit/tools/support.ts";
+import { PNG } from "../toolbox/tools/support.ts";
 import { openTools } from "./support.ts";
 
 test("the schemas are small and plain, and each example fits its own", () => {
