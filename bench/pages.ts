@@ -8,7 +8,7 @@ import { grounded, type Reply, say } from "../test/support/gemini-api.ts";
 import { startPi } from "../test/support/pi.ts";
 import { PACKAGE } from "../test/support/sandbox.ts";
 import { obedient } from "../test/tools/support.ts";
-import { GOOGLE, inSandbox, interleave, LATENCY_MS, LINEAR, type Row, ratio, stall, timed } from "./measure.ts";
+import { GOOGLE, inSandbox, interleave, LATENCY_MS, LINEAR, median, type Row, ratio, stall, timed } from "./measure.ts";
 
 const SETTINGS = { routes: ["api"], cacheEnabled: false, fetch: { allowRanges: ["127.0.0.1/32"] } };
 const MAX_PEAK_MB = 400;
@@ -70,7 +70,8 @@ function measuredPi(box) {
   };
 }
 
-export const pages = (): Promise<Row[]> =>
+/** Research on twenty pages of each size, in a Pi of its own. */
+const researchOnPages = () =>
   inSandbox({ settings: SETTINGS }, async (box) => {
     const site = await startSite();
     const pi = measuredPi(box);
@@ -81,16 +82,37 @@ export const pages = (): Promise<Row[]> =>
     // The first call of a tool loads its code.
     await research(1000);
     const [small, medium, large] = [await research(210_000), await research(340_000), await research(2_100_000)];
-    const peak = pi.peakMb();
+    const peakMb = pi.peakMb();
     await pi.quit();
     site.close();
-    return [
-      stall("Longest stall, research on 20 pages of 340 kB", medium.stallMs),
-      stall("Longest stall, research on 20 pages of 2.1 MB", large.stallMs),
-      { name: "Its peak memory, all of Pi", value: peak, unit: " MB", atMost: MAX_PEAK_MB },
-      ratio("Its time, over pages of 210 kB", large.ms, small.ms, "ms", LINEAR),
-    ];
+    return { small, medium, large, peakMb };
   });
+
+export async function pages(): Promise<Row[]> {
+  const rounds = [];
+  for (let round = 0; round < 5; round++) rounds.push(await researchOnPages());
+  // One pause of the machine is enough to decide a round's longest stall, so the range is shown too.
+  const withRange = (row: (value: number) => Row, values: number[]): Row => ({
+    ...row(median(values)),
+    detail: `${Math.round(Math.min(...values))} to ${Math.round(Math.max(...values))}`,
+  });
+  const [small, medium, large] = ["small", "medium", "large"].map((size) => rounds.map((round) => round[size]));
+  const stalls = (size: string, calls) =>
+    withRange(
+      (ms) => stall(`Longest stall, research on 20 pages of ${size}`, ms),
+      calls.map(({ stallMs }) => stallMs),
+    );
+  const timeOf = (calls) => median(calls.map(({ ms }) => ms));
+  return [
+    stalls("340 kB", medium),
+    stalls("2.1 MB", large),
+    withRange(
+      (value) => ({ name: "Its peak memory, all of Pi", value, unit: " MB", atMost: MAX_PEAK_MB }),
+      rounds.map(({ peakMb }) => peakMb),
+    ),
+    ratio("Its time, over pages of 210 kB", timeOf(large), timeOf(small), "ms", LINEAR),
+  ];
+}
 
 export const addresses = (): Promise<Row[]> =>
   inSandbox({ settings: SETTINGS }, async (box) => {
