@@ -41,7 +41,7 @@ test("each redirect is checked again, and there may be five", async () => {
     const elsewhere = { "/name": `http://second.example:${site.port}/0`, "/scheme": "file:///nothing" }[url];
     response.writeHead(302, { location: elsewhere ?? `/${hops - 1}` }).end();
   });
-  expect((await download(fixture.call(), `http://pages.example:${site.port}/5`)).body.toString()).toBe("arrived");
+  expect((await download(fixture.call(), `http://pages.example:${site.port}/5`)).chunks.join("")).toBe("arrived");
   await expect(download(fixture.call(), `${site.url}/6`)).rejects.toThrow("more than 5 times");
   await expect(download(fixture.call(), `${site.url}/scheme`)).rejects.toThrow("Only http and https");
 
@@ -68,10 +68,11 @@ test("size is limited after decompression, and time over the whole body", async 
     else if (url === "/cut") response.write("half", () => response.destroy());
     else response.write("never ends");
   });
-  const get = (path: string, deadlineMs?: number) => download(fixture.call(), site.url + path, deadlineMs);
-  expect((await get("/full")).body.length).toBe(limit);
-  expect((await get("/brotli")).body.toString()).toBe("small");
-  expect((await get("/pdf")).body.length).toBe(limit + 1);
+  const get = async (path: string, deadlineMs?: number) =>
+    Buffer.concat((await download(fixture.call(), site.url + path, deadlineMs)).chunks);
+  expect((await get("/full")).length).toBe(limit);
+  expect((await get("/brotli")).toString()).toBe("small");
+  expect((await get("/pdf")).length).toBe(limit + 1);
   await expect(get("/over")).rejects.toThrow("larger than 4 MiB");
   await expect(get("/gone")).rejects.toThrow("HTTP 404");
   await expect(get("/cut")).rejects.toThrow();

@@ -4,7 +4,7 @@ import { contentsOf } from "../../../src/tools/shared/web/contents.ts";
 import { PNG } from "./support.ts";
 
 const read = (body: string | Buffer, contentType = "text/html") =>
-  contentsOf({ url: "https://a.example/docs/", contentType, body: Buffer.from(body) });
+  contentsOf({ url: "https://a.example/docs/", contentType, chunks: [Buffer.from(body)] });
 const latin1 = (text: string) => Buffer.from(text, "latin1");
 const unreadable = (reason: string) => ({ outcome: "unreadable", reason: expect.stringContaining(reason) });
 

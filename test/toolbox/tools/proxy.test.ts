@@ -14,7 +14,7 @@ async function behindProxy(fetch: object, network = {}) {
   const proxyFor = () => proxy.url.replace("//", "//ada:secret@");
   const fixture = await openToolFixture({ settings: { fetch }, network: { proxyFor, ...network } });
   const get = async (scheme = "http") =>
-    String((await download(fixture.call(), `${scheme}://site.example:${site.port}/`)).body);
+    (await download(fixture.call(), `${scheme}://site.example:${site.port}/`)).chunks.join("");
   return { site, proxy, get };
 }
 

@@ -23,7 +23,8 @@ export function contentsOf(download: Omit<Download, "isPublic">, secrets: string
   return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
 }
 
-function convert({ url, contentType, body }: Omit<Download, "isPublic">): Contents<string> {
+function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Contents<string> {
+  const body = Buffer.concat(chunks);
   const actualType = mediaTypeOf(body);
   if (actualType === "application/pdf") return contentsOfPdf(body);
   const { essence, params } = new MIMEType(contentType?.replace(/,.*/, "") || "text/html");

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { addAbortSignal, pipeline, type Readable, type Transform } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { withDeadline } from "../../../core/abort.ts";
 import { messageOf } from "../../../core/failure.ts";
@@ -23,7 +24,8 @@ const DECODERS = new Map<string, () => Transform>([
 
 export interface Download extends Location {
   contentType?: string;
-  body: Uint8Array;
+  /** The body. It is joined in the worker thread, since joining twenty at once would hold up Pi. */
+  chunks: Uint8Array[];
 }
 
 export class FetchError extends Error {
@@ -55,7 +57,7 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
       const response = await request(target, call.settings.fetchTrustProxy, signal);
       const { statusCode: status = 0, headers } = response;
       if (status >= 200 && status < 300) {
-        return { ...location, contentType: headers["content-type"], body: await bodyOf(response, signal) };
+        return { ...location, contentType: headers["content-type"], chunks: await chunksOf(response, signal) };
       }
       response.destroy();
       if (status >= 400 || !headers.location) {
@@ -74,7 +76,7 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
   }
 }
 
-async function bodyOf(response: IncomingMessage, signal: AbortSignal): Promise<Buffer> {
+async function chunksOf(response: IncomingMessage, signal: AbortSignal): Promise<Buffer[]> {
   const decoder = DECODERS.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
   const body: Readable = decoder ? pipeline(response, decoder(), () => {}) : response;
   const chunks: Buffer[] = [];
@@ -82,9 +84,11 @@ async function bodyOf(response: IncomingMessage, signal: AbortSignal): Promise<B
   for await (const chunk of addAbortSignal(signal, body)) {
     chunks.push(chunk);
     size += chunk.length;
+    // On a fast network, Node would otherwise read megabytes from every socket in one turn of the event loop.
+    await nextTurn();
     if (size <= MAX_TEXT_MIB * MEBIBYTE) continue;
     const limit = mediaTypeOf(Buffer.concat(chunks, 16)) === "application/pdf" ? MAX_PDF_MIB : MAX_TEXT_MIB;
     if (size > limit * MEBIBYTE) throw new Error(`It is larger than ${limit} MiB.`);
   }
-  return Buffer.concat(chunks);
+  return chunks;
 }
