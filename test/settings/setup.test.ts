@@ -7,7 +7,7 @@ import { passesChecks } from "../support/check-model.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { dailyQuota, refuse, say } from "../support/gemini-api.ts";
 import { type Pi, startPi } from "../support/pi.ts";
-import { PACKAGE, type Sandbox } from "../support/sandbox.ts";
+import { PACKAGE, type Sandbox, write } from "../support/sandbox.ts";
 import { startTui } from "../support/tui.ts";
 
 const NOTHING_SET_UP = {
@@ -59,6 +59,16 @@ test("a pasted key is saved only once it works, and a second one takes over from
   await pi.command("/gemini-config accounts");
   expect([box.read(box.settingsFile).includes("second-key"), cliHomes(box)]).toEqual([false, []]);
   expect(pi.notices().join()).not.toMatch(/(first|second|wrong)-key/);
+});
+
+test("a pasted key is tried on the relay that it will be used with", async () => {
+  // The proxy is the stand-in, which refuses to connect, in case the key goes to Google.
+  const box = await sandbox({ ...NOTHING_SET_UP, env: { ...NOTHING_SET_UP.env, GOOGLE_GEMINI_BASE_URL: undefined } });
+  write(join(box.home, ".gemini/.env"), `GOOGLE_GEMINI_BASE_URL=${box.api.url}`);
+  const pi = startPi(box, { env: { HTTPS_PROXY: box.api.url, NO_PROXY: "127.0.0.1" } });
+  answer(pi, "Paste", "relay-key");
+  expect(await pi.command("/gemini-config setup")).toContain("It works.");
+  expect(box.api.requests.map(({ key }) => key)).toEqual(["relay-key"]);
 });
 
 test("a key pasted by someone whose CLI is set to a Google sign-in is used, and their CLI is left alone", async () => {

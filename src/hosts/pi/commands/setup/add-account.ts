@@ -67,7 +67,7 @@ export async function addAccount(
       if (!(await ctx.ui.confirm("Sign in with Gemini CLI now?", SIGN_IN_STEPS))) return undefined;
       await logIn(host, chat, accountOf(runtime, entry), ctx);
     }
-    const outcome = await tryUntilDecided(setup, way, entry);
+    const outcome = await tryUntilDecided(setup, way, entry, place);
     if (outcome === "start again") return await addAccount(setup, way, place, before);
     return outcome && `${outcome.said}\n${await save(runtime, entry, place)}${replacement(runtime, before)}`;
   } finally {
@@ -95,14 +95,18 @@ async function tryUntilDecided(
   setup: Setup,
   { signIn }: WayIn,
   entry: AccountEntry,
+  place: Place,
 ): Promise<{ said: string } | "start again" | undefined> {
   const { runtime } = setup.host;
   const route = signIn === "code-assist" ? "acp" : "api";
   // The user may have chosen another sign-in in the CLI, and an administrator may have chosen for them.
   const isSelected = accountOf(runtime, entry).credential?.signIn === signIn;
-  const trial = withSettings(runtime, { accounts: [entry], routes: [route] });
+  // It is tried as it will be saved, so that the key goes to the same endpoint.
+  const apiKey = keyForSetting(runtime, entry, place);
+  const trial = withSettings(runtime, { ...(apiKey ? { apiKey } : { accounts: [entry] }), routes: [route] });
+  const account = apiKey ? DEFAULT_ACCOUNT : entry.name;
   while (true) {
-    const result = isSelected ? await firstAnswer(setup, trial, { route, account: entry.name }) : SIGNED_OUT;
+    const result = isSelected ? await firstAnswer(setup, trial, { route, account }) : SIGNED_OUT;
     if (typeof result === "string") return { said: result };
     const choices: [string, NextStep][] = [["Start again", "start again"]];
     if (result.code !== "signed-out")
@@ -120,11 +124,17 @@ function explain({ kind, code, cause, message }: Failure, signIn: SignIn): strin
   return kind === "auth" && signIn === "api-key" ? (cause ?? message) : message;
 }
 
+/** The entry's key, if the `apiKey` setting alone can put the account in its place. */
+function keyForSetting(runtime: Runtime, { env }: AccountEntry, place: Place): string | undefined {
+  const apiKey = env.GEMINI_API_KEY;
+  return place === "first" && apiKey && isServedBySetting(runtime, apiKey) ? apiKey : undefined;
+}
+
 /** Saves the least that puts the account in its place, and says what that was. */
 async function save(runtime: Runtime, entry: AccountEntry, place: Place): Promise<string> {
   const { settings } = runtime;
-  const apiKey = entry.env.GEMINI_API_KEY;
-  if (place === "first" && apiKey && isServedBySetting(runtime, apiKey)) {
+  const apiKey = keyForSetting(runtime, entry, place);
+  if (apiKey) {
     await settings.save({ apiKey });
     return `The key is saved in ${settings.path}.`;
   }
