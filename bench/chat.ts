@@ -1,3 +1,5 @@
+import { cpSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digestMessages, plan } from "../src/chat/checkpoint.ts";
 import { replay } from "../src/chat/replay.ts";
@@ -5,7 +7,7 @@ import { toMessages } from "../src/hosts/pi/chat/transcript.ts";
 import { CHAT_MODES, type ChatMode, chatSettings, isDelta } from "../test/support/chat.ts";
 import { say, unfinished } from "../test/support/gemini-api.ts";
 import { type PiOptions, runPi, startPi } from "../test/support/pi.ts";
-import { type Sandbox, write } from "../test/support/sandbox.ts";
+import { PACKAGE, type Sandbox, write } from "../test/support/sandbox.ts";
 import {
   firstText,
   GOOGLE,
@@ -115,6 +117,15 @@ const ONLY_PROVIDERS = `export default (pi) => {
   }
 };`;
 
+/** The package as Pi installs it. A developer's clone also checks at each start that its bundle is current. */
+function installedCopy({ root }: Sandbox): string {
+  const copy = join(root, "installed");
+  for (const name of ["package.json", "src", "dist"])
+    cpSync(join(PACKAGE, name), join(copy, name), { recursive: true });
+  symlinkSync(join(PACKAGE, "node_modules"), join(copy, "node_modules"));
+  return copy;
+}
+
 export const printMode = (): Promise<Row[]> =>
   inSandbox({ env: OWN_CACHES }, async (box) => {
     let children = 0;
@@ -122,13 +133,14 @@ export const printMode = (): Promise<Row[]> =>
     const withExtension = (name: string, source: string) =>
       run({ model: GOOGLE, extensions: [write(`${box.root}/${name}.ts`, source)] });
     const others = [withExtension("empty", "export default () => {};"), withExtension("providers", ONLY_PROVIDERS)];
+    const installed = run({ model: GOOGLE, extensions: [installedCopy(box)] });
     // These differ by less than one run differs from the next, so they need more rounds.
-    const [bare, empty, providers, unused] = await interleave(81, run(BARE), ...others, run({ model: GOOGLE }));
+    const [bare, empty, providers, unused] = await interleave(81, run(BARE), ...others, installed);
     box.api.script = () => {
       children = box.processes().length - 1;
       return undefined;
     };
-    await run({ model: GOOGLE })();
+    await installed();
     return [
       ratio("pi -p on another model, package loaded", unused, bare, "ms", 1.15),
       { name: "Children of that run", value: children, unit: "", atMost: 0 },

@@ -11,6 +11,8 @@ type Bundle = (require: (name: string) => unknown, bundleUrl: URL) => Extension;
 const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 /** The name holds a hash of the contents, so that `/reload` picks up a new build. */
 const ENTRY = /^pi-[A-Z\d]{8}\.cjs$/;
+/** Where `pi install` clones to. Pi resets and builds such a clone at each update. */
+const INSTALLED_BY_PI = /[\\/]\.pi[\\/](agent[\\/])?git[\\/]/;
 
 /** The bundle's entry file, unless there is none, as where install scripts are off, or the source has changed since. */
 export function currentBundle(): string | undefined {
@@ -18,8 +20,9 @@ export function currentBundle(): string | undefined {
   const name = existsSync(dist) ? readdirSync(dist).find((file) => ENTRY.test(file)) : undefined;
   if (!name) return undefined;
   const entry = join(dist, name);
-  // Only a clone is edited. In an unpacked tarball, the files' times say nothing.
-  const isStale = existsSync(join(PACKAGE, ".git")) && hasChangedSince(join(PACKAGE, "src"), statSync(entry).mtimeMs);
+  // Only the user's own clone is edited. In an unpacked tarball, the files' times say nothing.
+  const mayBeEdited = existsSync(join(PACKAGE, ".git")) && !INSTALLED_BY_PI.test(PACKAGE);
+  const isStale = mayBeEdited && hasChangedSince(join(PACKAGE, "src"), statSync(entry).mtimeMs);
   return isStale ? undefined : entry;
 }
 
