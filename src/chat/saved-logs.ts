@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "../core/digest.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { writeWhole } from "../runtime/whole-file.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 
 /** Holds the path of the Pi session's file. */
@@ -29,8 +30,7 @@ export function saveLog({ root, redactor }: Runtime, checkpoint: Checkpoint, log
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   fs.writeFileSync(join(folder, OWNER_FILE), owner);
   // The agent's log holds whatever Google and the model said, which can quote a key.
-  fs.writeFileSync(`${path}.part`, redactor().text(fs.readFileSync(log, "utf8")), { mode: 0o600 });
-  fs.renameSync(`${path}.part`, path);
+  writeWhole(path, redactor().text(fs.readFileSync(log, "utf8")));
 }
 
 /** Removes a session's copy if it belongs to `owner`. A fork must leave its parent's alone. */
