@@ -1,9 +1,9 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { digestMessages, plan } from "../src/chat/checkpoint.ts";
-import { replay } from "../src/chat/replay.ts";
 import { toMessages } from "../src/hosts/pi/chat/transcript.ts";
+import { digestMessages, plan } from "../src/sessions/checkpoint.ts";
+import { replay } from "../src/sessions/replay.ts";
 import { CHAT_MODES, type ChatMode, chatSettings, isDelta } from "../test/support/chat.ts";
 import { say, unfinished } from "../test/support/gemini-api.ts";
 import { type PiOptions, runPi, startPi } from "../test/support/pi.ts";

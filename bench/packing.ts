@@ -2,9 +2,9 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { createRuntime } from "../src/app.ts";
-import { analyzeTool } from "../src/tools/analyze/definition.ts";
-import { readMaterial } from "../src/tools/shared/files/material.ts";
-import { Toolbox } from "../src/tools/toolbox/toolbox.ts";
+import { analyzeTool } from "../src/features/analyze/definition.ts";
+import { readMaterial } from "../src/toolbox/material.ts";
+import { Toolbox } from "../src/toolbox/toolbox.ts";
 import { repositoryIn } from "../test/support/repository.ts";
 import { PACKAGE, write } from "../test/support/sandbox.ts";
 import { inSandbox, LINEAR, median, type Row, ratio, stall, timedWithStall } from "./measure.ts";

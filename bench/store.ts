@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { totalSpend } from "../src/accounts/ledger.ts";
 import { createRouter, createRuntime } from "../src/app.ts";
+import { resultPath, resultsFolder } from "../src/archive/results.ts";
 import { DAY_MS } from "../src/core/time.ts";
+import { searchTool } from "../src/features/search/definition.ts";
 import { sweep } from "../src/hosts/sweep.ts";
-import { searchTool } from "../src/tools/search/definition.ts";
-import { resultPath, resultsFolder } from "../src/tools/shared/archive/results.ts";
-import { Toolbox } from "../src/tools/toolbox/toolbox.ts";
+import { Toolbox } from "../src/toolbox/toolbox.ts";
 import { fillStore } from "./fill-store.ts";
 import { inSandbox, LINEAR, type Row, ratio, stall, timedWithStall } from "./measure.ts";
 

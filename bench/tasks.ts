@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createRuntime } from "../src/app.ts";
-import { recall as recallFrom } from "../src/tools/shared/archive/recall.ts";
+import { recall as recallFrom } from "../src/archive/recall.ts";
 import { call, callPart, grounded, say } from "../test/support/gemini-api.ts";
 import { type Pi, startPi } from "../test/support/pi.ts";
 import { type Sandbox, write } from "../test/support/sandbox.ts";

@@ -2,8 +2,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { heldSecrets } from "./accounts/secrets.ts";
-import type { Agent } from "./agents/agent.ts";
-import { AGENTS } from "./agents/registry.ts";
+import type { Agent } from "./backends/agent.ts";
+import { AGENTS } from "./backends/registry.ts";
 import { load } from "./core/lazy.ts";
 import { type Catalogue, priceOf } from "./core/prices.ts";
 import { Redactor } from "./core/redactor.ts";
@@ -47,7 +47,7 @@ export const loadAgents = (runtime: Runtime): Promise<Agent[]> =>
 /** `baseDelayMs` gives the first wait before a retry. */
 export async function createRouter(runtime: Runtime, baseDelayMs: () => number): Promise<Router> {
   const { Router } = await load(() => import("./routing/router.ts"));
-  const { ApiRoute } = await load(() => import("./gemini-api/route.ts"));
+  const { ApiRoute } = await load(() => import("./backends/api/route.ts"));
   const agentRoutes = await Promise.all((await loadAgents(runtime)).map((agent) => agent.createRoutes()));
   return new Router(runtime, [new ApiRoute(runtime), ...agentRoutes.flat()], baseDelayMs);
 }

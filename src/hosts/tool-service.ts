@@ -6,10 +6,10 @@ import { once } from "../core/lazy.ts";
 import type { Env } from "../core/settings.ts";
 import type { Router } from "../routing/router.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Tool } from "../tools/define.ts";
-import type { ToolResult } from "../tools/toolbox/envelope.ts";
-import type { Caller, ToolHost } from "../tools/toolbox/host.ts";
-import { Toolbox } from "../tools/toolbox/toolbox.ts";
+import type { Tool } from "../toolbox/define.ts";
+import type { ToolResult } from "../toolbox/envelope.ts";
+import type { Caller, ToolHost } from "../toolbox/host.ts";
+import { Toolbox } from "../toolbox/toolbox.ts";
 import { listPrice } from "./list-prices.ts";
 import { sweepSchedule } from "./sweep-schedule.ts";
 

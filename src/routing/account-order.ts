@@ -1,11 +1,11 @@
 import type { Cooldown } from "../accounts/cooldowns.ts";
 import { AccountHealth } from "../accounts/health.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
-import type { ChatBackend } from "../agents/agent.ts";
+import type { ChatBackend } from "../backends/agent.ts";
+import { withEndpoint } from "../backends/api/endpoint.ts";
 import type { Account } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
 import { formatDuration } from "../core/text.ts";
-import { withEndpoint } from "../gemini-api/endpoint.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
 /** The accounts that one chat turn may use for one model, in order. */

@@ -1,13 +1,13 @@
 import { recordCharge } from "../accounts/ledger.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
 import { payerOf } from "../accounts/sign-in.ts";
+import { withEndpoint } from "../backends/api/endpoint.ts";
+import { CUT_OFF } from "../backends/api/finish-reason.ts";
 import { anyOf, unlessAborted } from "../core/abort.ts";
 import type { Activity, AgentEvent } from "../core/events.ts";
 import { type Failure, failureOf } from "../core/failure.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
 import type { Answer, RequestContext, ToolRequest } from "../core/tool-request.ts";
-import { withEndpoint } from "../gemini-api/endpoint.ts";
-import { CUT_OFF } from "../gemini-api/finish-reason.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Route } from "./routes.ts";
 

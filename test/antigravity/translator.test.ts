@@ -2,11 +2,11 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { fillForm } from "../../src/acp/form.ts";
-import { WIRE } from "../../src/acp/wire.ts";
-import { readTranscript } from "../../src/agents/antigravity/disk.ts";
-import { familiesOf } from "../../src/agents/antigravity/models.ts";
-import { AgyTranslator } from "../../src/agents/antigravity/translator.ts";
+import { fillForm } from "../../src/backends/acp/form.ts";
+import { WIRE } from "../../src/backends/acp/wire.ts";
+import { readTranscript } from "../../src/backends/antigravity/disk.ts";
+import { familiesOf } from "../../src/backends/antigravity/models.ts";
+import { AgyTranslator } from "../../src/backends/antigravity/translator.ts";
 import { type AgentEvent, isOver } from "../../src/core/events.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { PACKAGE } from "../support/sandbox.ts";

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sweepSavedLogs } from "../../src/chat/saved-logs.ts";
+import { sweepSavedLogs } from "../../src/sessions/saved-logs.ts";
 import { chatSettings, isDelta, NATIVE, occurrences } from "../support/chat.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
 import { call, say, unfinished } from "../support/gemini-api.ts";

@@ -3,7 +3,7 @@ import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { requireRulesToLoad } from "../../src/agents/gemini-cli/native-rules.ts";
+import { requireRulesToLoad } from "../../src/backends/gemini-cli/native-rules.ts";
 import { chatSettings, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
 import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";

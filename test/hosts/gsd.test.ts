@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TOOL_NAMES } from "../../src/tools/registry.ts";
+import { TOOL_NAMES } from "../../src/features/tools.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { refuse } from "../support/gemini-api.ts";
 import { gsdFolder, runGsd } from "../support/gsd.ts";

@@ -1,7 +1,7 @@
 // Installs the oldest accepted Gemini CLI, or the one that `GEMINI_CLI_VERSION` names, first on every sandbox's PATH.
 import { join } from "node:path";
 import { execa } from "execa";
-import { OLDEST_CLI } from "../../src/agents/gemini-cli/profile.ts";
+import { OLDEST_CLI } from "../../src/backends/gemini-cli/profile.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 
 export default async function install(): Promise<void> {

@@ -1,7 +1,7 @@
 // Stored checkpoints hold these digests. If one changed, a thin chat could no longer go on with its agy conversation.
 import { expect, test } from "vitest";
-import { digestMessages } from "../../src/chat/checkpoint.ts";
 import { digestOf } from "../../src/core/digest.ts";
+import { digestMessages } from "../../src/sessions/checkpoint.ts";
 
 test("the digest of a history is what version 1 stored", () => {
   const image = { type: "image", data: "aGk=", mimeType: "image/png" };

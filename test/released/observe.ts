@@ -1,7 +1,7 @@
 // Runs one version of the package in real Pi, and lists what another program could rely on, one fact a line.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { TOOLS } from "../../src/tools/registry.ts";
+import { TOOLS } from "../../src/features/tools.ts";
 import { chatSettings } from "../support/chat.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { callPart, grounded, refuse, type Script, say } from "../support/gemini-api.ts";

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { searchesIn } from "../../src/agents/antigravity/disk.ts";
-import { parseSearch } from "../../src/agents/gemini-cli/workers/search-result.ts";
-import { extended, groundingOf } from "../../src/gemini-api/grounding.ts";
+import { searchesIn } from "../../src/backends/antigravity/disk.ts";
+import { extended, groundingOf } from "../../src/backends/api/grounding.ts";
+import { parseSearch } from "../../src/backends/gemini-cli/workers/search-result.ts";
 
 const SEEDED = { seed: 31, numRuns: 300 };
 const claim = fc.string({ unit: fc.constantFrom("a", " ", "é", "東", "🌤️", "👩‍👩‍👧", "\n", "."), minLength: 1 });

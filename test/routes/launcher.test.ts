@@ -21,7 +21,7 @@ test("the A2A launcher lets a caller approve a search, once, and nothing else", 
   const addressFile = join(box.root, "server.json");
   const entry = write(join(box.root, "server.mjs"), SERVER);
   const options = JSON.stringify({ entry, addressFile, idleMs: 60_000, searchTool: "search" });
-  const launcher = join(PACKAGE, "src/agents/gemini-cli/a2a/launcher.mjs");
+  const launcher = join(PACKAGE, "src/backends/gemini-cli/a2a/launcher.mjs");
   execa(process.execPath, [launcher, options], { env: box.env, extendEnv: false, reject: false });
   await expect.poll(() => existsSync(addressFile)).toBe(true);
 

@@ -4,10 +4,10 @@ import { execa } from "execa";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { uniformPolicy } from "../../src/core/policy.ts";
-import { saveGrant } from "../../src/permissions/grants.ts";
 import { parseJsonc } from "../../src/settings/jsonc.ts";
 import { withValue } from "../../src/settings/jsonc-edit.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
+import { saveGrant } from "../../src/workspace/policy/grants.ts";
 import { runtimeOn, sandbox } from "../support/fixtures.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 

@@ -3,16 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import type { AgentProcess, ChatBackend, Launch, SessionOptions } from "../../src/agents/agent.ts";
 import { createRuntime } from "../../src/app.ts";
-import { Conversation } from "../../src/chat/conversation.ts";
-import type { ChatHost, ChatRequest, Ending, Message, Reply } from "../../src/chat/request.ts";
+import type { AgentProcess, ChatBackend, Launch, SessionOptions } from "../../src/backends/agent.ts";
 import type { Account, Payer, SignIn } from "../../src/core/account.ts";
 import type { Bridge, BridgeOffer, ToolResult } from "../../src/core/bridge.ts";
 import { type Activity, type AgentEvent, type Content, failed, textsOf, type Usage } from "../../src/core/events.ts";
 import { CANCELLED, type Failure, FailureError } from "../../src/core/failure.ts";
 import type { AgentSession, PromptFate } from "../../src/core/session.ts";
 import type { Settings } from "../../src/core/settings.ts";
+import { Conversation } from "../../src/sessions/conversation.ts";
+import type { ChatHost, ChatRequest, Ending, Message, Reply } from "../../src/sessions/request.ts";
 
 export const text = (text: string): Content[] => [{ type: "text", text }];
 

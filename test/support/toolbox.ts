@@ -3,11 +3,11 @@
 import { onTestFinished } from "vitest";
 import { createRouter, createRuntime } from "../../src/app.ts";
 import { once } from "../../src/core/lazy.ts";
+import { TOOLS } from "../../src/features/tools.ts";
 import type { Runtime } from "../../src/runtime/runtime.ts";
-import type { Network } from "../../src/tools/call.ts";
-import { TOOLS } from "../../src/tools/registry.ts";
-import type { Caller } from "../../src/tools/toolbox/host.ts";
-import { Toolbox } from "../../src/tools/toolbox/toolbox.ts";
+import type { Caller } from "../../src/toolbox/host.ts";
+import { Toolbox } from "../../src/toolbox/toolbox.ts";
+import type { Network } from "../../src/web/network.ts";
 import { LOOPBACK_NETWORK } from "../toolbox/tools/support.ts";
 import { sandbox } from "./fixtures.ts";
 import type { Sandbox, SandboxOptions } from "./sandbox.ts";

@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TOOL_NAMES, TOOLS } from "../../src/tools/registry.ts";
-import { fenced } from "../../src/tools/shared/gemini.ts";
-import { REQUEST_OPTIONS } from "../../src/tools/shared/schema.ts";
+import { TOOL_NAMES, TOOLS } from "../../src/features/tools.ts";
+import { fenced } from "../../src/toolbox/gemini.ts";
+import { REQUEST_OPTIONS } from "../../src/toolbox/schema.ts";
 import { grounded, type Script, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE } from "../support/sandbox.ts";

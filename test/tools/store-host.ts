@@ -1,8 +1,8 @@
 // A host for store.test.ts. It searches through the toolbox, and prints each result's id as it gets it.
 import { writeSync } from "node:fs";
 import { createRouter, createRuntime } from "../../src/app.ts";
-import { searchTool } from "../../src/tools/search/definition.ts";
-import { Toolbox } from "../../src/tools/toolbox/toolbox.ts";
+import { searchTool } from "../../src/features/search/definition.ts";
+import { Toolbox } from "../../src/toolbox/toolbox.ts";
 
 const [name, count, ending] = process.argv.slice(2);
 const runtime = createRuntime(process.env, console.error);

@@ -2,10 +2,10 @@
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { Connection } from "../../src/acp/connection.ts";
-import { fillForm } from "../../src/acp/form.ts";
-import { Session } from "../../src/acp/session.ts";
-import { AgyTranslator } from "../../src/agents/antigravity/translator.ts";
+import { Connection } from "../../src/backends/acp/connection.ts";
+import { fillForm } from "../../src/backends/acp/form.ts";
+import { Session } from "../../src/backends/acp/session.ts";
+import { AgyTranslator } from "../../src/backends/antigravity/translator.ts";
 import { home } from "./accounts/support.ts";
 
 function openAgent(protocolVersion: number) {

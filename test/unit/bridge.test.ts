@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { startBridge } from "../../src/bridge/server.ts";
+import { startBridge } from "../../src/backends/bridge/server.ts";
 import { toolError } from "../../src/core/bridge.ts";
 
 test("the bridge wants its token, keeps each session on its own offer, and refuses an unknown tool", async () => {

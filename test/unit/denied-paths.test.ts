@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { nativeRules } from "../../src/agents/gemini-cli/native-rules.ts";
+import { nativeRules } from "../../src/backends/gemini-cli/native-rules.ts";
 import { uniformPolicy } from "../../src/core/policy.ts";
-import { deniedPathsIn, isDenied, whyNotSearchable } from "../../src/permissions/denied-paths.ts";
+import { deniedPathsIn, isDenied, whyNotSearchable } from "../../src/workspace/policy/denied-paths.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { write } from "../support/sandbox.ts";
 

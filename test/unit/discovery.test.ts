@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { antigravity } from "../../src/agents/antigravity/definition.ts";
+import { antigravity } from "../../src/backends/antigravity/definition.ts";
 import { ModelDiscovery } from "../../src/hosts/pi/chat/discovery.ts";
 import { runtimeOn, sandbox } from "../support/fixtures.ts";
 

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { digestMessages, plan } from "../../src/chat/checkpoint.ts";
-import { rebuild } from "../../src/chat/prompts.ts";
-import { replay } from "../../src/chat/replay.ts";
-import type { Message } from "../../src/chat/request.ts";
 import { textsOf } from "../../src/core/events.ts";
+import { digestMessages, plan } from "../../src/sessions/checkpoint.ts";
+import { rebuild } from "../../src/sessions/prompts.ts";
+import { replay } from "../../src/sessions/replay.ts";
+import type { Message } from "../../src/sessions/request.ts";
 
 const text = (text: string) => [{ type: "text" as const, text }];
 const user = (words: string, at = 0): Message => ({ role: "user", at, content: text(words) });

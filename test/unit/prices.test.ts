@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { UsageMeter } from "../../src/chat/usage-meter.ts";
 import { resolveModel } from "../../src/core/models.ts";
 import { costOf, priceOf } from "../../src/core/prices.ts";
 import { googleModels } from "../../src/hosts/pi/host.ts";
+import { UsageMeter } from "../../src/sessions/usage-meter.ts";
 
 const catalogue = (id: string) => googleModels().get(id)?.cost;
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { removeAbandonedLock } from "../../src/agents/gemini-cli/registry-lock.ts";
+import { removeAbandonedLock } from "../../src/backends/gemini-cli/registry-lock.ts";
 import { sandbox } from "../support/fixtures.ts";
 
 test("a lock on Gemini CLI's list of projects is left alone while CLIs go on taking it", async () => {

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { TicketedOffer } from "../../src/chat/tickets.ts";
 import { Watchdog } from "../../src/routing/watchdog.ts";
+import { TicketedOffer } from "../../src/sessions/tickets.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

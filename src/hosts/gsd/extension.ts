@@ -2,8 +2,8 @@
 // the files of Pi's host that import none of Pi's packages serve it too.
 import { messageOf } from "../../core/failure.ts";
 import { printable } from "../../core/text.ts";
-import { declarationOf, type Tool } from "../../tools/define.ts";
-import { TOOLS } from "../../tools/registry.ts";
+import { TOOLS } from "../../features/tools.ts";
+import { declarationOf, type Tool } from "../../toolbox/define.ts";
 import type { Level } from "../pi/host.ts";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "../pi/sdk.ts";
 import { callerOf } from "../pi/tools/caller.ts";

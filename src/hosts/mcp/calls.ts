@@ -6,8 +6,8 @@ import type { CallToolResult, ElicitResult, InputRequiredResult, ServerContext }
 import { anyOf } from "../../core/abort.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Env } from "../../core/settings.ts";
-import { TOOLS } from "../../tools/registry.ts";
-import type { Caller } from "../../tools/toolbox/host.ts";
+import { TOOLS } from "../../features/tools.ts";
+import type { Caller } from "../../toolbox/host.ts";
 import { createToolService, type ToolService } from "../tool-service.ts";
 import { type ClientLink, type Incoming, linkTo } from "./client-link.ts";
 

@@ -5,11 +5,11 @@ import { homedir } from "node:os";
 import { type Tool as McpTool, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Env, Settings } from "../../core/settings.ts";
+import { TOOLS } from "../../features/tools.ts";
 import { rootIn } from "../../runtime/environment.ts";
 import { packageVersion } from "../../runtime/version.ts";
 import { SettingsFile, settingsPathIn } from "../../settings/file.ts";
-import { declarationOf, type Tool } from "../../tools/define.ts";
-import { TOOLS } from "../../tools/registry.ts";
+import { declarationOf, type Tool } from "../../toolbox/define.ts";
 import { runProgram } from "../program.ts";
 import type { McpCalls } from "./calls.ts";
 

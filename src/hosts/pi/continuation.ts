@@ -1,4 +1,4 @@
-import { agentFor } from "../../agents/registry.ts";
+import { agentFor } from "../../backends/registry.ts";
 import { plural } from "../../core/text.ts";
 import { SETTINGS } from "../../settings/schema.ts";
 import type { Host } from "./host.ts";

@@ -1,5 +1,5 @@
-import { geminiCli } from "../../agents/gemini-cli/definition.ts";
 import { createRouter, createRuntime } from "../../app.ts";
+import { geminiCli } from "../../backends/gemini-cli/definition.ts";
 import { messageOf } from "../../core/failure.ts";
 import { once } from "../../core/lazy.ts";
 import { printable } from "../../core/text.ts";

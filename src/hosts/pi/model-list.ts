@@ -1,4 +1,4 @@
-import type { AgentDefinition, AgentModel } from "../../agents/agent.ts";
+import type { AgentDefinition, AgentModel } from "../../backends/agent.ts";
 import { AUTO_MODEL, DEFAULT_MODEL, RETIRED_MODELS } from "../../core/models.ts";
 import { googleModels, type Host } from "./host.ts";
 import type { ProviderModelConfig } from "./sdk.ts";

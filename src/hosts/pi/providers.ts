@@ -1,5 +1,5 @@
-import type { AgentDefinition } from "../../agents/agent.ts";
-import { AGENTS, agentFor } from "../../agents/registry.ts";
+import type { AgentDefinition } from "../../backends/agent.ts";
+import { AGENTS, agentFor } from "../../backends/registry.ts";
 import { load } from "../../core/lazy.ts";
 import { CARD } from "./cards.ts";
 import type { Chats } from "./chat/chats.ts";

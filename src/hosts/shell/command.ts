@@ -1,5 +1,5 @@
 import type { ParseArgsOptionDescriptor } from "node:util";
-import type { Tool } from "../../tools/define.ts";
+import type { Tool } from "../../toolbox/define.ts";
 
 export interface Option extends ParseArgsOptionDescriptor {
   help: string;

@@ -1,8 +1,8 @@
 import { isRecord, jsonIn } from "../../core/json.ts";
-import { askTool } from "../../tools/ask/definition.ts";
-import { readTool } from "../../tools/read/definition.ts";
-import { searchTool } from "../../tools/search/definition.ts";
-import { statusTool } from "../../tools/status/definition.ts";
+import { statusTool } from "../../features/admin/status-tool/definition.ts";
+import { askTool } from "../../features/ask/definition.ts";
+import { readTool } from "../../features/read/definition.ts";
+import { searchTool } from "../../features/search/definition.ts";
 import { type Command, type Option, type Typed, UsageError } from "./command.ts";
 
 const FRESH: Option = { type: "boolean", help: "Do not reuse a stored answer" };

@@ -2,7 +2,7 @@
 import { on } from "node:events";
 import { addAbortSignal } from "node:stream";
 import { clip, printable } from "../../core/text.ts";
-import type { Caller } from "../../tools/toolbox/host.ts";
+import type { Caller } from "../../toolbox/host.ts";
 import { UsageError } from "./command.ts";
 
 const MAX_INPUT_MB = 10;

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SERVER_VERSION } from "../../../src/agents/gemini-cli/a2a/install.ts";
+import { SERVER_VERSION } from "../../../src/backends/gemini-cli/a2a/install.ts";
 import { runA2aCommand } from "../../../src/hosts/pi/tools/a2a-command.ts";
 import { openPi, runtimeOn } from "../../support/fixtures.ts";
 import { call, grounded } from "../../support/gemini-api.ts";

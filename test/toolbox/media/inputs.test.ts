@@ -1,7 +1,7 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { timeRangeOf } from "../../../src/tools/shared/media/time-range.ts";
+import { timeRangeOf } from "../../../src/documents/time-range.ts";
 import type { SandboxOptions } from "../../support/sandbox.ts";
 import { openToolbox } from "../../support/toolbox.ts";
 

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, u
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
+import { saveResult } from "../../../src/archive/results.ts";
 import { DAY_MS } from "../../../src/core/time.ts";
 import { sweep } from "../../../src/hosts/sweep.ts";
 import type { SqliteSupport } from "../../../src/runtime/sqlite.ts";
 import { Store } from "../../../src/runtime/store.ts";
-import { saveResult } from "../../../src/tools/shared/archive/results.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import { dailyQuota, refuse, say, unfinished } from "../../support/gemini-api.ts";
 import { write } from "../../support/sandbox.ts";

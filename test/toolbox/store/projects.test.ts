@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { saveGrant } from "../../../src/permissions/grants.ts";
+import { saveResult } from "../../../src/archive/results.ts";
 import { projectOf } from "../../../src/runtime/project.ts";
-import { saveResult } from "../../../src/tools/shared/archive/results.ts";
+import { saveGrant } from "../../../src/workspace/policy/grants.ts";
 import { write } from "../../support/sandbox.ts";
 import { openToolbox, toolboxOn } from "../../support/toolbox.ts";
 import { folderIn } from "./support.ts";

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { analyze } from "../../../src/tools/analyze/run.ts";
+import { analyze } from "../../../src/features/analyze/run.ts";
 import { write } from "../../support/sandbox.ts";
 import { openToolFixture, PNG } from "./support.ts";
 

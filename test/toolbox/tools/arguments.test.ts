@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { analyzeTool } from "../../../src/tools/analyze/definition.ts";
-import { askTool } from "../../../src/tools/ask/definition.ts";
-import { cliSearchTool } from "../../../src/tools/cli-search/definition.ts";
-import { researchTool } from "../../../src/tools/research/definition.ts";
-import { searchTool } from "../../../src/tools/search/definition.ts";
+import { analyzeTool } from "../../../src/features/analyze/definition.ts";
+import { askTool } from "../../../src/features/ask/definition.ts";
+import { researchTool } from "../../../src/features/research/definition.ts";
+import { cliSearchTool } from "../../../src/features/search/cli-search/definition.ts";
+import { searchTool } from "../../../src/features/search/definition.ts";
 import { repositoryIn } from "../../support/repository.ts";
 import { found, openToolbox, PNG } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { ask } from "../../../src/tools/ask/run.ts";
+import { ask } from "../../../src/features/ask/run.ts";
 import { LOOPBACK_ALLOWED, openToolFixture, serve } from "./support.ts";
 
 const schema = {

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { marked as markdown } from "marked";
 import { expect, test } from "vitest";
+import { cite, joinCited } from "../../../src/citations/citations.ts";
+import { citeAnswers } from "../../../src/citations/sources.ts";
 import { liftMarkers } from "../../../src/core/markers.ts";
-import { cite, joinCited } from "../../../src/tools/shared/grounding/citations.ts";
-import { citeAnswers } from "../../../src/tools/shared/grounding/sources.ts";
 import { answerOf, groundingOf } from "./support.ts";
 
 const SEED = { seed: 31, numRuns: 500 };

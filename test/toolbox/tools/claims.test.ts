@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { excerptsFor } from "../../../src/tools/shared/web/quotes.ts";
+import { excerptsFor } from "../../../src/citations/quotes.ts";
 import { grounded, say } from "../../support/gemini-api.ts";
 import { openToolbox } from "../../support/toolbox.ts";
 import { LOOPBACK_ALLOWED, serve } from "./support.ts";

@@ -2,9 +2,9 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmdirSync } from "node:fs
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
+import { eraseResults } from "../../../src/archive/erase.ts";
+import { jobsOf } from "../../../src/features/deep-research/jobs.ts";
 import { DeepResearchJobs } from "../../../src/hosts/pi/tools/deep-research.ts";
-import { jobsOf } from "../../../src/tools/deep-research/jobs.ts";
-import { eraseResults } from "../../../src/tools/shared/archive/erase.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import { refuse, webPage } from "../../support/gemini-api.ts";
 import { finishedTask } from "../../support/interactions-api.ts";

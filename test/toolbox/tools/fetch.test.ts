@@ -1,8 +1,8 @@
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { download } from "../../../src/tools/shared/web/fetch.ts";
-import { guardAddress } from "../../../src/tools/shared/web/guard.ts";
-import { readPage } from "../../../src/tools/shared/web/page.ts";
+import { download } from "../../../src/web/fetch.ts";
+import { guardAddress } from "../../../src/web/guard.ts";
+import { readPage } from "../../../src/web/page.ts";
 import { LOOPBACK_ALLOWED, LOOPBACK_NETWORK, openToolFixture, serve } from "./support.ts";
 
 const guard = (address: string, fetchAllowRanges: string[]) =>

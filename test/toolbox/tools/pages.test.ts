@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { unpacked } from "../../../src/core/long-text.ts";
-import { contentsOf } from "../../../src/tools/shared/web/contents.ts";
+import { contentsOf } from "../../../src/web/contents.ts";
 import { PNG } from "./support.ts";
 
 const read = (body: string | Buffer, contentType = "text/html") =>

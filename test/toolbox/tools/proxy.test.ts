@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { download } from "../../../src/tools/shared/web/fetch.ts";
-import { SYSTEM_NETWORK } from "../../../src/tools/shared/web/network.ts";
+import { download } from "../../../src/web/fetch.ts";
+import { SYSTEM_NETWORK } from "../../../src/web/network.ts";
 import { startProxy } from "../../support/proxy.ts";
 import { LOOPBACK_ALLOWED, openToolFixture, serve } from "./support.ts";
 

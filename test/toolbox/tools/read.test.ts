@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { rawFileUrl } from "../../../src/tools/shared/web/links.ts";
+import { rawFileUrl } from "../../../src/web/links.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import { retrieved, say } from "../../support/gemini-api.ts";
 import { pdfOf } from "../../support/pdf.ts";

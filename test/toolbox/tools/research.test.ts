@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { checkQuotes } from "../../../src/citations/quotes.ts";
 import { localDate } from "../../../src/core/time.ts";
-import { research } from "../../../src/tools/research/run.ts";
-import { results } from "../../../src/tools/results/run.ts";
-import { convertHtml } from "../../../src/tools/shared/web/html.ts";
-import { checkQuotes } from "../../../src/tools/shared/web/quotes.ts";
+import { research } from "../../../src/features/research/run.ts";
+import { results } from "../../../src/features/results/run.ts";
+import { convertHtml } from "../../../src/web/html.ts";
 import { found, LOOPBACK_ALLOWED, openToolFixture, serve } from "./support.ts";
 
 const site = () =>

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { recordCharge, totalSpend } from "../../../src/accounts/ledger.ts";
+import { recall } from "../../../src/archive/recall.ts";
+import { saveResult } from "../../../src/archive/results.ts";
+import { termsOf } from "../../../src/core/text-search/terms.ts";
 import { DAY_MS, HOUR_MS } from "../../../src/core/time.ts";
+import { results } from "../../../src/features/results/run.ts";
+import { search } from "../../../src/features/search/run.ts";
 import { sweep } from "../../../src/hosts/sweep.ts";
-import { results } from "../../../src/tools/results/run.ts";
-import { search } from "../../../src/tools/search/run.ts";
-import { recall } from "../../../src/tools/shared/archive/recall.ts";
-import { saveResult } from "../../../src/tools/shared/archive/results.ts";
-import { termsOf } from "../../../src/tools/shared/text-search/terms.ts";
 import { write } from "../../support/sandbox.ts";
 import { found, openToolFixture } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { cliSearch } from "../../../src/tools/cli-search/run.ts";
-import { search } from "../../../src/tools/search/run.ts";
+import { cliSearch } from "../../../src/features/search/cli-search/run.ts";
+import { search } from "../../../src/features/search/run.ts";
 import { found, groundingOf, openToolFixture } from "./support.ts";
 
 const REDIRECT = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/";

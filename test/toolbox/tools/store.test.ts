@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ask } from "../../../src/features/ask/run.ts";
+import { search } from "../../../src/features/search/run.ts";
 import { recallStatus, runCacheCommand } from "../../../src/hosts/pi/tools/cache-command.ts";
-import { ask } from "../../../src/tools/ask/run.ts";
-import { search } from "../../../src/tools/search/run.ts";
 import { found, openToolFixture } from "./support.ts";
 
 test.each([

@@ -5,10 +5,11 @@ import { onTestFinished } from "vitest";
 import { createRuntime } from "../../../src/app.ts";
 import type { Grounding } from "../../../src/core/events.ts";
 import { type Answer, type ToolRequest, textOf } from "../../../src/core/tool-request.ts";
-import type { Call, Network } from "../../../src/tools/call.ts";
-import { TOOL_NAMES } from "../../../src/tools/registry.ts";
-import { SYSTEM_NETWORK } from "../../../src/tools/shared/web/network.ts";
-import { Toolbox } from "../../../src/tools/toolbox/toolbox.ts";
+import { TOOL_NAMES } from "../../../src/features/tools.ts";
+import type { Call } from "../../../src/toolbox/call.ts";
+import { Toolbox } from "../../../src/toolbox/toolbox.ts";
+import type { Network } from "../../../src/web/network.ts";
+import { SYSTEM_NETWORK } from "../../../src/web/network.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import type { SandboxOptions } from "../../support/sandbox.ts";
 

@@ -3,12 +3,12 @@ import * as fc from "fast-check";
 import { Type } from "typebox";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
-import { analyzeTool } from "../../../src/tools/analyze/definition.ts";
-import { askTool } from "../../../src/tools/ask/definition.ts";
-import { defineTool } from "../../../src/tools/define.ts";
-import { TOOLS } from "../../../src/tools/registry.ts";
-import { searchTool } from "../../../src/tools/search/definition.ts";
-import { validateArguments } from "../../../src/tools/toolbox/validation.ts";
+import { analyzeTool } from "../../../src/features/analyze/definition.ts";
+import { askTool } from "../../../src/features/ask/definition.ts";
+import { searchTool } from "../../../src/features/search/definition.ts";
+import { TOOLS } from "../../../src/features/tools.ts";
+import { defineTool } from "../../../src/toolbox/define.ts";
+import { validateArguments } from "../../../src/toolbox/validation.ts";
 import { found, LOOPBACK_ALLOWED, openToolbox, serve } from "./support.ts";
 
 test("every tool runs its own example without Pi, and the result fits its output schema", async () => {

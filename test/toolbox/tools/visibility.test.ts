@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { cliSearchTool } from "../../../src/features/search/cli-search/definition.ts";
 import { withoutTools } from "../../../src/hosts/pi/tools/visibility.ts";
-import { cliSearchTool } from "../../../src/tools/cli-search/definition.ts";
 
 test("the override also strips search tools that were added straight to a request", () => {
   const kept = [{ name: "web_search" }, { function: { name: "fetch_page" } }];

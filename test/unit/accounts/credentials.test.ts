@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
-import { signInSettings } from "../../../src/agents/gemini-cli/sign-in.ts";
+import { signInSettings } from "../../../src/backends/gemini-cli/sign-in.ts";
 import { write } from "../../support/sandbox.ts";
 import { GOOGLE, home, listing, refused, selecting, streamed } from "./support.ts";
 

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { accountOf, createCliHome, implicitEntry, removeCliHome } from "../../../src/accounts/new-account.ts";
-import { deniedPathsIn } from "../../../src/permissions/denied-paths.ts";
 import { edited } from "../../../src/settings/edit.ts";
 import { parseJsonc } from "../../../src/settings/jsonc.ts";
 import { resolveSettings } from "../../../src/settings/resolve.ts";
+import { deniedPathsIn } from "../../../src/workspace/policy/denied-paths.ts";
 import { home, selecting } from "./support.ts";
 
 const FILE = `{ "providers": { "accounts": { "entries": [

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
-import { geminiProgram } from "../../../src/agents/gemini-cli/profile.ts";
-import { geminiStatus } from "../../../src/agents/gemini-cli/status.ts";
 import { createRuntime } from "../../../src/app.ts";
+import { ApiRoute } from "../../../src/backends/api/route.ts";
+import { geminiProgram } from "../../../src/backends/gemini-cli/profile.ts";
+import { geminiStatus } from "../../../src/backends/gemini-cli/status.ts";
 import { FailureError } from "../../../src/core/failure.ts";
-import { ApiRoute } from "../../../src/gemini-api/route.ts";
 import { Router } from "../../../src/routing/router.ts";
 import { write } from "../../support/sandbox.ts";
 

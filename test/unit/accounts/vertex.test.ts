@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { classifyThrown } from "../../../src/backends/api/errors.ts";
 import { Redactor } from "../../../src/core/redactor.ts";
-import { classifyThrown } from "../../../src/gemini-api/errors.ts";
 import { home, listing, selecting } from "./support.ts";
 
 const ON_VERTEX = selecting("vertex-ai");

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAILBOX_LIMIT } from "../../../src/chat/turn-mailbox.ts";
-import { hadSideEffects } from "../../../src/chat/turn-progress.ts";
-import { begin, type Effect, type Input, step, type TurnState } from "../../../src/chat/turn-state.ts";
 import { type Activity, type AgentEvent, failed } from "../../../src/core/events.ts";
+import { MAILBOX_LIMIT } from "../../../src/sessions/turn-mailbox.ts";
+import { hadSideEffects } from "../../../src/sessions/turn-progress.ts";
+import { begin, type Effect, type Input, step, type TurnState } from "../../../src/sessions/turn-state.ts";
 
 const crash = { kind: "crashed", message: "It crashed." } as const;
 const done: AgentEvent = { type: "end", outcome: { status: "done" } };

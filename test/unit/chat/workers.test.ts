@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Pool, Worker } from "../../../src/agents/workers.ts";
+import { Pool, Worker } from "../../../src/backends/workers.ts";
 import { BANNED, FailureError } from "../../../src/core/failure.ts";
 
 /** A pool whose workers each serve `maxPromptSessions` requests. The test decides how each request ends. */

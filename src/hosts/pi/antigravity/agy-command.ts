@@ -1,7 +1,7 @@
 import { allowanceOf, describePayer, payerOf } from "../../../accounts/sign-in.ts";
-import { agyAccount, chosenSignIn } from "../../../agents/antigravity/sign-in.ts";
-import type { Checkpoint } from "../../../chat/checkpoint.ts";
-import { checkpointName } from "../../../chat/checkpoint-store.ts";
+import { agyAccount, chosenSignIn } from "../../../backends/antigravity/sign-in.ts";
+import type { Checkpoint } from "../../../sessions/checkpoint.ts";
+import { checkpointName } from "../../../sessions/checkpoint-store.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";

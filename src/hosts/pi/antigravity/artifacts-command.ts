@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { execa } from "execa";
-import type { Artifact } from "../../../agents/antigravity/disk.ts";
+import type { Artifact } from "../../../backends/antigravity/disk.ts";
 import { oneLine, printable, unquoted } from "../../../core/text.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { markdownOrText } from "../cards.ts";

@@ -1,13 +1,13 @@
-import { antigravity } from "../../../agents/antigravity/definition.ts";
+import { antigravity } from "../../../backends/antigravity/definition.ts";
 import {
   type Artifact,
   artifacts,
   backgroundTasks,
   conversationFolder,
   readTranscript,
-} from "../../../agents/antigravity/disk.ts";
-import type { ChatSession } from "../../../chat/chat-session.ts";
+} from "../../../backends/antigravity/disk.ts";
 import { formatDuration, oneLine, plural } from "../../../core/text.ts";
+import type { ChatSession } from "../../../sessions/chat-session.ts";
 import type { AgentChat } from "../chat/agent-chat.ts";
 import type { Host } from "../host.ts";
 

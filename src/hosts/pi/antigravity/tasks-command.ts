@@ -1,4 +1,4 @@
-import { readTail } from "../../../agents/antigravity/disk.ts";
+import { readTail } from "../../../backends/antigravity/disk.ts";
 import { plural } from "../../../core/text.ts";
 import type { Chats } from "../chat/chats.ts";
 import { keywords, wordsOf } from "../commands/words.ts";

@@ -1,11 +1,11 @@
 import { allowanceOf } from "../../../accounts/sign-in.ts";
-import type { Agent, ChatBackend } from "../../../agents/agent.ts";
-import { startBridge } from "../../../bridge/server.ts";
-import { Conversation } from "../../../chat/conversation.ts";
-import type { ChatDeps } from "../../../chat/request.ts";
+import type { Agent, ChatBackend } from "../../../backends/agent.ts";
+import { startBridge } from "../../../backends/bridge/server.ts";
 import type { SignIn } from "../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
 import { isNested } from "../../../runtime/nesting.ts";
+import { Conversation } from "../../../sessions/conversation.ts";
+import type { ChatDeps } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import { type ChatUi, sideCallHost, userChatHost } from "./chat-host.ts";
 import type { ModelDiscovery } from "./discovery.ts";

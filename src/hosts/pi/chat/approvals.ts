@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import type { Activity } from "../../../core/events.ts";
 import type { Policy } from "../../../core/policy.ts";
 import { oneLine, spelledOut } from "../../../core/text.ts";
-import { capabilityOfActivity, capabilityOfPiTool } from "../../../permissions/capabilities.ts";
-import { asPiReadsIt, deniedPathsIn, escapesWorktree } from "../../../permissions/denied-paths.ts";
-import { PolicyGate, type Proposal } from "../../../permissions/policy-gate.ts";
-import type { Workspace } from "../../../permissions/workspace.ts";
+import { capabilityOfActivity, capabilityOfPiTool } from "../../../workspace/policy/capabilities.ts";
+import { asPiReadsIt, deniedPathsIn, escapesWorktree } from "../../../workspace/policy/denied-paths.ts";
+import { PolicyGate, type Proposal } from "../../../workspace/policy/policy-gate.ts";
+import type { Workspace } from "../../../workspace/policy/workspace.ts";
 import type { Host } from "../host.ts";
 import {
   type ExtensionContext,

@@ -1,8 +1,8 @@
 import { resolve, sep } from "node:path";
-import type { AgentDefinition } from "../../../agents/agent.ts";
-import type { ChatHost } from "../../../chat/request.ts";
+import type { AgentDefinition } from "../../../backends/agent.ts";
 import type { Activity } from "../../../core/events.ts";
 import { clip, oneLine } from "../../../core/text.ts";
+import type { ChatHost } from "../../../sessions/request.ts";
 import { CARD, CARD_START, headingOf, NOTICE, type NoticeEntry, toCardEntry } from "../cards.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";

@@ -1,4 +1,4 @@
-import type { Agent } from "../../../agents/agent.ts";
+import type { Agent } from "../../../backends/agent.ts";
 import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
 
 /** Whether a chat could run on the account. In direct mode the program need not even be installed. */

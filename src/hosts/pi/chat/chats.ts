@@ -1,4 +1,4 @@
-import type { Agent, AgentDefinition } from "../../../agents/agent.ts";
+import type { Agent, AgentDefinition } from "../../../backends/agent.ts";
 import type { Payer } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";

@@ -1,5 +1,5 @@
-import { cardDigest } from "../../../chat/record.ts";
 import type { Activity } from "../../../core/events.ts";
+import { cardDigest } from "../../../sessions/record.ts";
 import type { ExtensionContext, Message } from "../sdk.ts";
 import { cardsByMessage, toMessages } from "./transcript.ts";
 

@@ -1,15 +1,15 @@
 // One call to Google through Pi's own client, on one of our accounts.
 import type { Content, GenerateContentResponse } from "@google/genai";
 import { modelFor } from "../../../accounts/models.ts";
-import { withSignedCalls } from "../../../chat/direct/signatures.ts";
+import { endpointOf } from "../../../backends/api/endpoint.ts";
+import { classifyApiError, classifyThrown } from "../../../backends/api/errors.ts";
+import { failureOfFinish, PROMPT_BLOCKED } from "../../../backends/api/finish-reason.ts";
 import type { Account, Credential } from "../../../core/account.ts";
 import { type Failure, withAdvice } from "../../../core/failure.ts";
 import { AUTO_MODEL, DEFAULT_MODEL } from "../../../core/models.ts";
 import type { Redactor } from "../../../core/redactor.ts";
 import { clip, oneLine } from "../../../core/text.ts";
-import { endpointOf } from "../../../gemini-api/endpoint.ts";
-import { classifyApiError, classifyThrown } from "../../../gemini-api/errors.ts";
-import { failureOfFinish, PROMPT_BLOCKED } from "../../../gemini-api/finish-reason.ts";
+import { withSignedCalls } from "../../../features/chat/signatures.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { googleModels } from "../host.ts";
 import {

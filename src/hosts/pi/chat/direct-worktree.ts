@@ -1,8 +1,8 @@
 // Pi's own tools work in Pi's folder. Changing a call's arguments is how Pi lets an extension send one elsewhere.
 import { resolve } from "node:path";
-import { capabilityOfPiTool } from "../../../permissions/capabilities.ts";
-import { asPiReadsIt, escapesWorktree } from "../../../permissions/denied-paths.ts";
-import type { Workspace } from "../../../permissions/workspace.ts";
+import { capabilityOfPiTool } from "../../../workspace/policy/capabilities.ts";
+import { asPiReadsIt, escapesWorktree } from "../../../workspace/policy/denied-paths.ts";
+import type { Workspace } from "../../../workspace/policy/workspace.ts";
 import type { ToolCallEvent } from "../sdk.ts";
 
 /** Points one of Pi's built-in calls at the worktree. Returns the reason if the call must not run. */

@@ -1,4 +1,4 @@
-import type { AgentDefinition, AgentModel } from "../../../agents/agent.ts";
+import type { AgentDefinition, AgentModel } from "../../../backends/agent.ts";
 import { DAY_MS } from "../../../core/time.ts";
 import type { Host } from "../host.ts";
 import { lastModelList, type ModelCache, modelCacheName } from "../model-list.ts";

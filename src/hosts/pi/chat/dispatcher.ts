@@ -1,5 +1,5 @@
 import { payerChange, payerOf } from "../../../accounts/sign-in.ts";
-import type { AgentDefinition, ChatModes } from "../../../agents/agent.ts";
+import type { AgentDefinition, ChatModes } from "../../../backends/agent.ts";
 import type { Account, Payer } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { load, once } from "../../../core/lazy.ts";

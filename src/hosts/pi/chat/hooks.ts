@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentDefinition } from "../../../agents/agent.ts";
 import { loadAgents } from "../../../app.ts";
-import type { Conversation } from "../../../chat/conversation.ts";
+import type { AgentDefinition } from "../../../backends/agent.ts";
+import type { Conversation } from "../../../sessions/conversation.ts";
 import type { Host } from "../host.ts";
 import { Chats } from "./chats.ts";
 import { isDirectReply, type SharedChat } from "./shared-chat.ts";

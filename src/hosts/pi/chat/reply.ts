@@ -1,8 +1,8 @@
-import type { Ending, Reply } from "../../../chat/request.ts";
 import type { Payer } from "../../../core/account.ts";
 import type { Activity, Usage } from "../../../core/events.ts";
 import type { Failure } from "../../../core/failure.ts";
 import { clip } from "../../../core/text.ts";
+import type { Ending, Reply } from "../../../sessions/request.ts";
 import { EMPTY_STOP } from "../continuation.ts";
 import type { Host } from "../host.ts";
 import {

@@ -1,8 +1,8 @@
 // Turns Pi's calls of a provider into requests for a conversation.
 
-import type { AgentDefinition } from "../../../agents/agent.ts";
-import type { ChatRequest, SharedFailover } from "../../../chat/request.ts";
+import type { AgentDefinition } from "../../../backends/agent.ts";
 import { currentModelId } from "../../../core/models.ts";
+import type { ChatRequest, SharedFailover } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import type { Api, AssistantMessageEventStream, Model, SimpleStreamOptions, TranscriptContext } from "../sdk.ts";

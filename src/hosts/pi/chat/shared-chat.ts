@@ -1,4 +1,4 @@
-import { agentFor } from "../../../agents/registry.ts";
+import { agentFor } from "../../../backends/registry.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Host, Level } from "../host.ts";
 import type { AssistantMessage } from "../sdk.ts";

@@ -1,5 +1,5 @@
 import { AccountHealth } from "../../../accounts/health.ts";
-import type { Agent } from "../../../agents/agent.ts";
+import type { Agent } from "../../../backends/agent.ts";
 import type { Readiness } from "../../../core/account.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Settings } from "../../../core/settings.ts";

@@ -1,10 +1,10 @@
 // What an agent is told and offered, in each tool mode.
 import { basename, dirname, resolve } from "node:path";
-import type { ToolMode } from "../../../agents/agent.ts";
-import type { OfferedTool } from "../../../chat/request.ts";
+import type { ToolMode } from "../../../backends/agent.ts";
 import type { Settings } from "../../../core/settings.ts";
-import { capabilityOfPiTool } from "../../../permissions/capabilities.ts";
-import { isInside } from "../../../permissions/denied-paths.ts";
+import type { OfferedTool } from "../../../sessions/request.ts";
+import { capabilityOfPiTool } from "../../../workspace/policy/capabilities.ts";
+import { isInside } from "../../../workspace/policy/denied-paths.ts";
 import type { Host } from "../host.ts";
 import { contentText, getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
 

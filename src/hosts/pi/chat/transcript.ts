@@ -1,5 +1,5 @@
-import type { Message } from "../../../chat/request.ts";
 import type { Activity, Content } from "../../../core/events.ts";
+import type { Message } from "../../../sessions/request.ts";
 import { CARD, CARD_START, type CardEntry } from "../cards.ts";
 import { EMPTY_STOP } from "../continuation.ts";
 import type { ExtensionContext, Message as PiMessage } from "../sdk.ts";

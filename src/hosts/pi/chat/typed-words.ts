@@ -1,5 +1,5 @@
-import type { Message } from "../../../chat/request.ts";
 import type { Content } from "../../../core/events.ts";
+import type { Message } from "../../../sessions/request.ts";
 import type { ExtensionContext, InputEvent } from "../sdk.ts";
 
 const MAX_SUBMITTED = 20;

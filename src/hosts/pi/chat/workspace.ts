@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import type { ToolMode } from "../../../agents/agent.ts";
+import type { ToolMode } from "../../../backends/agent.ts";
 import { FailureError } from "../../../core/failure.ts";
-import { deniedPathsIn } from "../../../permissions/denied-paths.ts";
-import type { Workspace } from "../../../permissions/workspace.ts";
+import { deniedPathsIn } from "../../../workspace/policy/denied-paths.ts";
+import type { Workspace } from "../../../workspace/policy/workspace.ts";
 import type { Host } from "../host.ts";
 import { obtainWorktree } from "./worktree.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { FailureError, messageOf } from "../../../core/failure.ts";
-import { isReallyInside } from "../../../permissions/denied-paths.ts";
-import { addWorktree, findRepository, hasBranch, type Worktree } from "../../../worktrees/worktrees.ts";
+import { isReallyInside } from "../../../workspace/policy/denied-paths.ts";
+import { addWorktree, findRepository, hasBranch, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { Host } from "../host.ts";
 
 const ENTRY = "gemini-worktree";

@@ -3,7 +3,7 @@ import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { savedKeys } from "../../../accounts/key-sources.ts";
 import { accountOf, removeCliHome } from "../../../accounts/new-account.ts";
 import { describeCredential, PAYERS, payerOf } from "../../../accounts/sign-in.ts";
-import { geminiCli } from "../../../agents/gemini-cli/definition.ts";
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import type { Account } from "../../../core/account.ts";
 import type { AccountEntry } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";

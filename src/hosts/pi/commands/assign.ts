@@ -1,4 +1,4 @@
-import { geminiCli } from "../../../agents/gemini-cli/definition.ts";
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { isRecord } from "../../../core/json.ts";
 import { resolveModel } from "../../../core/models.ts";
 import type { Changes, SettingName, Settings } from "../../../core/settings.ts";

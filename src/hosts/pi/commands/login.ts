@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { Cooldowns } from "../../../accounts/cooldowns.ts";
-import type { LoginCommand } from "../../../agents/agent.ts";
+import type { LoginCommand } from "../../../backends/agent.ts";
 import type { Account } from "../../../core/account.ts";
 import type { AgentChat } from "../chat/agent-chat.ts";
 import type { Chats } from "../chat/chats.ts";

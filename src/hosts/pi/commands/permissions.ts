@@ -1,7 +1,7 @@
 import { CAPABILITIES, type Capability, type Grant } from "../../../core/policy.ts";
-import { type PolicyName, saveGrant } from "../../../permissions/grants.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { grant as grantType } from "../../../settings/value-types.ts";
+import { type PolicyName, saveGrant } from "../../../workspace/policy/grants.ts";
 import type { ExtensionContext } from "../sdk.ts";
 import { keywords } from "./words.ts";
 

@@ -1,11 +1,11 @@
-import { geminiCli } from "../../../agents/gemini-cli/definition.ts";
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { messageOf } from "../../../core/failure.ts";
 import { CAPABILITIES } from "../../../core/policy.ts";
 import type { SettingName } from "../../../core/settings.ts";
-import { type PolicyName, saveGrant } from "../../../permissions/grants.ts";
 import { SETTINGS } from "../../../settings/schema.ts";
 import { grant } from "../../../settings/value-types.ts";
-import { toolsModel } from "../../../tools/shared/gemini.ts";
+import { toolsModel } from "../../../toolbox/gemini.ts";
+import { type PolicyName, saveGrant } from "../../../workspace/policy/grants.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import { type ExtensionCommandContext, getSettingsListTheme, type SettingItem, SettingsList, Text } from "../sdk.ts";

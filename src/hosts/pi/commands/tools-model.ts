@@ -2,7 +2,7 @@ import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { modelFor, modelsOf } from "../../../accounts/models.ts";
 import type { Account } from "../../../core/account.ts";
 import { currentModelId } from "../../../core/models.ts";
-import { toolsModel } from "../../../tools/shared/gemini.ts";
+import { toolsModel } from "../../../toolbox/gemini.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { modelCaveat } from "./assign.ts";

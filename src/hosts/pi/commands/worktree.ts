@@ -1,6 +1,6 @@
 import { clip } from "../../../core/text.ts";
-import { diffWorktree, mergeWorktree } from "../../../worktrees/merge.ts";
-import { removeWorktree } from "../../../worktrees/worktrees.ts";
+import { diffWorktree, mergeWorktree } from "../../../workspace/worktrees/merge.ts";
+import { removeWorktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
 import { obtainWorktree, savedWorktree, saveWorktree } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";

@@ -5,9 +5,9 @@ import {
   NOT_INSTALLED,
   SERVER_PACKAGE,
   SERVER_VERSION,
-} from "../../../agents/gemini-cli/a2a/install.ts";
-import type { Address } from "../../../agents/gemini-cli/a2a/loopback.ts";
-import { A2aServer } from "../../../agents/gemini-cli/a2a/server.ts";
+} from "../../../backends/gemini-cli/a2a/install.ts";
+import type { Address } from "../../../backends/gemini-cli/a2a/loopback.ts";
+import { A2aServer } from "../../../backends/gemini-cli/a2a/server.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 

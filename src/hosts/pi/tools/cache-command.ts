@@ -1,6 +1,6 @@
+import { clearCache, countIndexed, countResults } from "../../../archive/maintenance.ts";
 import { plural } from "../../../core/text.ts";
-import { TOOL_NAMES } from "../../../tools/registry.ts";
-import { clearCache, countIndexed, countResults } from "../../../tools/shared/archive/maintenance.ts";
+import { TOOL_NAMES } from "../../../features/tools.ts";
 import type { Host } from "../host.ts";
 
 const USAGE = "Use cache status, cache clear, or cache clear --tool gemini_search.";

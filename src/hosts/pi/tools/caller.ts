@@ -1,4 +1,4 @@
-import type { Caller } from "../../../tools/toolbox/host.ts";
+import type { Caller } from "../../../toolbox/host.ts";
 import type { AgentToolUpdateCallback, ExtensionContext } from "../sdk.ts";
 
 export function callerOf(

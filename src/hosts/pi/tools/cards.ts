@@ -1,7 +1,7 @@
 import { formatDuration, oneLine, printable } from "../../../core/text.ts";
-import type { Tool } from "../../../tools/define.ts";
-import type { Details } from "../../../tools/toolbox/envelope.ts";
-import { correctArguments } from "../../../tools/toolbox/validation.ts";
+import type { Tool } from "../../../toolbox/define.ts";
+import type { Details } from "../../../toolbox/envelope.ts";
+import { correctArguments } from "../../../toolbox/validation.ts";
 import { drawnOnce, markdownOrText } from "../cards.ts";
 import {
   type AgentToolResult,

@@ -1,8 +1,8 @@
 import { messageOf } from "../../../core/failure.ts";
 import { load } from "../../../core/lazy.ts";
+import { statusTool } from "../../../features/admin/status-tool/definition.ts";
 import { flag } from "../../../settings/value-types.ts";
-import { statusTool } from "../../../tools/status/definition.ts";
-import type { Toolbox } from "../../../tools/toolbox/toolbox.ts";
+import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { callerOf } from "./caller.ts";

@@ -1,6 +1,4 @@
 import { oneLine } from "../../../core/text.ts";
-import { projectOf } from "../../../runtime/project.ts";
-import type { Runtime } from "../../../runtime/runtime.ts";
 import {
   deleteResults,
   exportResult,
@@ -8,7 +6,9 @@ import {
   type Listing,
   listResults,
   resultAsMarkdown,
-} from "../../../tools/results/manage.ts";
+} from "../../../features/results/manage.ts";
+import { projectOf } from "../../../runtime/project.ts";
+import type { Runtime } from "../../../runtime/runtime.ts";
 import { showDashboard } from "../antigravity/dashboard.ts";
 import { keywords, wordsOf } from "../commands/words.ts";
 import type { ExtensionContext } from "../sdk.ts";

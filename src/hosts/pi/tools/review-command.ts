@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/failure.ts";
 import { oneLine } from "../../../core/text.ts";
-import { askTool } from "../../../tools/ask/definition.ts";
-import type { Toolbox } from "../../../tools/toolbox/toolbox.ts";
+import { askTool } from "../../../features/ask/definition.ts";
+import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext } from "../sdk.ts";
 import { callerOf } from "./caller.ts";

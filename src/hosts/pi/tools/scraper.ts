@@ -1,8 +1,8 @@
-import { askTool } from "../../../tools/ask/definition.ts";
-import { ask } from "../../../tools/ask/run.ts";
-import type { Arguments } from "../../../tools/ask/schema.ts";
-import { PROVIDER } from "../../../tools/shared/gemini.ts";
-import type { Toolbox } from "../../../tools/toolbox/toolbox.ts";
+import { askTool } from "../../../features/ask/definition.ts";
+import { ask } from "../../../features/ask/run.ts";
+import type { Arguments } from "../../../features/ask/schema.ts";
+import { PROVIDER } from "../../../toolbox/gemini.ts";
+import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import { callerOf } from "./caller.ts";
 

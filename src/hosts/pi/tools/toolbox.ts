@@ -1,5 +1,5 @@
 // Connects the toolbox to Pi.
-import { Toolbox } from "../../../tools/toolbox/toolbox.ts";
+import { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 
 export const createToolbox = (host: Host): Toolbox =>

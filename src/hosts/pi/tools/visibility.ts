@@ -1,7 +1,7 @@
 import { isRecord } from "../../../core/json.ts";
 import type { Settings } from "../../../core/settings.ts";
-import type { ReplacedTools } from "../../../tools/define.ts";
-import { TOOL_NAMES, TOOLS } from "../../../tools/registry.ts";
+import { TOOL_NAMES, TOOLS } from "../../../features/tools.ts";
+import type { ReplacedTools } from "../../../toolbox/define.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext } from "../sdk.ts";
 

@@ -1,14 +1,14 @@
 // One chat turn with a tool call, outside the user's session. Each function resolves to the model's last words.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ToolMode } from "../../../../agents/agent.ts";
-import { startBridge } from "../../../../bridge/server.ts";
-import { Conversation } from "../../../../chat/conversation.ts";
-import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../../chat/request.ts";
+import type { ToolMode } from "../../../../backends/agent.ts";
+import { startBridge } from "../../../../backends/bridge/server.ts";
 import type { Account } from "../../../../core/account.ts";
 import type { Content } from "../../../../core/events.ts";
 import { FailureError, type FailureKind } from "../../../../core/failure.ts";
 import { uniformPolicy } from "../../../../core/policy.ts";
+import { Conversation } from "../../../../sessions/conversation.ts";
+import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../../sessions/request.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";
 import { bill } from "../../chat/billing.ts";
 import type { Host } from "../../host.ts";

@@ -5,7 +5,7 @@ import type { Readiness, SignIn } from "../../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../../core/models.ts";
 import type { RouteStatus } from "../../../../core/tool-request.ts";
 import { AccountOrder } from "../../../../routing/account-order.ts";
-import { toolsModel } from "../../../../tools/shared/gemini.ts";
+import { toolsModel } from "../../../../toolbox/gemini.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";
 import type { Chats } from "../../chat/chats.ts";
 import type { Host } from "../../host.ts";

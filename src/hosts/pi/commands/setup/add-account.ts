@@ -10,7 +10,7 @@ import {
   withSettings,
 } from "../../../../accounts/new-account.ts";
 import { describeCredential, PAYERS, payerOf } from "../../../../accounts/sign-in.ts";
-import { geminiCli } from "../../../../agents/gemini-cli/definition.ts";
+import { geminiCli } from "../../../../backends/gemini-cli/definition.ts";
 import type { Account, SignIn } from "../../../../core/account.ts";
 import type { Failure } from "../../../../core/failure.ts";
 import type { AccountEntry } from "../../../../core/settings.ts";

@@ -3,7 +3,7 @@ import { type Failure, failureOf } from "../../../../core/failure.ts";
 import { clip, oneLine } from "../../../../core/text.ts";
 import { type RouteChoice, RoutesError } from "../../../../core/tool-request.ts";
 import type { Runtime } from "../../../../runtime/runtime.ts";
-import { toolsModel } from "../../../../tools/shared/gemini.ts";
+import { toolsModel } from "../../../../toolbox/gemini.ts";
 import type { Host } from "../../host.ts";
 import type { ExtensionCommandContext } from "../../sdk.ts";
 import { withSpinner } from "../screens.ts";

@@ -2,8 +2,8 @@
 import { selectedSignIn } from "../../../../accounts/cli-files.ts";
 import { withSettings } from "../../../../accounts/new-account.ts";
 import { allowanceOf, PAYERS } from "../../../../accounts/sign-in.ts";
-import { antigravity } from "../../../../agents/antigravity/definition.ts";
-import { geminiCli } from "../../../../agents/gemini-cli/definition.ts";
+import { antigravity } from "../../../../backends/antigravity/definition.ts";
+import { geminiCli } from "../../../../backends/gemini-cli/definition.ts";
 import type { Account, Readiness, StatusDepth } from "../../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../../core/models.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";

@@ -1,0 +1,64 @@
+// Deletes results, in slices short enough that a backlog does not hold up the event loop.
+import { existsSync, statSync } from "node:fs";
+import { opendir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { SQLInputValue } from "node:sqlite";
+import { Thread } from "../core/thread.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type * as DeleteRows from "./delete-rows.ts";
+import { deleteRows } from "./delete-rows.ts";
+import { resultPath, resultsFolder } from "./results.ts";
+
+export const DELETE_BATCH = 50;
+/** More results than this are a backlog. */
+const FIRST_BATCH = 2 * DELETE_BATCH;
+const BACKLOG_BATCH = 250;
+
+export interface ResultFileStat {
+  path: string;
+  responseId: string;
+  bytes: number;
+  savedAt: number;
+}
+
+/** Deletes the results whose rows meet an SQL condition, with their files, and returns how many. */
+export async function deleteListed(
+  runtime: Runtime,
+  condition: string,
+  values: SQLInputValue[],
+  signal?: AbortSignal,
+): Promise<number> {
+  const { store } = runtime;
+  const rows = { condition, values, limit: FIRST_BATCH, hasFts5: store.hasFts5 };
+  const deleteHere = () => store.whenUnlocked(() => store.useIfExists((db) => deleteRows(db, rows)) ?? [], signal);
+  // A backlog's commits wait for the disk, so they are made off Pi's thread. That thread starts on first use.
+  const thread = new Thread<typeof DeleteRows>(new URL("./delete-rows.ts", import.meta.url), signal);
+  const deleteInThread = () => thread.run("deleteRowsAt", store.path, { ...rows, limit: BACKLOG_BATCH });
+  try {
+    let total = 0;
+    for (let isBacklog = false; ; ) {
+      const ids: string[] = await (isBacklog ? deleteInThread() : deleteHere());
+      await Promise.all(ids.map((id) => rm(resultPath(runtime, id), { force: true })));
+      total += ids.length;
+      // The thread also comes back with none when it meets a lock, so only a short batch from here is the last.
+      if (!isBacklog && ids.length < FIRST_BATCH) return total;
+      isBacklog = ids.length > 0;
+    }
+  } finally {
+    await thread.close();
+  }
+}
+
+/** Every file in results/, listed by the database or not. That includes the draft of a process that was killed. */
+export async function* resultFiles(runtime: Runtime, signal?: AbortSignal): AsyncGenerator<ResultFileStat> {
+  const folder = resultsFolder(runtime);
+  if (!existsSync(folder)) return;
+  // The event loop gets a turn each time that the buffer of names is filled again.
+  for await (const entry of await opendir(folder, { bufferSize: DELETE_BATCH })) {
+    signal?.throwIfAborted();
+    const [, responseId] = /^([\w-]+)\.json(?:\.part)?$/.exec(entry.name) ?? [];
+    const path = join(folder, entry.name);
+    const stat = responseId && entry.isFile() && statSync(path, { throwIfNoEntry: false });
+    if (stat) yield { path, responseId, bytes: stat.size, savedAt: stat.mtimeMs };
+  }
+}

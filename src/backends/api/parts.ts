@@ -1,0 +1,57 @@
+// A request's content as the API takes it, and the errors that are about that content.
+import type { Part } from "@google/genai";
+import type { Credential } from "../../core/account.ts";
+import type { Failure } from "../../core/failure.ts";
+import { needsUpload, type RequestPart, type TimeRange } from "../../core/media.ts";
+import type { Job } from "../../core/tool-request.ts";
+import { base64Of } from "../../runtime/media-file.ts";
+import type { Uploads } from "./uploads.ts";
+
+/** Uploads the files that need it, one after another. */
+export async function partsOf(job: Job, credential: Credential, uploads: Uploads): Promise<Part[]> {
+  const { content } = job.toolRequest;
+  const isUploaded = needsUpload(content);
+  const partOf = async (part: RequestPart): Promise<Part> => {
+    switch (part.type) {
+      case "text":
+        return { text: part.text.toWellFormed() };
+      case "image":
+        return { inlineData: { mimeType: part.mimeType, data: part.data } };
+      case "youtube":
+        // Vertex requires a type.
+        return { fileData: { mimeType: "video/mp4", fileUri: part.url }, ...videoMetadataOf(part.range) };
+      case "media-file": {
+        const { mimeType, range } = part;
+        const data = isUploaded
+          ? { fileData: { mimeType, fileUri: await uploads.uriOf(part, credential, job) } }
+          : { inlineData: { mimeType, data: await base64Of(part) } };
+        return { ...data, ...videoMetadataOf(range) };
+      }
+    }
+  };
+  const parts: Part[] = [];
+  for (const part of content) parts.push(await partOf(part));
+  return parts;
+}
+
+function videoMetadataOf(range: TimeRange | undefined): Part {
+  const offset = (seconds?: number): string | undefined => (seconds === undefined ? undefined : `${seconds}s`);
+  return range ? { videoMetadata: { startOffset: offset(range.start), endOffset: offset(range.end) } } : {};
+}
+
+/** Google refuses these with the codes of a rejected key or a used-up quota, though the account is sound. */
+export function asMediaFailure(failure: Failure, content: RequestPart[]): Failure {
+  const { status, raw = "" } = failure;
+  const blameMedia = (kind: Failure["kind"], message: string): Failure => ({ kind, code: "media", message, raw });
+  if (status === 403 && /permission to access the File/.test(raw)) {
+    // The next attempt finds the upload gone, and sends it again.
+    return blameMedia("session-lost", "Google no longer has the uploaded file. Try again.");
+  }
+  if (status === 429 && /file_storage_bytes/.test(raw)) {
+    return blameMedia("unfit", "The key's project has no room for more uploads. Each expires after two days.");
+  }
+  if (status === 403 && /caller does not have permission/.test(raw) && content.some(({ type }) => type === "youtube")) {
+    return blameMedia("invalid", "Google may not open this YouTube video. Check that it is public.");
+  }
+  return failure;
+}

@@ -1,0 +1,93 @@
+import { apiAccounts } from "../../accounts/api-accounts.ts";
+import { isDirectlyUsable } from "../../accounts/credentials.ts";
+import type { Account, Readiness } from "../../core/account.ts";
+import type { Tokens } from "../../core/events.ts";
+import { FailureError } from "../../core/failure.ts";
+import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
+import { currentModelId } from "../../core/models.ts";
+import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { clientFor } from "./client.ts";
+import { classifyThrown } from "./errors.ts";
+import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
+import { groundingOf } from "./grounding.ts";
+import { asMediaFailure, partsOf } from "./parts.ts";
+import { StreamedReply } from "./streamed-reply.ts";
+import { parametersOf } from "./tool-parameters.ts";
+import { Uploads } from "./uploads.ts";
+
+const NO_KEY = "There is no API key. Set GEMINI_API_KEY, or run /login in Pi.";
+const CHARS_PER_TOKEN = 4;
+
+/** One call to the Gemini API. */
+export class ApiRoute implements RouteBackend {
+  readonly route = "api";
+  readonly hasUrlContext = true;
+  readonly #runtime: Runtime;
+  readonly #uploads: Uploads;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#uploads = new Uploads(runtime.store);
+  }
+
+  accounts(): RouteAccount[] {
+    return apiAccounts(this.#runtime);
+  }
+
+  async status({ credential }: Account): Promise<Readiness> {
+    return credential ? { state: "ready", signIn: credential.signIn } : { state: "signed-out", gap: NO_KEY };
+  }
+
+  declines({ content }: ToolRequest, { credential }: Account): string | undefined {
+    if (credential?.signIn !== "cloud" || !needsUpload(content)) return undefined;
+    const limit = formatMebibytes(MAX_INLINE_BYTES);
+    return `Vertex has no Files API, so it cannot carry more than ${limit} of files. The api route can on an API key. Add an account with a GEMINI_API_KEY.`;
+  }
+
+  async run(job: Job): Promise<void> {
+    const { account, emit } = job;
+    if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", message: NO_KEY });
+    const client = await clientFor(account.credential);
+    const reply = new StreamedReply();
+    let isSent = false;
+    try {
+      const parts = await partsOf(job, account.credential, this.#uploads);
+      job.startClock();
+      isSent = !job.signal.aborted;
+      for await (const chunk of await client.models.generateContentStream(parametersOf(job, parts))) {
+        const text = reply.add(chunk);
+        if (text) emit({ type: "text", text });
+      }
+    } catch (error) {
+      // Google may be at work on a request that we gave up on before its first chunk.
+      if (reply.parts.length > 0 || (isSent && job.signal.aborted)) reportUsage(job, reply);
+      if (error instanceof FailureError) throw error;
+      throw new FailureError(asMediaFailure(classifyThrown(error, this.#runtime.redactor()), job.toolRequest.content));
+    }
+    if (reply.parts.length > 0) reportUsage(job, reply);
+    if (reply.retrievals.length > 0) job.reportRetrievals(reply.retrievals);
+    reportAnswer(job, reply);
+  }
+}
+
+/** Google bills a reply that broke off or was blocked like any other, and its searches too. */
+function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
+  const tokensIn = (text: string): number => Math.ceil(text.length / CHARS_PER_TOKEN);
+  const estimate: Tokens = { input: tokensIn(textOf(toolRequest)), cached: 0, output: tokensIn(reply.parts.join("")) };
+  const model = currentModelId(reply.model ?? toolRequest.model);
+  const searches = reply.metadata.webSearchQueries?.length;
+  emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
+}
+
+function reportAnswer({ emit, confirm }: Job, { finishReason, parts, metadata }: StreamedReply): void {
+  const failure = failureOfFinish(finishReason);
+  if (failure) throw new FailureError(failure);
+  const grounding = groundingOf(parts, metadata);
+  if (grounding?.text.trim()) {
+    // The text is the search's own, so it is reported once, with its sources.
+    emit({ type: "retract" });
+    emit({ type: "sources", grounding });
+  }
+  confirm(isAtOutputLimit(finishReason) ? "output-limit" : "whole");
+}

@@ -1,0 +1,49 @@
+import type { GenerateContentResponse, GenerateContentResponseUsageMetadata } from "@google/genai";
+import type { Tokens } from "../../core/events.ts";
+import type { Retrieval } from "../../core/tool-request.ts";
+import { PROMPT_BLOCKED } from "./finish-reason.ts";
+import { extended, type GroundingMetadata } from "./grounding.ts";
+
+const RETRIEVAL_STATUSES: Record<string, Retrieval["status"]> = {
+  URL_RETRIEVAL_STATUS_SUCCESS: "success",
+  URL_RETRIEVAL_STATUS_PAYWALL: "paywall",
+  URL_RETRIEVAL_STATUS_UNSAFE: "unsafe",
+};
+
+/** Puts a streamed reply back together. */
+export class StreamedReply {
+  readonly parts: string[] = [];
+  /** They can come in any one chunk. */
+  readonly retrievals: Retrieval[] = [];
+  metadata: GroundingMetadata = {};
+  model?: string;
+  finishReason?: string;
+  #usage?: GenerateContentResponseUsageMetadata;
+
+  /** Absent until Google has reported any. What a tool fetched is counted apart from the prompt, and billed as input. */
+  get tokens(): Tokens | undefined {
+    if (!this.#usage) return undefined;
+    const { promptTokenCount = 0, toolUsePromptTokenCount = 0, cachedContentTokenCount: cached = 0 } = this.#usage;
+    const { candidatesTokenCount = 0, thoughtsTokenCount = 0 } = this.#usage;
+    const input = promptTokenCount + toolUsePromptTokenCount - cached;
+    return { input, cached, output: candidatesTokenCount + thoughtsTokenCount };
+  }
+
+  /** Returns the new text. */
+  add({ candidates, modelVersion, promptFeedback, usageMetadata }: Partial<GenerateContentResponse>): string {
+    const { content, groundingMetadata, urlContextMetadata, finishReason } = candidates?.[0] ?? {};
+    const texts = (content?.parts ?? []).map(({ text = "", thought }) => (thought ? "" : text));
+    // A chunk's first part goes on from the last one.
+    const [continued = "", ...fresh] = texts;
+    this.parts.push((this.parts.pop() ?? "") + continued, ...fresh);
+    this.metadata = extended(this.metadata, groundingMetadata);
+    for (const { retrievedUrl: url = "", urlRetrievalStatus = "" } of urlContextMetadata?.urlMetadata ?? []) {
+      this.retrievals.push({ url, status: RETRIEVAL_STATUSES[urlRetrievalStatus] ?? "error" });
+    }
+    this.model = modelVersion ?? this.model;
+    this.finishReason = promptFeedback?.blockReason ? PROMPT_BLOCKED : (finishReason ?? this.finishReason);
+    // On Vertex every chunk has this object, but only one of them has counts in it.
+    if (usageMetadata?.promptTokenCount !== undefined) this.#usage = usageMetadata;
+    return texts.join("");
+  }
+}

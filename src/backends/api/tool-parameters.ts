@@ -1,0 +1,32 @@
+import type { GenerateContentParameters, GoogleSearch, Part, ThinkingLevel } from "@google/genai";
+import { HOUR_MS } from "../../core/time.ts";
+import type { Job } from "../../core/tool-request.ts";
+import { responseSchemaOf } from "./response-schema.ts";
+
+const SEARCH_PROMPT = "Answer from a Google search, never from memory.";
+
+/** A tool request as Google's client takes it. */
+export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[]): GenerateContentParameters {
+  const { kind, model, thinking, responseSchema, publishedAfter } = toolRequest;
+  // Vertex has neither `store` nor the time filter.
+  const isGeminiApi = account.credential?.signIn === "api-key";
+  const googleSearch = isGeminiApi && publishedAfter ? searchSince(publishedAfter) : {};
+  const config = {
+    abortSignal: signal,
+    ...(thinking && { thinkingConfig: { thinkingLevel: thinking.toUpperCase() as ThinkingLevel } }),
+    ...(isGeminiApi && { store: false }),
+    ...(kind === "search" && { systemInstruction: SEARCH_PROMPT, tools: [{ googleSearch }] }),
+    ...(toolRequest.needsUrlContext && { tools: [{ urlContext: {} }] }),
+    ...(responseSchema && {
+      responseMimeType: "application/json",
+      responseJsonSchema: responseSchemaOf(responseSchema),
+    }),
+  };
+  return { model, contents: [{ role: "user", parts }], config };
+}
+
+/** Google refuses fractions of a second, and a range of 24 hours or less, so the range ends an hour from now. */
+function searchSince(start: number): GoogleSearch {
+  const timestamp = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, "");
+  return { timeRangeFilter: { startTime: timestamp(start), endTime: timestamp(Date.now() + HOUR_MS) } };
+}

@@ -1,0 +1,120 @@
+import { unlessAborted } from "../../../core/abort.ts";
+import type { Account } from "../../../core/account.ts";
+import type { Outcome } from "../../../core/events.ts";
+import { CANCELLED } from "../../../core/failure.ts";
+import type { SessionHost } from "../../../core/session.ts";
+import type { Job } from "../../../core/tool-request.ts";
+import { inlined } from "../../../runtime/media-file.ts";
+import type { Runtime } from "../../../runtime/runtime.ts";
+import { Connection } from "../../acp/connection.ts";
+import { Session, type SessionProfile } from "../../acp/session.ts";
+import { WIRE } from "../../acp/wire.ts";
+import { Worker } from "../../workers.ts";
+import type { IsolatedCli } from "../isolated-cli.ts";
+import { geminiProfile } from "../profile.ts";
+import { ReplyLog } from "../reply-log.ts";
+import { GeminiTranslator } from "../translator.ts";
+import { forbiddenToolFailure, isolateWorker, type WorkerConfig } from "./config.ts";
+import { type LogState, WorkerReport } from "./report.ts";
+import { loggedSearches } from "./search-result.ts";
+
+/** Sessions open one at a time, in 60 ms each, so a burst of searches would queue without these. */
+const SPARE_SESSIONS = { search: 8, answer: 1 };
+/** Spares are opened once the request that took one is waiting for Google. */
+const REFILL_DELAY_MS = 100;
+
+/** An isolated Gemini CLI, with sessions opened ahead of need. */
+export class GeminiWorker extends Worker {
+  readonly closed: Promise<void>;
+  readonly #config: WorkerConfig;
+  readonly #log: LogState;
+  readonly #cli: IsolatedCli;
+  readonly #replies: ReplyLog;
+  readonly #connection: Promise<Connection>;
+  readonly #spares: Promise<string>[] = [];
+  #refillTimer?: NodeJS.Timeout;
+
+  constructor(runtime: Runtime, account: Account, config: WorkerConfig, log: LogState) {
+    super(runtime);
+    const profile = geminiProfile(runtime, account, runtime.root);
+    this.#config = config;
+    this.#log = log;
+    this.#cli = isolateWorker(runtime, account, config);
+    const { command } = this.#cli;
+    this.#replies = new ReplyLog(account, command);
+    const args = [...command.args, ...this.#replies.args, "--acp", "-m", config.model];
+    this.#connection = Connection.start(runtime, profile, { ...command, args }, this.lifetime.signal);
+    this.closed = this.#connection
+      .then(({ closed }) => closed)
+      .catch(() => {})
+      .then(() => this.#cli.remove());
+  }
+
+  override startIdleTimer(): void {
+    super.startIdleTimer();
+    if (this.running === 0) this.#refillSparesSoon();
+  }
+
+  protected async perform(job: Job): Promise<void> {
+    const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
+    const report = new WorkerReport(job, this.#config, this.#log, this.#replies);
+    this.#refillSparesSoon();
+    const outcome = await this.#prompt(await this.#connection, id, job, report);
+    report.settle(outcome, () => loggedSearches(this.#cli.logFolder(), id));
+  }
+
+  async #prompt(connection: Connection, sessionId: string, job: Job, report: WorkerReport): Promise<Outcome> {
+    const ended = Promise.withResolvers<Outcome>();
+    const host: SessionHost = {
+      onEvent(event) {
+        if (event.type === "end") ended.resolve(event.outcome);
+        else if (!job.signal.aborted) report.onEvent(event);
+      },
+      approve: async () => false,
+      ask: async () => undefined,
+    };
+    const sessionProfile: SessionProfile = {
+      translator: new GeminiTranslator((activity) => forbiddenToolFailure(this.#config.kind, activity)),
+      select: async ({ id }) =>
+        id === this.#config.model || connection.control("session/set_model", { sessionId, modelId: id }, WIRE.anything),
+      onStuck: () => this.retire(),
+    };
+    const session = new Session(connection, sessionId, sessionProfile, host);
+    try {
+      await session.select({ id: job.toolRequest.model });
+      const content = await inlined(job.toolRequest.content);
+      job.signal.throwIfAborted();
+      job.startClock();
+      session.prompt(content);
+      return await unlessAborted(ended.promise, job.signal).catch((): Outcome => {
+        void session.cancel();
+        return { status: "failed", failure: CANCELLED };
+      });
+    } finally {
+      session.release();
+    }
+  }
+
+  async #open(): Promise<string> {
+    const connection = await this.#connection;
+    const { sessionId } = await connection.open("session/new", { cwd: this.#cli.command.cwd, mcpServers: [] });
+    return sessionId ?? "";
+  }
+
+  #refillSparesSoon(delayMs = REFILL_DELAY_MS): void {
+    clearTimeout(this.#refillTimer);
+    this.#refillTimer = setTimeout(() => this.#refillSpares(), delayMs).unref();
+  }
+
+  async #refillSpares(): Promise<void> {
+    const wanted = this.runtime.settings.current.noPrewarm ? 0 : SPARE_SESSIONS[this.#config.kind];
+    // Opening sessions during a burst would slow the requests down.
+    if (this.isRetired || this.running > 1 || this.#spares.length >= wanted) return;
+    const spare = this.#open();
+    this.#spares.push(spare);
+    await spare.then(
+      () => this.#refillSparesSoon(0),
+      () => this.retire(),
+    );
+  }
+}

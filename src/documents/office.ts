@@ -1,0 +1,46 @@
+// Word, PowerPoint and Excel files, which Google does not take. They go as Markdown, so every route can carry them.
+import { stat } from "node:fs/promises";
+import { extname } from "node:path";
+import type { ConvertErrorCode } from "@firecrawl/anydoc-wasm";
+import { messageOf } from "../core/failure.ts";
+import { formatMebibytes } from "../core/media.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { type Thread, withThread } from "../core/thread.ts";
+import { decodeText, fileRefusal } from "../workspace/files/file.ts";
+import type { InputReader } from "../workspace/files/input.ts";
+import type * as OfficeMarkdown from "./office-markdown.ts";
+
+/** The converter holds the whole file in memory. */
+const MAX_BYTES = 200 * 1024 * 1024;
+const ENDINGS = /^\.(doc[xm]?|ppt[xm]?|ppsx|xls[xm]?|od[tps])$/i;
+const REFUSALS: Partial<Record<ConvertErrorCode, string>> = {
+  encrypted: "is protected by a password. Save a copy without one.",
+  resourceLimit: "is too large to convert to text. Save the part that matters as a file of its own.",
+};
+
+export const isNamedAsOfficeFile = (path: string): boolean => ENDINGS.test(extname(path));
+
+export const officeFiles: InputReader = {
+  takes: ({ path, head }) => isNamedAsOfficeFile(path) && "reason" in decodeText(head, true),
+  async read({ signal, progress }, { path, realPath = path }) {
+    const { size: sizeBytes } = await stat(realPath);
+    if (sizeBytes > MAX_BYTES)
+      throw fileRefusal(path, `is larger than ${formatMebibytes(MAX_BYTES)}. Send a part of it.`);
+    progress(`Converting ${path}`);
+    const converted = await convert(realPath, signal);
+    if ("message" in converted) {
+      const otherwise = `cannot be converted to text (${clip(oneLine(converted.message), 200)}). Save it again, or as a PDF.`;
+      throw fileRefusal(path, (converted.code && REFUSALS[converted.code]) ?? otherwise);
+    }
+    if (!converted.markdown.trim())
+      throw fileRefusal(path, "has no text. To have its pictures read, save it as a PDF.");
+    return { mimeType: "text/markdown", sizeBytes, text: converted.markdown };
+  },
+};
+
+function convert(path: string, signal: AbortSignal | undefined): Promise<OfficeMarkdown.Converted> {
+  const module = new URL("./office-markdown.ts", import.meta.url);
+  return withThread(module, signal, (thread: Thread<typeof OfficeMarkdown>) =>
+    thread.run("markdownOf", path).catch((error) => ({ message: messageOf(error) })),
+  );
+}

@@ -1,0 +1,36 @@
+import type { Call } from "../../toolbox/call.ts";
+import { quoted } from "../../toolbox/gemini.ts";
+import type { Material } from "../../toolbox/material.ts";
+import type { Finding } from "../review/findings.ts";
+import type { Arguments } from "./schema.ts";
+
+export interface AskData {
+  text: string;
+  extracted?: unknown;
+  items?: { id: string; text: string }[];
+  findings?: Finding[];
+}
+
+/** The prompt for one value of the `task` parameter, built from checked arguments. */
+export interface Plan {
+  subject: string;
+  prompt: string;
+  material?: Material;
+  /** Every file was left out, and the prompt has no material of its own. */
+  isEmpty?: boolean;
+  /** What shapes the result without being in the prompt, for the cache's key. */
+  otherInput?: unknown;
+  warnings?: string[];
+  /** The answer is not Markdown. */
+  isPlainText?: boolean;
+  /** Sends the prompt, for a task whose answer is JSON. */
+  run?(call: Call): Promise<AskData>;
+  /** Warnings about an answer that broke the caller's rules. Such an answer is never reused. */
+  faultsOf?(answer: AskData): string[];
+}
+
+/** The parts of a prompt that any task but a translation takes in the same way. */
+export const commonParts = ({ targetLanguage, context }: Arguments): (string | undefined)[] => [
+  targetLanguage && `Write your answer in ${targetLanguage}.`,
+  context && quoted("Context", context),
+];

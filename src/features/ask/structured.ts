@@ -1,0 +1,40 @@
+import { messageOf } from "../../core/failure.ts";
+import { ToolError } from "../../core/tool-error.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { type Completion, complete, quoted } from "../../toolbox/gemini.ts";
+import { faultsAgainst, type Schema } from "./json-schema.ts";
+
+export const askingForJson = (prompt: string, schema: Schema): string =>
+  `${prompt}\n\nReply with JSON alone, fitting this JSON Schema:\n${JSON.stringify(schema)}`;
+
+/** Asks for JSON that fits the schema, and once more with the faults if it does not. */
+export async function completeJson(
+  call: Call,
+  prompt: string,
+  schema: Schema,
+  mismatchCode: string,
+  material?: Completion["material"],
+): Promise<unknown> {
+  const request = askingForJson(prompt, schema);
+  const reply = await complete(call, request, { material, responseSchema: schema });
+  const first = parseJson(reply, schema);
+  if (!first.faults) return first.value;
+  const repair = `${request}\n\n${quoted("Your last reply", reply)}\n\nIt was rejected: ${first.faults} Correct it.`;
+  const second = parseJson(await complete(call, repair, { material, responseSchema: schema }), schema);
+  if (!second.faults) return second.value;
+  const message = `Gemini's reply did not fit the schema, even when asked again: ${second.faults}`;
+  throw new ToolError(mismatchCode, "response_validation", message);
+}
+
+export function parseJson(reply: string, schema: Schema): { value?: unknown; faults?: string } {
+  // Models fence their JSON, with or without a sentence around it. A line of JSON itself never starts with a fence.
+  const json = (/^```\w*\s([\s\S]*?)^```/m.exec(reply) ?? /^```\w*\s([\s\S]*)```/m.exec(reply))?.[1] ?? reply;
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    return { faults: `it is not JSON (${messageOf(error)}).` };
+  }
+  const faults = faultsAgainst(schema, value);
+  return faults.length === 0 ? { value } : { faults: `${faults.slice(0, 5).join("; ")}.` };
+}

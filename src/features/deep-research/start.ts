@@ -1,0 +1,133 @@
+import { randomUUID } from "node:crypto";
+import { NO_CONSENT } from "../../accounts/consent.ts";
+import { AccountHealth } from "../../accounts/health.ts";
+import { payerOf, whoPays } from "../../accounts/sign-in.ts";
+import { archiveReport } from "../../archive/cache.ts";
+import { openResult } from "../../archive/results.ts";
+import { DeepResearchApi, provesNoTask } from "../../backends/api/deep-research.ts";
+import type { Account, Credential } from "../../core/account.ts";
+import { digestOf } from "../../core/digest.ts";
+import { failureOf } from "../../core/failure.ts";
+import { oneLine } from "../../core/text.ts";
+import { WEEK_MS } from "../../core/time.ts";
+import { ToolError } from "../../core/tool-error.ts";
+import type { RouteAccount } from "../../core/tool-request.ts";
+import { projectOf } from "../../runtime/project.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { normalizedQuery, requireSearchEnabled } from "../search/web-search.ts";
+import { mayHaveStarted } from "./describe.ts";
+import { forgetJob, isOpen, type Job, jobsOf, saveJob, saveStartedJob, withJobsLocked } from "./jobs.ts";
+import { DECLINED, NAME } from "./schema.ts";
+import { isWithinBudget, limitInTheWay, RESERVED_DOLLARS, recordSpend } from "./spending.ts";
+
+const NO_KEY = "Deep Research needs a Gemini API key, and the api route. Set GEMINI_API_KEY, or run /login in Pi.";
+const NO_APPROVAL =
+  `Deep Research costs up to about $${RESERVED_DOLLARS}, there is nobody to ask, and no budget covers it. ` +
+  "The user can run /gemini-config set deepResearch.monthlyBudget <dollars>.";
+
+type Payer = RouteAccount & { credential: Credential };
+
+const refusal = (message: string): ToolError =>
+  new ToolError("GEMINI_DEEP_RESEARCH_REFUSED", "permission", `${message} Nothing was started.`);
+
+/** Starts a job, unless this project has one for the same question. A `fresh` start passes over one that has ended. */
+export async function startJob(call: Call, query: string, fresh: boolean): Promise<{ job: Job; isNew: boolean }> {
+  const { runtime } = call;
+  const project = projectOf(call.cwd, runtime.home);
+  const queryDigest = digestOf(normalizedQuery(query));
+  const findEarlier = () =>
+    jobsOf(runtime, project).findLast(
+      (job) => job.queryDigest === queryDigest && (isOpen(job) || (!fresh && isReusable(call, job))),
+    );
+  const earlier = findEarlier();
+  if (earlier) return { job: earlier, isNew: false };
+
+  requireSearchEnabled(call);
+  const payer = await choosePayer(call);
+  requireRoom(call, payer.account);
+  const isConfirmed = (payer.needsConsent || !isWithinBudget(runtime)) && (await confirm(call, payer, query));
+  return withJobsLocked(runtime, async () => {
+    // Another call may have started a job while this one waited for an answer or for the lock.
+    const other = findEarlier();
+    if (other) return { job: other, isNew: false };
+    requireRoom(call, payer.account);
+    if (!isConfirmed && !isWithinBudget(runtime))
+      throw refusal("Another job has just used up deepResearch.monthlyBudget.");
+    call.signal?.throwIfAborted();
+    const job: Job = {
+      id: randomUUID().slice(0, 8),
+      state: "unconfirmed",
+      project,
+      sessionId: call.sessionId,
+      startedAt: Date.now(),
+      queryDigest,
+      agent: call.settings.deepResearchAgent,
+      account: payer.account.name,
+      credentialId: payer.credential.id,
+      dollars: RESERVED_DOLLARS,
+    };
+    return { job: await send(call, payer, job, query), isNew: true };
+  });
+}
+
+const isReusable = (call: Call, { state, startedAt, responseId = "" }: Job): boolean =>
+  state === "completed" &&
+  call.settings.cacheEnabled &&
+  Date.now() - startedAt < WEEK_MS &&
+  !!openResult(call, responseId);
+
+/** The first key, as the `api` route orders them. A job never moves to another, since the user was told who pays. */
+async function choosePayer(call: Call): Promise<Payer> {
+  const { routes, apiKeyFallback } = call.settings;
+  if (routes?.length && !routes.includes("api")) throw refusal("Deep Research needs api in the routes setting.");
+  for (const { account, ...listed } of await call.apiAccounts()) {
+    if (account.problem) throw refusal(account.problem.message);
+    // Naming a route is consent to whatever it bills.
+    const needsConsent = listed.needsConsent && !routes?.length;
+    if (account.credential?.signIn !== "api-key" || (needsConsent && apiKeyFallback === "off")) continue;
+    return { account, credential: account.credential, needsConsent };
+  }
+  throw refusal(NO_KEY);
+}
+
+function requireRoom({ runtime }: Call, account: Account): void {
+  const reason = new AccountHealth(runtime).refusal(account)?.message ?? limitInTheWay(runtime);
+  if (reason) throw refusal(reason);
+}
+
+/** Throws unless the user says yes. */
+async function confirm(call: Call, { account, needsConsent }: Payer, query: string): Promise<true> {
+  if (!call.confirm) throw refusal(needsConsent ? NO_CONSENT.message : NO_APPROVAL);
+  const message = [
+    oneLine(query),
+    `Google estimates $1 to $${RESERVED_DOLLARS}, and keeps the question and the report.`,
+    `It runs on ${whoPays(payerOf(account, "api-key"))}.`,
+  ];
+  if (await call.confirm("Start Deep Research?", message.join("\n"))) return true;
+  throw new ToolError(DECLINED, "permission", "The user said no. Nothing was started.");
+}
+
+/** The job is recorded before it is sent, so that a crash in between cannot lead to a second one. */
+async function send(call: Call, { account, credential }: Payer, planned: Job, query: string): Promise<Job> {
+  const { runtime } = call;
+  const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
+  const { stored } = await archiveReport(call, { tool: NAME, subject: query }, { text, data: { query } });
+  const job = saveJob(runtime, { ...planned, responseId: stored?.responseId });
+  recordSpend(runtime, job, job.dollars);
+  try {
+    const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, query);
+    if (!id) throw new Error("Google's reply named no task.");
+    return saveStartedJob(runtime, { ...job, state: "running", interactionId: id });
+  } catch (error) {
+    const failure = failureOf(error);
+    if (failure.kind === "banned") new AccountHealth(runtime).recordBan(account);
+    if (!provesNoTask(failure)) {
+      const message = `${failure.cause ?? failure.message} ${mayHaveStarted(job)}`;
+      throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", message);
+    }
+    recordSpend(runtime, job, -job.dollars);
+    forgetJob(runtime, job);
+    const advice = failure.code === "no-model" ? " For Deep Research, that is the deepResearch.agent setting." : "";
+    throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", `${failure.message}${advice} Nothing was started.`);
+  }
+}

@@ -1,0 +1,82 @@
+// What became of each address, and how a result describes that.
+
+import { sourceOf } from "../../citations/sources.ts";
+import { formatCount } from "../../core/arguments.ts";
+import { type LongText, lengthOf, openingOf } from "../../core/long-text.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { ToolError } from "../../core/tool-error.ts";
+import type { Call, Report } from "../../toolbox/call.ts";
+import { failureOf, type Page, privateAddressesOf } from "../../web/outcome.ts";
+import { askGoogle } from "./url-context.ts";
+
+export interface Reading {
+  /** `s1` is the first address, which `[1]` cites. */
+  id: string;
+  ranking: number;
+  title: string;
+  url: string;
+  page: Page;
+  /** Absent if neither we nor Google could read the page. */
+  text?: { body: LongText; author: "page" | "url-context" };
+  /** Why we could not read it, and then why Google could not. */
+  fetchError?: string;
+}
+
+/** Asks Google for the pages that we could not read. Throws if that leaves nothing to work on. */
+export async function readingsOf(
+  call: Call,
+  addresses: string[],
+  pages: Page[],
+  question?: string,
+): Promise<Reading[]> {
+  const readings = await Promise.all(
+    pages.map(async (page, index): Promise<Reading> => {
+      const address = addresses[index] ?? page.url;
+      const { id, ranking, title, url } = sourceOf(
+        { url: address, title: page.outcome === "read" ? page.title : "" },
+        index + 1,
+      );
+      const common = { id, ranking, title, url, page };
+      if (page.outcome === "read") return { ...common, text: { body: page.markdown, author: "page" } };
+      const fetchError = oneLine(failureOf(page));
+      const fallback = await askGoogle(call, address, page, question);
+      if (!fallback) return { ...common, fetchError };
+      if ("failure" in fallback) return { ...common, fetchError: `${fetchError} ${fallback.failure}` };
+      return { ...common, fetchError, text: { body: fallback.account, author: "url-context" } };
+    }),
+  );
+  if (readings.some(({ text }) => text)) return readings;
+  throw new ToolError("GEMINI_FETCH_FAILED", "fetch", readings.map(({ fetchError }) => fetchError).join("\n"));
+}
+
+/** One address and its outcome, as a line of a list. */
+function outcomeLine({ ranking, title, url, page, text, fetchError }: Reading): string {
+  const elsewhere = page.url === url ? "" : ` at ${clip(page.url, 500)}`;
+  const outcome =
+    text?.author === "page"
+      ? `Read${elsewhere}: ${formatCount(lengthOf(text.body))} characters.`
+      : `${fetchError}${text ? " Google retrieved it, so the text is Gemini's account and not the page's own." : ""}`;
+  return `${ranking}. ${title}: ${clip(url, 500)}\n   ${outcome}`;
+}
+
+/** All of a report but its text. */
+export function reportOn(readings: Reading[], about: object = {}): Omit<Report, "text"> {
+  const sources = readings.map(({ page, text, ...source }) => ({
+    ...source,
+    finalUrl: oneLine(page.url),
+    outcome: text?.author === "url-context" ? "read by Google" : page.outcome,
+    hydrated: page.outcome === "read",
+    characters: text && lengthOf(text.body),
+    text: text && openingOf(text.body),
+    textAuthor: text?.author,
+  }));
+  const unread = readings.filter(({ text }) => !text).map(({ ranking }) => `[${ranking}]`);
+  return {
+    references: ["Sources:", ...readings.map(outcomeLine)].join("\n"),
+    data: { ...about, sources },
+    warnings: unread.length > 0 ? [`Nothing here is from ${unread.join(", ")}, which could not be read.`] : [],
+    pages: Object.fromEntries(readings.flatMap(({ id, text }) => (text ? [[id, text.body]] : []))),
+    privateAddresses: privateAddressesOf(readings),
+    partial: readings.some(({ page }) => page.outcome !== "read"),
+  };
+}

@@ -1,0 +1,20 @@
+import { type Static, Type } from "typebox";
+import { flag, list, number, output, requestOptions, text } from "../../toolbox/schema.ts";
+
+export const NAME = "gemini_read";
+
+export const parameters = Type.Object({
+  urls: Type.Array(Type.String()),
+  question: text(),
+  ...requestOptions,
+  bypassCache: flag,
+});
+
+export type Arguments = Static<typeof parameters>;
+
+const page = { id: text(), url: text(), finalUrl: text(), title: text(), outcome: text(), characters: number() };
+
+export const outputSchema = output({
+  answer: text(),
+  sources: list(Type.Object({ ...page, text: text(), textAuthor: text(), fetchError: text() })),
+});

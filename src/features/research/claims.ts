@@ -1,0 +1,119 @@
+// Judges claims by what pages say. Gemini gives each verdict, and it stands only if its quotation is on the page.
+
+import { uncited } from "../../citations/citations.ts";
+import { type QuotesThread, withQuotes } from "../../citations/quotes-thread.ts";
+import type { LongText } from "../../core/long-text.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Call, Report } from "../../toolbox/call.ts";
+import { promptOf, quoted } from "../../toolbox/gemini.ts";
+import { completeJson } from "../ask/structured.ts";
+import type { EvidenceSource } from "./evidence.ts";
+import { reportOf, wholeTextOf } from "./report.ts";
+
+/** For all the pages together. A longer page is reduced to its passages that best fit the claims. */
+const MAX_EVIDENCE_CHARS = 200_000;
+const INSTRUCTION =
+  "Judge each claim by these sources alone, never from memory. It is supported or contradicted only if a source says " +
+  "so: then give that source's number, and the deciding sentence copied exactly. Otherwise it is not found.";
+
+const SCHEMA = {
+  type: "array",
+  items: {
+    type: "object",
+    properties: {
+      claim: { type: "integer" },
+      verdict: { type: "string", enum: ["supported", "contradicted", "not found"] },
+      source: { type: "integer" },
+      quotation: { type: "string" },
+    },
+    required: ["claim", "verdict"],
+  },
+};
+
+/** As Gemini gave it, with the claim and the source by number. */
+interface Judgement {
+  claim: number;
+  verdict: "supported" | "contradicted" | "not found";
+  source?: number;
+  quotation?: string;
+}
+
+interface CheckedClaim {
+  claim: string;
+  verdict: Judgement["verdict"] | "not checked";
+  sourceId?: string;
+  url?: string;
+  /** It is in the source's text. */
+  quotation?: string;
+  note?: string;
+}
+
+type ReadSource = EvidenceSource & { text: LongText };
+
+export async function checkClaims(
+  call: Call,
+  claims: string[],
+  sources: EvidenceSource[],
+  about: object,
+): Promise<Report> {
+  const read = sources.flatMap((source): ReadSource[] => {
+    const text = wholeTextOf(source)?.text;
+    return text ? [{ ...source, text }] : [];
+  });
+  const checked =
+    read.length > 0
+      ? await withQuotes(call, (thread) => judge(call, thread, claims, read))
+      : claims.map((claim): CheckedClaim => ({ claim, verdict: "not checked", note: "No source could be read." }));
+  const text = checked.map(entryOf).join("\n");
+  const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
+  const note =
+    `Verdicts are Gemini's, from ${read.length} of ${sources.length} sources, and each quotation is in its source's text. ` +
+    '"not found" does not mean false.';
+  const references = [report.references, note].filter(Boolean).join("\n\n");
+  return { ...report, references, partial: read.length < sources.length || checked.some(({ note }) => note) };
+}
+
+async function judge(
+  call: Call,
+  thread: QuotesThread,
+  claims: string[],
+  sources: ReadSource[],
+): Promise<CheckedClaim[]> {
+  const materials: string[] = [];
+  for (const { ranking, text } of sources) {
+    const excerpts = await thread.run("excerptsFor", text, claims, MAX_EVIDENCE_CHARS / sources.length);
+    materials.push(quoted(`Source ${ranking}`, excerpts));
+  }
+  const numbered = claims.map((claim, index) => `${index + 1}. ${claim}`).join("\n");
+  const prompt = promptOf(...materials, quoted("Claims", numbered), INSTRUCTION);
+  const judgements = (await completeJson(call, prompt, SCHEMA, "GEMINI_RESEARCH_VERDICT_MISMATCH")) as Judgement[];
+  return Promise.all(
+    claims.map(async (claim, index) => {
+      const judgement = judgements.find(({ claim }) => claim === index + 1);
+      return { claim, ...(await verified(thread, judgement, sources)) };
+    }),
+  );
+}
+
+async function verified(
+  thread: QuotesThread,
+  judgement: Judgement | undefined,
+  sources: ReadSource[],
+): Promise<Omit<CheckedClaim, "claim">> {
+  if (!judgement) return { verdict: "not checked", note: "Gemini gave no verdict on it." };
+  const { verdict, quotation = "" } = judgement;
+  if (verdict === "not found") return { verdict };
+  const source = sources.find(({ ranking }) => ranking === judgement.source);
+  if (source && (await thread.run("hasQuotation", source.text, quotation))) {
+    return { verdict, sourceId: source.id, url: source.url, quotation: oneLine(quotation) };
+  }
+  return {
+    verdict: "not found",
+    note: `Gemini called it ${verdict}, but its quotation is not in the source it named.`,
+  };
+}
+
+function entryOf({ claim, verdict, sourceId, quotation, note }: CheckedClaim): string {
+  const backing = quotation ? `"${quotation}" [${sourceId?.slice(1)}]` : note;
+  return `- **${verdict}**: ${claim}${backing ? `\n  ${backing}` : ""}`;
+}

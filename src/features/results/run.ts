@@ -1,0 +1,41 @@
+import { openResult, type StoredResult } from "../../archive/results.ts";
+import { queryOf, required } from "../../core/arguments.ts";
+import { clip } from "../../core/text.ts";
+import { ToolError } from "../../core/tool-error.ts";
+import type { Call, Report } from "../../toolbox/call.ts";
+import { matchesView } from "./matches.ts";
+import { rangeOf } from "./paging.ts";
+import { recallView } from "./recall-view.ts";
+import type { Arguments } from "./schema.ts";
+import { overview, rawView, sourceView, type View } from "./views.ts";
+
+export async function results(call: Call, args: Arguments): Promise<Report> {
+  if (args.action === "recall") return recallView(call, args);
+  const responseId = required("responseId", args.responseId, "the id at the end of a gemini_* result").trim();
+  const result = openResult(call, responseId);
+  if (!result) {
+    const message = `No stored result of this project has the id "${clip(responseId, 80)}". Look for it with {"action":"recall"}.`;
+    throw new ToolError("RESULT_NOT_FOUND", "storage", message);
+  }
+  const view = args.query ? "matches" : (args.view ?? (args.sourceId ? "source" : "overview"));
+  const { text, data } = await show(result, view, args);
+  const which = view === "matches" ? { query: args.query } : { view };
+  const sourceId = view === "matches" || view === "source" ? args.sourceId : undefined;
+  const next = { action: "get", responseId, ...which, sourceId, limit: args.limit, cursor: data.nextCursor };
+  const more = data.nextCursor ? `\n\nNext page: ${JSON.stringify(next)}` : "";
+  return { text: text + more, data: { view, ...data }, stored: result.stored };
+}
+
+function show(result: StoredResult, view: Parameters<typeof rangeOf>[1], args: Arguments): View | Promise<View> {
+  const range = rangeOf(args, view);
+  switch (view) {
+    case "overview":
+      return overview(result, range);
+    case "source":
+      return sourceView(result, required("sourceId", args.sourceId, "s1").trim(), range);
+    case "matches":
+      return matchesView(result, queryOf(args.query), args.sourceId?.trim(), range);
+    case "raw":
+      return rawView(result, range);
+  }
+}

@@ -1,0 +1,75 @@
+import { ArgumentError, clamp } from "../../core/arguments.ts";
+import { plural } from "../../core/text.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { complete, numbered, promptOf, quoted } from "../../toolbox/gemini.ts";
+import { type Material, readMaterial } from "../../toolbox/material.ts";
+import { type AskData, commonParts, type Plan } from "../ask/plan.ts";
+import type { Arguments } from "../ask/schema.ts";
+import { askingForJson, parseJson } from "../ask/structured.ts";
+import { EXAMPLES } from "../ask/tasks.ts";
+import { checkFinding, type Passage, passagesOfPatch } from "./check.ts";
+import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES } from "./findings.ts";
+
+const THRESHOLDS = {
+  all: "",
+  important: "Report only blockers and important findings.",
+  blockers: "Report only blockers.",
+};
+const FINDINGS =
+  "For each, give its file, its line, the problem with its effect, and a fix. As its quote, copy the line or lines at " +
+  "fault exactly, without line numbers or diff marks. Under validation, list what to run or check.";
+const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
+
+export async function planReview(args: Arguments, call: Call): Promise<Plan> {
+  const { diff, code, git, paths = [], filename } = args;
+  const hasFiles = Boolean(git) || paths.length > 0;
+  if (!hasFiles && !diff?.trim() && !code?.trim()) {
+    throw new ArgumentError("git, paths, diff or code", "is required", EXAMPLES.code_review);
+  }
+  const material = hasFiles ? await readMaterial(call, { paths, git, hasLineNumbers: true }) : undefined;
+  const focus = args.focus?.length ? args.focus.join(", ") : "correctness";
+  const most = plural(clamp(1, 50, args.maxFindings ?? 12), "finding");
+  const prompt = promptOf(
+    diff && quoted("Diff", diff),
+    code && quoted(filename ? `File ${filename}` : "Code", numbered(code)),
+    !code && filename && `File: ${filename}`,
+    args.language && `Language: ${args.language}`,
+    `Review ${git || diff ? "this change" : "this code"} for ${focus}. Give at most ${most}, worst first. ${FINDINGS}`,
+    git && "The changed files are given whole, as context. Report what the change causes or leaves undone.",
+    THRESHOLDS[args.severityThreshold ?? "all"],
+    args.prompt,
+    ...commonParts(args),
+  );
+  const passages = (): Passage[] => [
+    ...(material?.files ?? []).map(({ path, text = "" }) => ({ file: path, firstLine: 1, text })),
+    ...(material?.change?.patches ?? []).flatMap(({ path, patch }) => passagesOfPatch(patch, path)),
+    ...(code ? [{ file: filename, firstLine: 1, text: code }] : []),
+    ...(diff ? passagesOfPatch(diff) : []),
+  ];
+  return {
+    subject: ["review", git, ...paths, filename, diff || code].filter(Boolean).join(" "),
+    prompt,
+    material,
+    isEmpty: material?.content.length === 0 && !diff && !code,
+    run: () => review(call, prompt, material, passages),
+    faultsOf: ({ findings }) => (findings ? [] : [UNCHECKED]),
+  };
+}
+
+/** A reply in another form is shown as it is. Asking again could cost a million tokens more. */
+async function review(
+  call: Call,
+  prompt: string,
+  material: Material | undefined,
+  passages: () => Passage[],
+): Promise<AskData> {
+  const reply = await complete(call, askingForJson(prompt, REVIEW_SCHEMA), { material, responseSchema: REVIEW_SCHEMA });
+  const { value, faults } = parseJson(reply, REVIEW_SCHEMA);
+  if (faults) return { text: reply };
+  const { findings: claimed, validation = [] } = value as Review;
+  const code = passages();
+  const findings = SEVERITIES.flatMap((severity) => claimed.filter((finding) => finding.severity === severity)).map(
+    (finding) => checkFinding(finding, code),
+  );
+  return { text: reviewText(findings, validation), findings };
+}

@@ -1,0 +1,40 @@
+import { spendOf } from "../accounts/ledger.ts";
+import { PAYERS } from "../accounts/sign-in.ts";
+import type { Charge, Payer } from "../core/account.ts";
+import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
+
+/** What one tool call used, over all its attempts. */
+export interface CallCost {
+  /** For the host's session totals. What a plan pays for costs nothing here. */
+  usage: ReturnType<typeof totalUsage>;
+  /** `dollars` is the list price of the tokens and searches, and absent if a model's price is unknown. */
+  spent: { tokens: number; searches: number; dollars?: number; onPlan: boolean };
+  /** Who paid for the last attempt. */
+  payer?: Payer;
+}
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+const isOnPlan = ({ payer }: Charge): boolean => PAYERS[payer.signIn].isPlan;
+
+export function costOf(charges: Charge[], priceOf: Catalogue): CallCost {
+  const rows = charges.flatMap((charge) => spendOf(charge, priceOf));
+  const billed = charges.filter((charge) => !isOnPlan(charge));
+  const tokensOf = (some: Charge[]) =>
+    totalUsage(
+      some.flatMap(({ usage }) => usage),
+      priceOf,
+    );
+  const { cost } = tokensOf(billed);
+  const fees = sum(billed.map(({ model, searches }) => searchFee(model, searches)));
+  const isPriced = rows.length > 0 && rows.every(({ dollars }) => dollars !== undefined);
+  return {
+    usage: { ...tokensOf(charges), cost: { ...cost, total: cost.total + fees } },
+    spent: {
+      tokens: sum(rows.map(({ tokens }) => tokens)),
+      searches: sum(rows.map(({ searches }) => searches)),
+      dollars: isPriced ? sum(rows.map(({ dollars = 0 }) => dollars)) : undefined,
+      onPlan: billed.length === 0,
+    },
+    payer: charges.at(-1)?.payer,
+  };
+}

@@ -1,0 +1,130 @@
+// Turns what a tool found, or how it failed, into the result that every host returns.
+
+import { ANSWER_ID } from "../archive/results.ts";
+import { formatCount } from "../core/arguments.ts";
+import type { RouteName } from "../core/settings.ts";
+import { clip, formatDuration, printable } from "../core/text.ts";
+import { localDate } from "../core/time.ts";
+import type { Report } from "./call.ts";
+import type { CallCost } from "./cost.ts";
+import type { Tool } from "./define.ts";
+import { describeError, type ErrorDetails, ownCodeOf } from "./errors.ts";
+import { PROVIDER } from "./gemini.ts";
+import { withinOutputLimit } from "./output-limit.ts";
+
+const MAX_WARNING_CHARS = 1000;
+const MAX_ERROR_CHARS = 4000;
+/** Pi saves `details` in its session file, and reads that whole on every resume. */
+const MAX_DETAILS_CHARS = 1_000_000;
+
+export interface ToolResult {
+  /** For the model. */
+  content: [{ type: "text"; text: string }];
+  /** For the card and the session's history. */
+  details: Details;
+  /** For scripts. It fits the tool's `outputSchema`. */
+  structuredContent: Record<string, JsonValue>;
+  usage?: CallCost["usage"];
+  isError?: boolean;
+}
+
+type JsonValue = string | number | boolean | null | JsonValue[] | { [name: string]: JsonValue };
+
+export interface Details {
+  status: "ok" | "needs_attention" | "error";
+  timing: { startedAt: string; durationMs: number };
+  route?: RouteName;
+  spent?: CallCost["spent"];
+  payer?: CallCost["payer"];
+  warnings?: string[];
+  responseId?: string;
+  fullOutputPath?: string;
+  /** When the answer was made, as an ISO date. A reused one keeps its first. */
+  createdAt?: string;
+  cache?: Report["reused"];
+  /** Where the answer lies in the text, between the warnings and the footer. */
+  answerSpan?: [start: number, end: number];
+  /** Where its Markdown ends. The rest, such as the names of sources, is plain text. */
+  markdownEnd?: number;
+  data?: object;
+  error?: ErrorDetails;
+}
+
+/** What is known of a call, however it ended. */
+export interface CallSummary {
+  tool: Tool;
+  startedAt: number;
+  cost?: CallCost;
+  /** From the routes, such as a change of payer. */
+  notices: string[];
+}
+
+export function successResult(report: Report, summary: CallSummary, isWhole = false): ToolResult {
+  const { tool } = summary;
+  const { stored, origin, reused, warnings = [] } = report;
+  const head = warningNotes(warnings);
+  const whole = printable(report.text);
+  const answer = isWhole || tool.pagesItself ? whole : shortened(whole);
+  const body = paragraphs(
+    answer,
+    answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),
+    shortened(printable(report.references ?? "")),
+  );
+  const isMarkdown = origin && !report.isPlainText;
+  const footer = !tool.pagesItself && footerOf(report, tool);
+  return resultOf(paragraphs(head + body, footer), summary, {
+    status: report.needsAttention ? "needs_attention" : "ok",
+    route: origin?.route,
+    warnings,
+    responseId: stored?.responseId,
+    fullOutputPath: stored?.path,
+    createdAt: stored?.createdAt,
+    cache: reused,
+    answerSpan: [head.length, head.length + body.length],
+    markdownEnd: head.length + (isMarkdown ? answer.length : 0),
+    data: report.data,
+  });
+}
+
+export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
+  const { tool, notices: warnings } = summary;
+  const error = describeError(cause, tool.name);
+  const code = ownCodeOf(cause, tool) ?? error.code;
+  const text = `${warningNotes(warnings)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
+  return { ...resultOf(text, summary, { status: "error", warnings, error }), isError: true };
+}
+
+const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
+
+const warningNotes = (warnings: string[]): string =>
+  warnings.map((warning) => `Note: ${clip(printable(warning), MAX_WARNING_CHARS)}\n\n`).join("");
+
+function shortened(text: string): string {
+  const start = withinOutputLimit(text);
+  return start === text ? text : `${start}…`;
+}
+
+function nextPageHint({ responseId, path }: NonNullable<Report["stored"]>, length: number, shown: number): string {
+  const next = { action: "get", responseId, view: "source", sourceId: ANSWER_ID, cursor: String(shown), limit: 40_000 };
+  const hint = `${formatCount(length - shown)} more characters: gemini_results ${JSON.stringify(next)}`;
+  return path ? `${hint}\nfullOutputPath: ${path}` : hint;
+}
+
+function footerOf({ origin, reused, stored }: Report, { hasBriefFooter }: Tool): string {
+  if (!origin && !stored) return "";
+  const date = `date: ${localDate(stored ? Date.parse(stored.createdAt) : Date.now())}`;
+  const when = reused ? `${date}, from ${reused.source}, ${formatDuration(reused.ageMs)} old` : date;
+  if (hasBriefFooter) return when;
+  const via = origin ? `provider: ${PROVIDER}, route: ${origin.route}, model: ${origin.model}` : "provider: local";
+  return [when, via, stored && `responseId: ${stored.responseId}`].filter(Boolean).join(", ");
+}
+
+function resultOf(text: string, { startedAt, cost }: CallSummary, outcome: Omit<Details, "timing">): ToolResult {
+  const timing = { startedAt: new Date(startedAt).toISOString(), durationMs: Date.now() - startedAt };
+  const { status, route, responseId, createdAt, warnings, data, error } = outcome;
+  const json = JSON.stringify({ status, route, responseId, createdAt, warnings, data, error });
+  // Large data is left out of `details` only if it can be read from the stored result.
+  const inlineData = responseId && json.length > MAX_DETAILS_CHARS ? undefined : data;
+  const details: Details = { ...outcome, data: inlineData, timing, spent: cost?.spent, payer: cost?.payer };
+  return { content: [{ type: "text", text }], details, structuredContent: JSON.parse(json), usage: cost?.usage };
+}

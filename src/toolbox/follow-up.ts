@@ -1,0 +1,71 @@
+// Rebuilds what led to an earlier result. It is sent first, as it was then, so that Google's cache of prompts applies.
+
+import { contentsOf } from "../archive/contents.ts";
+import { openResult, type StoredResult } from "../archive/results.ts";
+import { AUTHOR_LABELS } from "../citations/authors.ts";
+import { digestOf } from "../core/digest.ts";
+import { load } from "../core/lazy.ts";
+import { unpacked } from "../core/long-text.ts";
+import type { RequestPart } from "../core/media.ts";
+import { clip } from "../core/text.ts";
+import { ToolError } from "../core/tool-error.ts";
+import { webUrl, withoutOrigin } from "../web/links.ts";
+import type { Call, Sent } from "./call.ts";
+import { quoted } from "./gemini.ts";
+
+const CHANGED = "The files have changed since the earlier answer. Gemini was sent them as they are now.";
+
+export async function earlierContentOf(
+  call: Call,
+  responseId: string,
+): Promise<{ content: RequestPart[]; warnings: string[] }> {
+  const content: RequestPart[] = [];
+  const warnings = new Set<string>();
+  for (const result of resultsLeadingTo(call, responseId)) {
+    const { files, parts } = result.sent ?? questionOf(result);
+    if (files) {
+      // Files are never stored. Reading them again also applies the permissions as they are now.
+      const { readMaterial } = await load(() => import("./material.ts"));
+      const material = await readMaterial(call, files.selection);
+      if (digestOf(material.content) !== files.digest) warnings.add(CHANGED);
+      content.push(...material.content);
+    }
+    const answer = quoted("Your answer", answerOf(result));
+    content.push(...parts, { type: "text", text: `${answer}\n\nA follow-up request comes next.` });
+  }
+  return { content, warnings: [...warnings] };
+}
+
+/** Oldest first. Each result holds only its own part, so that deleting one leaves no copy in another. */
+function resultsLeadingTo(call: Call, responseId: string): StoredResult[] {
+  const result = openResult(call, responseId);
+  if (!result) {
+    const message = `This project has no stored result "${clip(responseId, 80)}" to follow up. Send the material again.`;
+    throw new ToolError("RESULT_NOT_FOUND", "storage", message);
+  }
+  return [...(result.followsUp ? resultsLeadingTo(call, result.followsUp) : []), result];
+}
+
+/** For a search, a page that was only fetched, and any result from before prompts were stored. */
+function questionOf(result: StoredResult): Sent {
+  const { asked, privateAddresses = [] } = result;
+  const sources = storedPagesOf(result).map(({ id, author, body }) =>
+    quoted(`Source ${id}. ${AUTHOR_LABELS[author]}`, privateAddresses.reduce(withoutOrigin, unpacked(body))),
+  );
+  const words = (asked?.subject ?? "Unknown.").split(" ");
+  const subject = words.filter((word) => !hasPrivateHost(word, result)).join(" ");
+  return { parts: [{ type: "text", text: [...sources, quoted("An earlier request", subject)].join("\n\n") }] };
+}
+
+function answerOf(result: StoredResult): string {
+  const { text, references = "", isPlainText } = result;
+  // The text of pages that were only fetched has just been sent, as the sources.
+  const repeatsPages = isPlainText && storedPagesOf(result).length > 0;
+  const lines = references.split("\n").filter((line) => !hasPrivateHost(line, result));
+  return [!repeatsPages && text, lines.join("\n")].filter(Boolean).join("\n\n");
+}
+
+const storedPagesOf = (result: StoredResult) => contentsOf(result).sources.filter(({ id }) => result.pages?.[id]);
+
+const hasPrivateHost = (text: string, { privateAddresses = [] }: StoredResult): boolean =>
+  text.includes("://") && privateAddresses.some((address) => text.includes(webUrl(address)?.hostname ?? address));

@@ -1,0 +1,31 @@
+// All that a host, such as Pi, supplies to run the tools.
+
+import type { Router } from "../routing/router.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Network } from "../web/network.ts";
+
+/** What stays the same from call to call. */
+export interface ToolHost {
+  runtime: Runtime;
+  /** Called whenever a route is needed, and should give the same router each time. The host closes it. */
+  router(): Promise<Pick<Router, "run" | "status">>;
+  /** The default is this machine's. */
+  network?: Network;
+  /** Tells the user of a problem that does not fail the call. */
+  warn(text: string): void;
+}
+
+/** Where one call comes from. */
+export interface Caller {
+  /** The project folder. A file outside it is read only if the user agrees. */
+  cwd: string;
+  sessionId: string;
+  signal?: AbortSignal;
+  /** For a caller that is not a model, and cannot page through a long answer. */
+  wantsWholeAnswer?: boolean;
+  onProgress?(line: string): void;
+  /** Asks the user a yes-or-no question. Absent when there is nobody to ask. */
+  confirm?(title: string, message: string): Promise<boolean>;
+  /** Asks the user to pick an option. Without it, `confirm` is used. */
+  choose?(title: string, options: string[]): Promise<string | undefined>;
+}

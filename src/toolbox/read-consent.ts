@@ -1,0 +1,55 @@
+import { messageOf } from "../core/failure.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { projectOf } from "../runtime/project.ts";
+import { grantProjectRead, hasProjectRead, saveGrant } from "../workspace/policy/grants.ts";
+import type { Caller, ToolHost } from "./host.ts";
+
+const TITLE = "Send local files to Gemini?";
+const UNDO = "/gemini-config permissions tools filesystemRead off";
+/** Enter takes the first, so that is the narrowest. */
+const CHOICES = { once: "Yes, this once", project: "Yes, in this project", always: "Yes, in every project", no: "No" };
+
+type Consent = keyof typeof CHOICES;
+
+/**
+ * Whether a tool may send these files to Gemini. While `filesystemRead` is off, the user is asked, and a yes may last.
+ * While it is `ask`, a yes holds for this call alone.
+ */
+export async function mayReadFiles(
+  host: ToolHost,
+  caller: Caller,
+  toolName: string,
+  paths: string[],
+): Promise<boolean> {
+  const { runtime } = host;
+  const grant = runtime.settings.current.toolsPolicy.filesystemRead;
+  if (grant === true) return true;
+  const request = `${toolName} would send Google: ${clip(oneLine(paths.join(", ")), 500)}`;
+  if (grant === "ask") return (await caller.confirm?.(TITLE, request)) ?? false;
+
+  const project = projectOf(caller.cwd, runtime.home);
+  if (hasProjectRead(runtime, project)) return true;
+  const consent = await askHowLong(caller, request, project);
+  if (consent === "project") grantProjectRead(runtime, project);
+  if (consent === "always") {
+    await saveGrant(runtime, "toolsPolicy", "filesystemRead", true).catch((error) => host.warn(messageOf(error)));
+  }
+  return consent !== "no";
+}
+
+/** No setting answers this one, and every path is shown whole. */
+export const outsideQuestion = (toolName: string, paths: string[]): [title: string, message: string] => [
+  "Send files from outside this project to Gemini?",
+  [`${toolName} would send Google, this once:`, ...paths.map(oneLine)].join("\n"),
+];
+
+/** Where there is only yes or no, a yes is for always, which clients of version 0.1 rely on. */
+async function askHowLong({ choose, confirm }: Caller, request: string, project: string): Promise<Consent> {
+  if (!choose) {
+    const message = `${request}\nYes also allows later calls, in every project, until ${UNDO}.`;
+    return (await confirm?.(TITLE, message)) ? "always" : "no";
+  }
+  const title = [TITLE, request, `This project is ${oneLine(project)}.`, `To take a yes back: ${UNDO}`].join("\n");
+  const chosen = await choose(title, Object.values(CHOICES));
+  return (Object.keys(CHOICES) as Consent[]).find((consent) => CHOICES[consent] === chosen) ?? "no";
+}

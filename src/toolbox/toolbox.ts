@@ -1,0 +1,113 @@
+import { apiAccounts } from "../accounts/api-accounts.ts";
+import type { Charge } from "../core/account.ts";
+import { ArgumentError } from "../core/arguments.ts";
+import { CANCELLED, FailureError } from "../core/failure.ts";
+import { oneAtATime } from "../core/lazy.ts";
+import { oneLine } from "../core/text.ts";
+import type { Answer } from "../core/tool-request.ts";
+import { TOOL_NAMES } from "../features/tools.ts";
+import { SYSTEM_NETWORK } from "../web/network.ts";
+import type { Call, Report } from "./call.ts";
+import { type CallCost, costOf } from "./cost.ts";
+import type { Tool } from "./define.ts";
+import { type CallSummary, errorResult, successResult, type ToolResult } from "./envelope.ts";
+import { noticesOf, toolsModel } from "./gemini.ts";
+import type { Caller, ToolHost } from "./host.ts";
+import { mayReadFiles, outsideQuestion } from "./read-consent.ts";
+import { applyRequestOptions } from "./request-options.ts";
+import { REQUEST_OPTIONS } from "./schema.ts";
+import { watchArguments } from "./unused-arguments.ts";
+import { type Validated, validateArguments } from "./validation.ts";
+
+/** Runs tool calls for any host. */
+export class Toolbox {
+  readonly #host: ToolHost;
+  /** Parallel calls put their questions to the user one after another. */
+  readonly #queueQuestion = oneAtATime();
+
+  constructor(host: ToolHost) {
+    this.#host = host;
+  }
+
+  /** Runs a tool on arguments as a model wrote them. A failure is returned, not thrown, so that it has details too. */
+  run(tool: Tool, args: unknown, caller: Caller): Promise<ToolResult> {
+    return this.runValidated(tool, validateArguments(tool, args), caller);
+  }
+
+  /** Like `run`, for a host that has to call `validateArguments` at an earlier step. */
+  async runValidated(tool: Tool, input: Validated, caller: Caller): Promise<ToolResult> {
+    const startedAt = Date.now();
+    const call = this.startCall(tool, caller);
+    const summary = (): CallSummary => ({ tool, startedAt, cost: this.costOf(call), notices: noticesOf(call.answers) });
+    const result = await runTool(tool, call, input).then(
+      (report) => successResult(report, summary(), caller.wantsWholeAnswer),
+      (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : error, summary()),
+    );
+    const { status, route, cache, error, timing } = result.details;
+    const fields = { tool: tool.name, status, route, reused: cache?.source, code: error?.code, ms: timing.durationMs };
+    call.runtime.trace("call.end", fields);
+    return result;
+  }
+
+  /** Builds what a tool runs with. A host that wants the bare report passes this to the tool itself. */
+  startCall(tool: Tool, caller: Caller): Call {
+    const host = this.#host;
+    const { cwd, sessionId, signal, confirm } = caller;
+    const settings = host.runtime.settings.current;
+    const answers: Answer[] = [];
+    const charges: Charge[] = [];
+    const progress = (text: string): void => caller.onProgress?.(oneLine(text));
+    const queuedConfirm: Caller["confirm"] =
+      confirm && ((...question) => this.#queueQuestion(() => confirm(...question)));
+    const call: Call = {
+      runtime: host.runtime,
+      settings,
+      network: host.network ?? SYSTEM_NETWORK,
+      toolNames: TOOL_NAMES,
+      cwd,
+      sessionId,
+      wantsWholeAnswer: caller.wantsWholeAnswer,
+      signal,
+      progress,
+      answers,
+      charges,
+      // The permission is read inside the queue, so one lasting yes also covers the calls that wait behind it.
+      mayRead: (paths) => this.#queueQuestion(() => mayReadFiles(host, caller, tool.name, paths)),
+      mayReadOutside: async (paths) => (await queuedConfirm?.(...outsideQuestion(tool.name, paths))) ?? false,
+      routeStatus: async () => (await host.router()).status(toolsModel(settings)),
+      // A host reads its saved keys again when it is asked for the router.
+      apiAccounts: () => host.router().then(() => apiAccounts(host.runtime)),
+      confirm: queuedConfirm,
+      async run(request) {
+        // Earlier material could tell a model that can fetch to send it somewhere.
+        const earlier = request.needsUrlContext ? undefined : call.followUp?.content;
+        const content = [...(earlier ?? []), ...request.content];
+        const whole = { thinking: call.thinking, ...request, content };
+        const answer = await (await host.router()).run(whole, {
+          session: sessionId,
+          signal,
+          onCharge: (charge) => charges.push(charge),
+          onProgress: progress,
+          confirm: queuedConfirm,
+        });
+        answers.push(answer);
+        return answer;
+      },
+    };
+    return call;
+  }
+
+  /** What the call has spent so far, or `undefined` if it has not reached Gemini. */
+  costOf({ charges, runtime }: Call): CallCost | undefined {
+    return charges.length > 0 ? costOf(charges, runtime.priceOf) : undefined;
+  }
+}
+
+async function runTool(tool: Tool, call: Call, input: Validated): Promise<Report> {
+  if ("faults" in input) throw new ArgumentError("Argument", input.faults, input.example);
+  const watched = watchArguments(tool, input.args);
+  const notes = await applyRequestOptions(call, tool, input.args);
+  const report = await tool.run(call, watched.args);
+  const unused = watched.warnings(report.origin ? REQUEST_OPTIONS : []);
+  return { ...report, warnings: [...unused, ...notes, ...(report.warnings ?? [])] };
+}

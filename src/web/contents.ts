@@ -1,0 +1,56 @@
+// Turns a download into Markdown, or says why it cannot. This is slow on a large page, so it runs in a `Thread`.
+
+import { MIMEType } from "node:util";
+import sniffEncoding from "html-encoding-sniffer";
+import { packed } from "../core/long-text.ts";
+import { Redactor } from "../core/redactor.ts";
+import { printable } from "../core/text.ts";
+import { mediaTypeOf } from "../documents/media-type.ts";
+import { contentsOfPdf } from "../documents/pdf.ts";
+import type { Download } from "./fetch.ts";
+import { convertHtml } from "./html.ts";
+import { obstacleIn } from "./obstacles.ts";
+import type { Contents, Unreadable } from "./outcome.ts";
+
+/** Servers send source files of kinds that they do not know as `application/octet-stream`. */
+const MAY_BE_TEXT = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sh|sql|octet-stream)$/;
+
+const unreadable = (reason: string): Unreadable => ({ outcome: "unreadable", reason });
+
+/** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
+export function contentsOf(download: Omit<Download, "isPublic">, secrets: string[] = []): Contents {
+  const contents = new Redactor(secrets).data(convert(download));
+  return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
+}
+
+function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Contents<string> {
+  const body = Buffer.concat(chunks);
+  const actualType = mediaTypeOf(body);
+  if (actualType === "application/pdf") return contentsOfPdf(body);
+  const { essence, params } = new MIMEType(contentType?.replace(/,.*/, "") || "text/html");
+  if (!MAY_BE_TEXT.test(essence)) return unreadable(`It is ${essence}, not a web page or text.`);
+  if (actualType) return unreadable(`It is ${actualType}, although it was sent as ${essence}.`);
+
+  const isHtml = essence.includes("html");
+  const source = decode(body, params.get("charset") ?? undefined, isHtml);
+  if (typeof source !== "string") return source;
+  if (!isHtml) return source.trim() ? { outcome: "read", markdown: source } : unreadable("It is empty.");
+
+  const { title, markdown } = convertHtml(source, url);
+  const obstacle = obstacleIn(source, markdown);
+  return obstacle ? unreadable(obstacle) : { outcome: "read", title, markdown };
+}
+
+/** Decodes by the byte order mark, the header or the meta tag, or else as UTF-8. Nothing is guessed or replaced. */
+function decode(body: Uint8Array, charset: string | undefined, isHtml: boolean): string | Unreadable {
+  // With `xml` set, the sniffer ignores `<meta charset>`.
+  const hints = { transportLayerEncodingLabel: charset, defaultEncoding: "UTF-8", xml: !isHtml };
+  const encoding = sniffEncoding(body, hints);
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(body);
+    if (text.includes("\0")) return unreadable("It is binary data, not text.");
+    return printable(text.replace(/\r\n?|\f/g, "\n"));
+  } catch {
+    return unreadable(`It is not valid ${encoding}, and it declares no other encoding.`);
+  }
+}

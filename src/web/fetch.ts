@@ -1,0 +1,94 @@
+import type { IncomingMessage } from "node:http";
+import { addAbortSignal, pipeline, type Readable, type Transform } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { withDeadline } from "../core/abort.ts";
+import { messageOf } from "../core/failure.ts";
+import { mediaTypeOf } from "../documents/media-type.ts";
+import type { Call } from "../toolbox/call.ts";
+import { guardedTarget } from "./guard.ts";
+import { rawFileUrl, webUrl } from "./links.ts";
+import type { Location } from "./outcome.ts";
+import { request } from "./request.ts";
+
+const MEBIBYTE = 1024 * 1024;
+const MAX_TEXT_MIB = 4;
+const MAX_PDF_MIB = 20;
+const MAX_REDIRECTS = 5;
+const DEADLINE_MS = 20_000;
+const DECODERS = new Map<string, () => Transform>([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+
+export interface Download extends Location {
+  contentType?: string;
+  /** The body. It is joined in the worker thread, since joining twenty at once would hold up Pi. */
+  chunks: Uint8Array[];
+}
+
+export class FetchError extends Error {
+  /** How far the fetch got. */
+  readonly location: Location;
+
+  constructor(message: string, location: Location) {
+    super(message);
+    this.location = location;
+  }
+}
+
+/** Follows redirects, with the address guard at each. Unless it is cancelled, it fails with a `FetchError`. */
+export async function download(call: Call, address: string, deadlineMs = DEADLINE_MS): Promise<Download> {
+  const signal = withDeadline(call.signal, deadlineMs);
+  let location: Location = { url: address, isPublic: false };
+  let hasBeenPublic = true;
+  try {
+    let url = webUrl(address);
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      if (!url) throw new Error("Only http and https addresses can be fetched.");
+      // Checked first, since a GitHub link loses its password when it is rewritten.
+      hasBeenPublic &&= !url.username && !url.password;
+      url = rawFileUrl(url) ?? url;
+      location = { url: url.href, isPublic: false };
+      const target = await guardedTarget(call, url, signal);
+      hasBeenPublic &&= target.isPublic;
+      location.isPublic = hasBeenPublic;
+      const response = await request(target, call.settings.fetchTrustProxy, signal);
+      const { statusCode: status = 0, headers } = response;
+      if (status >= 200 && status < 300) {
+        return { ...location, contentType: headers["content-type"], chunks: await chunksOf(response, signal) };
+      }
+      response.destroy();
+      if (status >= 400 || !headers.location) {
+        location.status = status;
+        throw new Error(`${url.host} answered HTTP ${status}.`);
+      }
+      // Node reads headers as Latin-1, and sites send UTF-8.
+      url = webUrl(Buffer.from(headers.location, "latin1").toString(), url);
+    }
+    throw new Error(`It redirects more than ${MAX_REDIRECTS} times.`);
+  } catch (error) {
+    call.signal?.throwIfAborted();
+    if (signal.aborted) throw new FetchError(`It did not arrive within ${deadlineMs / 1000} s.`, location);
+    // A host with several addresses fails with no message of its own.
+    throw new FetchError(messageOf(error instanceof AggregateError ? error.errors[0] : error), location);
+  }
+}
+
+async function chunksOf(response: IncomingMessage, signal: AbortSignal): Promise<Buffer[]> {
+  const decoder = DECODERS.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
+  const body: Readable = decoder ? pipeline(response, decoder(), () => {}) : response;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of addAbortSignal(signal, body)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    // On a fast network, Node would otherwise read megabytes from every socket in one turn of the event loop.
+    await nextTurn();
+    if (size <= MAX_TEXT_MIB * MEBIBYTE) continue;
+    const limit = mediaTypeOf(Buffer.concat(chunks, 16)) === "application/pdf" ? MAX_PDF_MIB : MAX_TEXT_MIB;
+    if (size > limit * MEBIBYTE) throw new Error(`It is larger than ${limit} MiB.`);
+  }
+  return chunks;
+}

@@ -1,0 +1,27 @@
+import type { LongText } from "../core/long-text.ts";
+import { clip } from "../core/text.ts";
+
+/** The page arrived, but its words could not be had. */
+export type Unreadable = { outcome: "unreadable"; reason: string };
+export type Contents<Text = LongText> = { outcome: "read"; title?: string; markdown: Text } | Unreadable;
+
+export interface Location {
+  /** The final address, after redirects. */
+  url: string;
+  /** Whether every address on the way was public and had no password in it. No other may be passed to Google. */
+  isPublic: boolean;
+  /** The HTTP status, if that is why the fetch failed. */
+  status?: number;
+}
+
+/** What became of an address. */
+export type Page = Location & (Contents | { outcome: "not fetched"; reason: string });
+export type ReadPage = Extract<Page, { outcome: "read" }>;
+
+/** The first and last address of each page that Google is not to learn of. */
+export const privateAddressesOf = (sources: { url: string; page?: Page }[]): string[] => [
+  ...new Set(sources.flatMap(({ url, page }) => (page && !page.isPublic ? [url, page.url] : []))),
+];
+
+export const failureOf = ({ outcome, url, reason }: Exclude<Page, ReadPage>): string =>
+  `Could not ${outcome === "unreadable" ? "read" : "fetch"} ${clip(url, 200)}. ${reason}`;

@@ -1,0 +1,60 @@
+import sniffEncoding from "html-encoding-sniffer";
+import type { RequestPart } from "../../core/media.ts";
+import { ToolError } from "../../core/tool-error.ts";
+
+/** A file that has been read, and may be sent to Google. It has either `text` or `content`. */
+export interface InputFile {
+  /** As the caller would write it. */
+  path: string;
+  mimeType: string;
+  sizeBytes: number;
+  text?: string;
+  content?: RequestPart[];
+  /** What to ask of Gemini because of this file, such as to cite timestamps. */
+  instruction?: string;
+  /** What the caller should know about how it is sent. */
+  warning?: string;
+}
+
+/** Why a file in a folder or a change is not sent. Each is worded to stand before a list of names. */
+export type Reason =
+  | "ignored by git"
+  | "under deniedPaths"
+  | "secrets"
+  | "binary"
+  | "not UTF-8"
+  | "empty"
+  | "links"
+  | "submodules"
+  | "unreadable"
+  | "outside the working folder"
+  | "not in the change";
+
+export interface LeftOut {
+  path: string;
+  reason: Reason;
+}
+
+/** With `xml` set, only a byte order mark can name another encoding. */
+const BY_BOM_ALONE = { xml: true, defaultEncoding: "UTF-8" };
+
+export const fileRefusal = (path: string, reason: string): ToolError =>
+  new ToolError("GEMINI_ANALYZE_FILE_REFUSED", "input_validation", `${path} ${reason}`);
+
+export const textFile = (path: string, text: string, sizeBytes: number): InputFile => ({
+  path,
+  mimeType: "text/plain",
+  sizeBytes,
+  text,
+});
+
+/** The text in `bytes`, with plain line ends. With `isStart` they may end in the middle of a character. */
+export function decodeText(bytes: Uint8Array, isStart = false): { text: string } | { reason: "binary" | "not UTF-8" } {
+  try {
+    const decoder = new TextDecoder(sniffEncoding(bytes, BY_BOM_ALONE), { fatal: true });
+    const text = decoder.decode(bytes, { stream: isStart });
+    return text.includes("\0") ? { reason: "binary" } : { text: text.replace(/\r\n?/g, "\n") };
+  } catch {
+    return { reason: bytes.includes(0) ? "binary" : "not UTF-8" };
+  }
+}

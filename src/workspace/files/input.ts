@@ -1,0 +1,18 @@
+import type { Call, TimeRange } from "../../toolbox/call.ts";
+import type { InputFile } from "./file.ts";
+
+export interface Input {
+  /** As the caller wrote it. */
+  path: string;
+  /** Absent for an address. A file has passed every check of access, and no check of size. */
+  realPath?: string;
+  /** The file's first bytes, which are none for an address. */
+  head: Buffer;
+  /** Calling this counts the call's `start` and `end` as used. */
+  range(): TimeRange;
+}
+
+export interface InputReader {
+  takes(input: Input): boolean | Promise<boolean>;
+  read(call: Call, input: Input): Promise<Omit<InputFile, "path">>;
+}

@@ -1,0 +1,51 @@
+// The kinds of input other than plain text. Each is read only when it is named, and not when it is found in a folder.
+import { createReadStream } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { formatMebibytes, MAX_INLINE_BYTES } from "../../core/media.ts";
+import { mediaTypeNamedBy, mediaTypeOf } from "../../documents/media-type.ts";
+import { isNamedAsOfficeFile, officeFiles } from "../../documents/office.ts";
+import { recordings, recordingTypeNamedBy, youTubeVideos } from "../../documents/recordings.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { fileRefusal, type InputFile } from "./file.ts";
+import type { Input, InputReader } from "./input.ts";
+
+/** A larger PDF is left for the route to read, which may upload it. */
+const SMALL_PDF_BYTES = 4 * 1024 * 1024;
+const MAX_PDF_BYTES = 50 * 1024 * 1024;
+const HEAD_BYTES = 4096;
+
+export const headOf = (path: string): Promise<Buffer> => buffer(createReadStream(path, { end: HEAD_BYTES - 1 }));
+
+export const inlineFile = (bytes: Buffer, mimeType: string): Omit<InputFile, "path"> => ({
+  mimeType,
+  sizeBytes: bytes.length,
+  content: [{ type: "image", data: bytes.toString("base64"), mimeType }],
+});
+
+const imagesAndPdfs: InputReader = {
+  takes: ({ head }) => mediaTypeOf(head) !== undefined,
+  async read(_call, { path, realPath = path, head }) {
+    const mimeType = mediaTypeOf(head) ?? "";
+    const isPdf = mimeType === "application/pdf";
+    const { size: sizeBytes, mtimeMs: modifiedMs } = await stat(realPath);
+    const limit = isPdf ? MAX_PDF_BYTES : MAX_INLINE_BYTES;
+    if (sizeBytes > limit) throw fileRefusal(path, `is larger than ${formatMebibytes(limit)}. Send a part of it.`);
+    if (!isPdf || sizeBytes <= SMALL_PDF_BYTES) return inlineFile(await readFile(realPath), mimeType);
+    return { mimeType, sizeBytes, content: [{ type: "media-file", path: realPath, mimeType, sizeBytes, modifiedMs }] };
+  },
+};
+
+/** The first that takes an input reads it. */
+const READERS: InputReader[] = [imagesAndPdfs, recordings, youTubeVideos, officeFiles];
+
+/** Whether a name or a glob ends as a file that one of the readers takes. */
+export const isNamedForReader = (name: string): boolean =>
+  Boolean(mediaTypeNamedBy(name) ?? recordingTypeNamedBy(name)) || isNamedAsOfficeFile(name);
+
+export async function readByKind(call: Call, input: Input): Promise<InputFile | undefined> {
+  for (const reader of READERS) {
+    if (await reader.takes(input)) return { path: input.path, ...(await reader.read(call, input)) };
+  }
+  return undefined;
+}
