@@ -2,19 +2,9 @@ import { uniformPolicy } from "../core/policy.ts";
 import type { SettingName, Settings } from "../core/settings.ts";
 import { ROUTE_NAMES } from "../core/settings.ts";
 import { accountList } from "./account-list.ts";
+import { deniedPathList } from "./denied-path-list.ts";
 import { policy } from "./policy-type.ts";
-import {
-  addressRange,
-  choice,
-  count,
-  deniedPathList,
-  dollars,
-  flag,
-  fraction,
-  list,
-  type SettingType,
-  text,
-} from "./value-types.ts";
+import { addressRange, choice, count, dollars, flag, fraction, list, type SettingType, text } from "./value-types.ts";
 
 export interface Setting<T = unknown> {
   /** The dotted path in the file, if the file can set it. */
@@ -37,20 +27,6 @@ const optional = <T>(where: Where, type: SettingType<T>): Setting<T | undefined>
 
 const GEMINI = "providers.gemini-acp";
 const ENV = "PI_GEMINI_ACP";
-const DENIED_PATHS = [
-  "~/.ssh",
-  "~/.gnupg",
-  "~/.aws",
-  "~/.netrc",
-  "~/.git-credentials",
-  "~/.config/gcloud",
-  "~/.gemini/oauth_creds.json",
-  "~/.gemini/gemini-credentials.json",
-  "~/.gemini/mcp-oauth-tokens.json",
-  "~/.gemini/.env",
-  "~/.gemini/settings.json",
-  "~/.pi/agent/auth.json",
-];
 
 /** Every setting. docs/settings.md says what each one does, and restrictions.ts which of them fail closed. */
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
@@ -64,7 +40,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   toolMode: define({ key: `${GEMINI}.chat.tools` }, choice("auto", "direct", "pi", "native"), "auto"),
   noDirect: define({ env: `${ENV}_NO_DIRECT` }, flag, false),
   chatPolicy: define({ key: `${GEMINI}.chat.permissionPolicy` }, policy(true), uniformPolicy(true)),
-  deniedPaths: define({ key: `${GEMINI}.chat.deniedPaths` }, deniedPathList(DENIED_PATHS), DENIED_PATHS),
+  deniedPaths: define({ key: `${GEMINI}.chat.deniedPaths` }, deniedPathList, []),
   appendSystemPrompt: define({ key: `${GEMINI}.chat.appendSystemPrompt` }, flag, true),
   appendAgents: define({ key: `${GEMINI}.chat.appendAgents` }, flag, true),
   appendTools: define({ key: `${GEMINI}.chat.appendTools` }, flag, true),

@@ -46,12 +46,6 @@ export const text: SettingType<string> = {
   parse: (value) => (typeof value === "string" ? value.trim() : undefined),
 };
 
-const path: SettingType<string> = {
-  expected: 'a path or a pattern such as "*.key", with no "!" in front',
-  schema: { type: "string", pattern: "^[^!]" },
-  parse: (value) => (typeof value === "string" && /^[^!\p{Cc}]\P{Cc}*$/u.test(value.trim()) ? value.trim() : undefined),
-};
-
 export const dollars: SettingType<number> = {
   expected: "an amount in dollars, such as 5 or 2.50",
   schema: { type: "number", minimum: 0 },
@@ -115,25 +109,6 @@ export function list<T>(item: SettingType<T>, separator = /,/): Required<Omit<Se
     schema: { type: "array", items: item.schema },
     parse,
     salvage,
-  };
-}
-
-/** A bad item may have been meant to deny anything, so `defaults` come back, and any path inside the item is denied. */
-export function deniedPathList(defaults: string[]): SettingType<string[]> {
-  // A comma inside braces belongs to a pattern.
-  const paths = list(path, /,(?![^{}]*\})/);
-  const pathsIn = (value: unknown): string[] => {
-    if (typeof value === "object" && value !== null) return Object.values(value).flatMap(pathsIn);
-    const parsed = path.parse(typeof value === "number" ? String(value) : value);
-    return parsed ? [parsed] : [];
-  };
-  return {
-    ...paths,
-    salvage(written) {
-      const read = paths.salvage(written);
-      const inner = Array.isArray(written) ? pathsIn(written) : [];
-      return read && { ...read, value: [...new Set([...read.value, ...inner, ...defaults])] };
-    },
   };
 }
 

@@ -62,3 +62,16 @@ test("a search is refused only for a folder that holds something denied", async 
     undefined,
   ]);
 });
+
+test.each([
+  [["secrets/**"], ["/h/.aws/config", "/h/.ssh/config", "/p/secrets/a"]],
+  [[], ["/h/.aws/config", "/h/.ssh/config"]],
+  [["!~/.aws"], ["/h/.ssh/config"]],
+  [
+    ["!~/.aws", "~/.aws/config"],
+    ["/h/.aws/config", "/h/.ssh/config"],
+  ],
+])("%j adds to the defaults, and opens only one that it names", (entries, denied) => {
+  const paths = ["/h/.aws/config", "/h/.ssh/config", "/p/secrets/a"];
+  expect(paths.filter((path) => isDenied(path, listIn("/p", entries)))).toEqual(denied);
+});

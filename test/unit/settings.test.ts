@@ -20,7 +20,7 @@ test.each([
   const bad = fc.subarray([null, "", "!x", {}, true], { minLength: 1 });
   const property = fc.property(fc.subarray(items, { minLength: 1 }), bad, fc.nat(3), (good, wrong, at) => {
     const { settings, problems } = resolveSettings(fileWith(good.toSpliced(at, 0, ...wrong)), {});
-    expect(settings[name]).toEqual(name === "deniedPaths" ? [...good, ...read({}).deniedPaths] : good);
+    expect(settings[name]).toEqual(good);
     expect(problems).toEqual(wrong.map((item) => expect.stringContaining(`cannot hold ${JSON.stringify(item)}`)));
   });
   await fc.assert(property, { seed: 3 });

@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { fileURLToPath } from "node:url";
 import { expand } from "../../runtime/environment.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { withDefaultDenials } from "../../settings/denied-path-list.ts";
 import { type DeniedPath, matcherFor, normalized, patternIn } from "./path-pattern.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -19,7 +20,7 @@ const LOGIN_FILES = ["oauth_creds.json", "gemini-credentials.json", ".env"];
 /** The `deniedPaths` setting, with relative entries taken from `cwd`. Our own secrets are always on it. */
 export function deniedPathsIn(runtime: Runtime, cwd: string): DeniedPath[] {
   const expanded = (path: string): string => expand(path, runtime);
-  const entries = runtime.settings.current.deniedPaths.flatMap((entry): DeniedPath[] => {
+  const entries = withDefaultDenials(runtime.settings.current.deniedPaths).flatMap((entry): DeniedPath[] => {
     const path = resolve(cwd, expanded(entry));
     const pattern = patternIn(entry, cwd, expanded);
     if (!pattern) return [path];

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { isRecord } from "../../../src/core/json.ts";
+import { withDefaultDenials } from "../../../src/settings/denied-path-list.ts";
 import { parseJsonc } from "../../../src/settings/jsonc.ts";
 import { resolveSettings, SETTING_NAMES } from "../../../src/settings/resolve.ts";
 import { restrictionOn } from "../../../src/settings/restrictions.ts";
@@ -23,8 +24,7 @@ test("the settings reference has one row for each setting, with its variable, ch
     for (const word of [env ?? [], choices].flat()) expect(row.join(), key ?? env).toContain(`\`${word}\``);
     if (isPlain) expect(row[1].trim().replaceAll(",", ""), key ?? env).toBe(`\`${value}\``);
   }
-  for (const path of SETTINGS.deniedPaths.default)
-    expect(readPage("docs/permissions.md").text).toContain(`\`${path}\``);
+  for (const path of withDefaultDenials([])) expect(readPage("docs/permissions.md").text).toContain(`\`${path}\``);
 });
 
 test("the reference gives the strictest value of each restriction", () => {

@@ -2,6 +2,7 @@ import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { isRecord } from "../../../core/json.ts";
 import { resolveModel } from "../../../core/models.ts";
 import type { Changes, SettingName, Settings } from "../../../core/settings.ts";
+import { withDefaultDenials } from "../../../settings/denied-path-list.ts";
 import { parseJsonc } from "../../../settings/jsonc.ts";
 import { SETTINGS, type Setting } from "../../../settings/schema.ts";
 import { googleModels, type Host } from "../host.ts";
@@ -64,10 +65,10 @@ export async function assign(host: Host, name: SettingName, typed: string | unde
   }
   const changes: Changes = { [name]: value };
   requireNoKey(changes.args ?? []);
-  const wereDenied = settings.current.deniedPaths;
+  const wereDenied = withDefaultDenials(settings.current.deniedPaths);
   await settings.save(changes);
   const now = settings.current;
-  const freed = wereDenied.filter((path) => !now.deniedPaths.includes(path));
+  const freed = wereDenied.filter((path) => !withDefaultDenials(now.deniedPaths).includes(path));
   const lifted = freed.length > 0 ? ` No longer denied: ${freed.join(", ")}.` : "";
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
   const caveat = changes.toolsModel ? modelCaveat(host, changes.toolsModel) : "";
