@@ -105,7 +105,7 @@ await sleep(5000);
 const orphans = box.processes().length;
 const ran = existsSync(join(box.project, "log")) ? box.read("log").trim().split("\n") : [];
 const repeats = ran.length - new Set(ran).size;
-box.dispose();
+await box.dispose();
 
 const [early, late = early] = memory;
 const growth = (kind: string) =>

@@ -61,5 +61,5 @@ const { exitCode } = await execa(process.execPath, [...piArgs({}), ...(isInterac
   reject: false,
 });
 if (!isInteractive) console.log(`\nmean.js is now: ${box.read("mean.js")}`);
-box.dispose();
+await box.dispose();
 process.exitCode = exitCode ?? 1;

@@ -34,7 +34,7 @@ test("on a key, auto needs no CLI for chat, summaries, the status line or the do
   const before = api.requests.length;
   expect((await pi.ask("more")).errorMessage).toContain("has reached the limit");
   expect(api.requests).toHaveLength(before);
-  expect(box.processes()).toHaveLength(1);
+  expect(box.processes()).toEqual([]);
 });
 
 test("an account's whole credential is used, with nothing of Pi's or of another account's", async () => {

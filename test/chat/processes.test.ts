@@ -22,7 +22,7 @@ test("loading, listing models and using another model start nothing; selecting o
   );
   await pi.ask("hello");
   expect(fakes.flatMap((fake) => fake.log())).toEqual([]);
-  expect(box.processes()).toHaveLength(1);
+  expect(box.processes()).toEqual([]);
 
   await pi.request("set_model", { provider: "gemini-acp", modelId: "gemini-3.8-flash" });
   await expect

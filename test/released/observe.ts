@@ -193,6 +193,6 @@ export async function observe(extension: string) {
     const sorted = Object.entries(facts).map(([topic, lines]) => [topic, [...new Set<string>(lines)].sort()]);
     return { facts: Object.fromEntries(sorted) as Record<string, string[]>, required };
   } finally {
-    box.dispose();
+    await box.dispose();
   }
 }

@@ -134,6 +134,6 @@ export async function runScript(steps: Step[], through: Through): Promise<Run> {
     }
     return { calls, root: box.root };
   } finally {
-    box.dispose();
+    await box.dispose();
   }
 }

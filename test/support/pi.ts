@@ -1,6 +1,8 @@
 // Drives real Pi, through its real extension loader, in RPC and print mode.
 import { EventEmitter } from "node:events";
+import { StringDecoder } from "node:string_decoder";
 import { execa } from "execa";
+import { isProcessLent, runInProcess } from "./pi-in-process.ts";
 import { PACKAGE, PI, type Sandbox } from "./sandbox.ts";
 
 export const MODEL = "gemini-acp/gemini-3.8-flash";
@@ -13,6 +15,8 @@ export interface PiOptions {
   extensions?: string[];
   env?: Record<string, string | undefined>;
   cwd?: string;
+  /** For a test of the process itself: its signals, its memory, or that it exits unasked. It costs a second or two. */
+  ownProcess?: boolean;
   /** A standalone Pi, to run in place of the one on Node. */
   binary?: string;
 }
@@ -21,17 +25,32 @@ export function piArgs({ model = MODEL, args = [], extensions = [PACKAGE] }: PiO
   return [PI, ...extensions.flatMap((path) => ["-e", path]), ...(model ? ["--model", model] : []), ...args];
 }
 
-function spawnPi(box: Sandbox, options: PiOptions, args: string[], more: object) {
-  const env = { ...box.env, ...options.env };
-  const settings = { cwd: options.cwd ?? box.project, env, extendEnv: false, reject: false, ...more };
-  const [script, ...ownArgs] = piArgs(options);
-  const [file, ...before] = options.binary ? [options.binary] : [process.execPath, script];
-  return execa(file, [...before, ...ownArgs, ...args], settings);
+/** The benchmark and the scripts measure and show what users run, so there Pi always has its own process. */
+const IS_TEST = process.env.VITEST !== undefined;
+
+/** In this process, unless the options say otherwise or another Pi is running in it. */
+function launchPi(box: Sandbox, options: PiOptions, args: string[], onStdout = (_text: string) => {}) {
+  const argv = [...piArgs(options), ...args];
+  const place = { cwd: options.cwd ?? box.project, env: { ...box.env, ...options.env } };
+  if (IS_TEST && !options.ownProcess && !options.binary && !isProcessLent()) {
+    const { stdin, exited, stop } = runInProcess({ argv, ...place }, onStdout);
+    box.beforeDisposal.push(stop);
+    return { stdin, exited, pid: undefined };
+  }
+  const [file, fileArgs] = options.binary ? [options.binary, argv.slice(1)] : [process.execPath, argv];
+  const buffer = { stdout: !args.includes("rpc") };
+  const child = execa(file, fileArgs, { ...place, extendEnv: false, reject: false, buffer });
+  const decoder = new StringDecoder();
+  child.stdout.on("data", (chunk) => onStdout(decoder.write(chunk)));
+  return { stdin: child.stdin, exited: child.then((result) => result), pid: child.pid };
 }
 
 /** `pi -p`. Resolves to `{ stdout, stderr, exitCode }`. */
-export const runPi = (box: Sandbox, prompt: string, options: PiOptions = {}) =>
-  spawnPi(box, options, ["-p", prompt], { stdin: "ignore" });
+export function runPi(box: Sandbox, prompt: string, options: PiOptions = {}) {
+  const { stdin, exited } = launchPi(box, options, ["-p", prompt]);
+  stdin.end();
+  return exited;
+}
 
 export const textOf = (message): string =>
   typeof message.content === "string" ? message.content : message.content.flatMap((part) => part.text ?? []).join("");
@@ -39,14 +58,23 @@ export const textOf = (message): string =>
 export type Pi = ReturnType<typeof startPi>;
 
 export function startPi(box: Sandbox, options: PiOptions = {}) {
-  const child = spawnPi(box, options, ["--mode", "rpc"], { buffer: { stdout: false } });
+  let unfinishedLine = "";
+  const child = launchPi(box, options, ["--mode", "rpc"], (text) => {
+    const lines = text.split("\n");
+    lines[0] = unfinishedLine + lines[0];
+    unfinishedLine = lines.pop();
+    for (const line of lines) void receive(JSON.parse(line));
+  });
   const arrivals = new EventEmitter().setMaxListeners(0);
   let nextId = 0;
-  const send = (message: object) => child.stdin.write(`${JSON.stringify(message)}\n`);
+  const send = (message: object) => child.stdin.writable && child.stdin.write(`${JSON.stringify(message)}\n`);
 
   const pi = {
-    pid: child.pid as number,
-    exited: child.then((result) => result),
+    get pid(): number {
+      if (!child.pid) throw new Error("This Pi runs in the test's process. Start it with `ownProcess: true`.");
+      return child.pid;
+    },
+    exited: child.exited,
     /** Everything that Pi has printed. */
     events: [] as any[],
     /** Answers a dialog with `{ value }`, `{ confirmed }` or `{ cancelled: true }`. */
@@ -108,14 +136,13 @@ export function startPi(box: Sandbox, options: PiOptions = {}) {
     },
   };
 
-  child.readable({ binary: false }).on("data", async (line) => {
-    const event = JSON.parse(line);
+  async function receive(event): Promise<void> {
     pi.events.push(event);
     arrivals.emit("event", event);
     if (event.type === "extension_ui_request" && ["select", "confirm", "input"].includes(event.method)) {
       send({ type: "extension_ui_response", id: event.id, ...(await pi.onDialog(event)) });
     }
-  });
+  }
   pi.exited.then(({ stderr }) => arrivals.emit("exit", stderr));
   return pi;
 }

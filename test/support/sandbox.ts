@@ -17,7 +17,9 @@ import { type Script, startGeminiApi } from "./gemini-api.ts";
 import { AUTH_TYPES, type SignIn, signInEnv } from "./sign-ins.ts";
 
 export const PACKAGE = resolve(import.meta.dirname, "../..");
-export const PI = join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+/** The pinned Pi, unless the tests of the oldest one name another. */
+export const PI_PACKAGE = process.env.TESTED_PI ?? join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent");
+export const PI = join(PI_PACKAGE, "dist/bundle/cli.js");
 
 if (Number(process.versions.node.split(".")[0]) < 22) {
   throw new Error(`This needs the pinned Node, not ${process.version}. Run it through npm, after npm rebuild node.`);
@@ -27,6 +29,8 @@ export interface SandboxOptions {
   script?: Script;
   /** Which keys and models the stand-in knows. */
   rules?: ApiRules;
+  /** Chats through Gemini CLI where a key would mean direct mode. Each start of the CLI costs seconds. */
+  cli?: boolean;
   /** How Gemini CLI is signed in. The default is `api-key`. */
   signIn?: SignIn;
   /** The kind of account behind `signIn: "code-assist"`. The default is `licensed`. */
@@ -111,6 +115,8 @@ export async function createSandbox(options: SandboxOptions = {}) {
       }
     });
 
+  const beforeDisposal: (() => Promise<void>)[] = [];
+
   return {
     root,
     home,
@@ -129,7 +135,9 @@ export async function createSandbox(options: SandboxOptions = {}) {
       const env: Record<string, string> = { GEMINI_CLI_HOME: cliHome, ...signInEnv(signIn, api.url, account) };
       return { name, env };
     },
-    dispose() {
+    beforeDisposal,
+    async dispose() {
+      for (const stop of beforeDisposal) await stop();
       api.close();
       for (const { pid } of processes()) {
         try {
