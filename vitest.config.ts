@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// Most end-to-end tests start real Pi and real Gemini CLI. These limits only catch hangs.
+// End-to-end tests run real Pi, and some start real Gemini CLI. These limits only catch hangs.
 const HANG_LIMITS = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
 
 // No test mocks a module, so Node itself loads the source, once in each worker.
@@ -21,6 +21,7 @@ export default defineConfig({
           name: "end-to-end",
           include: ["test/**/*.test.ts"],
           exclude: ["test/unit/**", "test/toolbox/**"],
+          tags: [{ name: "slow", description: "Starts Gemini CLI many times, or waits out a long limit." }],
           globalSetup: "test/support/build.ts",
           ...HANG_LIMITS,
           ...SHARED_MODULES,

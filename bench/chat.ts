@@ -150,7 +150,7 @@ export const printMode = (): Promise<Row[]> =>
   });
 
 export const recovery = (): Promise<Row[]> =>
-  inSandbox({ env: { PI_GEMINI_ACP_NO_PREWARM: "1" } }, async (box) => {
+  inSandbox({ cli: true, env: { PI_GEMINI_ACP_NO_PREWARM: "1" } }, async (box) => {
     let pi;
     const firstTurn = async () => {
       await pi?.quit();

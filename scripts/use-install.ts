@@ -15,6 +15,7 @@ import { QUIET_GEMINI, type Sandbox, type SandboxOptions, write } from "../test/
 export const SOURCE = /https:\/\/facts\.example\/scripted/;
 
 export const SANDBOX: SandboxOptions = {
+  cli: true,
   settings: { fetch: { allowRanges: ["127.0.0.1/32"] } },
   script: (request) =>
     request.tools.join() === "google_web_search" ? call("google_web_search", { query: "tides" }) : obey(request),

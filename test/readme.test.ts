@@ -45,7 +45,6 @@ test("the README's jobs show what it says they show", async () => {
   const box = await sandbox({
     script,
     settings: { providers },
-    env: { PI_GEMINI_ACP_NO_DIRECT: undefined },
     piSettings: { quietStartup: true },
   });
   const { commit, save } = repositoryIn(box);

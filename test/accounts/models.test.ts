@@ -1,4 +1,5 @@
 // Walks every offered model, kind of account and route, and checks the model and the tools on the wire.
+/** @module-tag slow */
 import { describe, expect, test } from "vitest";
 import { geminiAccounts } from "../../src/accounts/gemini-accounts.ts";
 import { modelsOf } from "../../src/accounts/models.ts";

@@ -1,4 +1,5 @@
 // Real Pi and real Gemini CLI on the stand-in's Code Assist and Vertex endpoints.
+/** @module-tag slow */
 import { describe, expect, test } from "vitest";
 import { runnerOn, searching } from "../routes/rig.ts";
 import { chatSettings, obey, order } from "../support/chat.ts";

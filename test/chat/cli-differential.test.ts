@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { LARGE, type Run, runScript, scriptFor } from "../support/differential.ts";
+import { SLOW } from "../support/fixtures.ts";
 
 const SEEDS = (process.env.SEEDS ?? "3").split(",").map(Number);
 
@@ -66,9 +67,10 @@ const unlistedCuts = (call: Run["calls"][number]): string[] =>
     .filter((output) => output.includes("xxx") && !output.includes(LARGE))
     .filter((output) => !Object.values(CUT_RESULT).some((listed) => listed.test(output)));
 
-test.each(SEEDS)("script %i tells the model the same story through the CLI", { timeout: 240_000 }, async (seed) => {
+test.each(SEEDS)("script %i tells the model the same story through the CLI", SLOW, async (seed) => {
   const steps = await scriptFor(seed, 0);
-  const [pis, ...ours] = await Promise.all((["google", "pi", "native"] as const).map((mode) => runScript(steps, mode)));
+  const pis = await runScript(steps, "google");
+  const ours = [await runScript(steps, "pi"), await runScript(steps, "native")];
   const story = lastOfEachStep(pis).map(eventsIn);
   expect(story).toHaveLength(steps.length);
   expect(story.flat()).toEqual(expect.arrayContaining(["image", "answer", expect.stringMatching(/^RESULT/)]));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sweepSavedLogs } from "../../src/sessions/saved-logs.ts";
 import { chatSettings, isDelta, NATIVE, occurrences } from "../support/chat.ts";
-import { openPi, sandbox } from "../support/fixtures.ts";
+import { openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, say, unfinished } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 import { type Sandbox, write } from "../support/sandbox.ts";
@@ -65,7 +65,7 @@ test.for(MODES)("in $mode mode Esc keeps the session, which gets only what it mi
   expect(box.read("log")).toBe("a\nb\n");
 });
 
-test.for(MODES)("in $mode mode a crash and a resume load the session", async ({ mode, shell }) => {
+test.for(MODES)("in $mode mode a crash and a resume load the session", SLOW, async ({ mode, shell }) => {
   const { pi, api, box } = await openPi({
     settings: chatSettings({ tools: mode }),
     files: { "AGENTS.md": "AGENTS-MARKER" },
@@ -113,43 +113,48 @@ test.for(MODES)("in $mode mode a crash and a resume load the session", async ({ 
   expect(saved()).toEqual([]);
 });
 
-test("the CLI's experiments cut nothing, its own trimming is told once, and its files go if Pi is killed", async () => {
-  const page = (index) =>
-    `${"a line of text\n".repeat(1500)}MIDDLE-${index}\n`.replaceAll("text\n", "text ") + "x".repeat(22_000);
-  const { pi, api, box } = await openPi({
-    settings: PI_MODE,
-    args: ["--no-session"],
-    geminiSettings: { experimental: { contextManagement: true, powerUserProfile: true } },
-    files: Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`${index}.txt`, page(index)])),
-  });
-  const reads = (from, to) =>
-    Array.from({ length: to - from }, (_, i) => call("mcp_pi_read", { path: `${from + i}.txt` }));
-  play(api, ...reads(0, 4));
-  await pi.ask("Q1");
-  await pi.ask("Q2");
-  expect(api.chats.at(-1).history.match(/MIDDLE-\d/g)).toHaveLength(4);
-  expect(pi.notices()).toEqual([]);
+test(
+  "the CLI's experiments cut nothing, its own trimming is told once, and its files go if Pi is killed",
+  SLOW,
+  async () => {
+    const page = (index) =>
+      `${"a line of text\n".repeat(1500)}MIDDLE-${index}\n`.replaceAll("text\n", "text ") + "x".repeat(22_000);
+    const { pi, api, box } = await openPi({
+      ownProcess: true,
+      settings: PI_MODE,
+      args: ["--no-session"],
+      geminiSettings: { experimental: { contextManagement: true, powerUserProfile: true } },
+      files: Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`${index}.txt`, page(index)])),
+    });
+    const reads = (from, to) =>
+      Array.from({ length: to - from }, (_, i) => call("mcp_pi_read", { path: `${from + i}.txt` }));
+    play(api, ...reads(0, 4));
+    await pi.ask("Q1");
+    await pi.ask("Q2");
+    expect(api.chats.at(-1).history.match(/MIDDLE-\d/g)).toHaveLength(4);
+    expect(pi.notices()).toEqual([]);
 
-  play(api, ...reads(4, 7));
-  await pi.ask("Q3");
-  expect(api.chats.at(-1).history).toContain("collapsed");
-  expect(pi.notices()).toEqual([expect.stringMatching(/begun to cut older tool results.*chat tools direct/)]);
+    play(api, ...reads(4, 7));
+    await pi.ask("Q3");
+    expect(api.chats.at(-1).history).toContain("collapsed");
+    expect(pi.notices()).toEqual([expect.stringMatching(/begun to cut older tool results.*chat tools direct/)]);
 
-  play(api, { chunks: [reads(4, 14).flatMap(({ chunks }) => chunks[0])] });
-  await pi.ask("Q4");
-  await pi.ask("Q5");
-  expect(pi.notices()).toHaveLength(1);
-  const holdsText = (file) => readFileSync(file, "utf8").includes("MIDDLE-");
-  expect(filesUnder(cliTemp(box)).filter(holdsText).join()).toContain("tool-outputs");
-  expect(readdirSync(cliTemp(box)).map((name) => statSync(join(cliTemp(box), name)).mode & 0o777)).toEqual([0o700]);
+    play(api, { chunks: [reads(4, 14).flatMap(({ chunks }) => chunks[0])] });
+    await pi.ask("Q4");
+    await pi.ask("Q5");
+    expect(pi.notices()).toHaveLength(1);
+    const holdsText = (file) => readFileSync(file, "utf8").includes("MIDDLE-");
+    expect(filesUnder(cliTemp(box)).filter(holdsText).join()).toContain("tool-outputs");
+    expect(readdirSync(cliTemp(box)).map((name) => statSync(join(cliTemp(box), name)).mode & 0o777)).toEqual([0o700]);
 
-  process.kill(pi.pid, "SIGKILL");
-  await expect.poll(() => box.processes(), { timeout: 30_000 }).toEqual([]);
-  await expect.poll(() => readdirSync(cliTemp(box)), { timeout: 30_000 }).toEqual([]);
-  expect(existsSync(join(box.home, ".pi/gemini-acp/sessions"))).toBe(false);
-});
+    process.kill(pi.pid, "SIGKILL");
+    await expect.poll(() => box.processes(), { timeout: 30_000 }).toEqual([]);
+    await expect.poll(() => readdirSync(cliTemp(box)), { timeout: 30_000 }).toEqual([]);
+    expect(existsSync(join(box.home, ".pi/gemini-acp/sessions"))).toBe(false);
+  },
+);
 
-test("plan mode is named and kept, and a project .env without a key leaves the user signed in", async () => {
+test("plan mode is named and kept, and a project .env without a key leaves the user signed in", SLOW, async () => {
   const box = await sandbox({
     settings: NATIVE,
     env: { GEMINI_API_KEY: undefined, GEMINI_CLI_TRUST_WORKSPACE: "true" },

@@ -14,7 +14,7 @@ import {
   order,
   WITH_NEIGHBOUR,
 } from "../support/chat.ts";
-import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
+import { openOnCli, openOnFake, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, callPart, dailyQuota, say, unfinished } from "../support/gemini-api.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
@@ -25,6 +25,7 @@ const thinkingOf = (request) => request.body.generationConfig.thinkingConfig.thi
 
 test("a coding conversation runs on Pi's prompt and Pi's tools, in one session", async () => {
   const box = await sandbox({
+    cli: true,
     script: obey,
     files: { "AGENTS.md": "AGENTS-MARKER, and $" + "{AvailableTools} as text", "a.txt": "old" },
     geminiSettings: {
@@ -85,7 +86,7 @@ test("a coding conversation runs on Pi's prompt and Pi's tools, in one session",
 });
 
 test("thoughts and text stream, and the model and thinking level follow Pi's, inside a tool loop too", async () => {
-  const { pi, api } = await openPi({ script: obey, args: ["--thinking", "low"] });
+  const { pi, api } = await openOnCli({ script: obey, args: ["--thinking", "low"] });
   api.script = () => ({
     chunks: [[{ text: "Hmm.", thought: true }], [{ text: "One " }], [{ text: "two." }]],
     gapMs: 30,
@@ -113,11 +114,11 @@ test("thoughts and text stream, and the model and thinking level follow Pi's, in
   ]);
 });
 
-test("a model that answers in place of another is named once and priced; in pi mode none stands in", async () => {
+test("a model that answers in place of another is named once and priced; in pi mode none stands in", SLOW, async () => {
   const usage = { promptTokenCount: 1000, candidatesTokenCount: 100 };
   // Out of quota for Flash-Lite, the CLI moves to Flash without a word.
   const script = ({ model }) => (model.includes("lite") ? dailyQuota() : { ...say("Hi."), usage });
-  const { pi } = await openPi({ model: "gemini-acp/gemini-3.5-flash-lite", script });
+  const { pi } = await openOnCli({ model: "gemini-acp/gemini-3.5-flash-lite", script });
   expect((await pi.ask("zero")).errorMessage).toContain("daily quota");
 
   await pi.command("/gemini-config chat tools native");
@@ -149,7 +150,7 @@ test("ten calls of 150k tokens cost 1.5M, at the lower tier, and leave the gauge
     candidatesTokenCount: 60,
     thoughtsTokenCount: 40,
   };
-  const { pi, api } = await openPi({ model: "gemini-acp/gemini-3.1-pro-preview" });
+  const { pi, api } = await openOnCli({ model: "gemini-acp/gemini-3.1-pro-preview" });
   api.script = () => ({
     ...(api.chats.length < 10 ? call("mcp_pi_bash", { command: `echo ${api.chats.length}` }) : say("Done.")),
     usage,
@@ -166,7 +167,7 @@ test("ten calls of 150k tokens cost 1.5M, at the lower tier, and leave the gauge
 });
 
 test("Esc stops a turn while it streams and while a tool runs, and a hook can end one", async () => {
-  const { pi, api, box } = await openPi({ extensions: WITH_NEIGHBOUR });
+  const { pi, api, box } = await openOnCli({ extensions: WITH_NEIGHBOUR });
   const abortOn = async (matches, prompt) => {
     pi.next(matches).then(() => pi.request("abort"));
     const reply = await pi.ask(prompt);
@@ -192,7 +193,7 @@ test("Esc stops a turn while it streams and while a tool runs, and a hook can en
 });
 
 test("parallel calls each run once, and steering arrives as the user's message after the running one", async () => {
-  const { pi, api, box } = await openPi({ settings: chatSettings({ tools: "pi" }) });
+  const { pi, api, box } = await openOnCli();
   const bash = (command) => callPart("mcp_pi_bash", { command });
   const waits = bash("until [ -f go ]; do sleep 0.05; done; echo b >> log; echo OUT-$((1 + 1))");
   const batch = [bash("echo a >> log; echo OUT-$((0 + 1))"), waits, bash("echo c >> log")];
@@ -216,8 +217,8 @@ test("parallel calls each run once, and steering arrives as the user's message a
   expect(again.responseId).toBe(steered.responseId);
 });
 
-test("other extensions' calls each get a session of their own, and aborting one leaves the rest", async () => {
-  const { pi, api, box } = await openPi({ extensions: WITH_NEIGHBOUR });
+test("other extensions' calls each get a session of their own, and aborting one leaves the rest", SLOW, async () => {
+  const { pi, api, box } = await openOnCli({ extensions: WITH_NEIGHBOUR });
   api.script = ({ prompt }) =>
     prompt.endsWith("abort") ? unfinished("hang") : say(`Heard ${prompt.split("\n").at(-1)}`);
   await pi.ask("parent");
@@ -234,8 +235,9 @@ test("other extensions' calls each get a session of their own, and aborting one 
   await expect.poll(() => box.clis()).toHaveLength(1);
 });
 
-test("the append flags each take their section out", async () => {
+test("the append flags each take their section out", SLOW, async () => {
   const box = await sandbox({
+    cli: true,
     files: { "AGENTS.md": "AGENTS-MARKER" },
     settings: chatSettings({ appendAgents: false, appendTools: false }),
   });
@@ -252,13 +254,13 @@ test("the append flags each take their section out", async () => {
 });
 
 test("pi -p answers and exits, and an alias picks its model", async () => {
-  const box = await sandbox();
-  expect(await runPi(box, "hello", { model: "gemini-acp/pro" })).toMatchObject({
+  const box = await sandbox({ cli: true });
+  expect(await runPi(box, "hello", { model: "gemini-acp/pro", ownProcess: true })).toMatchObject({
     exitCode: 0,
     stdout: "Scripted answer.",
     stderr: "",
   });
-  await runPi(box, "hello", { model: "gemini-acp/flash" });
+  await runPi(box, "hello", { model: "gemini-acp/flash", env: { PI_GEMINI_ACP_NO_DIRECT: undefined } });
   expect(box.api.chats.map(({ model }) => model)).toEqual(["gemini-3.1-pro-preview", "gemini-3.8-flash"]);
   await expect.poll(() => box.processes()).toEqual([]);
 });

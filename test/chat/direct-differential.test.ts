@@ -1,7 +1,7 @@
 // Direct mode beside Pi's own Google provider.
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
-import { chatSettings, isDelta, occurrences } from "../support/chat.ts";
+import { isDelta, occurrences } from "../support/chat.ts";
 import { PIXEL, type Run, runScript, scriptFor } from "../support/differential.ts";
 import { openPi } from "../support/fixtures.ts";
 import { call, callPart, say, unfinished } from "../support/gemini-api.ts";
@@ -16,7 +16,7 @@ const sent = ({ calls, root }: Run) =>
 
 test.each([1, 2])("script %i makes the same requests through both", async (seed) => {
   const steps = await scriptFor(seed);
-  const [ours, pis] = await Promise.all([runScript(steps, "direct"), runScript(steps, "google")]);
+  const [ours, pis] = [await runScript(steps, "direct"), await runScript(steps, "google")];
   expect(ours.calls.length).toBeGreaterThan(steps.length);
   expect(sent(ours)).toEqual(sent(pis));
 });
@@ -24,7 +24,7 @@ test.each([1, 2])("script %i makes the same requests through both", async (seed)
 test("nothing is trimmed: 60 steps, ten 40 KB reads and a 234 KB image, before and after Esc", async () => {
   const [small, large] = [40, 400].map((lines) => `${"x".repeat(99)}\n`.repeat(lines));
   const files = { small: `SMALL\n${small}END`, large: `LARGE\n${large}END` };
-  const { pi, api } = await openPi({ settings: chatSettings({ tools: "direct" }), files });
+  const { pi, api } = await openPi({ files });
   const whole = (name: string) => occurrences(api.chats.at(-1).history, JSON.stringify(files[name]));
   const data = Buffer.concat([Buffer.from(PIXEL, "base64"), randomBytes(234_000)]).toString("base64");
   const replies = [
@@ -46,7 +46,7 @@ test("nothing is trimmed: 60 steps, ten 40 KB reads and a 234 KB image, before a
 test("four calls in one step run at the same time", async () => {
   const waitForAll = (n: number) => `touch here-${n}; until [ $(ls here-* | wc -l) = 4 ]; do sleep 0.02; done`;
   const replies = [{ chunks: [[1, 2, 3, 4].map((n) => callPart("bash", { command: waitForAll(n) }))] }];
-  const { pi, api } = await openPi({ settings: chatSettings({ tools: "direct" }), script: () => replies.shift() });
+  const { pi, api } = await openPi({ script: () => replies.shift() });
   expect((await pi.ask("work")).text).toBe("Done.");
   expect(api.chats.at(-1).results).toHaveLength(4);
 });

@@ -8,17 +8,16 @@ import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { totalSpend } from "../../src/accounts/ledger.ts";
 import { chatSettings, isDelta, obey, occurrences, order } from "../support/chat.ts";
-import { openPi, runtimeOn, sandbox } from "../support/fixtures.ts";
+import { openPi, runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, dailyQuota, finish, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
-const AUTO = { PI_GEMINI_ACP_NO_DIRECT: undefined };
 const COMMAND = "echo ran >> log; echo EFFECT-$((6 * 7))";
 
 test("on a key, auto needs no CLI for chat, summaries, the status line or the doctor", async () => {
   const piSettings = { compaction: { keepRecentTokens: 1 } };
-  const { pi, api, box } = await openPi({ env: { ...AUTO, PATH: "/nonexistent" }, piSettings });
+  const { pi, api, box } = await openPi({ env: { PATH: "/nonexistent" }, piSettings });
   const reply = await pi.ask("hello");
   expect(reply).toMatchObject({ text: "Scripted answer.", provider: "gemini-acp", model: "gemini-3.8-flash" });
   expect(reply.usage.cost.total).toBeGreaterThan(0);
@@ -38,7 +37,7 @@ test("on a key, auto needs no CLI for chat, summaries, the status line or the do
 });
 
 test("an account's whole credential is used, with nothing of Pi's or of another account's", async () => {
-  const box = await sandbox({ env: { ...AUTO, GOOGLE_API_KEY: "other", GOOGLE_GENAI_USE_VERTEXAI: "true" } });
+  const box = await sandbox({ env: { GOOGLE_API_KEY: "other", GOOGLE_GENAI_USE_VERTEXAI: "true" } });
   const google = { baseUrl: `${box.api.url}/pis/v1beta`, apiKey: "pis-key", headers: { "x-pi": "1" } };
   write(join(box.home, ".pi/agent/models.json"), { providers: { google } });
   const env = {
@@ -63,7 +62,7 @@ test("an account's whole credential is used, with nothing of Pi's or of another 
 });
 
 test("a Cloud project is called by its key, or by its project and location", async () => {
-  const box = await sandbox({ signIn: "vertex", env: AUTO, script: obey });
+  const box = await sandbox({ signIn: "vertex", script: obey });
   expect((await runPi(box, order("bash", { command: COMMAND }))).stdout).toContain("EFFECT-42");
   expect(box.api.requests).toMatchObject(Array(2).fill({ endpoint: "vertex", key: "scripted-vertex-key" }));
   expect(box.api.requests[1].history).toContain("c2lnbmVk");
@@ -98,7 +97,7 @@ test("a Cloud project is called by its key, or by its project and location", asy
 test("the policy, denied paths and the append flags hold", async () => {
   const chat = { permissionPolicy: { terminal: false }, deniedPaths: ["secret"], appendAgents: false };
   const files = { secret: "HIDDEN", "AGENTS.md": "HOUSE-RULES" };
-  const { pi, api } = await openPi({ env: AUTO, settings: chatSettings(chat), files, script: obey });
+  const { pi, api } = await openPi({ settings: chatSettings(chat), files, script: obey });
   expect((await pi.ask(order("read", { path: "secret" }))).text).toContain("deniedPaths");
   expect((await pi.ask(order("bash", { command: COMMAND }))).text).not.toContain("EFFECT-42");
   const { tools, system, history } = api.chats.at(-1);
@@ -108,7 +107,7 @@ test("the policy, denied paths and the append flags hold", async () => {
 });
 
 test("with worktree isolation, Pi's own tools work in the worktree", async () => {
-  const box = await sandbox({ env: AUTO, settings: { isolation: "worktree" }, files: { a: "old" }, script: obey });
+  const box = await sandbox({ settings: { isolation: "worktree" }, files: { a: "old" }, script: obey });
   const git = execa({ cwd: box.project, env: box.env, extendEnv: false });
   await git`git init`;
   await git`git add .`;
@@ -125,7 +124,7 @@ test("with worktree isolation, Pi's own tools work in the worktree", async () =>
 });
 
 test("a stall, an empty reply and each final failure end as they do through the CLI", async () => {
-  const { pi, api } = await openPi({ env: { ...AUTO, PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "1000" } });
+  const { pi, api } = await openPi({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "500" } });
   const cases = [
     [unfinished("hang", "Partial"), /made no progress/, 3],
     [say(""), /Gave up after asking it to go on 2 times/, 3],
@@ -149,7 +148,7 @@ test("a stall, an empty reply and each final failure end as they do through the 
 });
 
 test("a reply that breaks off before Google has counted its tokens is in the ledger as an estimate", async () => {
-  const { pi, api, box } = await openPi({ env: AUTO, script: () => unfinished("hang", "Partial") });
+  const { pi, api, box } = await openPi({ script: () => unfinished("hang", "Partial") });
   pi.next(isDelta).then(() => pi.request("abort"));
   await pi.ask("hello");
   const [spent] = totalSpend(runtimeOn(box).store, {});
@@ -159,8 +158,8 @@ test("a reply that breaks off before Google has counted its tokens is in the led
 test.each([
   ["api-key", "code-assist", "auto"],
   ["code-assist", "api-key", "auto"],
-] as const)("in mid-turn, %s fails over to %s with the history, and repeats no tool", async (from, to, tools) => {
-  const box = await sandbox({ env: { ...AUTO, GEMINI_API_KEY: undefined } });
+] as const)("in mid-turn, %s fails over to %s with the history, and repeats no tool", SLOW, async (from, to, tools) => {
+  const box = await sandbox({ env: { GEMINI_API_KEY: undefined } });
   const entries = [box.accountEntry("first", from), box.accountEntry("second", to)];
   write(box.settingsFile, { providers: { ...chatSettings({ tools }).providers, accounts: { entries } } });
   box.api.script = ({ kind, history, tools, endpoint }) => {

@@ -1,7 +1,7 @@
 // Each of Google's failing replies, in each chat mode, in the wording in which that mode delivers it.
 import { expect, test } from "vitest";
 import { chatSettings } from "../support/chat.ts";
-import { openPi } from "../support/fixtures.ts";
+import { openPi, SLOW } from "../support/fixtures.ts";
 import { finish } from "../support/gemini-api.ts";
 import { ACCOUNT_REFUSALS, FAILING_REPLIES } from "../support/google-replies.ts";
 import { QUIET_GEMINI, write } from "../support/sandbox.ts";
@@ -15,7 +15,7 @@ function open(tools: string) {
 
 const errorOf = ({ errorMessage = "" }): string => errorMessage.replaceAll("\u2060", "");
 
-test.for(["direct", "pi", "native"])("%s mode names each failure", async (tools) => {
+async function namesEachFailure(tools: string) {
   const { pi, api } = await open(tools);
   api.script = () => finish("MAX_TOKENS", "Half ", "an ans");
   const cut = await pi.ask("hello");
@@ -36,16 +36,23 @@ test.for(["direct", "pi", "native"])("%s mode names each failure", async (tools)
     expect.soft(api.requests, name).toEqual([]);
     await pi.command("/gemini-config clear-ban");
   }
-});
+}
 
-test.for(ACCOUNT_REFUSALS)("on Code Assist, %s gets the CLI's own reason and its fix", async ([, options, says]) => {
-  const env = { ...options.env, PI_GEMINI_ACP_NO_PREWARM: "1" };
-  const { pi, box } = await openPi({ ...options, env, signIn: "code-assist" });
-  for (const tools of ["pi", "native"]) {
-    write(box.settingsFile, chatSettings({ tools }));
-    expect(errorOf(await pi.ask("hello")), tools).toMatch(says);
-  }
-});
+test("direct mode names each failure", () => namesEachFailure("direct"));
+test.for(["pi", "native"])("%s mode names each failure", SLOW, namesEachFailure);
+
+test.for(ACCOUNT_REFUSALS)(
+  "on Code Assist, %s gets the CLI's own reason and its fix",
+  SLOW,
+  async ([, options, says]) => {
+    const env = { ...options.env, PI_GEMINI_ACP_NO_PREWARM: "1" };
+    const { pi, box } = await openPi({ ...options, env, signIn: "code-assist" });
+    for (const tools of ["pi", "native"]) {
+      write(box.settingsFile, chatSettings({ tools }));
+      expect(errorOf(await pi.ask("hello")), tools).toMatch(says);
+    }
+  },
+);
 
 test("direct mode names the endpoint and the reason when it cannot connect", async () => {
   const { pi, api } = await open("direct");

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, occurrences, WITH_NEIGHBOUR } from "../support/chat.ts";
-import { openPi } from "../support/fixtures.ts";
+import { openOnCli, SLOW } from "../support/fixtures.ts";
 import { call, say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 
@@ -22,8 +22,8 @@ const seen = (api) =>
     .match(/\b[QA]\d+\b/g)
     .join(" ");
 
-test("a detour, /tree, a fork, /reload, a resume and another folder", async () => {
-  const { pi, api, box } = await openPi({ script: numbered, extensions: WITH_NEIGHBOUR });
+test("a detour, /tree, a fork, /reload, a resume and another folder", SLOW, async () => {
+  const { pi, api, box } = await openOnCli({ script: numbered, extensions: WITH_NEIGHBOUR });
   await pi.ask("Q1");
   await pi.ask("Q2");
   expect(api.chats[1].prompt).toBe("Q2");
@@ -62,7 +62,7 @@ test("a detour, /tree, a fork, /reload, a resume and another folder", async () =
 const isSummary = ({ system }) => system.includes("summarization");
 
 test("/compact uses a separate session, and the chat goes on from the summary", async () => {
-  const { pi, api } = await openPi({ piSettings: { compaction: { keepRecentTokens: 1 } } });
+  const { pi, api } = await openOnCli({ piSettings: { compaction: { keepRecentTokens: 1 } } });
   api.script = (request) => (isSummary(request) ? say("THE-SUMMARY") : numbered(request));
   await pi.ask(`Q1 ${"padding ".repeat(4000)}`);
   const large = await pi.ask("Q2");
@@ -75,8 +75,8 @@ test("/compact uses a separate session, and the chat goes on from the summary", 
   expect(small.usage.totalTokens).toBeLessThan(large.usage.totalTokens - 6000);
 });
 
-test("a branch's summary is written in a separate session, and reaches the chat", async () => {
-  const { pi, api } = await openPi({ extensions: WITH_NEIGHBOUR });
+test("a branch's summary is written in a separate session, and reaches the chat", SLOW, async () => {
+  const { pi, api } = await openOnCli({ extensions: WITH_NEIGHBOUR });
   api.script = (request) => (isSummary(request) ? say("THE-SUMMARY") : numbered(request));
   await pi.ask("Q1");
   await pi.ask("Q2");
@@ -87,8 +87,8 @@ test("a branch's summary is written in a separate session, and reaches the chat"
   expect(api.chats.at(-1).history).toContain("THE-SUMMARY");
 });
 
-test("compaction in the middle of a tool loop happens once, and the tool runs once", async () => {
-  const { pi, api, box } = await openPi({ piSettings: { compaction: { keepRecentTokens: 1 } } });
+test("compaction in the middle of a tool loop happens once, and the tool runs once", SLOW, async () => {
+  const { pi, api, box } = await openOnCli({ piSettings: { compaction: { keepRecentTokens: 1 } } });
   await pi.ask("EARLY-WORDS");
   api.script = (request) => {
     if (isSummary(request)) return say("THE-SUMMARY");
@@ -104,15 +104,23 @@ test("compaction in the middle of a tool loop happens once, and the tool runs on
   expect(api.chats.at(-1).history).not.toContain("EARLY-WORDS");
 });
 
-test("the token budget starts new sessions, the history limit applies to them, and the process is recycled", async () => {
-  const env = { PI_GEMINI_ACP_MAX_SESSION_INPUT_TOKENS: "10", PI_GEMINI_ACP_MAX_PROMPT_SESSIONS: "2" };
-  const { pi, api, box } = await openPi({ script: numbered, env, settings: chatSettings({ maxHistoryMessages: 3 }) });
-  await pi.ask("Q1");
-  const [first] = box.clis();
-  await pi.ask("Q2");
-  expect(box.clis()).toEqual([first]);
-  await pi.ask("Q3");
-  expect(seen(api)).toBe("Q2 A2 Q3");
-  expect(pi.notices()).toEqual([expect.stringContaining("without 2 old messages")]);
-  expect(box.clis().map(({ pid }) => pid === first.pid)).toEqual([false]);
-});
+test(
+  "the token budget starts new sessions, the history limit applies to them, and the process is recycled",
+  SLOW,
+  async () => {
+    const env = { PI_GEMINI_ACP_MAX_SESSION_INPUT_TOKENS: "10", PI_GEMINI_ACP_MAX_PROMPT_SESSIONS: "2" };
+    const { pi, api, box } = await openOnCli({
+      script: numbered,
+      env,
+      settings: chatSettings({ maxHistoryMessages: 3 }),
+    });
+    await pi.ask("Q1");
+    const [first] = box.clis();
+    await pi.ask("Q2");
+    expect(box.clis()).toEqual([first]);
+    await pi.ask("Q3");
+    expect(seen(api)).toBe("Q2 A2 Q3");
+    expect(pi.notices()).toEqual([expect.stringContaining("without 2 old messages")]);
+    expect(box.clis().map(({ pid }) => pid === first.pid)).toEqual([false]);
+  },
+);

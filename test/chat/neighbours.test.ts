@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { chatSettings, obey, occurrences, order } from "../support/chat.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { call } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, type Sandbox, write } from "../support/sandbox.ts";
@@ -12,30 +12,34 @@ const beside = (box: Sandbox, body: string) => ({
   extensions: [PACKAGE, write(join(box.root, "neighbour.ts"), `export default (pi) => { ${body} };`)],
 });
 
-test("sessions that share Pi's models each keep their own chat and policy, and end when disposed of", async () => {
-  const settings = chatSettings({ permissionPolicy: { terminal: "ask" } });
-  const box = await sandbox({ settings, script: obey });
-  const program = join(PACKAGE, "test/support/sdk-sessions.ts");
-  const command = order("mcp_pi_bash", { command: "echo RAN" });
-  const { stdout } = await execa(process.execPath, [program, command], {
-    cwd: box.project,
-    env: box.env,
-    extendEnv: false,
-  });
+test(
+  "sessions that share Pi's models each keep their own chat and policy, and end when disposed of",
+  SLOW,
+  async () => {
+    const settings = chatSettings({ permissionPolicy: { terminal: "ask" } });
+    const box = await sandbox({ cli: true, settings, script: obey });
+    const program = join(PACKAGE, "test/support/sdk-sessions.ts");
+    const command = order("mcp_pi_bash", { command: "echo RAN" });
+    const { stdout } = await execa(process.execPath, [program, command], {
+      cwd: box.project,
+      env: box.env,
+      extendEnv: false,
+    });
 
-  const { parent, children } = JSON.parse(stdout);
-  expect(parent.map(({ stopReason, responseId }) => [stopReason, responseId])).toEqual(
-    Array(5).fill(["stop", parent[0].responseId]),
-  );
-  expect(children.map(({ content }) => content[0].text)).toEqual(
-    Array(2).fill(expect.stringContaining("nobody to ask")),
-  );
-  expect(box.api.chats.at(-1).history).not.toContain("echo RAN");
-  await expect.poll(() => box.processes()).toEqual([]);
-});
+    const { parent, children } = JSON.parse(stdout);
+    expect(parent.map(({ stopReason, responseId }) => [stopReason, responseId])).toEqual(
+      Array(5).fill(["stop", parent[0].responseId]),
+    );
+    expect(children.map(({ content }) => content[0].text)).toEqual(
+      Array(2).fill(expect.stringContaining("nobody to ask")),
+    );
+    expect(box.api.chats.at(-1).history).not.toContain("echo RAN");
+    await expect.poll(() => box.processes()).toEqual([]);
+  },
+);
 
 test("a tool with an odd name, a boolean schema and half a character in its result works", async () => {
-  const box = await sandbox({ script: obey });
+  const box = await sandbox({ cli: true, script: obey });
   const tool = `{ name: "my tool", label: "", description: "Odd.",
     parameters: { type: "object", properties: { value: true, never: false } },
     execute: async (_id, { value }) => ({ content: [{ type: "text", text: value + "😀".slice(0, 1) }] }) }`;
@@ -47,14 +51,14 @@ test("a tool with an odd name, a boolean schema and half a character in its resu
 test.each([
   ["an unknown tool", call("bash", { command: "true" })],
   ["unfit arguments", call("mcp_pi_read", { path: "a", limit: "five" })],
-])("a model that goes on calling with %s is stopped", async (_, reply) => {
-  const box = await sandbox({ script: () => ({ ...reply, delayMs: 100 }) });
+])("a model that goes on calling with %s is stopped", SLOW, async (_, reply) => {
+  const box = await sandbox({ cli: true, script: () => ({ ...reply, delayMs: 100 }) });
   expect((await startPi(box).ask("work")).errorMessage).toContain("kept calling a tool");
   expect(box.api.chats.length).toBeLessThan(20);
 });
 
-test("a model that finds its answer after eleven such calls is not", async () => {
-  const box = await sandbox();
+test("a model that finds its answer after eleven such calls is not", SLOW, async () => {
+  const box = await sandbox({ cli: true });
   box.api.script = () => (box.api.chats.length <= 11 ? call("bash") : undefined);
   expect(await startPi(box).ask("work")).toMatchObject({ stopReason: "stop", text: "Done." });
 });
@@ -63,8 +67,12 @@ test.each([
   [{}, /You are a coding assistant.*<tools>.*AGENTS-MARKER.*<cwd>.*ARRR/s, /ARRR.*ARRR/s],
   [{ appendSystemPrompt: false }, /AGENTS-MARKER.*<cwd>/s, /ARRR|coding assistant/],
   [{ tools: "native", appendAgents: false }, /ARRR/, /AGENTS-MARKER|<cwd>|<docs>/],
-])("a system prompt that an extension replaces still follows %j", async (chat, sent, withheld) => {
-  const box = await sandbox({ settings: chatSettings(chat), files: { "AGENTS.md": "AGENTS-MARKER\n\nMore." } });
+])("a system prompt that an extension replaces still follows %j", SLOW, async (chat, sent, withheld) => {
+  const box = await sandbox({
+    cli: true,
+    settings: chatSettings(chat),
+    files: { "AGENTS.md": "AGENTS-MARKER\n\nMore." },
+  });
   const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\n\\n<rules>\\nARRR\\n</rules>" }));`;
   await runPi(box, "hello", beside(box, hook));
   const [{ system, prompt }] = box.api.chats;
@@ -79,18 +87,20 @@ test("an extension that rewrites the folder's section loses none of the prompt",
   expect(box.api.chats[0].prompt).toMatch(/AGENTS-MARKER.*REMOTE/s);
 });
 
-test("a call from another extension's shutdown is answered", async () => {
-  const box = await sandbox();
+test("a call from another extension's shutdown is answered", SLOW, async () => {
+  const box = await sandbox({ cli: true });
   const hook = `pi.on("session_shutdown", async (_event, { model, modelRegistry }) => {
     const reply = await modelRegistry.complete(model, { messages: [{ role: "user", content: "Sum up", timestamp: 0 }] });
     console.error("SUMMARY", reply.content[0]?.text);
   });`;
-  expect((await runPi(box, "hello", beside(box, hook))).stderr).toBe("SUMMARY Scripted answer.");
+  expect((await runPi(box, "hello", { ...beside(box, hook), ownProcess: true })).stderr).toBe(
+    "SUMMARY Scripted answer.",
+  );
   await expect.poll(() => box.processes()).toEqual([]);
 });
 
-test("a side call's tool call can be answered, and one that never is frees its process", async () => {
-  const box = await sandbox({ script: obey, env: { PI_GEMINI_ACP_NO_PREWARM: "1" } });
+test("a side call's tool call can be answered, and one that never is frees its process", SLOW, async () => {
+  const box = await sandbox({ cli: true, script: obey, env: { PI_GEMINI_ACP_NO_PREWARM: "1" } });
   const handler = `async (prompt, { model, modelRegistry, ui }) => {
     const tools = [{ name: "report", description: "Reports.", parameters: { type: "object", properties: {} } }];
     const messages = [{ role: "user", content: prompt, timestamp: 0 }];

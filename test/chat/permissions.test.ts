@@ -168,7 +168,7 @@ test("the user's own rules for the CLI hold beside ours", async () => {
 test("Pi's hook holds the policy for a call made through another tool, and only while our model drives", async () => {
   const settings = { providers: { "gemini-acp": { permissionPolicy: { mode: "file-read" } } } };
   const { pi, box } = await openPi({ settings, script: obey, extensions: WITH_NEIGHBOUR });
-  expect((await pi.ask(order("mcp_pi_nested_bash", { command: "touch made" }))).text).toContain(
+  expect((await pi.ask(order("nested_bash", { command: "touch made" }))).text).toContain(
     "The chat policy does not allow terminal",
   );
   expect(existsSync(join(box.project, "made"))).toBe(false);
@@ -233,7 +233,7 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   write(box.settingsFile, box.read(box.settingsFile).slice(0, -1));
   await pi.ask("hello");
   expect(pi.notices()).toEqual([expect.stringMatching(/line \d+, column \d+.*the earlier settings hold/)]);
-  expect(api.chats.at(-1).tools).not.toContain("mcp_pi_bash");
+  expect(api.chats.at(-1).tools).not.toContain("bash");
 
   write(box.settingsFile, { isolation: "worktrees" });
   expect((await pi.ask("hello")).errorMessage).toContain("isolation is worktree");

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { isDelta, NATIVE, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
-import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
+import { openOnCli, openOnFake, SLOW, sandbox } from "../support/fixtures.ts";
 import { unfinished } from "../support/gemini-api.ts";
 import { MODEL, runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, QUIET_GEMINI, write } from "../support/sandbox.ts";
@@ -35,9 +35,9 @@ test.each([
   ["SIGKILL", NATIVE],
   ["SIGHUP", {}],
   ["SIGINT", NATIVE],
-])("nothing outlives a Pi ended by %s in mid-turn (%j)", async (signal, settings) => {
+])("nothing outlives a Pi ended by %s in mid-turn (%j)", SLOW, async (signal, settings) => {
   const script = (request) => (settings === NATIVE ? obey(request) : unfinished("hang", "Working"));
-  const { pi, box } = await openPi({ settings, script });
+  const { pi, box } = await openOnCli({ settings, script, ownProcess: true });
   await pi.request("prompt", { message: order("run_shell_command", { command: "sleep 600" }) });
   if (settings === NATIVE) await expect.poll(() => box.processes(/^sleep 600/)).toHaveLength(1);
   else await pi.next(isDelta);
@@ -51,7 +51,7 @@ describe.each([
   ["agy", AGY_ON_KEY],
 ] as const)("with a fake %s", (flavour, settings) => {
   test("a grandchild that ignores SIGTERM goes on reload, idle expiry, its parent's death and quit", async () => {
-    const env = { PI_GEMINI_ACP_IDLE_TTL_MS: "4000", PI_GEMINI_ACP_NO_PREWARM: "1" };
+    const env = { PI_GEMINI_ACP_IDLE_TTL_MS: "2000", PI_GEMINI_ACP_NO_PREWARM: "1" };
     const { pi, box, fake } = await openOnFake(
       { flavour, start: { grandchild: true } },
       { settings, env, extensions: WITH_NEIGHBOUR },
@@ -72,7 +72,7 @@ describe.each([
   });
 
   test("a slow start can be escaped, and is not wasted", async () => {
-    const { pi, fake } = await openOnFake({ flavour, start: { delayMs: 4000 } }, { settings });
+    const { pi, fake } = await openOnFake({ flavour, start: { delayMs: 2000 } }, { settings });
     pi.next(({ type }) => type === "turn_start").then(() => pi.request("abort"));
     expect((await pi.ask("one")).stopReason).toBe("aborted");
     expect(fake.received("initialize")).toEqual([]);
@@ -82,7 +82,7 @@ describe.each([
   });
 
   test("a handshake that never finishes is named, and leaves no process", async () => {
-    const env = { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "3000" };
+    const env = { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "2000" };
     const { pi, fake } = await openOnFake(
       { flavour, start: { delayMs: 600_000, stderr: "waiting for the keychain" } },
       { settings, env },
@@ -90,7 +90,7 @@ describe.each([
     for (let attempt = 0; attempt < 3; attempt++) {
       const { errorMessage } = await pi.ask("hello");
       expect(errorMessage).toContain(
-        `(${fake.command}) did not answer initialize in 3 s; it last said "waiting for the keychain"`,
+        `(${fake.command}) did not answer initialize in 2 s; it last said "waiting for the keychain"`,
       );
     }
     await expect.poll(() => fake.running()).toEqual([]);
@@ -123,6 +123,7 @@ describe.each([
     expect(fake.starts()).toHaveLength(3);
     expect((await pi.ask("live")).text).toBe("Fake answer.");
     const { model } = await pi.request("get_state");
+    await pi.quit();
     expect((await runPi(box, "die", { model: `${model.provider}/${model.id}` })).exitCode).toBe(1);
   });
 
@@ -228,13 +229,13 @@ test.each([
 test("a CLI that never connects to the bridge is not prompted (synthetic)", async () => {
   const { pi, fake } = await openOnFake(
     { flavour: "gemini", start: { ignoresBridge: true } },
-    { env: { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "4000" } },
+    { env: { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "2000" } },
   );
   expect((await pi.ask("hello")).errorMessage).toContain("did not connect to Pi's tools");
   expect(fake.prompts()).toEqual([]);
 });
 
-test("signed out, the real CLI opens no browser, changes no login and leaves no process", async () => {
+test("signed out, the real CLI opens no browser, changes no login and leaves no process", SLOW, async () => {
   const box = await sandbox({ geminiSettings: { security: { auth: { selectedType: "oauth-personal" } } } });
   const opener = write(join(box.root, "bin/xdg-open"), `#!/bin/sh\ntouch '${box.project}/opened'\n`, 0o755);
   const before = box.read("../home/.gemini/settings.json");
@@ -249,8 +250,9 @@ test("signed out, the real CLI opens no browser, changes no login and leaves no 
   await gone(box);
 });
 
-test("a missing or signed-out CLI is marked in the status line until it is fixed", async () => {
+test("a missing or signed-out CLI is marked in the status line until it is fixed", SLOW, async () => {
   const box = await sandbox({
+    cli: true,
     settings: { providers: { "gemini-acp": { command: "no-such-cli" } } },
     env: { GEMINI_API_KEY: undefined },
   });
@@ -272,8 +274,8 @@ test("a missing or signed-out CLI is marked in the status line until it is fixed
   expect(JSON.stringify(pi.notices())).not.toContain("SECRET-KEY");
 });
 
-test("a nested Pi may start one CLI, and a Pi below that one none", async () => {
-  const box = await sandbox({ script: obey });
+test("a nested Pi may start one CLI, and a Pi below that one none", SLOW, async () => {
+  const box = await sandbox({ cli: true, script: obey });
   const nested = (prompt: string) =>
     order("mcp_pi_bash", { command: `pi -e '${PACKAGE}' --model ${MODEL} -p "$(cat ${prompt})" 2>&1 </dev/null` });
   write(join(box.project, "inner"), "hello");

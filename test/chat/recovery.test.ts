@@ -1,8 +1,9 @@
-// Real Pi and real Gemini CLI under faults. The scripted model runs its command whenever it sees no trace of the result.
+// Real Pi under faults, mostly through real Gemini CLI.
+// The scripted model runs its command whenever it sees no trace of the result.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { chatSettings, isDelta, occurrences } from "../support/chat.ts";
-import { openPi, sandbox } from "../support/fixtures.ts";
+import { openOnCli, openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, dailyQuota, refuse, say, think, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi, textOf } from "../support/pi.ts";
 import { QUIET_GEMINI, write } from "../support/sandbox.ts";
@@ -25,7 +26,7 @@ describe.each([
     () =>
       replies.shift() ?? say("Recovered.");
 
-  test("a CLI killed while idle or in mid-answer costs no turn, and its text is not shown twice", async () => {
+  test("a CLI killed while idle or in mid-answer costs no turn, and its text is not shown twice", SLOW, async () => {
     const { pi, api, box } = await openPi({ settings });
     await pi.ask("FIRST-WORDS");
     killCli(box);
@@ -36,7 +37,7 @@ describe.each([
     expect(box.clis()).toHaveLength(1);
   });
 
-  test("after a side effect, corrupt history, overflow and a cut stream go on from the record", async () => {
+  test("after a side effect, corrupt history, overflow and a cut stream go on from the record", SLOW, async () => {
     const script = afterEffect(inTurn(refuse(400, ORPHAN), refuse(400, TOO_LONG), unfinished("cut", "Half")));
     const { pi, api, box } = await openPi({ settings, script });
     expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Recovered." });
@@ -51,7 +52,7 @@ describe.each([
     expect(box.read("log")).toBe("ran\n");
   });
 
-  test("a lasting 500 after a side effect ends the turn, and Pi does not retry it", async () => {
+  test("a lasting 500 after a side effect ends the turn, and Pi does not retry it", SLOW, async () => {
     const providers = { ...settings.providers, accounts: { failover: { retries: tools === "pi" ? 1 : 0 } } };
     const { pi, api, box } = await openPi({
       settings: { providers },
@@ -68,7 +69,7 @@ describe.each([
     expect(box.read("log")).toBe("ran\n");
   });
 
-  test("a daily quota after a side effect moves to the next account, for every Pi", async () => {
+  test("a daily quota after a side effect moves to the next account, for every Pi", SLOW, async () => {
     const entries = [
       { name: "off", enabled: false, env: { GEMINI_API_KEY: "never" } },
       { name: "primary" },
@@ -104,19 +105,23 @@ describe.each([
     );
   });
 
-  test("a thought-only reply after a side effect is continued in the same session, without repeating it", async () => {
-    const { pi, api, box } = await openPi({ settings });
-    api.script = afterEffect(({ history }) =>
-      history.includes("held only reasoning") ? say("Recovered.") : think("Hmm"),
-    );
-    const reply = await pi.ask("work");
-    expect(reply.text).toBe("Recovered.");
-    expect(await nudgesIn(pi)).toMatchObject([{ display: true }]);
-    expect(api.chats.at(-1).prompt).toMatch(/^Your last reply held only reasoning/);
-    expect(box.read("log")).toBe("ran\n");
-  });
+  test(
+    "a thought-only reply after a side effect is continued in the same session, without repeating it",
+    SLOW,
+    async () => {
+      const { pi, api, box } = await openPi({ settings });
+      api.script = afterEffect(({ history }) =>
+        history.includes("held only reasoning") ? say("Recovered.") : think("Hmm"),
+      );
+      const reply = await pi.ask("work");
+      expect(reply.text).toBe("Recovered.");
+      expect(await nudgesIn(pi)).toMatchObject([{ display: true }]);
+      expect(api.chats.at(-1).prompt).toMatch(/^Your last reply held only reasoning/);
+      expect(box.read("log")).toBe("ran\n");
+    },
+  );
 
-  test("5 MB of shell output does not reach Pi's session", async () => {
+  test("5 MB of shell output does not reach Pi's session", SLOW, async () => {
     const command = "head -c 5000000 /dev/zero | tr '\\0' x | fold -w 100";
     const { pi } = await openPi({
       settings,
@@ -128,21 +133,21 @@ describe.each([
 });
 
 test("an empty first reply is continued with the prompt that the CLI has forgotten, until the limit", async () => {
-  const { pi, api } = await openPi({ script: () => say(""), settings: { continuation: { maxRetries: 1 } } });
+  const { pi, api } = await openOnCli({ script: () => say(""), settings: { continuation: { maxRetries: 1 } } });
   expect((await pi.ask("THE-TASK")).errorMessage).toContain("Gave up after asking it to go on 1 time");
   expect(await nudgesIn(pi)).toHaveLength(1);
   expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
 });
 
-test("Esc after thoughts alone is not continued", async () => {
-  const { pi, api } = await openPi({ script: () => ({ ...think("Hmm"), finishReason: null, ending: "hang" }) });
+test("Esc after thoughts alone is not continued", SLOW, async () => {
+  const { pi, api } = await openOnCli({ script: () => ({ ...think("Hmm"), finishReason: null, ending: "hang" }) });
   pi.next((event) => event.assistantMessageEvent?.type === "thinking_delta").then(() => pi.request("abort"));
   expect((await pi.ask("work")).stopReason).toBe("aborted");
   expect([await nudgesIn(pi), api.chats.length]).toEqual([[], 1]);
 });
 
 test("a CLI killed while Pi runs a tool loses nothing", async () => {
-  const { pi, api, box } = await openPi();
+  const { pi, api, box } = await openOnCli();
   api.script = ({ history }) =>
     history.includes("EFFECT-42") ? say("Recovered.") : call("mcp_pi_bash", { command: `sleep 1; ${COMMAND}` });
   pi.next(({ type }) => type === "tool_execution_start").then(() => killCli(box));
@@ -150,7 +155,7 @@ test("a CLI killed while Pi runs a tool loses nothing", async () => {
   expect(box.read("log")).toBe("ran\n");
 });
 
-test("a CLI killed during its own command stops the turn and lists what ran", async () => {
+test("a CLI killed during its own command stops the turn and lists what ran", SLOW, async () => {
   const { pi, api, box } = await openPi({ settings: chatSettings({ tools: "native" }) });
   api.script = ({ results }) =>
     call("run_shell_command", { command: results.length ? "echo second >> log; sleep 600" : "echo first >> log" });
@@ -168,10 +173,10 @@ test("a CLI killed during its own command stops the turn and lists what ran", as
   expect(box.read("log")).toBe("first\nsecond\n");
 });
 
-test("silence restarts the turn twice at most; a slow stream and a slow tool are not silence", async () => {
-  const { pi, api } = await openPi({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500" } });
+test("silence restarts the turn twice at most; a slow stream and a slow tool are not silence", SLOW, async () => {
+  const { pi, api } = await openOnCli({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "1500" } });
   api.script = ({ results }) =>
-    results.length ? { ...say("a", "b", "c", "d"), gapMs: 900 } : call("mcp_pi_bash", { command: "sleep 3.5" });
+    results.length ? { ...say("a", "b", "c", "d"), gapMs: 550 } : call("mcp_pi_bash", { command: "sleep 2" });
   expect((await pi.ask("slowly")).text).toBe("abcd");
   expect(api.chats).toHaveLength(2);
 
@@ -187,7 +192,7 @@ test("silence restarts the turn twice at most; a slow stream and a slow tool are
 });
 
 test("each final failure has its own words, is asked once, and leaves the next prompt working", async () => {
-  const { pi, api } = await openPi();
+  const { pi, api } = await openOnCli();
   const cases = [
     [dailyQuota(), /^The daily quota for this model is used up/],
     [
@@ -239,8 +244,8 @@ test("empty replies from Pi's own Google provider are continued a bounded number
   expect(box.clis()).toEqual([]);
 });
 
-test("a command that was running when Pi died is on the record after a resume", async () => {
-  const { pi, api, box } = await openPi({ settings: chatSettings({ tools: "native" }) });
+test("a command that was running when Pi died is on the record after a resume", SLOW, async () => {
+  const { pi, api, box } = await openPi({ ownProcess: true, settings: chatSettings({ tools: "native" }) });
   api.script = () => call("run_shell_command", { command: "echo deploy; sleep 600" });
   await pi.request("prompt", { message: "work" });
   await expect.poll(() => box.processes(/^sleep 600/)).toHaveLength(1);
@@ -277,8 +282,8 @@ test("a ban notice stops every later turn, in any Pi, and no other account is tr
   expect((await pi.ask("hello")).text).toBe("Restored.");
 });
 
-test("a ban that another Pi meets ends a tool loop at its next step", async () => {
-  const { pi, api, box } = await openPi({
+test("a ban that another Pi meets ends a tool loop at its next step", SLOW, async () => {
+  const { pi, api, box } = await openOnCli({
     script: ({ history }) =>
       history.includes("ELSEWHERE")
         ? refuse(403, "This service has been disabled in this account for violation of Terms of Service.")
@@ -286,7 +291,7 @@ test("a ban that another Pi meets ends a tool loop at its next step", async () =
   });
   const reply = pi.ask("work");
   await pi.next(({ type }) => type === "tool_execution_start");
-  await runPi(box, "ELSEWHERE");
+  await runPi(box, "ELSEWHERE", { env: { PI_GEMINI_ACP_NO_DIRECT: undefined } });
   write(join(box.project, "go"), "");
   expect((await reply).errorMessage).toContain("Nothing more will be sent");
   expect(api.requests).toHaveLength(2);
@@ -298,36 +303,45 @@ test("with every account disabled, no other key is billed", async () => {
   expect(box.api.requests).toEqual([]);
 });
 
-test("through the CLI, each lasting kind of 429 stops at once, and a per-minute one is waited out on the same account", async () => {
-  const detail = (type: string, fields: object) => ({ "@type": `type.googleapis.com/google.rpc.${type}`, ...fields });
-  const violations = (...ids: string[]) => detail("QuotaFailure", { violations: ids.map((quotaId) => ({ quotaId })) });
-  const codeAssist = (reason: string) => [detail("ErrorInfo", { reason, domain: "cloudcode-pa.googleapis.com" })];
-  const perMinute = "GenerateRequestsPerMinutePerProjectPerModel-FreeTier";
-  const { pi, api } = await openPi();
-  const lasting = [
-    [
-      refuse(429, "Quota exceeded.", [violations(perMinute, "GenerateRequestsPerDayPerProjectPerModel-FreeTier")]),
-      /daily quota/,
-    ],
-    [refuse(429, "Quota exceeded for requests per day. Please retry in 13h11m31.915339865s."), /resets in 13 h 12 min/],
-    [refuse(429, "Quota exceeded for metric: requests, limit: 0, model: flash"), /no allowance.*billing/],
-    [refuse(429, "Your quota will reset after 19h14m47s.", codeAssist("QUOTA_EXHAUSTED")), /resets in 19 h 15 min/],
-  ] as const;
-  for (const [reply, words] of lasting) {
-    const before = api.chats.length;
-    api.script = () => reply;
-    expect((await pi.ask("hello")).errorMessage).toMatch(words);
-    expect(api.chats.length).toBe(before + 1);
-  }
+test(
+  "through the CLI, each lasting kind of 429 stops at once, and a per-minute one is waited out on the same account",
+  SLOW,
+  async () => {
+    const detail = (type: string, fields: object) => ({ "@type": `type.googleapis.com/google.rpc.${type}`, ...fields });
+    const violations = (...ids: string[]) =>
+      detail("QuotaFailure", { violations: ids.map((quotaId) => ({ quotaId })) });
+    const codeAssist = (reason: string) => [detail("ErrorInfo", { reason, domain: "cloudcode-pa.googleapis.com" })];
+    const perMinute = "GenerateRequestsPerMinutePerProjectPerModel-FreeTier";
+    const { pi, api } = await openOnCli();
+    const lasting = [
+      [
+        refuse(429, "Quota exceeded.", [violations(perMinute, "GenerateRequestsPerDayPerProjectPerModel-FreeTier")]),
+        /daily quota/,
+      ],
+      [
+        refuse(429, "Quota exceeded for requests per day. Please retry in 13h11m31.915339865s."),
+        /resets in 13 h 12 min/,
+      ],
+      [refuse(429, "Quota exceeded for metric: requests, limit: 0, model: flash"), /no allowance.*billing/],
+      [refuse(429, "Your quota will reset after 19h14m47s.", codeAssist("QUOTA_EXHAUSTED")), /resets in 19 h 15 min/],
+    ] as const;
+    for (const [reply, words] of lasting) {
+      const before = api.chats.length;
+      api.script = () => reply;
+      expect((await pi.ask("hello")).errorMessage).toMatch(words);
+      expect(api.chats.length).toBe(before + 1);
+    }
 
-  const brief = refuse(429, "Quota exceeded.", [violations(perMinute), detail("RetryInfo", { retryDelay: "0.5s" })]);
-  const replies = [brief, brief];
-  api.script = () => replies.shift();
-  expect((await pi.ask("hello")).text).toBe("Scripted answer.");
-});
+    const brief = refuse(429, "Quota exceeded.", [violations(perMinute), detail("RetryInfo", { retryDelay: "0.5s" })]);
+    const replies = [brief, brief];
+    api.script = () => replies.shift();
+    expect((await pi.ask("hello")).text).toBe("Scripted answer.");
+  },
+);
 
 test.each(["pi", "native"])(
   "in %s mode, an account with its own home never bills the key in the user's .env",
+  SLOW,
   async (tools) => {
     const entries = [{ name: "work", env: { GEMINI_CLI_HOME: "~/work" } }];
     const settings = { providers: { ...chatSettings({ tools }).providers, accounts: { entries } } };

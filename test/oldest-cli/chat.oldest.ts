@@ -1,13 +1,13 @@
 // Chat on an old Gemini CLI. It must work, and lose only what the doctor says that it loses.
 import { expect, test } from "vitest";
 import { NATIVE, obey, order } from "../support/chat.ts";
-import { openPi } from "../support/fixtures.ts";
+import { openOnCli } from "../support/fixtures.ts";
 import { dailyQuota } from "../support/gemini-api.ts";
 
 const files = { "note.txt": "High tide at noon." };
 
 test("pi mode runs Pi's tools in one session, and the doctor names exactly what is lost", async () => {
-  const { pi, api, box } = await openPi({ script: obey, files, args: ["--thinking", "low"] });
+  const { pi, api, box } = await openOnCli({ script: obey, files, args: ["--thinking", "low"] });
   const reply = await pi.ask(order("mcp_pi_read", { path: "note.txt" }));
   expect(reply.text).toContain("High tide at noon.");
   const [first, second] = api.chats;
@@ -35,12 +35,12 @@ test("pi mode runs Pi's tools in one session, and the doctor names exactly what 
 });
 
 test("native mode runs the CLI's tools on a licence", async () => {
-  const { pi } = await openPi({ signIn: "code-assist", settings: NATIVE, script: obey, files });
+  const { pi } = await openOnCli({ signIn: "code-assist", settings: NATIVE, script: obey, files });
   expect((await pi.ask(order("read_file", { file_path: "note.txt" }))).text).toContain("High tide at noon.");
 });
 
 test("native mode keeps to the chat policy", async () => {
-  const { pi, api, box } = await openPi({ settings: NATIVE, script: obey, files });
+  const { pi, api, box } = await openOnCli({ settings: NATIVE, script: obey, files });
   await pi.command("/gemini-config permissions chat filesystemWrite off");
   await pi.ask(order("write_file", { file_path: "note.txt", content: "Low tide." }));
   expect(api.chats[0].tools).toContain("read_file");

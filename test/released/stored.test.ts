@@ -31,6 +31,7 @@ test("settings, the store, results and a session in version 1 open whole", async
     "gemini-acp · default · gemini-3.8-flash: 21,000 tokens",
   );
 
+  await tools.quit();
   const session = write(join(box.root, "session.jsonl"), stored("session.jsonl").replace("PROJECT", box.project));
   const chat = startPi(box, { model: null, args: ["--session", session] });
   expect(await chat.ask("go on")).toMatchObject({ provider: "gemini-acp", stopReason: "stop" });

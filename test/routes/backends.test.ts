@@ -2,13 +2,14 @@ import { globSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { FakeConfig } from "../support/fake-agent.ts";
+import { SLOW } from "../support/fixtures.ts";
 import { callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { write } from "../support/sandbox.ts";
 import { answerContract, searchContract } from "./contract.ts";
 import { MODEL, openRoutes, openRoutesOnFake, rejection, searchGives, searching } from "./rig.ts";
 
 for (const route of ["api", "acp", "cli"] as const) {
-  describe(`the ${route} route`, () => {
+  describe(`the ${route} route`, route === "cli" ? SLOW : {}, () => {
     searchContract(route);
     answerContract(route);
   });
@@ -32,7 +33,7 @@ describe("the acp worker", () => {
     await expect.poll(() => box.processes()).toEqual([]);
   });
 
-  test("is replaced when worn out or killed, and exits when idle", async () => {
+  test("is replaced when worn out or killed, and exits when idle", SLOW, async () => {
     const env = { PI_GEMINI_ACP_MAX_PROMPT_SESSIONS: "2", PI_GEMINI_ACP_IDLE_TTL_MS: "5000" };
     const { box, api, search } = await openRoutes({ settings, env });
     await search("one");
@@ -97,7 +98,7 @@ test("cli names its limit on text, and starts nothing for more", async () => {
   expect(box.clis()).toEqual([]);
 });
 
-test("cli runs at most two at once, with the prompt off the command line", async () => {
+test("cli runs at most two at once, with the prompt off the command line", SLOW, async () => {
   const { box, api, answer } = await openRoutes({ settings: { routes: ["cli"] } });
   const seen: string[][] = [];
   api.script = () => void seen.push(box.clis().map(({ command }) => command));
@@ -118,7 +119,7 @@ test("cli stops a run in which a forbidden tool ran all the same (synthetic)", a
   await expect.poll(fake.running).toEqual([]);
 });
 
-test.for(["api", "acp", "cli"])("%s tells a bad key, a bad request and a blocked answer apart", async (route) => {
+test.for(["api", "acp", "cli"])("%s tells a bad key, a bad request and a blocked answer apart", SLOW, async (route) => {
   const { api, answer } = await openRoutes({ settings: { routes: [route] } });
   const replies = {
     invalid: refuse(400, "Unsupported MIME type."),

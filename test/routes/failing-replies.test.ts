@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { Cooldowns } from "../../src/accounts/cooldowns.ts";
 import { AccountHealth } from "../../src/accounts/health.ts";
-import { runtimeOn } from "../support/fixtures.ts";
+import { runtimeOn, SLOW } from "../support/fixtures.ts";
 import { finish, grounded } from "../support/gemini-api.ts";
 import { ACCOUNT_REFUSALS, FAILING_REPLIES } from "../support/google-replies.ts";
 import type { SandboxOptions } from "../support/sandbox.ts";
@@ -24,13 +24,7 @@ async function open(route: string, accounts: object, options: SandboxOptions = {
 
 const NO_RETRIES = { failover: { retries: 0 } };
 
-test.for([
-  ["api", "answer"],
-  ["api", "search"],
-  ["acp", "answer"],
-  ["acp", "search"],
-  ["cli", "answer"],
-] as const)("%s names each failure of a request of kind %s", { timeout: 300_000 }, async ([route, kind]) => {
+async function namesEachFailure([route, kind]: string[]) {
   const rig = await open(route, NO_RETRIES);
   for (const { name, reply, says, ...expected } of FAILING_REPLIES) {
     rig.api.script = kind === "search" ? searchGives(() => reply) : () => reply;
@@ -41,7 +35,18 @@ test.for([
     expect.soft(failure.message, label).not.toMatch(/margin|JSON segment|probably needs billing/);
     expect.soft(rig.reset().wasBanned, label).toBe(expected.kind === "banned");
   }
-});
+}
+
+test.for([
+  ["api", "answer"],
+  ["api", "search"],
+  ["acp", "answer"],
+])("%s names each failure of a request of kind %s", namesEachFailure);
+
+test.for([
+  ["acp", "search"],
+  ["cli", "answer"],
+])("%s names each failure of a request of kind %s", { ...SLOW, timeout: 300_000 }, namesEachFailure);
 
 test("each failure is retried, goes to the next account or stops", async () => {
   const entries = ["one", "two"].map((name) => ({ name, env: { GEMINI_API_KEY: name } }));
@@ -59,7 +64,7 @@ test("each failure is retried, goes to the next account or stops", async () => {
   }
 });
 
-test.for(["api", "acp", "cli"])("%s tells a whole answer from one at the output limit", async (route) => {
+test.for(["api", "acp", "cli"])("%s tells a whole answer from one at the output limit", SLOW, async (route) => {
   const { api, answer, search } = await open(route, {});
   const found = grounded([["A fact [7].", "https://s.example/search?q=weather in Port Town, XY"]]);
   api.script = searchGives(() => found);
@@ -89,7 +94,7 @@ test("api names the endpoint and the reason when it cannot connect", async () =>
   expect(message).toContain(`${new URL(api.url).host}: The connection failed (connect ECONNREFUSED`);
 });
 
-describe("on Code Assist", () => {
+describe("on Code Assist", SLOW, () => {
   test("an answer is unconfirmed, and an empty search says that the route cannot tell why", async () => {
     const { api, search } = await open("acp", {}, { signIn: "code-assist" });
     expect(await search("anything")).toMatchObject({ isUnconfirmed: true });

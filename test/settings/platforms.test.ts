@@ -19,7 +19,7 @@ test.each([
 
 test("with no node:sqlite, chat still answers, and one line says what is lost", async () => {
   const box = await sandbox({ env: { NODE_OPTIONS: "--no-experimental-sqlite" } });
-  const { stdout, stderr } = await runPi(box, "hello");
+  const { stdout, stderr } = await runPi(box, "hello", { ownProcess: true });
   expect(stdout).toBe("Scripted answer.");
   expect(stderr.match(/no node:sqlite, so spending is not recorded/g)).toHaveLength(1);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { passesChecks } from "../support/check-model.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { dailyQuota, refuse, say } from "../support/gemini-api.ts";
 import { type Pi, startPi } from "../support/pi.ts";
 import { PACKAGE, type Sandbox, write } from "../support/sandbox.ts";
@@ -12,7 +12,7 @@ import { startTui } from "../support/tui.ts";
 
 const NOTHING_SET_UP = {
   geminiSettings: { security: {} },
-  env: { GEMINI_API_KEY: undefined, PI_GEMINI_ACP_NO_DIRECT: undefined, METADATA_SERVER_DETECTION: "none" },
+  env: { GEMINI_API_KEY: undefined, METADATA_SERVER_DETECTION: "none" },
 };
 
 /** Answers Pi's next dialogs in order: an option by its start, a text, or yes and no. Returns the titles, as they come. */
@@ -71,50 +71,58 @@ test("a pasted key is tried on the relay that it will be used with", async () =>
   expect(box.api.requests.map(({ key }) => key)).toEqual(["relay-key"]);
 });
 
-test("a key pasted by someone whose CLI is set to a Google sign-in is used, and their CLI is left alone", async () => {
-  const box = await sandbox({ signIn: "code-assist", account: "turned-away", env: NOTHING_SET_UP.env });
-  const before = box.read("../home/.gemini/settings.json");
-  const pi = startPi(box, { env: { GOOGLE_GEMINI_BASE_URL: box.api.url, PI_GEMINI_ACP_NO_PREWARM: "1" } });
-  answer(pi, "Paste", "my-key");
-  expect(await pi.command("/gemini-config setup")).toContain("It replaces the Google sign-in");
-  expect((await pi.ask("hello")).text).toBe("Scripted answer.");
-  expect(box.api.requests.map(({ key }) => key)).toEqual(["my-key", "my-key"]);
-  expect(box.read("../home/.gemini/settings.json")).toBe(before);
-});
+test(
+  "a key pasted by someone whose CLI is set to a Google sign-in is used, and their CLI is left alone",
+  SLOW,
+  async () => {
+    const box = await sandbox({ signIn: "code-assist", account: "turned-away", env: NOTHING_SET_UP.env });
+    const before = box.read("../home/.gemini/settings.json");
+    const pi = startPi(box, { env: { GOOGLE_GEMINI_BASE_URL: box.api.url, PI_GEMINI_ACP_NO_PREWARM: "1" } });
+    answer(pi, "Paste", "my-key");
+    expect(await pi.command("/gemini-config setup")).toContain("It replaces the Google sign-in");
+    expect((await pi.ask("hello")).text).toBe("Scripted answer.");
+    expect(box.api.requests.map(({ key }) => key)).toEqual(["my-key", "my-key"]);
+    expect(box.read("../home/.gemini/settings.json")).toBe(before);
+  },
+);
 
-test("with nothing set up the ways in are offered, and Ctrl+C at the CLI's code prompt returns to Pi", async () => {
-  const box = await sandbox({ ...NOTHING_SET_UP, piSettings: { tuiMode: "regular" } });
-  const offline = { NO_BROWSER: "true", HTTPS_PROXY: box.api.url, NO_PROXY: "127.0.0.1" };
-  const tui = await startTui(box, { env: offline });
-  await tui.see("Gemini is not set up");
-  await tui.type("/gemini-config");
-  await tui.see(/API key.*Code Assist.*Cloud project.*Antigravity.*Open the settings/s);
-  await tui.press("Down", "Enter");
-  await tui.see("holds the licence");
-  await tui.press("Enter");
-  await tui.see("takes over the terminal");
-  await tui.press("Enter");
-  expect(await tui.see(/1\. Sign in with Google|Trust folder/)).not.toContain("Trust folder");
-  await tui.press("Enter");
-  await tui.see("Enter the authorization code");
-  // The first only closes the CLI's prompt. The second is a signal, which Pi gets too.
-  await tui.press("C-c");
-  await expect.poll(() => tui.isInLineMode()).toBe(true);
-  await tui.press("C-c");
-  await tui.see("That did not work");
-  await tui.press("Escape");
-  await tui.see("Nothing was saved. But Gemini CLI is now set");
-  expect(existsSync(join(box.home, ".gemini/trustedFolders.json"))).toBe(false);
+test(
+  "with nothing set up the ways in are offered, and Ctrl+C at the CLI's code prompt returns to Pi",
+  SLOW,
+  async () => {
+    const box = await sandbox({ ...NOTHING_SET_UP, piSettings: { tuiMode: "regular" } });
+    const offline = { NO_BROWSER: "true", HTTPS_PROXY: box.api.url, NO_PROXY: "127.0.0.1" };
+    const tui = await startTui(box, { env: offline });
+    await tui.see("Gemini is not set up");
+    await tui.type("/gemini-config");
+    await tui.see(/API key.*Code Assist.*Cloud project.*Antigravity.*Open the settings/s);
+    await tui.press("Down", "Enter");
+    await tui.see("holds the licence");
+    await tui.press("Enter");
+    await tui.see("takes over the terminal");
+    await tui.press("Enter");
+    expect(await tui.see(/1\. Sign in with Google|Trust folder/)).not.toContain("Trust folder");
+    await tui.press("Enter");
+    await tui.see("Enter the authorization code");
+    // The first only closes the CLI's prompt. The second is a signal, which Pi gets too.
+    await tui.press("C-c");
+    await expect.poll(() => tui.isInLineMode()).toBe(true);
+    await tui.press("C-c");
+    await tui.see("That did not work");
+    await tui.press("Escape");
+    await tui.see("Nothing was saved. But Gemini CLI is now set");
+    expect(existsSync(join(box.home, ".gemini/trustedFolders.json"))).toBe(false);
 
-  await tui.type("/gemini-config setup");
-  await tui.see("How do you want to sign in?");
-  await tui.press("Enter");
-  await tui.see("Paste your Gemini API key");
-  await tui.press("k", "e", "y", "-", "7");
-  expect(await tui.see("> •••••")).not.toContain("key-7");
-  await tui.press("Enter");
-  await tui.see("It works.");
-});
+    await tui.type("/gemini-config setup");
+    await tui.see("How do you want to sign in?");
+    await tui.press("Enter");
+    await tui.see("Paste your Gemini API key");
+    await tui.press("k", "e", "y", "-", "7");
+    expect(await tui.see("> •••••")).not.toContain("key-7");
+    await tui.press("Enter");
+    await tui.see("It works.");
+  },
+);
 
 const runLive = (box: Sandbox, env = {}) =>
   execa(process.execPath, [join(PACKAGE, "scripts/live.ts")], {
@@ -126,32 +134,36 @@ const runLive = (box: Sandbox, env = {}) =>
   });
 const reportOf = (box: Sandbox) => box.read("../home/.pi/gemini-acp/check-report.md");
 
-test("npm run test:live skips without a credential, and with one passes in each mode and on each route", async () => {
-  const box = await sandbox({ ...NOTHING_SET_UP, script: passesChecks });
-  expect(await runLive(box)).toMatchObject({ exitCode: 0, all: expect.stringMatching(/^Skipped/) });
-  expect(box.api.requests).toEqual([]);
+test(
+  "npm run test:live skips without a credential, and with one passes in each mode and on each route",
+  SLOW,
+  async () => {
+    const box = await sandbox({ ...NOTHING_SET_UP, script: passesChecks });
+    expect(await runLive(box)).toMatchObject({ exitCode: 0, all: expect.stringMatching(/^Skipped/) });
+    expect(box.api.requests).toEqual([]);
 
-  const { exitCode, all } = await runLive(box, { GEMINI_API_KEY: "live-key" });
-  expect(exitCode, all).toBe(0);
-  const passed = [...reportOf(box).matchAll(/^\| (.+?) \| (.+?) \|.*passed/gm)].map(
-    ([, name, way]) => `${way}: ${name}`,
-  );
-  expect(passed).toEqual(
-    expect.arrayContaining([
-      ...["direct mode", "Gemini CLI in pi mode", "Gemini CLI in native mode"].map((way) => `${way}: chat`),
-      ...["api", "acp", "cli"].flatMap((way) => [`${way}: answer`, `${way}: search`]),
-      ...["api", "acp"].flatMap((way) => [`${way}: image`, `${way}: PDF`, `${way}: audio`]),
-      ...["recent search", "JSON", "address", "YouTube", "upload"].map((name) => `api: ${name}`),
-    ]),
-  );
-  expect(box.api.files.uploads).toHaveLength(1);
-  expect(readdirSync(box.project)).toEqual([]);
-});
+    const { exitCode, all } = await runLive(box, { GEMINI_API_KEY: "live-key" });
+    expect(exitCode, all).toBe(0);
+    const passed = [...reportOf(box).matchAll(/^\| (.+?) \| (.+?) \|.*passed/gm)].map(
+      ([, name, way]) => `${way}: ${name}`,
+    );
+    expect(passed).toEqual(
+      expect.arrayContaining([
+        ...["direct mode", "Gemini CLI in pi mode", "Gemini CLI in native mode"].map((way) => `${way}: chat`),
+        ...["api", "acp", "cli"].flatMap((way) => [`${way}: answer`, `${way}: search`]),
+        ...["api", "acp"].flatMap((way) => [`${way}: image`, `${way}: PDF`, `${way}: audio`]),
+        ...["recent search", "JSON", "address", "YouTube", "upload"].map((name) => `api: ${name}`),
+      ]),
+    );
+    expect(box.api.files.uploads).toHaveLength(1);
+    expect(readdirSync(box.project)).toEqual([]);
+  },
+);
 
 test("check asks first, fails on a wrong answer or a refusal, and its report holds nothing private", async () => {
   const box = await sandbox({
     settings: { providers: { accounts: { entries: [{ name: "ann@corp.example" }] } } },
-    env: { PATH: "/usr/bin:/bin", PI_GEMINI_ACP_NO_DIRECT: undefined },
+    env: { PATH: "/usr/bin:/bin" },
   });
   box.api.script = ({ kind }) =>
     kind === "search" ? refuse(403, `Project secret-project at ${box.home} refuses scripted-key.`) : undefined;

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { obey, order } from "../support/chat.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
-test("pi-gemini-acp's settings, variables, commands and saved default model", async () => {
+test("pi-gemini-acp's settings, variables, commands and saved default model", SLOW, async () => {
   const settings = {
     recallEnabled: true,
     providers: {

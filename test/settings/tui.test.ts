@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, NATIVE } from "../support/chat.ts";
 import { installFake } from "../support/fake-agent.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { call, say } from "../support/gemini-api.ts";
 import { startTui } from "../support/tui.ts";
 
@@ -45,6 +45,7 @@ test.each([
   ["fullscreen", 160],
 ])(
   "in %s mode at %i columns a command is approved, named while it runs, and shown as a card that survives a resume",
+  SLOW,
   async (tuiMode, columns) => {
     const settings = chatSettings({ tools: "native", permissionPolicy: { terminal: "ask" } });
     const command = "sleep 2; seq 101 120; printf '\\033]0;title\\007'";
@@ -82,7 +83,7 @@ test.each([
     const command = Array.from({ length: 20 }, (_, index) => `echo step-${index} >> log`).join("\n");
     const box = await sandbox({
       settings: chatSettings({ permissionPolicy: { terminal: "ask" } }),
-      script: ({ results }) => (results.length ? say("Finished.") : call("mcp_pi_bash", { command })),
+      script: ({ results }) => (results.length ? say("Finished.") : call("bash", { command })),
       piSettings: { tuiMode },
     });
     const tui = await startTui(box, { columns, rows });

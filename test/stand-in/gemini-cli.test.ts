@@ -1,4 +1,5 @@
 // Real Gemini CLI against each endpoint and kind of account of the stand-in, with none of our code between them.
+/** @module-tag slow */
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { tokenFor } from "../support/code-assist.ts";

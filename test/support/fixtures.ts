@@ -4,6 +4,9 @@ import { type FakeConfig, installFake } from "./fake-agent.ts";
 import { type PiOptions, startPi } from "./pi.ts";
 import { createSandbox, type Sandbox, type SandboxOptions } from "./sandbox.ts";
 
+/** For a test that starts Gemini CLI many times, or waits out a long limit. CI runs it, and `npm test` does not. */
+export const SLOW = { tags: ["slow"] };
+
 /** A sandbox that goes, with all that was started in it, when the test ends. */
 export async function sandbox(options?: SandboxOptions): Promise<Sandbox> {
   const box = await createSandbox(options);
@@ -16,6 +19,9 @@ export async function openPi(options: SandboxOptions & Omit<PiOptions, "env"> = 
   const box = await sandbox(options);
   return { box, api: box.api, pi: startPi(box, options) };
 }
+
+/** Real Pi in RPC mode, chatting through real Gemini CLI. */
+export const openOnCli: typeof openPi = (options) => openPi({ ...options, cli: true });
 
 /** Real Pi in RPC mode on a fake program. */
 export async function openOnFake(config: FakeConfig, options: SandboxOptions & Omit<PiOptions, "env"> = {}) {

@@ -94,8 +94,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
     USERPROFILE: home,
     LANG: "C.UTF-8",
     PI_OFFLINE: "1",
-    // Most tests are about the CLI. One that wants direct mode sets `chat.tools`, or unsets this.
-    PI_GEMINI_ACP_NO_DIRECT: "1",
+    ...(options.cli && { PI_GEMINI_ACP_NO_DIRECT: "1" }),
     ...signInEnv(signIn, api.url, options.account),
     // Shared between sandboxes, or each would compile the CLI afresh.
     NODE_COMPILE_CACHE: join(PACKAGE, "node_modules/.cache/node"),

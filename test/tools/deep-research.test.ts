@@ -7,7 +7,7 @@ const isReport = ({ type, message }) => type === "message_end" && message.custom
 const progressOf = (pi: Pi) => pi.events.findLast(({ statusKey }) => statusKey === "gemini-deep-research")?.statusText;
 
 test("a job outlives a killed Pi, and its report joins the conversation once", async () => {
-  const { pi, box, api, use } = await openTools();
+  const { pi, box, api, use } = await openTools({ ownProcess: true });
   const { tasks } = api.interactions;
   pi.onDialog = () => ({ confirmed: true });
   expect((await use("gemini_deep_research", { query: "Why tides?" })).text).toContain("is running");

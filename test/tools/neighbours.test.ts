@@ -54,8 +54,9 @@ test("toolVisibility follows the model across /tree and a resume, and leaves the
 });
 
 test("--tools decides what can be offered, with or without the override", async () => {
-  const { offered } = await openTools({ args: ["--tools", "read,gemini_ask"], settings: { override: true } });
+  const { pi, offered } = await openTools({ args: ["--tools", "read,gemini_ask"], settings: { override: true } });
   expect(await offered()).toEqual(["read", "gemini_ask"]);
+  await pi.quit();
   const named = await openTools({ args: ["--tools", "gemini_cli_search"] });
   expect(await named.offered()).toEqual(["gemini_cli_search"]);
 });

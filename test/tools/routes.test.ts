@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { searching } from "../routes/rig.ts";
 import { obey, order } from "../support/chat.ts";
 import { AGY_ON_KEY, type FakeConfig, installFake } from "../support/fake-agent.ts";
-import { openPi, sandbox } from "../support/fixtures.ts";
+import { openOnCli, SLOW, sandbox } from "../support/fixtures.ts";
 import type { Script } from "../support/gemini-api.ts";
 import { runPi, startPi, textOf } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
@@ -15,7 +15,7 @@ const SEARCH = order("gemini_search", { query: "tides" });
 const script: Script = (request) => (request.tools.join().includes("gemini_") ? obey(request) : searching(request));
 
 test("status tells missing, too old, hung, silent and signed out apart, and starts no session", async () => {
-  const { use, box, toolRequests } = await openTools({ env: { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "5000" } });
+  const { use, box, toolRequests } = await openTools({ env: { PI_GEMINI_ACP_STARTUP_TIMEOUT_MS: "2000" } });
   const fake = installFake(box, { flavour: "gemini" });
   const statusOf = async (config: Partial<FakeConfig>, command = fake.command) => {
     fake.configure({ version: "0.72.0", start: {}, ...config });
@@ -60,16 +60,16 @@ test("on a Google sign-in, a stray key is billed only after a yes, and the login
   expect([questions, searches().length, login()]).toEqual([["Use your Gemini API key?"], 2, before]);
 });
 
-test.for(["api", "acp", "agy", "cli"])("pi -p exits by itself after a search by %s", async (route) => {
+test.for(["api", "acp", "agy", "cli"])("pi -p exits by itself after a search by %s", SLOW, async (route) => {
   const box = await sandbox({ script, settings: { ...AGY_ON_KEY, routes: [route] } });
   if (route === "agy") installFake(box, { flavour: "agy" });
-  const { exitCode, stdout, stderr } = await runPi(box, SEARCH, { model: OTHER_MODEL });
+  const { exitCode, stdout, stderr } = await runPi(box, SEARCH, { model: OTHER_MODEL, ownProcess: true });
   expect([exitCode, stdout, stderr]).toEqual([0, expect.stringContaining(`route: ${route}`), ""]);
   await expect.poll(() => box.processes()).toEqual([]);
 });
 
 test("a Gemini CLI chat searches through a worker of its own, and hears of a bad argument", async () => {
-  const { pi, box } = await openPi({ script, settings: { routes: ["acp"] } });
+  const { pi, box } = await openOnCli({ script, settings: { routes: ["acp"] } });
   const found = await pi.ask(order("mcp_pi_gemini_search", { query: "tides" }));
   expect(found.text).toMatch(/tides\.\[1\].*https:\/\/facts\.example\/a.*route: acp/s);
   expect(box.clis()).toHaveLength(2);

@@ -8,7 +8,7 @@ import { saveResult } from "../../src/archive/results.ts";
 import { newestRows } from "../../src/archive/rows.ts";
 import { sweep } from "../../src/hosts/sweep.ts";
 import { hasProjectRead } from "../../src/workspace/policy/grants.ts";
-import { runtimeOn, sandbox } from "../support/fixtures.ts";
+import { runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 import { openToolbox } from "../support/toolbox.ts";
@@ -21,7 +21,7 @@ const WRITER = `
   import { once } from "node:events";
   import { createRuntime } from "./src/app.ts";
   import { sweep } from "./src/hosts/sweep.ts";
-  import { saveResult } from "./src/tools/shared/archive/results.ts";
+  import { saveResult } from "./src/archive/results.ts";
   const runtime = createRuntime(process.env, console.error);
   console.log("ready");
   await once(process.stdin.resume(), "end");
@@ -31,7 +31,7 @@ const WRITER = `
   }
   runtime.store.close();`;
 
-test("twenty processes create and write one store at the same moment, and lose nothing", async () => {
+test("twenty processes create and write one store at the same moment, and lose nothing", SLOW, async () => {
   const { box, runtime } = await openToolFixture();
   const options = { cwd: PACKAGE, env: box.env, extendEnv: false };
   const writers = Array.from({ length: 20 }, () =>
