@@ -1,9 +1,11 @@
 // Builds the services, for every host. What does the work is loaded on first use.
+
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { heldSecrets } from "./accounts/secrets.ts";
 import type { Agent } from "./backends/agent.ts";
 import { AGENTS } from "./backends/registry.ts";
+import { shellCommandFor } from "./core/fix.ts";
 import { load } from "./core/lazy.ts";
 import { type Catalogue, priceOf } from "./core/prices.ts";
 import { Redactor } from "./core/redactor.ts";
@@ -22,6 +24,7 @@ export function createRuntime(
   warn: (text: string) => void,
   home = homedir(),
   catalogue: Catalogue = () => undefined,
+  commandFor = shellCommandFor,
 ): Runtime {
   const root = rootIn(home);
   const settings = new SettingsFile(settingsPathIn(root), env);
@@ -36,9 +39,16 @@ export function createRuntime(
     trace: createTrace({ env, home, root }, settings),
     hostKeys: {},
     redactor,
+    commandFor,
     priceOf: (model) => priceOf(model, catalogue, Date.now()),
   };
   return runtime;
+}
+
+/** For a host that does not see to this itself. Most runs have no proxy, and load nothing. */
+export async function honourProxy({ env }: Runtime): Promise<void> {
+  const hasProxy = Object.entries(env).some(([name, value]) => value && /^https?_proxy$/i.test(name));
+  if (hasProxy) (await import("./runtime/proxy.ts")).sendThroughProxy(env);
 }
 
 export const loadAgents = (runtime: Runtime): Promise<Agent[]> =>

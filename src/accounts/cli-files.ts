@@ -97,9 +97,11 @@ export const hasKeyFile = (folder: string): boolean => existsSync(join(folder, "
 
 export const hasKeychain = (env: Env): boolean => process.platform !== "linux" || Boolean(env.DBUS_SESSION_BUS_ADDRESS);
 
+export const signedInUser = (folder: string): unknown => readGeminiFile(join(folder, "google_accounts.json")).active;
+
 /** Changes when another user signs in to the CLI, or another key is typed into it. */
 export const storedLoginVersion = (folder: string): unknown[] => [
   folder,
-  readGeminiFile(join(folder, "google_accounts.json")).active,
+  signedInUser(folder),
   statSync(join(folder, "gemini-credentials.json"), { throwIfNoEntry: false })?.mtimeMs,
 ];

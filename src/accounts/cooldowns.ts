@@ -3,16 +3,30 @@ import { digestOf } from "../core/digest.ts";
 import type { Failure } from "../core/failure.ts";
 import { expand } from "../runtime/environment.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { identityOf } from "./identity.ts";
 
 export interface Cooldown {
   until: number;
   failure: Failure;
 }
 
-/** What is cooling down on an account, such as its quota for one model. Its parts are stored. */
-export type Scope = readonly string[];
+/** What is cooling down, such as an account's quota for one model. Its parts are stored. */
+export type Scope = readonly [kind: "quota" | "rest", issuerOrRoute: string, account: string, detail: string];
 
-/** Cooldowns survive a restart and are shared between Pi processes. Each holds only for the credential that met it. */
+/** One that was stored before 0.3 has no `identity`, and is known by its name alone. */
+interface StoredCooldown extends Cooldown {
+  identity?: string;
+}
+
+interface Found extends Cooldown {
+  name: string;
+  scope: Scope;
+}
+
+/** A quota is the credential's, whichever account met it. */
+const subjectOf = (scope: Scope): string => JSON.stringify(scope[0] === "quota" ? scope[3] : scope);
+
+/** Cooldowns survive a restart and are shared between processes. Each holds only for the credential that met it. */
 export class Cooldowns {
   readonly #runtime: Runtime;
 
@@ -22,49 +36,67 @@ export class Cooldowns {
 
   /** Lasts until the reset that the failure names, or else for `fallbackMs`. */
   start(account: Account, scope: Scope, { raw: _, ...failure }: Failure, fallbackMs: number): void {
-    const [name] = this.#namesOf(account, scope);
-    const cooldown: Cooldown = { until: Date.now() + (failure.resetMs || fallbackMs), failure };
-    this.#runtime.store.set(name, cooldown);
+    const until = Date.now() + (failure.resetMs || fallbackMs);
+    const cooldown: StoredCooldown = { until, failure, identity: identityOf(this.#runtime, account) };
+    this.#runtime.store.set(`${prefixOf(account)}:${JSON.stringify(scope)}`, cooldown);
   }
 
   find(account: Account, scope: Scope): Cooldown | undefined {
-    return this.#namesOf(account, scope)
-      .flatMap((name) => this.#runtime.store.get<Cooldown>(name) ?? [])
-      .find(({ until }) => until > Date.now());
+    return this.#matching(account, scope).toSorted((a, b) => b.until - a.until)[0];
   }
 
   end(account: Account, scope: Scope): void {
-    if (this.find(account, scope)) for (const name of this.#namesOf(account, scope)) this.#runtime.store.delete(name);
+    for (const { name } of this.#matching(account, scope)) this.#runtime.store.delete(name);
   }
 
   /** Returns whether there were any. */
   endAll(): boolean {
-    const { store } = this.#runtime;
-    const inForce = store.names("cooldown").filter((name) => Number(store.get<Cooldown>(name)?.until) > Date.now());
-    for (const name of inForce) store.delete(name);
+    const inForce = this.#inForce();
+    for (const { name } of inForce) this.#runtime.store.delete(name);
     return inForce.length > 0;
   }
 
   /** Those in force for the account's credential. */
-  allOf(account: Account): (Cooldown & { scope: Scope })[] {
-    const scopes = this.#runtime.store.names("cooldown").map((name) => name.slice(name.indexOf(":") + 1));
-    return [...new Set(scopes)].flatMap((json) => {
-      const scope: Scope = JSON.parse(json);
-      const cooldown = this.find(account, scope);
-      return cooldown ? { scope, ...cooldown } : [];
+  allOf(account: Account): Found[] {
+    const inForce = this.#inForce();
+    if (inForce.length === 0) return [];
+    const identity = identityOf(this.#runtime, account);
+    const ownPrefixes = [prefixOf(account), ...this.#earlyPrefixes()];
+    return inForce.filter(({ name, scope: [kind, issuer, accountName], ...stored }) => {
+      const prefix = name.slice(0, name.indexOf(":"));
+      if (identity && (stored.identity === identity || prefix === prefixOf(account))) return true;
+      return (
+        ownPrefixes.includes(prefix) && accountName === account.name && (kind === "rest" || issuer === account.issuer)
+      );
     });
   }
 
-  /** The name to store under, then the two that version 0.1 used: with a digest of the user's keys, and with none. */
-  #namesOf({ credential }: Account, scope: Scope): [string, ...string[]] {
+  #matching(account: Account, scope: Scope): Found[] {
+    return this.allOf(account).filter((found) => subjectOf(found.scope) === subjectOf(scope));
+  }
+
+  #inForce(): (Found & StoredCooldown)[] {
+    const { store } = this.#runtime;
+    return store.names("cooldown").flatMap((name) => {
+      const stored = store.get<StoredCooldown>(name);
+      if (!stored || stored.until <= Date.now()) return [];
+      return { ...stored, name, scope: JSON.parse(name.slice(name.indexOf(":") + 1)) };
+    });
+  }
+
+  /** The two that version 0.1 used: with a digest of the user's keys, and with none. */
+  #earlyPrefixes(): string[] {
     const { env, settings } = this.#runtime;
     const { apiKey, accounts } = settings.current;
     const listedKeys = accounts.flatMap(({ env }) => expand(env.GEMINI_API_KEY ?? "", this.#runtime) || []);
-    const allKeys = digestOf([env.GEMINI_API_KEY, env.GOOGLE_API_KEY, apiKey, listedKeys]).slice(0, 16);
-    const suffix = JSON.stringify(scope);
-    return [`cooldown-${credential?.id ?? "none"}:${suffix}`, `cooldown-${allKeys}:${suffix}`, `cooldown:${suffix}`];
+    return [
+      `cooldown-${digestOf([env.GEMINI_API_KEY, env.GOOGLE_API_KEY, apiKey, listedKeys]).slice(0, 16)}`,
+      "cooldown",
+    ];
   }
 }
+
+const prefixOf = ({ credential }: Account): string => `cooldown-${credential?.id ?? "none"}`;
 
 /** Deletes the cooldowns that have ended. */
 export function sweepCooldowns({ store }: Runtime, now: number): void {

@@ -86,6 +86,19 @@ function parseHeaders(written: string): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
+/** Its key or token, if we can see one. */
+export const secretOf = ({ apiKey, env }: Credential): string | undefined =>
+  apiKey ?? (env.GOOGLE_CLOUD_ACCESS_TOKEN || undefined);
+
+/** The endpoint that its variables name, which a program inherits even where we make no call to it ourselves. */
+export const namedEndpointOf = ({ env }: Credential): string | undefined =>
+  Object.values(VARIABLES)
+    .map(({ endpoint }) => env[endpoint])
+    .find(Boolean);
+
+/** Whether two accounts send the same key in the same way. */
+export const isSameKey = (a?: Credential, b?: Credential): boolean => a?.apiKey !== undefined && a.id === b?.id;
+
 /** Whether the API can be called with it directly. Only Google's own programs may present a Google sign-in. */
 export const isDirectlyUsable = (credential: Credential | undefined): credential is Credential =>
   credential?.isConfirmed === true && (credential.signIn === "api-key" || credential.signIn === "cloud");

@@ -25,8 +25,8 @@ export const DEFAULT_ACCOUNT = "default";
 export const SIGNED_OUT: Failure = {
   kind: "auth",
   code: "signed-out",
-  message:
-    "Gemini CLI is not signed in. Set GEMINI_API_KEY, or in Pi run /gemini-config setup or /gemini-config login.",
+  message: "Gemini CLI is not signed in.",
+  fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" },
 };
 
 const ALL_DISABLED: Failure = {
@@ -45,6 +45,14 @@ export function geminiAccounts(runtime: Runtime): Account[] {
   const enabled = listed.filter(({ enabled }) => enabled);
   if (enabled.length === 0) return [{ issuer: GEMINI_ISSUER, ...implicit, problem: ALL_DISABLED }];
   return enabled.map((entry) => resolveAccount(runtime, expandedEntry(runtime, entry)));
+}
+
+/** Every listed account, turned off or not, or else the implicit one. */
+export function everyGeminiAccount(runtime: Runtime): Account[] {
+  const listed = runtime.settings.current.accounts.map((entry) =>
+    resolveAccount(runtime, expandedEntry(runtime, entry)),
+  );
+  return listed.length > 0 ? listed : geminiAccounts(runtime);
 }
 
 /** The keys that the accounts which are turned off would use. */

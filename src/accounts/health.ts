@@ -1,9 +1,14 @@
 // Whether an account can be used now. Chat, the tools and the doctor all ask here, so they cannot disagree.
+
 import type { Account, Readiness } from "../core/account.ts";
 import { BANNED, type Failure } from "../core/failure.ts";
+import { withFix } from "../core/fix.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { isBanned, recordBan } from "./bans.ts";
 import { type Cooldown, Cooldowns, type Scope } from "./cooldowns.ts";
 import { modelFor } from "./models.ts";
+import { unpairedRefusal } from "./pairing.ts";
+import { failureWhenUsed } from "./readiness.ts";
 import { PAYERS } from "./sign-in.ts";
 import { spendLimitReached } from "./spend-limits.ts";
 
@@ -25,19 +30,31 @@ export class AccountHealth {
     this.#cooldowns = new Cooldowns(runtime);
   }
 
-  /** Why nothing at all may be sent on the account: a ban, a fault in the user's files, or a spending limit. */
+  /**
+   * Why nothing may be sent on the account: a ban, a fault in the user's files, a spending limit, or an endpoint that
+   * is not its key's. Every request passes this. The endpoint comes last, since only it can be settled by a question.
+   */
   refusal(account: Account, signIn = account.credential?.signIn): Failure | undefined {
+    return this.#refusal(account, signIn !== undefined && !PAYERS[signIn].isPlan);
+  }
+
+  /** The same for a call that costs nothing, which no spending limit stops. */
+  refusalOfFreeCall(account: Account): Failure | undefined {
+    return this.#refusal(account, false);
+  }
+
+  #refusal(account: Account, isBilled: boolean): Failure | undefined {
+    const runtime = this.#runtime;
     if (this.isBanned(account)) return BANNED;
-    const isBilledPerUse = signIn !== undefined && !PAYERS[signIn].isPlan;
-    return account.problem ?? (isBilledPerUse ? spendLimitReached(this.#runtime) : undefined);
+    return account.problem ?? (isBilled ? spendLimitReached(runtime) : undefined) ?? unpairedRefusal(runtime, account);
   }
 
   /** What a status check found, corrected by `refusal`. */
   readiness(account: Account, found: Readiness): Readiness {
     const refusal = this.refusal(account);
-    return refusal
-      ? { ...found, state: refusal.kind === "banned" ? "banned" : "disabled", gap: refusal.message }
-      : found;
+    if (!refusal || (refusal.code === "unpaired" && failureWhenUsed(found))) return found;
+    const state = refusal.kind === "banned" ? "banned" : refusal.code === "unpaired" ? "unconfirmed" : "disabled";
+    return { ...found, state, gap: withFix(refusal, this.#runtime.commandFor) };
   }
 
   /** A used-up quota if there is one, or else a recent failure of the account's own. */
@@ -50,15 +67,15 @@ export class AccountHealth {
   cooldowns(account: Account): (Cooldown & { model: string })[] {
     return this.#cooldowns
       .allOf(account)
-      .flatMap(({ scope: [kind, issuer, name, model = ""], ...cooldown }) =>
-        kind === "quota" && issuer === account.issuer && name === account.name ? { ...cooldown, model } : [],
+      .flatMap(({ scope: [kind, , , model = ""], until, failure }) =>
+        kind === "quota" ? { until, failure, model } : [],
       );
   }
 
   /** Returns whether the failure was the account's own, and not the request's or the route's. */
   recordFailure(account: Account, purpose: Purpose, failure: Failure): boolean {
-    // A spending limit needs no cooldown: it is checked against the ledger before each request.
-    if (failure.code === "spend-limit") return true;
+    // These need no cooldown: they are checked before each request.
+    if (failure.code === "spend-limit" || failure.code === "unpaired") return true;
     if (failure.kind === "auth" && failure.status) this.#runtime.store.set(rejectionName(account), failure.message);
     if (failure.kind === "banned") this.recordBan(account);
     else if (failure.kind === "quota" || failure.kind === "rate-limit") this.startCooldown(account, purpose, failure);
@@ -82,21 +99,12 @@ export class AccountHealth {
     return this.#runtime.store.get<string>(rejectionName(account));
   }
 
-  /** A ban goes by the account's name and not its credential, so that a new key does not get around it. */
   recordBan(account: Account): void {
-    this.#runtime.store.set(banName(account), true);
+    recordBan(this.#runtime, account);
   }
 
   isBanned(account: Account): boolean {
-    return this.#runtime.store.get(banName(account)) !== undefined;
-  }
-
-  /** Returns whether there were any. */
-  clearBans(): boolean {
-    const { store } = this.#runtime;
-    const bans = store.names("ban:");
-    for (const name of bans) store.delete(name);
-    return bans.length > 0;
+    return isBanned(this.#runtime, account);
   }
 
   /** Two names for one model share its quota. */
@@ -110,11 +118,9 @@ export const isQuota = (cooldown: Cooldown | undefined): boolean => cooldown?.fa
 
 const rejectionName = ({ credential }: Account): string => `rejection:${credential?.id}`;
 
-const banName = ({ issuer, name }: Account): string => `ban:${issuer}/${name}`;
-
 /** The narrowest first. A key has a separate allowance for search, and a free one has none. */
 function scopesOf({ issuer, name, credential }: Account, { model, isSearch }: Purpose): [Scope, ...Scope[]] {
-  const ofModel = ["quota", issuer, name, model];
+  const ofModel: Scope = ["quota", issuer, name, model];
   return isSearch && credential?.signIn === "api-key"
     ? [["quota", issuer, name, `${model} search`], ofModel]
     : [ofModel];

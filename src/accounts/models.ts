@@ -48,6 +48,6 @@ export function withModelChoices(runtime: Runtime, account: Account, model: stri
   const others = modelsOf(runtime, account).filter((id) => id !== model && id !== AUTO_MODEL);
   const cause = `Google has no model ${model} for this account.`;
   const choices = `${savedList(runtime, account) ? "Gemini CLI lists" : "Most accounts have"} ${others.join(", ")}.`;
-  const fix = "Choose one with /model for chat, or /gemini-model for the tools.";
-  return { ...failure, cause, message: `${cause} ${choices} ${fix}` };
+  const fix = { lead: "Choose one as the chat's model, or for the tools run", setting: "model", value: "<id>" };
+  return { ...failure, cause, message: `${cause} ${choices}`, fix };
 }

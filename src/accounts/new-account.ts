@@ -17,11 +17,19 @@ const HOME_NAME = /^(api-key|cloud|code-assist)-[A-Za-z\d]{6}$/;
 
 /** The runtime as it would be with `changes` saved. */
 export function withSettings(runtime: Runtime, changes: Partial<Settings>): Runtime {
-  const { path, problems, current } = runtime.settings;
+  const { path, problems } = runtime.settings;
   const save: Runtime["settings"]["save"] = (edit) => runtime.settings.save(edit);
   const changed: Runtime = {
     ...runtime,
-    settings: { path, problems, save, current: { ...current, ...changes } },
+    settings: {
+      path,
+      problems,
+      save,
+      // An answer that is saved during a trial must hold in it.
+      get current() {
+        return { ...runtime.settings.current, ...changes };
+      },
+    },
     redactor: () => new Redactor(heldSecrets(changed)),
   };
   return changed;

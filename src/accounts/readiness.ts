@@ -1,5 +1,6 @@
 import type { Readiness } from "../core/account.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
+import { type CommandFor, withFix } from "../core/fix.ts";
 
 const FAILURE_KINDS: Partial<Record<Readiness["state"], FailureKind>> = {
   disabled: "missing",
@@ -16,7 +17,9 @@ const FAILURE_KINDS: Partial<Record<Readiness["state"], FailureKind>> = {
 export function failureWhenUsed({ state, gap }: Readiness): Failure | undefined {
   const kind = FAILURE_KINDS[state];
   const code = state === "signed-out" || state === "turned-away" ? state : undefined;
-  return kind && { kind, code, message: gap ?? "It is not ready. Run /gemini-config status." };
+  return (
+    kind && { kind, code, ...(gap ? { message: gap } : { message: "It is not ready.", fix: { command: "status" } }) }
+  );
 }
 
 const STATES_AFTER_FAILURE: Partial<Record<FailureKind, Readiness["state"]>> = {
@@ -30,7 +33,7 @@ const STATES_AFTER_FAILURE: Partial<Record<FailureKind, Readiness["state"]>> = {
 };
 
 /** Corrects what a check found by how the program then failed to start. */
-export function afterFailedStart(checked: Readiness, failure: Failure): Readiness {
+export function afterFailedStart(checked: Readiness, failure: Failure, commandFor: CommandFor): Readiness {
   const state = failure.code === "turned-away" ? "turned-away" : (STATES_AFTER_FAILURE[failure.kind] ?? "silent");
-  return { ...checked, state, signIn: undefined, gap: failure.message };
+  return { ...checked, state, signIn: undefined, gap: withFix(failure, commandFor) };
 }

@@ -10,16 +10,19 @@ import { hostGoogleKey, savedKeys } from "./key-sources.ts";
 const SIGN_INS: GeminiSignIn[] = ["api-key", "cloud", "code-assist"];
 const SECRET_HEADER = /auth|key|token|secret|pass|cookie|credential|signature|session/i;
 
-export function heldSecrets(runtime: Runtime): string[] {
+export const heldSecrets = (runtime: Runtime): string[] => writtenCredentials(runtime).flatMap(secretsOf);
+
+/** The credentials that each place would give alone, so each holds only what the user wrote together. */
+export function writtenCredentials(runtime: Runtime): Credential[] {
   const entries = runtime.settings.current.accounts.map((entry) => expandedEntry(runtime, entry));
   const sources: VariableSource[] = [
     { env: runtime.env },
     ...savedKeys(runtime),
-    ...hostGoogleKey(runtime),
+    ...hostGoogleKey({ ...runtime, env: {} }),
     ...entries,
     ...[{ env: {} }, ...entries].flatMap((account) => readableEnvFile(dirname(geminiFolder(runtime, account)))),
   ];
-  return sources.flatMap((source) => SIGN_INS.flatMap((signIn) => secretsOf(buildCredential(signIn, [source]))));
+  return sources.flatMap((source) => SIGN_INS.map((signIn) => buildCredential(signIn, [source])));
 }
 
 function readableEnvFile(folder: string): VariableSource[] {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Account, Payer, SignIn } from "../core/account.ts";
+import type { Fix } from "../core/fix.ts";
 
 /**
  * Google bars using a personal Antigravity sign-in as another agent's worker. On it, only thin chat is offered: a
@@ -8,9 +9,12 @@ import type { Account, Payer, SignIn } from "../core/account.ts";
 export const allowanceOf = (signIn: SignIn): "everything" | "thin-chat" =>
   signIn === "personal" ? "thin-chat" : "everything";
 
-/** Ends every refusal on a personal sign-in. */
-export const API_KEY_ROUTE =
-  "To lift this limit, use an API key: set GEMINI_API_KEY and run /gemini-config set providers.antigravity.signIn api-key.";
+/** The fix for every refusal on a personal sign-in. */
+export const API_KEY_ROUTE: Fix = {
+  lead: "To lift this limit, use an API key: set GEMINI_API_KEY and run",
+  setting: "providers.antigravity.signIn",
+  value: "api-key",
+};
 
 export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: boolean }> = {
   "api-key": { label: "API key", payer: "the key's project, per token", isPlan: false },

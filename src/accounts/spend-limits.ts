@@ -1,4 +1,5 @@
 import { type Failure, messageOf } from "../core/failure.ts";
+import type { Fix } from "../core/fix.ts";
 import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { billedSince, startOf } from "./ledger.ts";
@@ -27,24 +28,27 @@ export const spendLimits = ({ settings, store }: Runtime): SpendLimit[] =>
     return limit === undefined ? [] : { key, label, limit, since, spent: billedSince(store, since) };
   });
 
+const refusal = (message: string, fix?: Fix): Failure => ({ kind: "quota", code: "spend-limit", message, fix });
+
 export function spendLimitReached(runtime: Runtime): Failure | undefined {
-  const refusal = (message: string): Failure => ({ kind: "quota", code: "spend-limit", message });
   try {
-    const reason = spendLimits(runtime)
-      .map((limit) => reasonToRefuse(runtime, limit))
+    return spendLimits(runtime)
+      .map((limit) => refusalUnder(runtime, limit))
       .find(Boolean);
-    return reason ? refusal(reason) : undefined;
   } catch (error) {
     return refusal(`spendLimits is set, but the record of spending cannot be read (${messageOf(error)}). Try again.`);
   }
 }
 
-function reasonToRefuse({ store }: Runtime, { key, label, limit, since, spent }: SpendLimit): string | undefined {
+function refusalUnder({ store }: Runtime, { key, label, limit, since, spent }: SpendLimit): Failure | undefined {
   if (spent >= limit) {
-    return `Spending ${label} has reached the limit of $${limit} in ${key}, so nothing was sent. To raise it, run /gemini-config set ${key} <dollars>.`;
+    const fix = { lead: "To raise it, run", setting: key, value: "<dollars>" };
+    return refusal(`Spending ${label} has reached the limit of $${limit} in ${key}, so nothing was sent.`, fix);
   }
   if (damagedCopies(store).every(({ setAsideAt }) => setAsideAt < since)) return undefined;
-  return `The record of spending ${label} was damaged, so ${key} cannot be checked and nothing was sent. To count from zero, delete ${store.path}.damaged-*.`;
+  return refusal(
+    `The record of spending ${label} was damaged, so ${key} cannot be checked and nothing was sent. To count from zero, delete ${store.path}.damaged-*.`,
+  );
 }
 
 /** Each stays the same from one request to the next, so that a chat can say it only once. */

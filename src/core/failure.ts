@@ -1,3 +1,5 @@
+import { type CommandFor, type Fix, withFix } from "./fix.ts";
+
 export type FailureKind =
   | "quota"
   | "rate-limit"
@@ -40,6 +42,8 @@ export type FailureCode =
   | "unreachable"
   /** A key is available, but the user has not agreed to have it billed. */
   | "no-consent"
+  /** The key would go to an endpoint that its owner has not paired it with. */
+  | "unpaired"
   /** The user's own limit on spending has been reached. */
   | "spend-limit"
   /** The user has turned it off. */
@@ -51,8 +55,10 @@ export interface Failure {
   /** What `decide` acts on. */
   kind: FailureKind;
   code?: FailureCode;
-  /** Our own words: the cause, then the fix. */
+  /** Our own words: the cause, then any advice that is the same in every host. */
   message: string;
+  /** `withFix` puts it after the message, where the failure is shown. */
+  fix?: Fix;
   /** The cause alone, for when the fix is not the user's to make. Set by `withAdvice`. */
   cause?: string;
   /** What the program or the API said, for diagnostics. */
@@ -79,12 +85,19 @@ export const withAdvice = (cause: string, advice: string): Pick<Failure, "messag
   cause,
 });
 
+/** The failure with its fix in the host's words, for a message that is joined to others. It must not be stored. */
+export const worded = (failure: Failure, commandFor: CommandFor): Failure => ({
+  ...failure,
+  message: withFix(failure, commandFor),
+  fix: undefined,
+});
+
 export const CANCELLED: Failure = { kind: "cancelled", message: "Cancelled." };
 
 export const BANNED: Failure = {
   kind: "banned",
-  message:
-    "Google has disabled this service for the account over its terms. Nothing more will be sent. Appeal to Google; once it is restored, run /gemini-config clear-ban.",
+  message: "Google has disabled this service for the account over its terms. Nothing more will be sent.",
+  fix: { lead: "Appeal to Google; once it is restored, run", command: "clear-ban" },
 };
 
 export const TURNED_AWAY: Failure = {

@@ -49,6 +49,8 @@ export type Settings = Readonly<{
   /** Unset or empty means the automatic order. No route is used while the setting is `unreadable`. */
   routes: RouteName[] | "unreadable" | undefined;
   apiKeyFallback: "ask" | "on" | "off";
+  /** The keys and endpoints that the user has agreed to have used together. */
+  pairedEndpoints: string[];
   /** In dollars. 0 refuses all paid work. */
   dailyLimit: number | undefined;
   monthlyLimit: number | undefined;

@@ -3,6 +3,7 @@ import { type AgentEvent, type Grounding, textsOf, type Usage } from "./events.t
 import type { Failure } from "./failure.ts";
 import type { RequestPart } from "./media.ts";
 import type { RouteName } from "./settings.ts";
+import type { Questions } from "./ui.ts";
 
 export const THINKING_LEVELS = ["minimal", "low", "medium", "high"] as const;
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
@@ -57,7 +58,7 @@ export interface RouteChoice {
   account: string;
 }
 
-export interface RequestContext {
+export interface RequestContext extends Pick<Questions, "confirm"> {
   /** Allows no other route, for a request that is there to test this one. */
   only?: RouteChoice;
   /** The host's session, under which spending is recorded. */
@@ -66,8 +67,6 @@ export interface RequestContext {
   onProgress(text: string): void;
   /** Called for every attempt that used anything, failed ones included. */
   onCharge?(charge: Charge): void;
-  /** Asks a yes-or-no question, or is absent when there is nobody to ask. */
-  confirm?(title: string, message: string): Promise<boolean>;
 }
 
 export interface RouteStatus {

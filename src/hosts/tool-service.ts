@@ -1,6 +1,6 @@
 // The tools for a host that has no chat: GSD-2, an MCP client or a shell.
 import { homedir } from "node:os";
-import { createRouter, createRuntime } from "../app.ts";
+import { createRouter, createRuntime, honourProxy } from "../app.ts";
 import { anyOf } from "../core/abort.ts";
 import { once } from "../core/lazy.ts";
 import type { Env } from "../core/settings.ts";
@@ -29,7 +29,9 @@ export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService
   const closing = new AbortController();
   const calls = new Set<Promise<ToolResult>>();
   let router: Promise<Router> | undefined;
-  const toolbox = new Toolbox({ runtime, warn, router: () => (router ??= createRouter(runtime, () => BACKOFF_MS)) });
+  const openRouter = (): Promise<Router> =>
+    (router ??= honourProxy(runtime).then(() => createRouter(runtime, () => BACKOFF_MS)));
+  const toolbox = new Toolbox({ runtime, warn, router: openRouter });
   const sweepSoon = sweepSchedule(runtime, warn, closing.signal);
 
   let reported: string[] = [];
@@ -54,7 +56,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService
       closing.abort();
       // A cancelled call still records what it spent.
       await Promise.allSettled(calls);
-      await (await router)?.close();
+      await (await router?.catch(() => undefined))?.close();
       runtime.store.close();
     }),
   };

@@ -1,10 +1,12 @@
 import type { Cooldown } from "../accounts/cooldowns.ts";
+import { isSameKey } from "../accounts/credentials.ts";
 import { AccountHealth } from "../accounts/health.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
 import type { ChatBackend } from "../backends/agent.ts";
 import { withEndpoint } from "../backends/api/endpoint.ts";
 import type { Account } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
+import { withFix } from "../core/fix.ts";
 import { formatDuration } from "../core/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
@@ -26,7 +28,10 @@ export class AccountOrder {
     const ready = this.#all.filter((account) => !this.#cooldownOf(account) || this.#health.isBanned(account));
     const cooling = this.#byEndOfCooldown().filter((account) => !ready.includes(account));
     const throttled = cooling.filter((account) => this.#cooldownOf(account)?.failure.kind === "rate-limit");
-    const usable = [...ready, ...throttled];
+    // A key that is listed twice is tried once.
+    const usable = [...ready, ...throttled].filter(
+      ({ credential }, index, all) => !all.slice(0, index).some((earlier) => isSameKey(earlier.credential, credential)),
+    );
     // With none left, one request costs nothing and may find that the quota is back.
     this.#left = usable.length > 0 ? usable : cooling.slice(0, 1);
   }
@@ -50,8 +55,14 @@ export class AccountOrder {
     const hasOthers = this.#all.length > 1;
     // A short cooldown only changes the order, and an only account has no order to change.
     if (failure.kind !== "rate-limit" || hasOthers) this.#health.recordFailure(account, purpose, failure);
-    if (failure.kind === "auth" && hasOthers && !account.problem) this.#health.startCooldown(account, purpose, failure);
+    const wasSent = !account.problem && failure.code !== "unpaired";
+    if (failure.kind === "auth" && hasOthers && wasSent) this.#health.startCooldown(account, purpose, failure);
     this.#failures.set(account.name, this.#worded(failure));
+  }
+
+  /** Tells the user why the turn moves on from the current account. */
+  leavingNotice(failure: Failure): string {
+    return `Account ${this.current.name}: ${failure.cause ?? withFix(failure, this.#runtime.commandFor)}`;
   }
 
   moveOn(): void {
@@ -62,7 +73,7 @@ export class AccountOrder {
   explain(last: Failure): Failure {
     const reasons = this.#all.flatMap((account) => {
       const failure = this.#failures.get(account.name) ?? this.#cooldownOf(account)?.failure;
-      return failure ? [`${account.name}: ${failure.message}`] : [];
+      return failure ? [`${account.name}: ${withFix(failure, this.#runtime.commandFor)}`] : [];
     });
     if (reasons.length < 2 || this.hasNext) return this.#worded(last);
     const [first] = this.#byEndOfCooldown();
@@ -70,7 +81,8 @@ export class AccountOrder {
     const wait = cooldown && formatDuration(cooldown.until - Date.now());
     const when = cooldown?.failure.resetMs ? `in ${wait}` : `which named no reset time and is tried again in ${wait}`;
     const returns = cooldown ? ` The first to return is ${first.name}, ${when}.` : "";
-    return { ...last, cause: undefined, message: [`No account could answer.${returns}`, ...reasons].join("\n") };
+    const message = [`No account could answer.${returns}`, ...reasons].join("\n");
+    return { ...last, cause: undefined, fix: undefined, message };
   }
 
   #worded(failure: Failure): Failure {

@@ -1,11 +1,14 @@
 // Takes one tool request down the list of routes until one answers.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Consent, NO_CONSENT } from "../accounts/consent.ts";
+import { isSameKey } from "../accounts/credentials.ts";
 import { isQuota } from "../accounts/health.ts";
 import { PAYERS, payerOf, whoPays } from "../accounts/sign-in.ts";
 import { spendWarnings } from "../accounts/spend-limits.ts";
 import { unlessAborted } from "../core/abort.ts";
-import type { Failure, FailureCode } from "../core/failure.ts";
+import { type Failure, type FailureCode, worded } from "../core/failure.ts";
+import { withFix } from "../core/fix.ts";
 import type { Settings } from "../core/settings.ts";
 import { formatDuration } from "../core/text.ts";
 import { HOUR_MS } from "../core/time.ts";
@@ -18,7 +21,7 @@ import { isSameAccount, labelOf, type Route, setupFailure } from "./routes.ts";
 
 /** No attempt or wait begins once a request has lasted as long as this many attempts that ran out of time. */
 const ATTEMPTS_PER_DEADLINE = 3;
-const ACCOUNT_FAULTS: (FailureCode | undefined)[] = ["turned-away", "account-setup", "no-model"];
+const ACCOUNT_FAULTS: (FailureCode | undefined)[] = ["turned-away", "account-setup", "no-model", "unpaired"];
 const NO_URL_CONTEXT = "This route has no URL context. The api route has, and needs GEMINI_API_KEY.";
 const OUT_OF_TIME: Failure = { kind: "stalled", message: "Not tried, since the request had run out of time." };
 
@@ -82,19 +85,24 @@ function refusalOf(
   // These hold for the account, by whichever route it is reached.
   const ofAccount = [...failures].find(
     ([other, { kind, code }]) =>
-      isSameAccount(other.account, route.account) && (kind === "rate-limit" || ACCOUNT_FAULTS.includes(code)),
+      (isSameAccount(other.account, route.account) || isSameKey(other.account.credential, route.account.credential)) &&
+      (kind === "rate-limit" || ACCOUNT_FAULTS.includes(code)),
   );
+  const refusal = health.refusal(route, request);
+  const willAsk = refusal?.code === "unpaired" && context.confirm !== undefined;
   return (
-    health.refusal(route, request) ??
+    (willAsk ? undefined : refusal) ??
     (declined ? { kind: "unfit", message: declined } : undefined) ??
-    (route.needsConsent && !consent.isPossible(context) ? NO_CONSENT : undefined) ??
+    (route.needsConsent && !consent.isBillingPossible(context) ? NO_CONSENT : undefined) ??
     ofAccount?.[1] ??
     (Date.now() > deadline ? OUT_OF_TIME : undefined)
   );
 }
 
-async function askForConsent({ consent, context }: Failover, route: Route): Promise<Failure | undefined> {
-  return route.needsConsent && !(await consent.obtain(context)) ? NO_CONSENT : undefined;
+async function askForConsent({ consent, context, health }: Failover, route: Route): Promise<Failure | undefined> {
+  if (route.needsConsent && !(await consent.toBilling(context))) return NO_CONSENT;
+  await consent.toEndpoint(route.account, context);
+  return health.accounts.refusal(route.account);
 }
 
 /** Tries one route for as long as `decide` allows. */
@@ -135,20 +143,20 @@ function isFinal(failover: Failover, failure: Failure): boolean {
 }
 
 /** A notice if someone other than the first choice is about to pay. */
-function changeOfPayer({ routes, health, request, failures }: Failover, route: Route): string[] {
+function changeOfPayer({ runtime, routes, health, request, failures }: Failover, route: Route): string[] {
   const first = routes.find((other) => other.account.problem ?? (!setupFailure(other) && !other.needsConsent));
   if (!first || isSameAccount(first.account, route.account)) return [];
   const why = failures.get(first) ?? health.cooldown(first, request)?.failure;
   const [from, to] = [first, route].map(({ backend, account }) => labelOf(backend.route, account.name));
   const paid = whoPays(payerOf(route.account, route.signIn));
-  return [`Switched from ${from} to ${to}: ${paid}.${why ? ` Reason: ${why.message}` : ""}`];
+  return [`Switched from ${from} to ${to}: ${paid}.${why ? ` Reason: ${withFix(why, runtime.commandFor)}` : ""}`];
 }
 
-function routesError({ failures, health, request }: Failover): RoutesError {
+function routesError({ runtime: { commandFor }, failures, health, request }: Failover): RoutesError {
   const reasons = [...failures].map(([{ backend, account }, failure]) => ({
     route: backend.route,
     account: account.name,
-    failure,
+    failure: worded(failure, commandFor),
   }));
   const lines = [...Map.groupBy(reasons, ({ failure }) => failure.message)].map(
     ([message, group]) => `- ${group.map(({ route, account }) => labelOf(route, account)).join(", ")}: ${message}`,
@@ -156,7 +164,8 @@ function routesError({ failures, health, request }: Failover): RoutesError {
   const quotas = [...failures.keys()].flatMap((route) => health.cooldown(route, request) ?? []).filter(isQuota);
   if (quotas.length > 0) {
     const wait = formatDuration(Math.min(...quotas.map(({ until }) => until)) - Date.now());
-    lines.push(`The first account returns in ${wait}. After a change of plan, run /gemini-config clear-cooldowns.`);
+    const fix = { lead: "After a change of plan, run", command: "clear-cooldowns" };
+    lines.push(withFix({ message: `The first account returns in ${wait}.`, fix }, commandFor));
   }
   return new RoutesError(["No route to Gemini could answer.", ...lines].join("\n"), reasons);
 }

@@ -23,9 +23,9 @@ export class RouteHealth {
   /** Why no request of this kind is sent on the route, if none is. */
   refusal(route: Route, request: RequestKind): Failure | undefined {
     const cooldown = this.accounts.cooldown(route.account, purposeOf(request));
-    return (
-      setupFailure(route) ?? this.accounts.refusal(route.account) ?? (isQuota(cooldown) ? cooldown?.failure : undefined)
-    );
+    const refusal = setupFailure(route) ?? this.accounts.refusal(route.account);
+    // Nobody is asked about the endpoint of a key that is out of quota.
+    return isQuota(cooldown) && (!refusal || refusal.code === "unpaired") ? cooldown?.failure : refusal;
   }
 
   cooldown(route: Route, request: RequestKind): Cooldown | undefined {

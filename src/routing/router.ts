@@ -5,6 +5,7 @@ import { payerOf } from "../accounts/sign-in.ts";
 import { anyOf, unlessAborted } from "../core/abort.ts";
 import type { Readiness, StatusDepth } from "../core/account.ts";
 import { CANCELLED, FailureError } from "../core/failure.ts";
+import { withFix } from "../core/fix.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
 import type { Answer, RequestContext, RouteBackend, RouteStatus, ToolRequest } from "../core/tool-request.ts";
@@ -28,7 +29,7 @@ export class Router {
     this.#backends = backends;
     this.#baseDelayMs = baseDelayMs;
     this.#health = new RouteHealth(runtime);
-    this.#consent = new Consent(runtime.settings);
+    this.#consent = new Consent(runtime);
   }
 
   /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
@@ -87,13 +88,14 @@ export class Router {
 
   /** The back end's own view, narrowed by what the sign-in and the user allow. */
   #readiness(route: Route): Readiness {
+    const { commandFor, settings } = this.#runtime;
     const readiness = this.#health.accounts.readiness(route.account, route.readiness);
     if (failureWhenUsed(readiness)) return readiness;
     const failure = setupFailure(route);
-    if (failure) return { ...readiness, state: "disabled", gap: failure.message };
+    if (failure) return { ...readiness, state: "disabled", gap: withFix(failure, commandFor) };
     if (!route.needsConsent) return readiness;
-    const isRefused = this.#runtime.settings.current.apiKeyFallback === "off";
-    return { ...readiness, state: isRefused ? "disabled" : "unconfirmed", gap: NO_CONSENT.message };
+    const isRefused = settings.current.apiKeyFallback === "off";
+    return { ...readiness, state: isRefused ? "disabled" : "unconfirmed", gap: withFix(NO_CONSENT, commandFor) };
   }
 }
 

@@ -48,7 +48,7 @@ async function toRoute(backend: RouteBackend, listed: RouteAccount): Promise<Rou
 export function setupFailure({ account, readiness, signIn }: Route): Failure | undefined {
   const failure = account.problem ?? failureWhenUsed(readiness);
   if (failure || allowanceOf(signIn) === "everything") return failure;
-  return { kind: "auth", message: `Google allows no tool requests on a personal sign-in. ${API_KEY_ROUTE}` };
+  return { kind: "auth", message: "Google allows no tool requests on a personal sign-in.", fix: API_KEY_ROUTE };
 }
 
 export const isSameAccount = (a: Account, b: Account): boolean => a.issuer === b.issuer && a.name === b.name;

@@ -1,4 +1,5 @@
 import type { HostKeys } from "../core/account.ts";
+import type { CommandFor } from "../core/fix.ts";
 import type { Catalogue } from "../core/prices.ts";
 import type { Redactor } from "../core/redactor.ts";
 import type { SettingsStore } from "../core/settings.ts";
@@ -19,4 +20,6 @@ export interface Runtime extends Environment {
   redactor(): Redactor;
   /** Today's list price of a model, if it is known. */
   priceOf: Catalogue;
+  /** Spells a fix for this host's user. */
+  commandFor: CommandFor;
 }

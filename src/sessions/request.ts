@@ -102,6 +102,8 @@ export interface ChatHost {
   approve(activity: Activity, workspace: Workspace, signal: AbortSignal): Promise<boolean>;
   ask(question: Question, signal: AbortSignal): Promise<string[] | undefined>;
   choose(title: string, options: string[]): Promise<string | undefined>;
+  /** Asks whether the account's key may go to its endpoint, if that is in doubt. */
+  askAboutEndpoint?(account: Account, signal: AbortSignal): Promise<void>;
 }
 
 export interface ChatDeps {

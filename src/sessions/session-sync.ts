@@ -117,6 +117,7 @@ export class SessionSync {
       if (attempt.signal.aborted) throw new FailureError(CANCELLED);
     };
     throwIfAborted();
+    await host.askAboutEndpoint?.(attempt.account, attempt.signal);
     if (!this.processes.agent) host.working(`Starting ${backend.label}`);
     const agent = await this.warm(attempt.account, request.model.id, attempt.signal);
     throwIfAborted();

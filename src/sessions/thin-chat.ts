@@ -15,7 +15,7 @@ An API key avoids the question and unlocks everything: set GEMINI_API_KEY, then 
 const [ACCEPT, DECLINE] = ["I accept the risk", "Send nothing"];
 
 function refuse(what: string): never {
-  throw new FailureError({ kind: "refused", message: `On a personal Google sign-in, ${what}. ${API_KEY_ROUTE}` });
+  throw new FailureError({ kind: "refused", message: `On a personal Google sign-in, ${what}.`, fix: API_KEY_ROUTE });
 }
 
 /** The words to send, once the user has accepted Google's position. Throws for anything that a person did not type. */

@@ -47,7 +47,7 @@ export class TurnRecovery {
         host.say(`${cause} Restarting ${backend.label} (${progress.restarts + 1} of ${MAX_RESTARTS}).`, "warning");
         return { ...decision, delayMs: 0 };
       case "next-route":
-        host.say(`Account ${this.accounts.current.name}: ${cause}`, "warning");
+        host.say(this.accounts.leavingNotice(failure), "warning");
         this.accounts.failed(failure);
         this.accounts.moveOn();
         if (this.#shared?.isDirect(this.accounts.current)) return { action: "stop", failure };

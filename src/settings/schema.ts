@@ -65,6 +65,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
 
   routes: optional({ key: "routes", env: `${ENV}_ROUTES` }, list(choice(...ROUTE_NAMES))),
   apiKeyFallback: define({ key: "apiKeyFallback" }, choice("ask", "on", "off"), "ask"),
+  pairedEndpoints: define({ key: "pairedEndpoints" }, list(text), []),
   dailyLimit: optional({ key: "spendLimits.daily" }, dollars),
   monthlyLimit: optional({ key: "spendLimits.monthly" }, dollars),
   toolVisibility: define({ key: "toolVisibility" }, choice("all", "gemini"), "all"),

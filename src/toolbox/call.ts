@@ -3,6 +3,7 @@ import type { LongText } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import type { RouteName, Settings } from "../core/settings.ts";
 import type { Answer, RouteAccount, RouteStatus, ThinkingLevel, ToolRequest } from "../core/tool-request.ts";
+import type { Questions } from "../core/ui.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Network } from "../web/network.ts";
 
@@ -27,7 +28,7 @@ export interface Call {
   /** The accounts of the `api` route, for work that outlasts one request. */
   apiAccounts(): Promise<RouteAccount[]>;
   /** Asks the user a yes-or-no question. Absent when there is nobody to ask. */
-  confirm?(title: string, message: string): Promise<boolean>;
+  confirm?: Questions["confirm"];
   /** The answers that `run` has returned so far. The call's cost and notices are worked out from these. */
   answers: Answer[];
   /** What every attempt so far has used, failed ones included. */

@@ -1,5 +1,6 @@
 // All that a host, such as Pi, supplies to run the tools.
 
+import type { Questions } from "../core/ui.ts";
 import type { Router } from "../routing/router.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Network } from "../web/network.ts";
@@ -16,7 +17,7 @@ export interface ToolHost {
 }
 
 /** Where one call comes from. */
-export interface Caller {
+export interface Caller extends Questions {
   /** The project folder. A file outside it is read only if the user agrees. */
   cwd: string;
   sessionId: string;
@@ -24,8 +25,4 @@ export interface Caller {
   /** For a caller that is not a model, and cannot page through a long answer. */
   wantsWholeAnswer?: boolean;
   onProgress?(line: string): void;
-  /** Asks the user a yes-or-no question. Absent when there is nobody to ask. */
-  confirm?(title: string, message: string): Promise<boolean>;
-  /** Asks the user to pick an option. Without it, `confirm` is used. */
-  choose?(title: string, options: string[]): Promise<string | undefined>;
 }

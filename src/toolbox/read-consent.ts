@@ -5,7 +5,7 @@ import { grantProjectRead, hasProjectRead, saveGrant } from "../workspace/policy
 import type { Caller, ToolHost } from "./host.ts";
 
 const TITLE = "Send local files to Gemini?";
-const UNDO = "/gemini-config permissions tools filesystemRead off";
+const UNDO = { command: "permissions tools filesystemRead off" };
 /** Enter takes the first, so that is the narrowest. */
 const CHOICES = { once: "Yes, this once", project: "Yes, in this project", always: "Yes, in every project", no: "No" };
 
@@ -29,7 +29,8 @@ export async function mayReadFiles(
 
   const project = projectOf(caller.cwd, runtime.home);
   if (hasProjectRead(runtime, project)) return true;
-  const consent = await askHowLong(caller, request, project);
+  const lines = [request, `This project is ${oneLine(project)}.`, `To take a yes back: ${runtime.commandFor(UNDO)}`];
+  const consent = await askHowLong(caller, lines.join("\n"));
   if (consent === "project") grantProjectRead(runtime, project);
   if (consent === "always") {
     await saveGrant(runtime, "toolsPolicy", "filesystemRead", true).catch((error) => host.warn(messageOf(error)));
@@ -43,13 +44,9 @@ export const outsideQuestion = (toolName: string, paths: string[]): [title: stri
   [`${toolName} would send Google, this once:`, ...paths.map(oneLine)].join("\n"),
 ];
 
-/** Where there is only yes or no, a yes is for always, which clients of version 0.1 rely on. */
-async function askHowLong({ choose, confirm }: Caller, request: string, project: string): Promise<Consent> {
-  if (!choose) {
-    const message = `${request}\nYes also allows later calls, in every project, until ${UNDO}.`;
-    return (await confirm?.(TITLE, message)) ? "always" : "no";
-  }
-  const title = [TITLE, request, `This project is ${oneLine(project)}.`, `To take a yes back: ${UNDO}`].join("\n");
-  const chosen = await choose(title, Object.values(CHOICES));
+/** A yes that does not say for how long covers this project. */
+async function askHowLong({ choose, confirm }: Caller, question: string): Promise<Consent> {
+  if (!choose) return (await confirm?.(TITLE, `${question}\nA yes means "${CHOICES.project}".`)) ? "project" : "no";
+  const chosen = await choose(`${TITLE}\n${question}`, Object.values(CHOICES), CHOICES.project);
   return (Object.keys(CHOICES) as Consent[]).find((consent) => CHOICES[consent] === chosen) ?? "no";
 }

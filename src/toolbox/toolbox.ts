@@ -1,7 +1,7 @@
 import { apiAccounts } from "../accounts/api-accounts.ts";
 import type { Charge } from "../core/account.ts";
 import { ArgumentError } from "../core/arguments.ts";
-import { CANCELLED, FailureError } from "../core/failure.ts";
+import { CANCELLED, FailureError, worded } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { oneLine } from "../core/text.ts";
 import type { Answer } from "../core/tool-request.ts";
@@ -41,7 +41,7 @@ export class Toolbox {
     const summary = (): CallSummary => ({ tool, startedAt, cost: this.costOf(call), notices: noticesOf(call.answers) });
     const result = await runTool(tool, call, input).then(
       (report) => successResult(report, summary(), caller.wantsWholeAnswer),
-      (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : error, summary()),
+      (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : forHost(error, call), summary()),
     );
     const { status, route, cache, error, timing } = result.details;
     const fields = { tool: tool.name, status, route, reused: cache?.source, code: error?.code, ms: timing.durationMs };
@@ -102,6 +102,9 @@ export class Toolbox {
     return charges.length > 0 ? costOf(charges, runtime.priceOf) : undefined;
   }
 }
+
+const forHost = (error: unknown, { runtime }: Call): unknown =>
+  error instanceof FailureError ? new FailureError(worded(error.failure, runtime.commandFor)) : error;
 
 async function runTool(tool: Tool, call: Call, input: Validated): Promise<Report> {
   if ("faults" in input) throw new ArgumentError("Argument", input.faults, input.example);

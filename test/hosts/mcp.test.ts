@@ -75,21 +75,29 @@ describe.for([
     expect([replies, box.api.requests[0].history]).toEqual([[], expect.stringContaining("In the root.")]);
   });
 
-  test("is asked before a stray key is billed, and a dismissed question is not saved as a no", async () => {
-    const replies = [{ action: "cancel" }, { action: "accept", content: { answer: "Yes" } }];
+  test("is asked before a stray key is billed, and no refusal is saved", async () => {
+    const replies = [
+      { action: "cancel" },
+      { action: "decline" },
+      { action: "accept", content: { answer: "No" } },
+      { action: "accept", content: { answer: "Yes" } },
+    ];
     const { box, use } = await open(STRAY_KEY, () => ({
       versionNegotiation: { mode },
       capabilities: { elicitation: { form: {} } },
       handlers: { "elicitation/create": () => replies.shift() },
     }));
     expect((await use("gemini_search", { query: "tides" })).text).toContain("GEMINI_ACP_ABORTED");
+    for (const _refusal of [1, 2]) {
+      expect((await use("gemini_search", { query: "tides" })).text).toContain("pi-gemini config set apiKeyFallback on");
+    }
     expect([box.api.requests, box.read(box.settingsFile)]).toEqual([[], expect.not.stringContaining("apiKeyFallback")]);
     expect((await use("gemini_search", { query: "tides" })).structuredContent.route).toBe("api");
     expect(box.read(box.settingsFile)).toContain('"apiKeyFallback": "on"');
   });
 });
 
-test("with no elicitation, a call that needs consent fails and names the setting and its file", async () => {
+test("with no elicitation, a call that needs consent fails and names the setting", async () => {
   // This client also claims roots and does not list them, so the working folder is used.
   const { box, use } = await open({ ...STRAY_KEY, files: { "notes.txt": "Here." } }, () => ({
     capabilities: { roots: {} },
@@ -98,7 +106,56 @@ test("with no elicitation, a call that needs consent fails and names the setting
   expect([search.text, analyze.text]).toEqual(
     [/apiKeyFallback/, /filesystemRead/].map((name) => expect.stringMatching(name)),
   );
-  expect([search.text, box.api.requests]).toEqual([expect.stringContaining(box.settingsFile), []]);
+  expect(box.api.requests).toEqual([]);
+});
+
+/** Sends lines to a server of its own, and resolves to its replies by id. */
+async function repliesTo(box, input: string, count: number) {
+  const server = runShell(box, ["mcp"], { stdin: "pipe" });
+  server.stdin.write(input);
+  const replies = {};
+  for await (const line of server) {
+    const { id, ...reply } = JSON.parse(line);
+    replies[id] = reply;
+    if (Object.keys(replies).length === count) server.stdin.end();
+  }
+  return replies as any;
+}
+
+test("a request as large as the docs allow is answered, a larger one gets an error, and the server goes on", async () => {
+  const box = await sandbox({ settings: { routes: ["api"] } });
+  const image = (mebibytes: number) => {
+    const bytes = Buffer.alloc(mebibytes * 2 ** 20);
+    Buffer.from("89504e470d0a1a0a", "hex").copy(bytes);
+    const args = { kind: "image", imageDataBase64: bytes.toString("base64"), mimeType: "image/png" };
+    return { name: "gemini_analyze", arguments: args };
+  };
+  const idLast = JSON.stringify({ method: "tools/call", params: image(25), jsonrpc: "2.0", id: "last" });
+  const input = `${mcpOpening(["tools/call", image(25)], ["tools/call", image(19)])}${idLast}\n`;
+  const replies = await repliesTo(box, input, 4);
+  for (const id of [1, "last"]) expect(replies[id].error.message).toContain("over 32 MiB");
+  expect(replies[2].result.content[0].text).toContain("Scripted answer.");
+});
+
+test("a requestState that the server did not issue is refused, and an answer to no question is ignored", async () => {
+  const box = await sandbox({ settings: { routes: ["api"] }, files: { "notes.txt": "Private." } });
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {} } },
+  };
+  const call = (id: number, more = {}) =>
+    `${JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "gemini_analyze", arguments: ANALYZE, _meta, ...more } })}\n`;
+  const { inputRequests, requestState } = (await repliesTo(box, call(1), 1))[1].result;
+  const yes = { [Object.keys(inputRequests)[0]]: { action: "accept", content: { answer: "Yes, in every project" } } };
+  const rounds = [
+    { requestState: JSON.stringify(yes) },
+    { requestState, inputResponses: yes },
+    { inputResponses: yes },
+  ];
+  const replies = await repliesTo(box, rounds.map((more, id) => call(id, more)).join(""), 3);
+  for (const id of [0, 1]) expect(replies[id].error.message).toContain("requestState");
+  expect([replies[2].result.resultType, box.api.requests]).toEqual(["input_required", []]);
 });
 
 test("gemini_cli_search is listed only while the override is on", async () => {

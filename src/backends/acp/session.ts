@@ -1,5 +1,6 @@
 import { type Activity, type AgentEvent, type Content, failed } from "../../core/events.ts";
 import { type Failure, FailureError, failureOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import type { AgentSession, ModelChoice, PromptFate, SessionHost } from "../../core/session.ts";
 import type { Connection, SessionListener } from "./connection.ts";
 import { fillForm } from "./form.ts";
@@ -193,7 +194,11 @@ export class Session implements AgentSession, SessionListener {
       if (event.type !== "end" || !isBetweenPrompts) this.#host.onEvent(event);
       else if (event.outcome.status === "failed") {
         // There is no prompt to fail, but the user must still be told why the work was stopped.
-        this.#host.onEvent({ type: "notice", kind: "warning", text: event.outcome.failure.message });
+        this.#host.onEvent({
+          type: "notice",
+          kind: "warning",
+          text: withFix(event.outcome.failure, this.#connection.runtime.commandFor),
+        });
       }
     }
   }

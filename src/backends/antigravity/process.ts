@@ -3,6 +3,7 @@ import { afterFailedStart, failureWhenUsed } from "../../accounts/readiness.ts";
 import type { Readiness, SignIn } from "../../core/account.ts";
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
 import { BANNED, type Failure, FailureError, failureOf, OVERFLOW, withAdvice } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { resolveModel } from "../../core/models.ts";
 import type { AgentSession } from "../../core/session.ts";
 import { clip, oneLine } from "../../core/text.ts";
@@ -43,9 +44,9 @@ export const MAX_PROMPT_BYTES = 112 * 1024;
 const keyFallbackNotice = (runtime: Runtime): string =>
   `agy is signed out, so ${agyAccount(runtime, "api-key").credential?.source} is used, and its project pays.`;
 
-function classify(runtime: Runtime, code: number, raw: string): Failure {
+function classify(runtime: Runtime, signIn: SignIn, code: number, raw: string): Failure {
   const known = classifyApiError(code >= 400 ? code : undefined, raw);
-  if (known.kind === "banned") new AccountHealth(runtime).recordBan(agyAccount(runtime));
+  if (known.kind === "banned") new AccountHealth(runtime).recordBan(agyAccount(runtime, signIn));
   if (code === AUTH_REQUIRED && /auth/i.test(raw)) return { ...SIGNED_OUT, raw };
   if (/no messages fit within the context/i.test(raw)) return { ...OVERFLOW, raw };
   if (/(session|conversation).{0,60}not found|unknown session/i.test(raw)) {
@@ -58,7 +59,7 @@ function classify(runtime: Runtime, code: number, raw: string): Failure {
 async function statusBeforeStart(runtime: Runtime): Promise<Readiness> {
   const found = await agyStatus(runtime, "version");
   const isBanned = new AccountHealth(runtime).isBanned(agyAccount(runtime));
-  return isBanned ? { ...found, state: "banned", gap: BANNED.message } : found;
+  return isBanned ? { ...found, state: "banned", gap: withFix(BANNED, runtime.commandFor) } : found;
 }
 
 /** Starts `agy acp` and learns its sign-in in a bare session, before anything of ours is sent. */
@@ -88,7 +89,7 @@ export async function confirmSignIn(runtime: Runtime): Promise<Readiness> {
     await agy.close();
     return { ...found, state: "ready", signIn: agy.signIn };
   } catch (error) {
-    return afterFailedStart(found, failureOf(error));
+    return afterFailedStart(found, failureOf(error), runtime.commandFor);
   }
 }
 
@@ -99,11 +100,14 @@ async function startAs(
   signal?: AbortSignal,
   notice?: string,
 ): Promise<AgyProcess> {
+  // The sign-in may be a fallback, whose key no caller has seen.
+  const refusal = new AccountHealth(runtime).refusalOfFreeCall(agyAccount(runtime, signIn));
+  if (refusal) throw new FailureError(refusal);
   const program = agyProgram(runtime);
   const profile: Profile = {
     program,
     capabilities: { fs: { readTextFile: false, writeTextFile: false }, terminal: false, elicitation: { form: {} } },
-    classify: (code, raw) => classify(runtime, code, raw),
+    classify: (code, raw) => classify(runtime, signIn, code, raw),
     diagnose: () => undefined,
   };
   const folder = launch.cwd === undefined ? runtime.children.privateFolder() : undefined;
@@ -153,7 +157,7 @@ class RunningAgy implements AgyProcess {
   async open(options: SessionOptions): Promise<AgentSession> {
     const connection = this.#connection;
     const health = new AccountHealth(connection.runtime);
-    const account = agyAccount(connection.runtime);
+    const account = agyAccount(connection.runtime, this.signIn);
     const refusal = (): Failure | undefined => (health.isBanned(account) ? BANNED : undefined);
     if (refusal()) throw new FailureError(BANNED);
     const sessionId = options.resume ?? "";

@@ -25,7 +25,8 @@ const UNASKED: Record<ToolRequest["kind"], ActivityKind[]> = {
 };
 const PERSONAL: Failure = {
   kind: "auth",
-  message: `On a personal Google sign-in, agy serves no tools. ${API_KEY_ROUTE}`,
+  message: "On a personal Google sign-in, agy serves no tools.",
+  fix: API_KEY_ROUTE,
 };
 
 /** A warm `agy acp` in a private folder, with a fresh session for each request. Never on a personal sign-in. */

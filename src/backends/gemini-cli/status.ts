@@ -3,6 +3,7 @@ import { AccountHealth } from "../../accounts/health.ts";
 import { afterFailedStart } from "../../accounts/readiness.ts";
 import type { Account, Readiness, StatusDepth } from "../../core/account.ts";
 import { failureOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { isOlder } from "../../core/text.ts";
 import { isNested } from "../../runtime/nesting.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -37,7 +38,7 @@ function statusFromFiles(runtime: Runtime, account: Account): Readiness {
   const program = geminiProgram(runtime, account);
   const path = runtime.children.find(program.command);
   if (!path) return { state: "missing", gap: missingMessage(program) };
-  if (!credential) return { state: "signed-out", path, gap: SIGNED_OUT.message };
+  if (!credential) return { state: "signed-out", path, gap: withFix(SIGNED_OUT, runtime.commandFor) };
   const { signIn, isConfirmed } = credential;
   return isConfirmed ? { state: "ready", path, signIn } : { state: "unconfirmed", path, signIn, gap: UNCONFIRMED };
 }
@@ -49,7 +50,7 @@ async function confirmSignIn(runtime: Runtime, account: Account, found: Readines
   } catch (error) {
     const failure = failureOf(error);
     if (failure.kind === "banned") health.recordBan(account);
-    return afterFailedStart(found, failure);
+    return afterFailedStart(found, failure, runtime.commandFor);
   }
   // A session opens even where Google then refuses every model call, as it does when the licence is not assigned.
   const rejection = health.lastRejection(account);

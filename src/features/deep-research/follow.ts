@@ -8,7 +8,7 @@ import {
   isTaskGone,
   progressOf,
 } from "../../backends/api/deep-research.ts";
-import { BANNED, FailureError, failureOf } from "../../core/failure.ts";
+import { FailureError, failureOf } from "../../core/failure.ts";
 import { clip, formatDuration, oneLine, plural } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { Call } from "../../toolbox/call.ts";
@@ -76,7 +76,8 @@ async function apiFor(call: Call, job: Job): Promise<DeepResearchApi> {
     const message = `Job ${job.id} was started with a key that account ${job.account} no longer has. Only that key can reach it.`;
     throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "permission", message);
   }
-  if (new AccountHealth(call.runtime).isBanned(account)) throw new FailureError(BANNED);
+  const refusal = new AccountHealth(call.runtime).refusalOfFreeCall(account);
+  if (refusal) throw new FailureError(refusal);
   return new DeepResearchApi(account.credential, call.runtime.redactor());
 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { NO_CONSENT } from "../../accounts/consent.ts";
+import { Consent, NO_CONSENT } from "../../accounts/consent.ts";
 import { AccountHealth } from "../../accounts/health.ts";
 import { payerOf, whoPays } from "../../accounts/sign-in.ts";
 import { archiveReport } from "../../archive/cache.ts";
@@ -7,7 +7,8 @@ import { openResult } from "../../archive/results.ts";
 import { DeepResearchApi, provesNoTask } from "../../backends/api/deep-research.ts";
 import type { Account, Credential } from "../../core/account.ts";
 import { digestOf } from "../../core/digest.ts";
-import { failureOf } from "../../core/failure.ts";
+import { failureOf, worded } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
@@ -80,24 +81,31 @@ const isReusable = (call: Call, { state, startedAt, responseId = "" }: Job): boo
 async function choosePayer(call: Call): Promise<Payer> {
   const { routes, apiKeyFallback } = call.settings;
   if (routes?.length && !routes.includes("api")) throw refusal("Deep Research needs api in the routes setting.");
+  const { runtime } = call;
+  const consent = new Consent(runtime);
+  let unpaired: string | undefined;
   for (const { account, ...listed } of await call.apiAccounts()) {
     if (account.problem) throw refusal(account.problem.message);
     // Naming a route is consent to whatever it bills.
     const needsConsent = listed.needsConsent && !routes?.length;
     if (account.credential?.signIn !== "api-key" || (needsConsent && apiKeyFallback === "off")) continue;
-    return { account, credential: account.credential, needsConsent };
+    await consent.toEndpoint(account, call);
+    const refused = new AccountHealth(runtime).refusal(account);
+    if (refused?.code !== "unpaired") return { account, credential: account.credential, needsConsent };
+    unpaired ??= withFix(refused, runtime.commandFor);
   }
-  throw refusal(NO_KEY);
+  throw refusal(unpaired ?? NO_KEY);
 }
 
 function requireRoom({ runtime }: Call, account: Account): void {
-  const reason = new AccountHealth(runtime).refusal(account)?.message ?? limitInTheWay(runtime);
+  const refused = new AccountHealth(runtime).refusal(account);
+  const reason = refused ? withFix(refused, runtime.commandFor) : limitInTheWay(runtime);
   if (reason) throw refusal(reason);
 }
 
 /** Throws unless the user says yes. */
 async function confirm(call: Call, { account, needsConsent }: Payer, query: string): Promise<true> {
-  if (!call.confirm) throw refusal(needsConsent ? NO_CONSENT.message : NO_APPROVAL);
+  if (!call.confirm) throw refusal(needsConsent ? withFix(NO_CONSENT, call.runtime.commandFor) : NO_APPROVAL);
   const message = [
     oneLine(query),
     `Google estimates $1 to $${RESERVED_DOLLARS}, and keeps the question and the report.`,
@@ -119,7 +127,7 @@ async function send(call: Call, { account, credential }: Payer, planned: Job, qu
     if (!id) throw new Error("Google's reply named no task.");
     return saveStartedJob(runtime, { ...job, state: "running", interactionId: id });
   } catch (error) {
-    const failure = failureOf(error);
+    const failure = worded(failureOf(error), runtime.commandFor);
     if (failure.kind === "banned") new AccountHealth(runtime).recordBan(account);
     if (!provesNoTask(failure)) {
       const message = `${failure.cause ?? failure.message} ${mayHaveStarted(job)}`;

@@ -1,6 +1,8 @@
 // The tools in GSD-2. It is a fork of an early Pi, so Pi's types describe the part of its API that is used here, and
 // the files of Pi's host that import none of Pi's packages serve it too.
-import { messageOf } from "../../core/failure.ts";
+
+import { failureOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { printable } from "../../core/text.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
@@ -38,7 +40,8 @@ export function register(gsd: ExtensionAPI): void {
   ): void =>
     gsd.registerCommand(name, {
       description,
-      handler: (args, ctx) => run(args.trim(), ctx).then(say, (error) => say(messageOf(error), "error")),
+      handler: (args, ctx) =>
+        run(args.trim(), ctx).then(say, (error) => say(withFix(failureOf(error), runtime.commandFor), "error")),
     });
   const gcs = (args: string, ctx: ExtensionCommandContext): Promise<string> =>
     runGcsCommand({ runtime, say }, toolbox, args, ctx).finally(() => refreshVisibility(ctx));
@@ -59,10 +62,7 @@ function registerTool(gsd: ExtensionAPI, service: ToolService, tool: Tool): void
     // Plain JSON Schema, without the marks of a TypeBox that is not GSD-2's own.
     parameters: JSON.parse(JSON.stringify(parameters)),
     async execute(_id, args, signal, onUpdate, ctx) {
-      const { content, details, isError } = await service.run(tool, args, {
-        ...callerOf(ctx, signal, onUpdate),
-        choose: ctx.hasUI ? (title, options) => ctx.ui.select(title, options, { signal }) : undefined,
-      });
+      const { content, details, isError } = await service.run(tool, args, callerOf(ctx, signal, onUpdate));
       // GSD-2 shows every result that is returned as a success.
       if (isError) throw new Error(content[0].text);
       return { content, details };

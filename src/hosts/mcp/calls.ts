@@ -1,4 +1,5 @@
 // Connects the toolbox to an MCP client.
+
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -6,6 +7,7 @@ import type { CallToolResult, ElicitResult, InputRequiredResult, ServerContext }
 import { anyOf } from "../../core/abort.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Env } from "../../core/settings.ts";
+import type { Questions } from "../../core/ui.ts";
 import { TOOLS } from "../../features/tools.ts";
 import type { Caller } from "../../toolbox/host.ts";
 import { createToolService, type ToolService } from "../tool-service.ts";
@@ -34,9 +36,9 @@ export class McpCalls {
     if (!tool) return undefined;
     // Gemini CLI adds this parameter to every schema, and forwards it.
     const { wait_for_previous: _, ...args } = given as Record<string, unknown>;
-    const client = linkTo(incoming);
+    const client = linkTo(incoming, [name, given]);
     const cwd = (await firstRoot(client)) ?? process.cwd();
-    const needsRoots = client.inputRequired();
+    const needsRoots = await client.inputRequired();
     if (needsRoots) return needsRoots;
 
     const unanswered = new AbortController();
@@ -47,7 +49,7 @@ export class McpCalls {
       onProgress: progressSender(incoming.context),
       ...dialogsOf(client, () => unanswered.abort()),
     });
-    return client.inputRequired() ?? { content, structuredContent, isError };
+    return (await client.inputRequired()) ?? { content, structuredContent, isError };
   }
 
   close(): Promise<void> {
@@ -84,8 +86,8 @@ function progressSender({ mcpReq }: ServerContext): Caller["onProgress"] {
   };
 }
 
-/** A question that gets no answer calls `cancel`, so that it is not saved as a no. */
-function dialogsOf(client: ClientLink, cancel: () => void): Pick<Caller, "choose" | "confirm"> {
+/** A question that gets no answer calls `cancel`. A headless client declines by itself, so no refusal is a person's no. */
+function dialogsOf(client: ClientLink, cancel: () => void): Questions {
   const { elicitation } = client.capabilities;
   const showsForms = elicitation && (elicitation.form || !elicitation.url);
   if (!showsForms) return {};
@@ -100,5 +102,8 @@ function dialogsOf(client: ClientLink, cancel: () => void): Pick<Caller, "choose
     if (!chosen && action !== "decline") cancel();
     return chosen;
   };
-  return { choose, confirm: async (title, message) => (await choose(`${title}\n${message}`, ["No", "Yes"])) === "Yes" };
+  return {
+    choose,
+    confirm: async (title, message) => (await choose(`${title}\n${message}`, ["No", "Yes"])) === "Yes" || undefined,
+  };
 }

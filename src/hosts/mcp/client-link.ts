@@ -10,14 +10,23 @@ import type {
   ServerContext,
 } from "@modelcontextprotocol/server";
 import { digestOf } from "../../core/digest.ts";
-import { isRecord, jsonIn } from "../../core/json.ts";
 
 const CAPABILITIES: typeof CLIENT_CAPABILITIES_META_KEY = "io.modelcontextprotocol/clientCapabilities";
+
+/** What a call remembers between its rounds. The client holds it, signed by this server. */
+export interface RequestState {
+  /** A digest of the call that it belongs to. */
+  call: string;
+  answers: Record<string, unknown>;
+  /** The keys of the questions that were put in the last round. */
+  asked: string[];
+}
 
 export interface Incoming {
   server: Server;
   era: "legacy" | "modern";
   context: ServerContext;
+  sign(state: RequestState): Promise<string>;
 }
 
 export interface ClientLink {
@@ -25,21 +34,22 @@ export interface ClientLink {
   /** Resolves to the client's result, which is unchecked, or to `undefined` if there is none. */
   ask(request: ElicitRequest | ListRootsRequest, timeoutMs: number): Promise<unknown>;
   /** What to return in place of the tool's result, once `ask` has needed something that only a new call can bring. */
-  inputRequired(): InputRequiredResult | undefined;
+  inputRequired(): Promise<InputRequiredResult | undefined>;
 }
 
-export const linkTo = ({ server, era, context }: Incoming): ClientLink =>
-  era === "legacy" ? requestingLink(server, context) : retryingLink(context);
+/** `call` is the tool's name and arguments. */
+export const linkTo = (incoming: Incoming, call: unknown): ClientLink =>
+  incoming.era === "legacy" ? requestingLink(incoming) : retryingLink(incoming, digestOf(call));
 
 /** Until 2026, a server sends the client requests of its own. */
-function requestingLink(server: Server, { mcpReq }: ServerContext): ClientLink {
+function requestingLink({ server, context: { mcpReq } }: Incoming): ClientLink {
   return {
     capabilities: server.getClientCapabilities() ?? {},
     ask: (request, timeout) =>
       mcpReq.send(request, { signal: mcpReq.signal, timeout }).catch((error: Error) => {
         if (!mcpReq.signal.aborted) console.error(`The client did not answer ${request.method}: ${error.message}`);
       }),
-    inputRequired: () => undefined,
+    inputRequired: async () => undefined,
   };
 }
 
@@ -47,9 +57,11 @@ function requestingLink(server: Server, { mcpReq }: ServerContext): ClientLink {
  * Since 2026, a server returns its question, and the client calls again with the answer. The tool then runs from the
  * start, and finds each answer under the digest of its question, so that a yes never passes to another question.
  */
-function retryingLink({ mcpReq }: ServerContext): ClientLink {
-  const earlier = jsonIn(mcpReq.requestState<string>() ?? "");
-  const answers = { ...(isRecord(earlier) && earlier), ...mcpReq.inputResponses };
+function retryingLink({ context: { mcpReq }, sign }: Incoming, call: string): ClientLink {
+  const state = mcpReq.requestState<RequestState>();
+  const earlier = state?.call === call ? state : undefined;
+  const replies = Object.entries(mcpReq.inputResponses ?? {}).filter(([key]) => earlier?.asked.includes(key));
+  const answers = { ...earlier?.answers, ...Object.fromEntries(replies) };
   const unanswered: Record<string, ElicitRequest | ListRootsRequest> = {};
   const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
   return {
@@ -59,9 +71,11 @@ function retryingLink({ mcpReq }: ServerContext): ClientLink {
       if (!(key in answers)) unanswered[key] = request;
       return answers[key];
     },
-    inputRequired: () =>
-      Object.keys(unanswered).length > 0
-        ? { resultType: "input_required", inputRequests: unanswered, requestState: JSON.stringify(answers) }
-        : undefined,
+    async inputRequired() {
+      const asked = Object.keys(unanswered);
+      if (asked.length === 0) return undefined;
+      const requestState = await sign({ call, answers, asked });
+      return { resultType: "input_required", inputRequests: unanswered, requestState };
+    },
   };
 }

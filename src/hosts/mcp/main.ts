@@ -1,8 +1,16 @@
 // `pi-gemini mcp`. A client waits for the list of tools at every start, so this is a bundle of its own, and
 // the first call loads the rest.
 import { Console } from "node:console";
+import { randomBytes } from "node:crypto";
 import { homedir } from "node:os";
-import { type Tool as McpTool, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { pipeline } from "node:stream";
+import {
+  createRequestStateCodec,
+  type Tool as McpTool,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+} from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Env, Settings } from "../../core/settings.ts";
 import { TOOLS } from "../../features/tools.ts";
@@ -12,6 +20,15 @@ import { SettingsFile, settingsPathIn } from "../../settings/file.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
 import { runProgram } from "../program.ts";
 import type { McpCalls } from "./calls.ts";
+import type { RequestState } from "./client-link.ts";
+import { limitMessages, MAX_MESSAGE_BYTES } from "./message-limit.ts";
+
+/** How long a person has to answer a question. */
+const STATE_TTL_SECONDS = 3600;
+const TOO_LARGE = {
+  code: ProtocolErrorCode.InvalidRequest,
+  message: `The request is over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB, so nothing was done. Give large files by their paths.`,
+};
 
 type ImportCalls = () => Promise<{ McpCalls: typeof McpCalls }>;
 
@@ -34,23 +51,30 @@ async function serve(env: Env, importCalls: ImportCalls, stop: AbortSignal): Pro
   // A library that logs would corrupt the protocol.
   globalThis.console = new Console(process.stderr);
   const settings = new SettingsFile(settingsPathIn(rootIn(homedir())), env);
+  const states = createRequestStateCodec<RequestState>({ key: randomBytes(32), ttlSeconds: STATE_TTL_SECONDS });
   let calls: Promise<McpCalls> | undefined;
 
   const createServer = (era: "legacy" | "modern"): Server => {
-    const server = new Server({ name: "pi-gemini", version: packageVersion() }, { capabilities: { tools: {} } });
+    const options = { capabilities: { tools: {} }, requestState: { verify: states.verify } };
+    const server = new Server({ name: "pi-gemini", version: packageVersion() }, options);
     server.setRequestHandler("tools/list", () => ({
       tools: TOOLS.filter((tool) => isOffered(tool, settings.current)).map(listingOf),
     }));
     server.setRequestHandler("tools/call", async ({ params }, context) => {
       calls ??= importCalls().then(({ McpCalls }) => new McpCalls(env));
-      const result = await (await calls).answer(params.name, params.arguments ?? {}, { server, era, context });
+      const incoming = { server, era, context, sign: states.mint };
+      const result = await (await calls).answer(params.name, params.arguments ?? {}, incoming);
       if (!result) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${params.name}.`);
       return result;
     });
     return server;
   };
 
-  const transport = new StdioServerTransport(process.stdin, process.stdout);
+  // Sending fails only when the client has gone.
+  const messages = limitMessages((id) => void transport.send({ jsonrpc: "2.0", id, error: TOO_LARGE }).catch(() => {}));
+  pipeline(process.stdin, messages, () => {});
+  // The transport may be handed a few messages at once.
+  const transport = new StdioServerTransport(messages, process.stdout, { maxBufferSize: 4 * MAX_MESSAGE_BYTES });
   serveStdio(({ era }) => createServer(era), { transport, onerror: ({ message }) => console.error(message) });
   await new Promise<void>((resolve) => {
     const { onclose } = transport;

@@ -1,6 +1,8 @@
 import { createRouter, createRuntime } from "../../app.ts";
 import { geminiCli } from "../../backends/gemini-cli/definition.ts";
-import { messageOf } from "../../core/failure.ts";
+import type { Account } from "../../core/account.ts";
+import { failureOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { once } from "../../core/lazy.ts";
 import { printable } from "../../core/text.ts";
 import type { Router } from "../../routing/router.ts";
@@ -13,6 +15,7 @@ import {
   getBuiltinModels,
   registerSessionResourceCleanup,
 } from "./sdk.ts";
+import { questionsOf, slashCommandFor } from "./ui.ts";
 
 export type Level = "info" | "warning" | "error";
 
@@ -29,6 +32,8 @@ export interface Host {
   /** Reads Pi's saved keys again. Pi announces no change to them, so this precedes each use of an account. */
   refreshKeys(): Promise<void>;
   router(): Promise<Router>;
+  /** Asks the user, if there is one, before a chat sends the account's key to an endpoint that is new to it. */
+  askAboutEndpoint(account: Account, signal?: AbortSignal): Promise<void>;
   /** Runs at shutdown, before the store closes. */
   onClose(close: () => unknown): void;
   /** Registers a command. What `run` returns or throws is said to the user. */
@@ -72,7 +77,9 @@ export function createHost(pi: ExtensionAPI): Host {
     (text) => say(text, "warning"),
     undefined,
     (id) => googleModels().get(id)?.cost,
+    slashCommandFor,
   );
+  const consent = once(async () => new (await import("../../accounts/consent.ts")).Consent(runtime));
   const backoffMs = (): number => (context && pi.getSettings().retry?.baseDelayMs) ?? PI_BACKOFF_MS;
   const refreshKeys = async (): Promise<void> => {
     if (context) runtime.hostKeys = await readHostKeys(context.modelRegistry, geminiCli.provider);
@@ -121,6 +128,8 @@ export function createHost(pi: ExtensionAPI): Host {
     backoffMs,
     refreshKeys,
     router: () => refreshKeys().then(router),
+    askAboutEndpoint: async (account, signal) =>
+      (await consent()).toEndpoint(account, { ...questionsOf(context, signal), signal }),
     onClose: (close) => closers.push(close),
     command: (name, { description, completions = [], run }) =>
       pi.registerCommand(name, {
@@ -135,7 +144,7 @@ export function createHost(pi: ExtensionAPI): Host {
             const answer = await run(args.trim(), ctx);
             if (answer) say(answer);
           } catch (error) {
-            say(messageOf(error), "error");
+            say(withFix(failureOf(error), slashCommandFor), "error");
             if (!ctx.hasUI) process.exitCode = 1;
           }
         },

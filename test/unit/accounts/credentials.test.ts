@@ -49,12 +49,12 @@ describe("a relay in ~/.gemini/.env", () => {
     expect(sent[0].env?.GEMINI_CLI_CUSTOM_HEADERS ?? sent[0].headers.get("x-team") ?? "").toBe("");
   });
 
-  test("gets the exported key if the file holds none", async () => {
+  test("gets the exported key, with consent, if the file holds none", async () => {
     const { send, sent } = home({
       files: { ".gemini/.env": RELAY.split("\n")[1] },
       env: { GEMINI_API_KEY: "exported" },
     });
-    await send();
+    await send("answer", { confirm: async () => true });
     expect(sent).toMatchObject([{ key: "exported", host: "relay.example" }]);
   });
 });

@@ -67,8 +67,8 @@ export function openHome({ env = {}, files = {}, settings = undefined, hostKeys 
     },
   };
   const router = new Router(runtime, [new ApiRoute(runtime), cliRoute], () => 1);
-  const send = (kind: "answer" | "search" = "answer") =>
-    router.run({ kind, model: MODEL, content: [{ type: "text", text: "hi" }] }, { onProgress() {} });
+  const send = (kind: "answer" | "search" = "answer", context: object = {}) =>
+    router.run({ kind, model: MODEL, content: [{ type: "text", text: "hi" }] }, { onProgress() {}, ...context });
   onTestFinished(() => void vi.unstubAllGlobals());
   return Object.assign(world, { send, status: () => router.status(MODEL) });
 }

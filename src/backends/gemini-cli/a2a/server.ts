@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
+import { AccountHealth } from "../../../accounts/health.ts";
 import type { Account, Readiness } from "../../../core/account.ts";
 import { FailureError } from "../../../core/failure.ts";
 import type { Env } from "../../../core/settings.ts";
@@ -71,6 +72,8 @@ export class A2aServer {
   async start(): Promise<Address> {
     const { gap } = this.status();
     if (gap) throw new FailureError({ kind: "missing", message: gap });
+    const refusal = new AccountHealth(this.#runtime).refusalOfFreeCall(this.account);
+    if (refusal) throw new FailureError(refusal);
     const findOrLaunch = async (): Promise<Address> => (await this.find()) ?? this.#launch();
     const address = (await this.find()) ?? (await withLock(this.#addressFile, findOrLaunch));
     if (address.fingerprint === this.#fingerprint()) return address;

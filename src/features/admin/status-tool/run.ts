@@ -1,5 +1,6 @@
 import { isQuota } from "../../../accounts/health.ts";
 import { describeCredential, PAYERS, whoPays } from "../../../accounts/sign-in.ts";
+import { type CommandFor, withFix } from "../../../core/fix.ts";
 import { formatDuration } from "../../../core/text.ts";
 import type { RouteStatus } from "../../../core/tool-request.ts";
 import { labelOf } from "../../../routing/routes.ts";
@@ -11,7 +12,7 @@ const isSetUp = ({ readiness }: RouteStatus): boolean => ["ready", "unconfirmed"
 const isOutOfQuota = ({ cooldown }: RouteStatus): boolean => isQuota(cooldown);
 const onOff = (isOn: boolean): string => (isOn ? "on" : "off");
 
-export function statusReport({ settings: file }: Runtime, routes: RouteStatus[]): Report {
+export function statusReport({ settings: file, commandFor }: Runtime, routes: RouteStatus[]): Report {
   const settings = file.current;
   const model = routes.find(({ rank }) => rank === 0)?.model ?? toolsModel(settings);
   const usable = routes.filter(({ rank }) => rank !== undefined);
@@ -22,7 +23,9 @@ export function statusReport({ settings: file }: Runtime, routes: RouteStatus[])
   const headline = ready ? `Ready, on ${model}. The routes, in order:` : "Not ready: no route to Gemini can be used.";
   const accounts = [...Map.groupBy(routes, ({ account }) => account)];
   return {
-    text: [headline, routes.map(routeLine).join("\n"), switches].join("\n\n"),
+    text: [headline, routes.map((route, index) => routeLine(route, index, commandFor)).join("\n"), switches].join(
+      "\n\n",
+    ),
     warnings: file.problems,
     needsAttention: !ready,
     data: {
@@ -56,13 +59,17 @@ export function routeSummary(routes: RouteStatus[]): string {
     : "no route can be used.";
 }
 
-function routeLine({ route, account, readiness, payer, cooldown }: RouteStatus, index: number): string {
+function routeLine(
+  { route, account, readiness, payer, cooldown }: RouteStatus,
+  index: number,
+  commandFor: CommandFor,
+): string {
   const { state, version, gap } = readiness;
   return [
     `${index + 1}. ${labelOf(route, account)}: ${state.replace("-", " ")}${version ? ` (version ${version})` : ""}.`,
     payer && `Uses: ${whoPays(payer)}.`,
     cooldown &&
-      `${isQuota(cooldown) ? "Not tried" : "Tried last"} for ${formatDuration(cooldown.until - Date.now())}: ${cooldown.failure.message}`,
+      `${isQuota(cooldown) ? "Not tried" : "Tried last"} for ${formatDuration(cooldown.until - Date.now())}: ${withFix(cooldown.failure, commandFor)}`,
     gap,
   ]
     .filter(Boolean)

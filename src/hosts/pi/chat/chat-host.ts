@@ -72,6 +72,7 @@ export function userChatHost(
       approvals.approve(forApproval(activity, workspace.cwd), workspace, signal),
     ask: (...question) => dialogs.ask(...question),
     choose: dialogs.choose,
+    askAboutEndpoint: host.askAboutEndpoint,
   };
 }
 

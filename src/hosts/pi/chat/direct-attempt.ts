@@ -31,6 +31,7 @@ export type Attempt =
 export async function attemptDirect(step: DirectStep, account: Account, messages: Message[]): Promise<Attempt> {
   const { host, call, relay, clock } = step;
   const { signal } = call.options;
+  await host.askAboutEndpoint(account, signal);
   const refusal = signal?.aborted ? CANCELLED : new AccountHealth(host.runtime).refusal(account);
   if (refusal) return { failure: refusal };
 

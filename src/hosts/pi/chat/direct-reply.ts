@@ -43,7 +43,7 @@ export async function replyDirectly(step: DirectStep, accounts: AccountOrder): P
         host.say(`${cause} Sending the request again (${++tries.restarts} of ${MAX_RESENDS}).`, "warning");
         break;
       case "next-route":
-        host.say(`Account ${accounts.current.name}: ${cause}`, "warning");
+        host.say(accounts.leavingNotice(failure), "warning");
         accounts.failed(failure);
         accounts.moveOn();
         return undefined;

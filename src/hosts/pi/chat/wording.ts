@@ -1,6 +1,8 @@
 import type { Failure } from "../../../core/failure.ts";
+import { withFix } from "../../../core/fix.ts";
 import { printable } from "../../../core/text.ts";
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "../sdk.ts";
+import { slashCommandFor } from "../ui.ts";
 
 /** Pi compacts and runs the turn again when it reads this. */
 const OVERFLOW_MARK = "(context_length_exceeded)";
@@ -16,7 +18,7 @@ function wouldRunAgain(errorMessage: string): boolean {
  * Quoted text can hold any of its trigger words, so those are broken up by an invisible joiner.
  */
 export function wordForPi(failure: Failure, hadSideEffects: boolean): string {
-  const words = printable(failure.message).split(/(?<=\s)/);
+  const words = printable(withFix(failure, slashCommandFor)).split(/(?<=\s)/);
   for (let end = 1; end <= words.length && wouldRunAgain(words.join("")); end++) {
     if (wouldRunAgain(words.slice(0, end).join(""))) words[end - 1] = [...(words[end - 1] ?? "")].join(WORD_JOINER);
   }

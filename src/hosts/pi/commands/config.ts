@@ -1,5 +1,5 @@
+import { clearBans } from "../../../accounts/bans.ts";
 import { Cooldowns } from "../../../accounts/cooldowns.ts";
-import { AccountHealth } from "../../../accounts/health.ts";
 import { load } from "../../../core/lazy.ts";
 import type { SettingName } from "../../../core/settings.ts";
 import { SETTINGS } from "../../../settings/schema.ts";
@@ -107,7 +107,7 @@ async function dispatch(
     case "trust":
       return setTrust(host, words, ctx);
     case "clear-ban":
-      return new AccountHealth(runtime).clearBans() ? BAN_CLEARED : "No ban notice has been seen.";
+      return clearBans(runtime) ? BAN_CLEARED : "No ban notice has been seen.";
     case "clear-cooldowns":
     case "clear-rests":
       return new Cooldowns(runtime).endAll()

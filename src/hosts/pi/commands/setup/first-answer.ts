@@ -1,3 +1,5 @@
+import { Consent } from "../../../../accounts/consent.ts";
+import { geminiAccounts } from "../../../../accounts/gemini-accounts.ts";
 import { createRouter } from "../../../../app.ts";
 import { type Failure, failureOf } from "../../../../core/failure.ts";
 import { clip, oneLine } from "../../../../core/text.ts";
@@ -6,6 +8,7 @@ import type { Runtime } from "../../../../runtime/runtime.ts";
 import { toolsModel } from "../../../../toolbox/gemini.ts";
 import type { Host } from "../../host.ts";
 import type { ExtensionCommandContext } from "../../sdk.ts";
+import { questionsOf } from "../../ui.ts";
 import { withSpinner } from "../screens.ts";
 
 const QUESTION = "Say hello to a new user in one short sentence.";
@@ -25,6 +28,8 @@ export async function firstAnswer(
   const request = { kind: "answer" as const, model: toolsModel(runtime.settings.current), content };
   const session = ctx.sessionManager.getSessionId();
   try {
+    const account = geminiAccounts(runtime).find(({ name }) => name === only.account);
+    if (account) await new Consent(runtime).toEndpoint(account, questionsOf(ctx));
     const { text } = await withSpinner(ctx, "Asking Gemini one short question…", (signal) =>
       router.run(request, { only, session, signal, onProgress() {} }),
     );

@@ -1,0 +1,24 @@
+// The part of Pi's UI that needs none of Pi's packages, and so serves GSD-2 too.
+import type { CommandFor } from "../../core/fix.ts";
+import type { Questions } from "../../core/ui.ts";
+import type { ExtensionContext } from "./sdk.ts";
+
+export const slashCommandFor: CommandFor = (fix) =>
+  `/gemini-config ${"command" in fix ? fix.command : `set ${fix.setting} ${fix.value}`}`;
+
+/** `signal` closes a dialog that is open. */
+export function questionsOf(ctx: ExtensionContext | undefined, signal?: AbortSignal): Questions {
+  if (!ctx?.hasUI) return {};
+  const { ui } = ctx;
+  // An RPC client may be a program that answers by itself, and may know only the yes-or-no dialog.
+  const isRpc = ctx.mode === "rpc";
+  return {
+    confirm: async (title, message) => (await ui.confirm(title, message, { signal })) || (isRpc ? undefined : false),
+    async choose(title, options, bareYes) {
+      const chosen = await ui.select(title, options, { signal });
+      if (chosen !== undefined || !isRpc || !bareYes) return chosen;
+      return (await ui.confirm(title, `A yes means "${bareYes}".`, { signal })) ? bareYes : undefined;
+    },
+    input: (title) => ui.input(title, undefined, { signal }),
+  };
+}
