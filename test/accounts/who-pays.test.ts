@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, NATIVE, obey, order } from "../support/chat.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
@@ -29,7 +29,7 @@ test("a relay in ~/.gemini/.env serves chat and search alike, and Pi's key is no
 test.for([
   ["gemini-acp", "Pi's login for Gemini CLI"],
   ["google", "Pi's login for Google"],
-])("a key saved with Pi's /login under %s signs chat in", async ([provider, source]) => {
+])("a key saved with Pi's /login under %s signs chat in", SLOW, async ([provider, source]) => {
   const box = await sandbox({ env: { GEMINI_API_KEY: undefined }, settings: THROUGH_CLI });
   write(join(box.home, ".pi/agent/auth.json"), { [provider]: { type: "api_key", key: "saved" } });
   const pi = startPi(box);
@@ -55,7 +55,7 @@ test("a project's own .env and settings never change who pays for a native chat"
   expect(box.api.chats).toHaveLength(1);
 });
 
-test("chat warns once at 80% of a limit, and sends nothing at the limit", async () => {
+test("chat warns once at 80% of a limit, and sends nothing at the limit", SLOW, async () => {
   const usage = { promptTokenCount: 300_000, candidatesTokenCount: 1, totalTokenCount: 300_001 };
   const script = () => ({ ...say("Dear."), usage });
   const box = await sandbox({ script, settings: THROUGH_CLI });

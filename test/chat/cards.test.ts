@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { NATIVE, occurrences } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { callPart, say } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { startTui } from "../support/tui.ts";
@@ -17,28 +17,32 @@ function narrate({ history }) {
   return { chunks: [[{ text: "THOUGHT", thought: true }], [{ text: "BEFORE" }], [shell("echo one")]] };
 }
 
-test("Gemini CLI's cards are in order with its text, live and after a resume, and other readers get the whole answer", async () => {
-  const box = await sandbox({ settings: NATIVE, script: narrate });
-  const tui = await startTui(box);
-  await tui.type("go");
-  await tui.see("AFTER");
-  await expect.poll(async () => wordsOn(await tui.screen())).toEqual(WORDS);
-  await tui.type("/new");
-  await expect.poll(() => tui.screen()).not.toContain("AFTER");
-  await tui.type("/resume");
-  await tui.see(/› .*go/);
-  await tui.press("Enter");
-  const screen = await tui.see("AFTER");
-  expect(wordsOn(screen)).toEqual(WORDS);
-  await tui.close();
+test(
+  "Gemini CLI's cards are in order with its text, live and after a resume, and other readers get the whole answer",
+  SLOW,
+  async () => {
+    const box = await sandbox({ settings: NATIVE, script: narrate });
+    const tui = await startTui(box);
+    await tui.type("go");
+    await tui.see("AFTER");
+    await expect.poll(async () => wordsOn(await tui.screen())).toEqual(WORDS);
+    await tui.type("/new");
+    await expect.poll(() => tui.screen()).not.toContain("AFTER");
+    await tui.type("/resume");
+    await tui.see(/› .*go/);
+    await tui.press("Enter");
+    const screen = await tui.see("AFTER");
+    expect(wordsOn(screen)).toEqual(WORDS);
+    await tui.close();
 
-  expect((await runPi(box, "go")).stdout).toBe("BEFORE\n\nBETWEEN\n\nAFTER");
-  box.api.script = undefined;
-  await runPi(box, "and?", { args: ["-c"], model: "google/gemini-3.8-flash" });
-  const { body, refusal } = box.api.chats.at(-1);
-  expect(refusal).toBeUndefined();
-  expect(body.contents[1].parts).toEqual([{ text: "BEFORE\n\nBETWEEN\n\nAFTER" }]);
-});
+    expect((await runPi(box, "go")).stdout).toBe("BEFORE\n\nBETWEEN\n\nAFTER");
+    box.api.script = undefined;
+    await runPi(box, "and?", { args: ["-c"], model: "google/gemini-3.8-flash" });
+    const { body, refusal } = box.api.chats.at(-1);
+    expect(refusal).toBeUndefined();
+    expect(body.contents[1].parts).toEqual([{ text: "BEFORE\n\nBETWEEN\n\nAFTER" }]);
+  },
+);
 
 test("agy's cards are in order with its text, while it works and in a session that print mode wrote", async () => {
   const box = await sandbox({ settings: AGY_ON_KEY });

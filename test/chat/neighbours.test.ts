@@ -80,7 +80,7 @@ test.each([
   expect(system + prompt).not.toMatch(withheld);
 });
 
-test("an extension that rewrites the folder's section loses none of the prompt", async () => {
+test("an extension that rewrites the folder's section loses none of the prompt", SLOW, async () => {
   const box = await sandbox({ settings: chatSettings({ tools: "native" }), files: { "AGENTS.md": "AGENTS-MARKER" } });
   const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt.replace(/<cwd>.*/s, "REMOTE") }));`;
   await runPi(box, "hello", beside(box, hook));

@@ -46,7 +46,7 @@ describe.each([
     expect(pi.notices().join("\n")).toMatch(/Restarting Gemini CLI \(1 of 2\).*\(2 of 2\)/s);
   });
 
-  test("one 500 after a side effect is retried in sight", async () => {
+  test("one 500 after a side effect is retried in sight", SLOW, async () => {
     const { pi, box } = await openPi({ settings, script: afterEffect(inTurn(refuse(500, "Internal error"))) });
     expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Recovered." });
     expect(box.read("log")).toBe("ran\n");

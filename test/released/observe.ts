@@ -1,8 +1,8 @@
 // Runs one version of the package in real Pi, and lists what another program could rely on, one fact a line.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { TOOLS } from "../../src/features/tools.ts";
 import { chatSettings } from "../support/chat.ts";
+import { connectMcp, runShell } from "../support/executable.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { callPart, grounded, refuse, type Script, say } from "../support/gemini-api.ts";
 import { type Pi, startPi } from "../support/pi.ts";
@@ -15,12 +15,16 @@ const COMMAND_LINES = {
     ...["permissions chat terminal ask", "permissions tools filesystemRead on", "permissions chat terminal on"],
     ...["chat", "chat status", "chat tools pi", "chat appendSystemPrompt", "chat appendAgents", "chat appendTools"],
     ...["chat maxHistoryMessages 9", "chat maxHistoryChars 9000", "chat reset"],
+    ...["setup", "accounts", "accounts add", "check", "clear-cooldowns"],
     ...["cache clear", "cache clear --tool gemini_search"],
     ...["cache", "recall", "search"].flatMap((it) => [`${it} status`, `${it} disable`, `${it} enable`]),
   ],
   "gemini-model": ["", "pro", "lite", "auto", "flash"],
   "gemini-continuation": ["", "off", "on", "3"],
   "gemini-worktree": ["", "diff", "merge", "discard"],
+  "gemini-results": ["", "list", "list all", "find tides", "delete project", "delete all"],
+  "gemini-review": ["cancel"],
+  "gemini-deep-research": ["", "cancel"],
   gcs: ["", "status", "override true", "override false", "install-a2a", "server status", "server stop"].concat(
     "server start",
     "server restart",
@@ -35,6 +39,10 @@ const AGY_CALLS = [
   { name: "run_command", args: { CommandLine: "echo hi" }, ask: true, output: "hi", exitCode: 0 },
   { name: "edit_file", args: { Path: "a.md" }, ask: true, diff: { oldText: "Notes", newText: "More" } },
 ];
+
+const FINDING = { severity: "blocker", file: "a", line: 1, quote: "FAULT", problem: "Wrong.", fix: "Mend it." };
+const VERDICT = { claim: 1, verdict: "supported", source: 1, quotation: "The tide is high." };
+const SHELL_COMMANDS = ["search", "read", "ask", "review", "status"];
 
 /** The fields whose values a program compares, so that the value is public as well as the type. */
 const ENUMERATED = /\.(status|code|phase|retryable|route|state|signIn|kind|mode|provider|version|check|cache\.source)$/;
@@ -62,8 +70,8 @@ function parametersOf(schema, path: string, required: Record<string, string[]>):
 }
 
 /** Pi lists what models are sent. A tool also takes its `undeclared` parameters, which Pi passes on as they are. */
-function withUndeclared(toolName: string, declared) {
-  const { undeclared = [], parameters } = TOOLS.find(({ name }) => name === toolName);
+function withUndeclared(tools, toolName: string, declared) {
+  const { undeclared = [], parameters } = tools.find(({ name }) => name === toolName);
   const others = Object.fromEntries(undeclared.map((name) => [name, parameters.properties[name]]));
   return { ...declared, properties: { ...others, ...declared.properties } };
 }
@@ -77,6 +85,8 @@ const script: Script = ({ tools, prompt, results, kind, history }) => {
   if (history.includes("SILENT")) return say("");
   if (history.includes("QUOTA")) return refuse(429, "You exceeded your current quota. limit: 0");
   if (kind === "search") return grounded([["The tide is high.", "https://tides.example/high"]]);
+  if (history.includes("FAULT")) return say(JSON.stringify({ findings: [FINDING], validation: ["Run it."] }));
+  if (history.includes("CLAIM")) return say(JSON.stringify([VERDICT]));
   return say(history.includes("BATCH") ? '["un"]' : "7");
 };
 
@@ -124,7 +134,13 @@ async function observeResults(pi: Pi, box: Sandbox, settings: object): Promise<s
   }
   await use("recall", "gemini_results", { action: "recall", query: "tides", tool: ["gemini_search"] });
   await use("unknown id", "gemini_results", { action: "get", responseId: "00000000-0000-4000-8000-000000000000" });
-  for (const name of ["search", "cli_search", "research", "ask", "analyze", "results"]) {
+  await use("follow-up", "gemini_ask", { followUp: responseId, prompt: "And then?" });
+  await use("diff", "gemini_ask", { task: "code_review", diff: "--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+FAULT\n" });
+  await use("claims", "gemini_research", { query: "tide", sources: [document], claims: ["CLAIM"] });
+  await use("bad address", "gemini_read", { urls: [box.api.url] });
+  await use("declined", "gemini_deep_research", { query: "tides" });
+  await use("list", "gemini_deep_research");
+  for (const name of ["search", "cli_search", "research", "ask", "analyze", "results", "read"]) {
     await use("invalid", `gemini_${name}`);
   }
   await use("empty", "gemini_ask", { task: "prompt", prompt: "SILENT" });
@@ -163,7 +179,19 @@ async function observeCommands(pi: Pi): Promise<string[]> {
   return facts;
 }
 
-export async function observe(extension: string) {
+/** The options of each shell command, and the tools that an MCP client is offered. */
+async function observeExecutable(box: Sandbox, executable: string): Promise<string[]> {
+  const facts: string[] = [];
+  for (const command of SHELL_COMMANDS) {
+    const { stdout } = await runShell(box, [command, "--help"], { executable });
+    for (const [, option] of stdout.matchAll(/^ +(?:-\w, )?(--[\w-]+)/gm)) facts.push(`pi-gemini ${command} ${option}`);
+  }
+  const { client, tools } = await connectMcp(box, { executable });
+  await client.close();
+  return [...facts, ...tools.map(({ name }) => `pi-gemini mcp offers ${name}`)];
+}
+
+export async function observe(extension: string, tools: readonly object[]) {
   const settings = { routes: ["api"], override: true, providers: { ...AGY_ON_KEY.providers } };
   Object.assign(settings.providers, chatSettings({ tools: "native" }).providers);
   const box = await createSandbox({ settings, script, files: { "a.md": "Notes", id_rsa: "secret" } });
@@ -179,7 +207,7 @@ export async function observe(extension: string) {
     const required: Record<string, string[]> = {};
     const parameters = JSON.parse(await pi.command("/tools"))
       .filter(({ name }) => name.startsWith("gemini_"))
-      .flatMap(({ name, parameters }) => parametersOf(withUndeclared(name, parameters), name, required));
+      .flatMap(({ name, parameters }) => parametersOf(withUndeclared(tools, name, parameters), name, required));
     const { models } = await pi.request("get_available_models");
     const results = await observeResults(pi, box, settings);
 
@@ -189,7 +217,8 @@ export async function observe(extension: string) {
     const cards = ["gemini-activity-start", "gemini-activity"].flatMap((type) => shapeOf(pi.entries(type), type));
 
     const providers = models.map(({ provider }) => provider).filter((provider) => !provider.startsWith("google"));
-    const facts = { providers, parameters, results, cards, commands: await observeCommands(pi) };
+    const executable = await observeExecutable(box, join(extension, "bin/pi-gemini.cjs"));
+    const facts = { providers, parameters, results, cards, executable, commands: await observeCommands(pi) };
     const sorted = Object.entries(facts).map(([topic, lines]) => [topic, [...new Set<string>(lines)].sort()]);
     return { facts: Object.fromEntries(sorted) as Record<string, string[]>, required };
   } finally {

@@ -1,20 +1,31 @@
-// 0.1.0/settings.json has every key and variable of that release, with values that it took and what it read them as.
-import { isDeepStrictEqual } from "node:util";
-import { expect, test } from "vitest";
+// Every released key and variable: the setting that it feeds, its default, and what its values are read as.
+import { describe, expect, test } from "vitest";
 import { resolveSettings } from "../../src/settings/resolve.ts";
-import released from "./0.1.0/settings.json" with { type: "json" };
+import firstSamples from "./0.1.0/settings.json" with { type: "json" };
+import released from "./0.2.0/settings.json" with { type: "json" };
+import { inputsFor } from "./observe-settings.ts";
+import { isStillPromised } from "./upgrades.ts";
 
-const fileWith = (key: string, value: unknown) => key.split(".").reduceRight((held, name) => ({ [name]: held }), value);
+/** A setting's name in the source is private. After you rename one, map its name in 0.2.0 to the new one here. */
+const RENAMED: Record<string, string> = {};
 
-test.each(Object.entries<any[]>(released))("%s is read as it was released", (name, samples) => {
-  const isVariable = name === name.toUpperCase();
-  const outcomes = samples.map(({ given }) =>
-    isVariable ? resolveSettings({}, { [name]: given }) : resolveSettings(fileWith(name, given), {}),
-  );
-  expect(outcomes.flatMap(({ problems }) => problems)).toEqual([]);
-  // Our own name for a setting is private, so look for the one that follows every sample.
-  const followers = Object.keys(outcomes[0].settings).filter((setting) =>
-    samples.every(({ read }, index) => isDeepStrictEqual(outcomes[index].settings[setting], read)),
-  );
-  expect(followers).not.toEqual([]);
+test("0.2.0 has every key and variable of 0.1.0", () => {
+  expect(Object.keys(released)).toEqual(expect.arrayContaining(Object.keys(firstSamples)));
+});
+
+describe.each(Object.entries<any>(released).filter(([source]) => isStillPromised(source)))("%s", (source, promise) => {
+  const setting = RENAMED[promise.setting] ?? promise.setting;
+
+  test("has its released default", () => {
+    expect(resolveSettings({}, {}).settings[setting]).toEqual(promise.default);
+  });
+
+  test("is read as it was released, into the same setting", () => {
+    const samples = promise.samples ?? firstSamples[source];
+    expect(samples.length).toBeGreaterThan(1);
+    for (const { given, read } of samples) {
+      const { settings, problems } = resolveSettings(...inputsFor(source, given));
+      expect([settings[setting], problems]).toEqual([read, []]);
+    }
+  });
 });

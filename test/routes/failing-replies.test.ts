@@ -40,10 +40,10 @@ async function namesEachFailure([route, kind]: string[]) {
 test.for([
   ["api", "answer"],
   ["api", "search"],
-  ["acp", "answer"],
 ])("%s names each failure of a request of kind %s", namesEachFailure);
 
 test.for([
+  ["acp", "answer"],
   ["acp", "search"],
   ["cli", "answer"],
 ])("%s names each failure of a request of kind %s", { ...SLOW, timeout: 300_000 }, namesEachFailure);

@@ -8,7 +8,7 @@ import { parseJsonc } from "../../src/settings/jsonc.ts";
 import { withValue } from "../../src/settings/jsonc-edit.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
 import { saveGrant } from "../../src/workspace/policy/grants.ts";
-import { runtimeOn, sandbox } from "../support/fixtures.ts";
+import { runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
 async function withFile(content: string | Uint8Array | object) {
@@ -106,7 +106,7 @@ test("a settings file that is a link stays one", async () => {
   expect(readFileSync(real, "utf8")).toContain("// only a comment");
 });
 
-test("twenty processes saving at once lose nothing", async () => {
+test("twenty processes saving at once lose nothing", SLOW, async () => {
   const { box, settings } = await withFile({ providers: { "gemini-acp": { chat: { deniedPaths: [] } } } });
   const program = `const { SettingsFile } = await import(${JSON.stringify(join(PACKAGE, "src/settings/file.ts"))});
     await new SettingsFile(process.argv[1], {}).save(({ deniedPaths }) => ({ deniedPaths: [...deniedPaths, process.argv[2]] }));`;

@@ -87,7 +87,8 @@ export function runInProcess(launch: Launch, onStdout: (text: string) => void) {
     receive = undefined;
     takeProcessBack();
     restoreDispatchers();
-    resolve({ exitCode, stdout: output.stdout.replace(/\n$/, ""), stderr: output.stderr.replace(/\n$/, "") });
+    const [stdout, stderr] = [output.stdout, output.stderr].map((text) => text.replace(/\n$/, ""));
+    setImmediate(resolve, { exitCode, stdout, stderr });
   }
 
   const takeProcessBack = lendProcess(launch, stdin, (code) => {
@@ -98,7 +99,8 @@ export function runInProcess(launch: Launch, onStdout: (text: string) => void) {
   });
   receive = (stream, text) => {
     output[stream] += text;
-    if (stream === "stdout") onStdout(text);
+    // As through a pipe, so that no answer reaches Pi in the middle of what it is doing.
+    if (stream === "stdout") setImmediate(onStdout, text);
   };
 
   async function main(): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { write } from "../support/sandbox.ts";
@@ -21,20 +21,27 @@ const finding = {
 const REVIEW = say(JSON.stringify({ findings: [finding] }));
 const files = { "pkg/__init__.py": "@cache\ndef half(): return 1 / 0\n" };
 
-test("a change is reviewed on each route, by the model and at the thinking level that the call names", async () => {
-  const { use, box, api } = await openTools({ files });
-  repositoryIn(box);
-  const piTurn = api.script;
-  api.script = (request) => (request.prompt.includes("Review this change") ? REVIEW : piTurn(request));
-  for (const route of ["api", "acp", "cli"]) {
-    write(box.settingsFile, settingsFor(route));
-    const { details } = await use("gemini_ask", { git: "working", model: "pro", thinking: "low", bypassCache: true });
-    expect(details).toMatchObject({ route, data: { findings: [{ line: 2, check: "found" }] } });
-    const { model, body, prompt } = api.requests.findLast(({ prompt }) => prompt.includes("Review this change"));
-    expect([model, body.generationConfig.thinkingConfig.thinkingLevel]).toEqual([expect.stringMatching(/pro/), "LOW"]);
-    expect(prompt).toContain("2|def half(): return 1 / 0");
-  }
-});
+test(
+  "a change is reviewed on each route, by the model and at the thinking level that the call names",
+  SLOW,
+  async () => {
+    const { use, box, api } = await openTools({ files });
+    repositoryIn(box);
+    const piTurn = api.script;
+    api.script = (request) => (request.prompt.includes("Review this change") ? REVIEW : piTurn(request));
+    for (const route of ["api", "acp", "cli"]) {
+      write(box.settingsFile, settingsFor(route));
+      const { details } = await use("gemini_ask", { git: "working", model: "pro", thinking: "low", bypassCache: true });
+      expect(details).toMatchObject({ route, data: { findings: [{ line: 2, check: "found" }] } });
+      const { model, body, prompt } = api.requests.findLast(({ prompt }) => prompt.includes("Review this change"));
+      expect([model, body.generationConfig.thinkingConfig.thinkingLevel]).toEqual([
+        expect.stringMatching(/pro/),
+        "LOW",
+      ]);
+      expect(prompt).toContain("2|def half(): return 1 / 0");
+    }
+  },
+);
 
 test("/gemini-review works while the user goes on, can be cancelled, and puts its findings before the model", async () => {
   const released = Promise.withResolvers<void>();

@@ -46,45 +46,49 @@ test("twenty processes create and write one store at the same moment, and lose n
   expect(statSync(runtime.store.path).mode & 0o077).toBe(0);
 });
 
-test("four hosts share one store, and one that is killed in mid-write loses nothing and locks nothing", async () => {
-  const { box, runtime, use } = await openToolbox();
-  const [locked, killed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-  // Each of the others does five searches before the lock, five under it and five after the kill.
-  box.api.script = async ({ prompt }) => {
-    const index = Number(/survivor\d question (\d+)/.exec(prompt)?.[1]);
-    if (index >= 5) await locked.promise;
-    if (index >= 10) await killed.promise;
-    return undefined;
-  };
-  const options = { cwd: box.project, env: box.env, extendEnv: false, reject: false };
-  const host = (...args: string[]) =>
-    execa(process.execPath, [join(import.meta.dirname, "store-host.ts"), ...args], options);
-  const victim = host("victim", "5", "in-mid-write");
-  const hosts = [victim, ...[1, 2, 3].map((n) => host(`survivor${n}`, "15"))];
-  victim.stdout.on("data", (chunk) => String(chunk).includes("writing") && locked.resolve());
-  await expect.poll(() => box.api.requests.filter(({ prompt }) => prompt.includes("question 10")).length).toBe(3);
-  expect(runtime.store.pending().length).toBeGreaterThanOrEqual(30);
-  victim.kill("SIGKILL");
-  killed.resolve();
+test(
+  "four hosts share one store, and one that is killed in mid-write loses nothing and locks nothing",
+  SLOW,
+  async () => {
+    const { box, runtime, use } = await openToolbox();
+    const [locked, killed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    // Each of the others does five searches before the lock, five under it and five after the kill.
+    box.api.script = async ({ prompt }) => {
+      const index = Number(/survivor\d question (\d+)/.exec(prompt)?.[1]);
+      if (index >= 5) await locked.promise;
+      if (index >= 10) await killed.promise;
+      return undefined;
+    };
+    const options = { cwd: box.project, env: box.env, extendEnv: false, reject: false };
+    const host = (...args: string[]) =>
+      execa(process.execPath, [join(import.meta.dirname, "store-host.ts"), ...args], options);
+    const victim = host("victim", "5", "in-mid-write");
+    const hosts = [victim, ...[1, 2, 3].map((n) => host(`survivor${n}`, "15"))];
+    victim.stdout.on("data", (chunk) => String(chunk).includes("writing") && locked.resolve());
+    await expect.poll(() => box.api.requests.filter(({ prompt }) => prompt.includes("question 10")).length).toBe(3);
+    expect(runtime.store.pending().length).toBeGreaterThanOrEqual(30);
+    victim.kill("SIGKILL");
+    killed.resolve();
 
-  const ended = await Promise.all(hosts);
-  expect(ended.map(({ stderr }) => stderr).join("")).toBe("");
-  const ids = ended.flatMap(({ stdout }) => stdout.split("\n")).filter((line) => line !== "writing");
-  expect(ids).toHaveLength(50);
-  await sweep(runtime);
-  expect(runtime.store.pending()).toEqual([]);
-  expect(
-    newestRows(runtime.store, {}, 100)
-      .map(({ responseId }) => responseId)
-      .sort(),
-  ).toEqual(ids.sort());
-  for (const responseId of ids) {
-    expect((await use("gemini_results", { action: "get", responseId })).text).toContain("A scripted fact.");
-  }
-  expect(totalSpend(runtime.store, {})).toMatchObject([{ searches: 50 }]);
-  expect(runtime.store.get("unfinished")).toBeUndefined();
-  expect(runtime.store.use((db) => db.prepare("PRAGMA integrity_check").get().integrity_check)).toBe("ok");
-});
+    const ended = await Promise.all(hosts);
+    expect(ended.map(({ stderr }) => stderr).join("")).toBe("");
+    const ids = ended.flatMap(({ stdout }) => stdout.split("\n")).filter((line) => line !== "writing");
+    expect(ids).toHaveLength(50);
+    await sweep(runtime);
+    expect(runtime.store.pending()).toEqual([]);
+    expect(
+      newestRows(runtime.store, {}, 100)
+        .map(({ responseId }) => responseId)
+        .sort(),
+    ).toEqual(ids.sort());
+    for (const responseId of ids) {
+      expect((await use("gemini_results", { action: "get", responseId })).text).toContain("A scripted fact.");
+    }
+    expect(totalSpend(runtime.store, {})).toMatchObject([{ searches: 50 }]);
+    expect(runtime.store.get("unfinished")).toBeUndefined();
+    expect(runtime.store.use((db) => db.prepare("PRAGMA integrity_check").get().integrity_check)).toBe("ok");
+  },
+);
 
 test("in the TUI, a person allows a file for this project, then reads, exports and deletes the result", async () => {
   const script = obedient(() => say("It lists **two** moorings."));

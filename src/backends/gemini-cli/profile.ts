@@ -15,7 +15,7 @@ import { accountVariables } from "./sign-in.ts";
 
 const CHECK_SIGN_IN = "Check GOOGLE_CLOUD_PROJECT, or run /gemini-config login.";
 
-/** The limits on its tools depend on `--admin-policy`. `npm run test:oldest-cli` runs this version. */
+/** The limits on its tools depend on `--admin-policy`. `npm run test:oldest` runs this version. */
 export const OLDEST_CLI = "0.60.0";
 
 export const TURNED_OFF: Failure = {
