@@ -24,7 +24,7 @@ const LAYERS = [
 ];
 /** Modules that lower folders still import. Each leaves this list as its importers are given values instead. */
 const STILL_IMPORTED_FROM_BELOW =
-  /toolbox.(call|gemini)\.ts|features.tools\.ts|workspace.policy|documents.(media-type|office|recordings)|web.outcome/;
+  /toolbox.(call|gemini)\.ts|features.tools\.ts|documents.(media-type|office|recordings)|web.outcome/;
 const PI_IMPORTER = normalize("src/hosts/pi/sdk.ts");
 
 const rankOf = (file: string): number => LAYERS.indexOf(relative("src", file).split(sep)[0] ?? "");

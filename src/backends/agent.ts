@@ -1,10 +1,10 @@
 import type { Account, Readiness, SignIn, StatusDepth } from "../core/account.ts";
 import type { BridgeAddress } from "../core/bridge.ts";
+import type { Limits } from "../core/limits.ts";
 import type { AgentSession, SessionHost } from "../core/session.ts";
 import type { Env } from "../core/settings.ts";
 import type { RouteBackend } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Workspace } from "../workspace/policy/workspace.ts";
 
 /** `pi`: the agent has Pi's tools and no others. `native`: it uses its own, in the project. */
 export type ToolMode = "pi" | "native";
@@ -48,7 +48,7 @@ export interface Launch {
   account: Account;
   mode: ToolMode;
   /** Absent in `pi` mode and for side calls, which run in an empty private folder. */
-  workspace?: Workspace;
+  limits?: Limits;
   /** The model of its first prompt. */
   model: string;
   /** The models that may be selected with a thinking level. */

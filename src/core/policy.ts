@@ -1,3 +1,5 @@
+import type { ActivityKind } from "./events.ts";
+
 export const CAPABILITIES = ["filesystemRead", "filesystemWrite", "terminal", "webFetch"] as const;
 
 export type Capability = (typeof CAPABILITIES)[number];
@@ -10,3 +12,29 @@ export const uniformPolicy = (grant: Grant): Policy => ({
   terminal: grant,
   webFetch: grant,
 });
+
+const PI_TOOLS: Record<string, Capability> = {
+  read: "filesystemRead",
+  grep: "filesystemRead",
+  find: "filesystemRead",
+  ls: "filesystemRead",
+  edit: "filesystemWrite",
+  write: "filesystemWrite",
+  bash: "terminal",
+  powershell: "terminal",
+};
+
+/** What one of Pi's built-in tools needs. Any other tool is Pi's to gate. */
+export const capabilityOfPiTool = (name: string): Capability | undefined =>
+  Object.hasOwn(PI_TOOLS, name) ? PI_TOOLS[name] : undefined;
+
+const AGENT_TOOLS: Partial<Record<ActivityKind, Capability>> = {
+  read: "filesystemRead",
+  find: "filesystemRead",
+  edit: "filesystemWrite",
+  command: "terminal",
+  fetch: "webFetch",
+};
+
+/** What one of an agent's own tools needs. */
+export const capabilityOfActivity = (kind: ActivityKind): Capability | undefined => AGENT_TOOLS[kind];

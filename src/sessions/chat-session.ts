@@ -167,9 +167,9 @@ export class ChatSession implements SessionHost {
   }
 
   async approve(activity: Activity): Promise<boolean> {
-    const { workspace } = this.agent.launch;
-    if (!workspace || this.#isStopping) return false;
-    return this.#waitOnUser(this.#deps.host.approve(activity, workspace, this.#dialogAbort.signal));
+    const { limits } = this.agent.launch;
+    if (!limits || this.#isStopping) return false;
+    return this.#waitOnUser(this.#deps.host.approve(activity, limits, this.#dialogAbort.signal));
   }
 
   ask(question: Question): Promise<string[] | undefined> {

@@ -42,8 +42,8 @@ export class ProcessHolder {
 
   /** Returns the process for `launch`. One that is still starting is reused, so Esc does not waste a slow start. */
   obtain(launch: Launch): Promise<RunningAgent> {
-    const { account, mode, workspace, model } = launch;
-    const key = digestOf([account, mode, workspace, this.#backend.fingerprint(model)]);
+    const { account, mode, limits, model } = launch;
+    const key = digestOf([account, mode, limits, this.#backend.fingerprint(model)]);
     const old = this.#held;
     const knowsModel = old?.models.includes(model) || mode === "native";
     if (old?.key === key && knowsModel && old.agent?.process.isAlive !== false) return old.started;

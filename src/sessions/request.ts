@@ -3,10 +3,10 @@ import type { Account, Payer } from "../core/account.ts";
 import type { ToolSpec } from "../core/bridge.ts";
 import type { Activity, Content, Usage } from "../core/events.ts";
 import type { Failure } from "../core/failure.ts";
+import type { Limits } from "../core/limits.ts";
 import type { ModelChoice, Question } from "../core/session.ts";
 import type { AccountOrder } from "../routing/account-order.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Workspace } from "../workspace/policy/workspace.ts";
 
 export interface ToolCall {
   id: string;
@@ -86,8 +86,8 @@ export interface ChatHost {
   sessionFile?(): string | undefined;
   /** The models that may be asked for. */
   models(): string[];
-  /** Where a `native` agent works. Rejects if the chat must not run in this mode here. */
-  workspace(mode: ToolMode): Promise<Workspace | undefined>;
+  /** Where a `native` agent works, and what it may do. Absent for a side call, which may use none of its own tools. */
+  limits(): Promise<Limits | undefined>;
   say(text: string, level: "info" | "warning"): void;
   /** A warning that is saved with the session, and so is still there after a resume. No model sees it. */
   sayInTranscript(text: string): void;
@@ -99,7 +99,7 @@ export interface ChatHost {
   /** Shows which of the agent's own calls are running. */
   showRunning(activities: Activity[]): void;
   /** Whether the call may run, by the policy or by asking the user. Aborting `signal` closes the dialog. */
-  approve(activity: Activity, workspace: Workspace, signal: AbortSignal): Promise<boolean>;
+  approve(activity: Activity, limits: Limits, signal: AbortSignal): Promise<boolean>;
   ask(question: Question, signal: AbortSignal): Promise<string[] | undefined>;
   choose(title: string, options: string[]): Promise<string | undefined>;
   /** Asks whether the account's key may go to its endpoint, if that is in doubt. */

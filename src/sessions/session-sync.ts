@@ -60,10 +60,10 @@ export class SessionSync {
     if (refusal) throw new FailureError(refusal);
     const mode = host.isSideCall ? backend.sideCallMode : backend.toolMode(account);
     const models = [...new Set([model, ...host.models()])];
-    const workspace = await host.workspace(mode);
+    const limits = mode === "native" ? await host.limits() : undefined;
     // Making a worktree takes a while, and the chat may have closed meanwhile.
     if (signal?.aborted) throw new FailureError(CANCELLED);
-    const agent = await this.processes.obtain({ account, mode, workspace, model, models });
+    const agent = await this.processes.obtain({ account, mode, limits, model, models });
     const late = agent.process.signIn !== account.credential?.signIn && refusalFor(runtime, agent);
     if (late) throw new FailureError(late);
     return agent;
@@ -92,13 +92,13 @@ export class SessionSync {
   }
 
   setupOf(request: ChatRequest, { launch, process }: RunningAgent): SessionSetup {
-    const { mode, account, workspace } = launch;
+    const { mode, account, limits } = launch;
     // A thin chat gets no instructions or tools from us, so only a new sign-in or folder needs a new session.
     if (allowanceOf(process.signIn) === "thin-chat") {
-      return { key: digestOf([process.signIn, workspace?.cwd]), instructions: "", tools: [] };
+      return { key: digestOf([process.signIn, limits?.cwd]), instructions: "", tools: [] };
     }
     const [instructions, tools] = [request.instructions(mode), request.tools(mode)];
-    const fixed = [process.signIn, { name: account.name, env: account.env }, mode, workspace, instructions, tools];
+    const fixed = [process.signIn, { name: account.name, env: account.env }, mode, limits, instructions, tools];
     // A session keeps the pasted images that it was sent, so it must not go on once the user has blocked images.
     const blocksImages = mode === "native" && !this.#deps.host.allowsImages();
     return { key: digestOf(blocksImages ? [...fixed, "no images"] : fixed), instructions, tools };

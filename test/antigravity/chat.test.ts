@@ -121,8 +121,10 @@ test("a denial ends the turn and is not continued; questions become dialogs; an 
 test("a search of contents that agy asks about is refused where it would read a denied path (synthetic)", async () => {
   const search = { name: "grep_search", kind: "search", args: { Query: "KEY" }, ask: true };
   const { pi, box } = await open([{ when: "", steps: [{ tool: search }] }]);
-  write(join(box.project, "secrets/key"), "KEY");
   await pi.command("/gemini-config set deniedPaths secrets");
+  // agy would not start beside a denied file, so this one appears later.
+  await pi.ask("search");
+  write(join(box.project, "secrets/key"), "KEY");
   await pi.ask("search");
   expect(pi.notices().join()).toContain("That search would read");
 });

@@ -95,7 +95,7 @@ describe.each([
       "keys (old)/id",
       "./keys (old)//id",
       join(box.project, "keys (old)/id"),
-      "@keys (old)/id",
+      ...(tools === "native" ? ["@keys (old)/id"] : []),
       "link/id",
     ]) {
       await pi.ask(order(read, { [path]: spelling }));
@@ -129,7 +129,7 @@ describe.each([
   });
 });
 
-test("Gemini CLI itself refuses what a denied pattern matches, when it asks us about no read", async () => {
+test("Gemini CLI itself refuses what a denied pattern matches, beside a rule of the user's", async () => {
   const names = ["id.key", "a/b/id.key", "secrets/a/b", "clients/acme/contracts/1", "x/a.pem", "Vertra\u0308ge/1"];
   const box = await sandbox({
     settings: chatSettings({
@@ -160,8 +160,10 @@ test("the user's own rules for the CLI hold beside ours", async () => {
     '[[rule]]\ntoolName = "read_file"\nargsPattern = "theirs"\ndecision = "deny"\npriority = 100\n',
   );
   const pi = startPi(box);
-  for (const file_path of ["ours", "./ours", "@ours", "theirs"]) await pi.ask(order("read_file", { file_path }));
-  expect(pi.entries("gemini-activity").map(({ status }) => status)).toEqual(Array(4).fill("denied"));
+  symlinkSync("ours", join(box.project, "link"));
+  for (const file_path of ["ours", "./ours", "@ours", "link", "theirs"])
+    await pi.ask(order("read_file", { file_path }));
+  expect(pi.entries("gemini-activity").map(({ status }) => status)).toEqual(Array(5).fill("denied"));
   expect(box.api.chats.at(-1).history).not.toContain("PRIVATE");
 });
 
@@ -236,7 +238,8 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   expect(api.chats.at(-1).tools).not.toContain("bash");
 
   write(box.settingsFile, { isolation: "worktrees" });
-  expect((await pi.ask("hello")).errorMessage).toContain("isolation is worktree");
+  await pi.request("new_session");
+  expect((await pi.ask("hello")).errorMessage).toContain("No worktree could be used");
   expect(api.chats).toHaveLength(2);
 });
 

@@ -21,13 +21,8 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   git("init");
   git("add", ".");
   git("commit", "-m", "base");
-  await pi.command("/gemini-config chat tools pi");
-  expect((await pi.ask("hello")).errorMessage).toMatch(
-    /pi mode the tools work in Pi's folder.*tools direct.*tools native/,
-  );
   expect(box.api.requests).toEqual([]);
 
-  await pi.command("/gemini-config chat tools native");
   await pi.ask(
     order("run_shell_command", { command: "git checkout -q --detach; echo theirs > é.txt; echo new > 'new file'" }),
   );
@@ -62,8 +57,8 @@ test("a native chat works in its own worktree: found on resume, shown, merged an
   expect(await pi.command("/gemini-worktree discard")).toContain("Nothing was deleted");
   expect(existsSync(worktree.path)).toBe(true);
   rmSync(worktree.path, { recursive: true });
-  await pi.command("/gemini-config set isolation none");
-  expect(await pi.command("/gemini-worktree")).toContain("now works in place");
+  expect(await pi.command("/gemini-config set isolation none")).toContain("This one stays in its worktree");
+  expect(await pi.command("/gemini-worktree leave")).toContain("now works in place");
   pi.onDialog = () => ({ confirmed: true });
   await pi.command("/gemini-worktree discard");
   expect([existsSync(worktree.path), git("branch", "--list", "pi-gemini/*")]).toEqual([false, ""]);
@@ -146,4 +141,71 @@ test("neither an edit, a fork elsewhere nor GIT_DIR leads a chat into the wrong 
 
   const { stderr } = await runPi(box, "hello", { model: AGY_MODEL, env: { GIT_DIR: join(box.project, ".git") } });
   expect(stderr).toContain("GIT_DIR would point git back at your own files");
+});
+
+/** A direct chat in a repository with one commit. */
+async function openDirect(settings: object = { isolation: "worktree" }) {
+  const box = await sandbox({ settings, script: obey, files: { "a.txt": "base\n", "keys/id": "PRIVATE" } });
+  const commit = "git init; git add .; git -c user.name=Test -c user.email=test@example.com commit -m base";
+  execaSync("sh", ["-c", commit], { cwd: box.project, env: box.env, extendEnv: false });
+  return { box, pi: startPi(box) };
+}
+
+test("a session keeps its worktree under any model and setting, and on resume, until it leaves", async () => {
+  const { box, pi: first } = await openDirect();
+  await first.ask(order("write", { path: "@types/a.d.ts", content: "x" }));
+  const [{ worktree }] = first.entries("gemini-worktree");
+  expect(existsSync(join(worktree.path, "@types/a.d.ts"))).toBe(true);
+  write(box.settingsFile, { isolation: "none" });
+  await first.ask(order("bash", { command: "echo ours >> a.txt" }));
+  await first.request("set_model", { provider: "google", modelId: "gemini-3.8-flash" });
+  await first.ask(order("bash", { command: "echo switched >> a.txt" }));
+  await first.quit();
+
+  const pi = startPi(box, { model: null, args: ["-c"] });
+  expect(await pi.ask(order("bash", { command: "echo resumed >> a.txt" }))).toMatchObject({ provider: "google" });
+  expect(box.api.chats.at(-1).system).toContain(worktree.path);
+  expect((await pi.ask(order("write", { path: join(box.project, "a.txt"), content: "" }))).text).toContain("outside");
+  expect([box.read("a.txt"), box.read(join(worktree.path, "a.txt"))]).toEqual([
+    "base\n",
+    "base\nours\nswitched\nresumed\n",
+  ]);
+
+  await pi.command("/gemini-worktree leave");
+  await pi.ask(order("write", { path: "a.txt", content: "in place" }));
+  expect(box.read("a.txt")).toBe("in place");
+});
+
+test("the setting moves a chat under way only when it is set in that chat", async () => {
+  const { box, pi } = await openDirect({});
+  await pi.ask("hello");
+  write(box.settingsFile, { isolation: "worktree" });
+  await pi.ask("hello");
+  expect(pi.entries("gemini-worktree")).toEqual([]);
+  await pi.command("/gemini-config set isolation none");
+  await pi.command("/gemini-config set isolation worktree");
+  await pi.ask(order("write", { path: "a.txt", content: "changed" }));
+  expect([box.read("a.txt"), await pi.command("/gemini-worktree diff")]).toEqual([
+    "base\n",
+    expect.stringContaining("+changed"),
+  ]);
+});
+
+test("the tools read the worktree, where denied paths hold too, and discard says what would be lost", async () => {
+  const { box, pi } = await openDirect();
+  const gemini = {
+    permissionPolicy: { filesystemRead: true },
+    chat: { permissionPolicy: {}, deniedPaths: [join(box.project, "keys")] },
+  };
+  write(box.settingsFile, { isolation: "worktree", providers: { "gemini-acp": gemini } });
+  await pi.ask(order("write", { path: "a.txt", content: "IN-THE-WORKTREE\n" }));
+  expect((await pi.ask(order("read", { path: "keys/id" }))).text).toContain("denied paths");
+
+  const before = box.api.requests.length;
+  await pi.command("/gemini-review");
+  await expect.poll(() => JSON.stringify(box.api.requests.slice(before))).toContain("IN-THE-WORKTREE");
+
+  const asked = pi.next(({ method }) => method === "confirm");
+  expect(await pi.command("/gemini-worktree discard")).toBe("Nothing was deleted.");
+  expect((await asked).message).toContain("Unmerged work would be lost in a.txt.");
 });

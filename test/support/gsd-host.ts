@@ -42,7 +42,7 @@ const ctx = {
   cwd: process.cwd(),
   hasUI: true,
   model: { provider: "anthropic", id: "claude" },
-  sessionManager: { getSessionId: () => "session", getBranch: () => entries },
+  sessionManager: { getSessionId: () => "session", getBranch: () => entries, getEntries: () => entries },
   ui: {
     notify: (text, level) => void notices.push(`${level}: ${text}`),
     confirm: async () => true,

@@ -331,7 +331,7 @@ export class MemoryChat {
       allowsImages: () => false,
       backoffMs: () => BACKOFF_MS,
       models: () => ["model-a", "model-b"],
-      workspace: async () => undefined,
+      limits: async () => undefined,
       say: (notice) => void this.notices.push(notice),
       sayInTranscript: (notice) => void this.notices.push(notice),
       working: (message) => void (message && this.working.push(message)),

@@ -1,15 +1,10 @@
-import { join, resolve } from "node:path";
-import { FailureError } from "../../core/failure.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { capabilityOfActivity } from "../../workspace/policy/capabilities.ts";
-import { escapesWorktree, isDenied, isReallyInside } from "../../workspace/policy/denied-paths.ts";
-import type { Workspace } from "../../workspace/policy/workspace.ts";
-import type { ToolGuard } from "../acp/session.ts";
 import type { ChatBackend } from "../agent.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
+import { requireAgyToAsk, requireReadableProject, toolGuardFor } from "./limits.ts";
 import type { Family } from "./models.ts";
 import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
-import { agyAccount, agyFingerprint, dataFolders, fallbackSignIn } from "./sign-in.ts";
+import { agyAccount, agyFingerprint, chosenSignIn, fallbackSignIn } from "./sign-in.ts";
 
 export function agyChatBackend(runtime: Runtime, onModels: (families: Family[]) => void): ChatBackend {
   return {
@@ -36,15 +31,12 @@ export function agyChatBackend(runtime: Runtime, onModels: (families: Family[]) 
       return folder ? backgroundTasks(folder) : [];
     },
     fingerprint: () => agyFingerprint(runtime),
-    async start({ workspace }, bridge, signal) {
-      if (workspace && workspace.policy.filesystemRead !== true) {
-        const message =
-          "agy reads the project without asking, so the chat policy cannot hold. Run /gemini-config permissions chat filesystemRead on, or use a gemini-acp model.";
-        throw new FailureError({ kind: "invalid", message });
-      }
+    async start({ limits }, bridge, signal) {
+      if (limits) await requireReadableProject(limits);
+      if (limits && chosenSignIn(runtime) === "personal") requireAgyToAsk(runtime, limits);
       const agy = await startAgy(
         runtime,
-        { cwd: workspace?.cwd, bridge, toolGuard: toolGuardFor(runtime, workspace) },
+        { cwd: limits?.cwd, bridge, toolGuard: toolGuardFor(runtime, limits) },
         signal,
       );
       if (agy.families.length > 0) onModels(agy.families);
@@ -52,21 +44,3 @@ export function agyChatBackend(runtime: Runtime, onModels: (families: Family[]) 
     },
   };
 }
-
-/** agy takes no deny rules from a client, and does not ask about what its own settings allow. */
-const toolGuardFor =
-  (runtime: Runtime, workspace: Workspace | undefined): ToolGuard =>
-  ({ kind, tool, paths }) => {
-    const capability = capabilityOfActivity(kind);
-    if (!capability || !workspace) return undefined;
-    const isOffLimits = (path: string): boolean =>
-      isDenied(path, workspace.deniedPaths) ||
-      (kind === "edit" && escapesWorktree(resolve(workspace.cwd, path), workspace));
-    const isForbidden = workspace.policy[capability] !== true || paths.some(isOffLimits);
-    // Its plans and other artifacts are its own to keep.
-    const isArtifact = (path: string): boolean =>
-      dataFolders(runtime).some((data) => isReallyInside(join(data, "brain"), path));
-    if (!isForbidden || (kind === "edit" && paths.length > 0 && paths.every(isArtifact))) return undefined;
-    const message = `agy ran ${tool} without asking, against the chat policy, the denied paths or the worktree, so the turn was stopped. Check the allow rules in agy's own settings.`;
-    return { kind: "invalid", message };
-  };

@@ -35,9 +35,9 @@ export function geminiChatBackend(runtime: Runtime, onModels: (models: AgentMode
     toolMode: (account) => cliToolMode(runtime, account),
     // In a project the CLI compresses at half its window, and we control none of its settings.
     maxContextTokens: (mode) => (mode === "native" ? 480_000 : Number.POSITIVE_INFINITY),
-    bridgeAdvice: ({ workspace }) =>
-      workspace && !workspace.trusted
-        ? untrustedFolder(workspace.cwd)
+    bridgeAdvice: ({ limits }) =>
+      limits && !limits.trusted
+        ? untrustedFolder(limits.cwd)
         : "Check that Gemini CLI's settings allow MCP servers, and that no proxy takes requests to 127.0.0.1.",
     fingerprint(model) {
       const { enabled, command, args } = runtime.settings.current;
@@ -54,18 +54,18 @@ async function start(
   signal: AbortSignal,
   onModels: (models: AgentModel[]) => void,
 ): Promise<AgentProcess> {
-  const { account, workspace } = launch;
-  const profile = geminiProfile(runtime, account, workspace?.cwd ?? "");
+  const { account, limits } = launch;
+  const profile = geminiProfile(runtime, account, limits?.cwd ?? "");
   const signIn = account.credential?.signIn;
   requireProgram(runtime, profile.program);
   if (!signIn) throw new FailureError(SIGNED_OUT);
 
   // In `pi` mode the models are fixed as the process starts. A native session brings its own list.
-  if (!workspace && needsModelList(runtime, account)) await askForModels(runtime, account, signal);
+  if (!limits && needsModelList(runtime, account)) await askForModels(runtime, account, signal);
   const resolve = (id: string): string => modelThroughCli(runtime, account, id);
   const model = resolve(launch.model);
-  const mode = workspace
-    ? nativeMode(runtime, account, workspace, bridge)
+  const mode = limits
+    ? nativeMode(runtime, account, limits, bridge)
     : piMode(runtime, { ...launch, model, models: launch.models.map(resolve) }, bridge);
   const { args, cwd, env } = mode.command;
   // A proxy cannot reach the bridge, and must not see its token.
@@ -88,7 +88,7 @@ async function start(
     const opened = await openSession(connection, mode, options);
     const sessionId = opened.sessionId ?? "";
     const log = new SessionLog(mode.logFolder, sessionId);
-    if (workspace || !isLite(model)) saveOfferedModels(runtime, account, opened);
+    if (limits || !isLite(model)) saveOfferedModels(runtime, account, opened);
     onModels(offeredModels(runtime));
     await mode.afterOpen(opened, options.host, connection);
     let modelId = "";

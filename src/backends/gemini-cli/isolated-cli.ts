@@ -1,5 +1,6 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { stringify } from "smol-toml";
 import { geminiFolder } from "../../accounts/cli-files.ts";
 import type { Account } from "../../core/account.ts";
 import { BRIDGE_NAME } from "../../core/bridge.ts";
@@ -17,18 +18,21 @@ export interface Rule {
   argsPattern?: string;
 }
 
-/** Writes a policy file and returns the flag that loads it. JSON's strings and arrays are also TOML's. */
-export function policyFlag(folder: PrivateFolder, cwd: string, rules: Rule[]): string[] {
-  const file = join(folder.path, "policy.toml");
-  const fields = (rule: Rule): string[] =>
-    Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-  writeFileSync(file, rules.map((rule) => ["[[rule]]", ...fields(rule), ""].join("\n")).join("\n"));
-  // The CLI splits this flag at commas, and then runs without the rules.
-  const named = [file, relative(realpathSync(cwd), realpathSync(file))].find((path) => !path.includes(","));
-  if (named) return ["--admin-policy", named];
-  folder.remove();
-  const message = `Gemini CLI cannot load the chat policy from ${file}, whose path has a comma. Run /gemini-config chat tools pi.`;
-  throw new FailureError({ kind: "invalid", message });
+/** Writes the rules and returns the flag that loads them. Each set has a file, since the CLI skips a faulty one whole. */
+export function policyFlag(folder: PrivateFolder, cwd: string, ...sets: Rule[][]): string[] {
+  const files = sets
+    .filter((rules) => rules.length > 0)
+    .map((rules, index) => {
+      const file = join(folder.path, `policy${index || ""}.toml`);
+      writeFileSync(file, stringify({ rule: rules }));
+      // The CLI splits this flag at commas, and then runs without the rules.
+      const named = [file, relative(realpathSync(cwd), realpathSync(file))].find((path) => !path.includes(","));
+      if (named) return named;
+      folder.remove();
+      const message = `Gemini CLI cannot load the chat policy from ${file}, whose path has a comma. Run /gemini-config chat tools pi.`;
+      throw new FailureError({ kind: "invalid", message });
+    });
+  return ["--admin-policy", files.join(",")];
 }
 
 /** On an API error the CLI dumps the conversation, world-readable, into its temp folder. */

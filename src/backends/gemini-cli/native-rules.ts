@@ -1,16 +1,15 @@
 // The chat policy as Gemini CLI's own rules, for when it uses its own tools. It runs reads and "safe" commands without
 // asking, so answering its questions would restrict little.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { FailureError } from "../../core/failure.ts";
-import { CAPABILITIES, type Capability, type Policy } from "../../core/policy.ts";
-import { capabilityOfActivity } from "../../workspace/policy/capabilities.ts";
-import { isDenied, isInside, reachesInto, spellingsOf } from "../../workspace/policy/denied-paths.ts";
-import type { DeniedPath } from "../../workspace/policy/path-pattern.ts";
-import type { Workspace } from "../../workspace/policy/workspace.ts";
+import type { DeniedPath, Limits } from "../../core/limits.ts";
+import { CAPABILITIES, type Capability, capabilityOfActivity, type Policy } from "../../core/policy.ts";
+import { isInside, spellingsOf } from "../../runtime/paths.ts";
 import type { ToolGuard } from "../acp/session.ts";
 import type { Rule } from "./isolated-cli.ts";
 import { TOOL_KINDS } from "./translator.ts";
+import { policyFilesIn, userRulesFor } from "./user-rules.ts";
 
 const SYSTEM_POLICIES: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli/policies",
@@ -20,19 +19,30 @@ const SYSTEM_POLICIES: Partial<Record<NodeJS.Platform, string>> = {
 const toolsNeeding = (capability: Capability): string[] =>
   Object.entries(TOOL_KINDS).flatMap(([tool, kind]) => (capabilityOfActivity(kind) === capability ? [tool] : []));
 
+/** Below the user's own rules, which are below our denials. */
+const ASK_PRIORITY = 1;
+
+/** A rule sees a path only as it is spelled. Where a denied path is in reach, asking about each read lets us follow links. */
+const policyForCli = ({ nativePolicy, deniedInReach }: Limits): Policy =>
+  nativePolicy.filesystemRead && deniedInReach.length > 0 ? { ...nativePolicy, filesystemRead: "ask" } : nativePolicy;
+
+/** The user's own rules, from `folder`, for the tools that we make the CLI ask about. */
+export function keptUserRules(limits: Limits, folder: string): Rule[] {
+  const policy = policyForCli(limits);
+  const asked = CAPABILITIES.filter((capability) => policy[capability] === "ask").flatMap(toolsNeeding);
+  return userRulesFor(asked, folder, ASK_PRIORITY + 1);
+}
+
 /** An allowed capability gets no rule, so that the user's own deny rules still hold. */
-export function nativeRules({ policy: granted, deniedPaths, cwd }: Workspace, hasOwnRules: boolean): Rule[] {
-  const inReach = deniedPaths.filter((denied) => reachesInto(cwd, denied));
-  // A rule sees a path only as it is spelled. Making the CLI ask about each read lets us follow links too, but overrides
-  // the user's own rules, so it is done only where they have none and the CLI could reach a denied path at all.
-  const checksReads = granted.filesystemRead === true && !hasOwnRules && inReach.length > 0;
-  const policy: Policy = checksReads ? { ...granted, filesystemRead: "ask" } : granted;
+export function nativeRules(limits: Limits): Rule[] {
+  const { deniedPaths, deniedInReach: inReach, cwd } = limits;
+  const policy = policyForCli(limits);
   const restricted = CAPABILITIES.filter((capability) => policy[capability] !== true);
   const rules = restricted.map(
     (capability): Rule => ({
       toolName: toolsNeeding(capability),
       decision: policy[capability] ? "ask_user" : "deny",
-      priority: 900,
+      priority: policy[capability] ? ASK_PRIORITY : 900,
       // Gemini CLI 0.72 waives an ask for a command that it deems safe, unless the rule has a pattern.
       ...(policy[capability] === "ask" && { argsPattern: "." }),
     }),
@@ -40,9 +50,9 @@ export function nativeRules({ policy: granted, deniedPaths, cwd }: Workspace, ha
   // A subagent's steps are invisible over ACP, and it has no way to ask.
   if (restricted.length > 0) rules.push({ toolName: "invoke_agent", decision: "deny", priority: 900 });
 
-  // These tools cannot be told to skip a path. Where the CLI asks first, we look for a pattern's matches at that time.
+  // These tools cannot be told to skip a path. A pattern's matches are looked for when the CLI asks.
   const blocksSearch = (denied: DeniedPath): boolean =>
-    typeof denied === "string" ? spellingsOf(denied).some(existsSync) : policy.filesystemRead === true;
+    typeof denied === "string" && spellingsOf(denied).some(existsSync);
   if (inReach.some(blocksSearch)) rules.push({ toolName: "grep_search", decision: "deny", priority: 950 });
   if (inReach.length > 0) rules.push({ toolName: "read_many_files", decision: "deny", priority: 950 });
   // Leaving plan mode needs the user's approval of the plan, which ACP would show as any other call.
@@ -89,12 +99,9 @@ function argsPatternsFor(denied: DeniedPath, cwd: string): string[] {
   return (isInside(cwd, folder) ? [absolute, fromCwd] : [absolute]).flatMap(spellingsOf);
 }
 
-export const hasPolicies = (folder: string): boolean =>
-  existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".toml"));
-
 /** The CLI ignores our rules, without a word, where the machine has policies of its own. */
 export function requireRulesToLoad(folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies"): void {
-  if (!hasPolicies(folder)) return;
+  if (policyFilesIn(folder).length === 0) return;
   throw new FailureError({
     kind: "invalid",
     message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies. Run /gemini-config chat tools pi, where Pi enforces them.`,
@@ -103,11 +110,11 @@ export function requireRulesToLoad(folder = SYSTEM_POLICIES[process.platform] ??
 
 /** Stops the turn at the first sign that the rules are not in force. */
 export const nativeToolGuard =
-  ({ policy, deniedPaths }: Workspace): ToolGuard =>
+  ({ nativePolicy: policy, isDenied }: Limits): ToolGuard =>
   ({ kind, status, tool, paths }) => {
     const capability = capabilityOfActivity(kind);
     const grant = capability ? policy[capability] : true;
-    const isUnasked = status === "running" && (grant !== true || paths.some((path) => isDenied(path, deniedPaths)));
+    const isUnasked = status === "running" && (grant !== true || paths.some(isDenied));
     if (!isUnasked && !(status === "waiting" && grant === false)) return undefined;
     const message = `Gemini CLI started ${tool} against the chat policy or the denied paths, so it was stopped. Run /gemini-config chat tools pi, where Pi enforces them.`;
     return { kind: "invalid", message };

@@ -2,18 +2,18 @@ import { join } from "node:path";
 import { geminiFolder } from "../../accounts/cli-files.ts";
 import type { Account } from "../../core/account.ts";
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
+import type { Limits } from "../../core/limits.ts";
 import { AUTO_MODEL } from "../../core/models.ts";
 import type { ModelChoice, SessionHost } from "../../core/session.ts";
 import { DAY_MS } from "../../core/time.ts";
 import type { Command } from "../../runtime/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Workspace } from "../../workspace/policy/workspace.ts";
 import type { Connection } from "../acp/connection.ts";
 import type { ToolGuard } from "../acp/session.ts";
 import { type Opened, WIRE } from "../acp/wire.ts";
 import type { Launch, SessionOptions } from "../agent.ts";
 import { isolateCli, policyFlag, privateTemp } from "./isolated-cli.ts";
-import { hasPolicies, nativeRules, nativeToolGuard, requireRulesToLoad } from "./native-rules.ts";
+import { keptUserRules, nativeRules, nativeToolGuard, requireRulesToLoad } from "./native-rules.ts";
 import { geminiProgram } from "./profile.ts";
 import { projectDataFolder } from "./project-data.ts";
 import { ignoredProjectCredential, requireSameSignIn } from "./sign-in.ts";
@@ -84,19 +84,13 @@ export function piMode(runtime: Runtime, { account, model, models }: Launch, { u
   };
 }
 
-export function nativeMode(
-  runtime: Runtime,
-  account: Account,
-  workspace: Workspace,
-  { url, token }: BridgeAddress,
-): Mode {
-  const hasOwnRules = hasPolicies(join(geminiFolder(runtime, account), "policies"));
-  const rules = nativeRules(workspace, hasOwnRules);
+export function nativeMode(runtime: Runtime, account: Account, limits: Limits, { url, token }: BridgeAddress): Mode {
+  const userRules = keptUserRules(limits, join(geminiFolder(runtime, account), "policies"));
   requireRulesToLoad();
-  requireSameSignIn(runtime, account, workspace.cwd);
+  requireSameSignIn(runtime, account, limits.cwd);
   const program = geminiProgram(runtime, account);
   const folder = runtime.children.privateFolder();
-  const trust = workspace.trusted ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
+  const trust = limits.trusted ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
   const server = {
     type: "http",
     name: BRIDGE_NAME,
@@ -106,16 +100,16 @@ export function nativeMode(
   let hasWarned = false;
   return {
     command: {
-      args: [...program.args, ...policyFlag(folder, workspace.cwd, rules)],
-      cwd: workspace.cwd,
+      args: [...program.args, ...policyFlag(folder, limits.cwd, nativeRules(limits), userRules)],
+      cwd: limits.cwd,
       env: { ...program.env, ...privateTemp(folder), ...trust },
     },
-    toolGuard: nativeToolGuard(workspace),
+    toolGuard: nativeToolGuard(limits),
     beforeOpen: ({ bridged }) => (bridged.length > 0 ? [server] : []),
     async afterOpen({ sessionId, modes }, host, connection) {
       const approvalMode = modes?.currentModeId ?? "";
       const bypasses = approvalMode === "yolo" || approvalMode === "autoEdit";
-      const mustAsk = Object.values(workspace.policy).includes("ask");
+      const mustAsk = Object.values(limits.nativePolicy).includes("ask");
       if (bypasses && mustAsk) {
         await connection.control("session/set_mode", { sessionId, modeId: "default" }, WIRE.anything);
       }
@@ -123,12 +117,9 @@ export function nativeMode(
         ? "would bypass your approvals, so this chat uses its default mode"
         : "runs tools without asking Pi; only the deny rules hold";
       const warnings = [
-        ignoredProjectCredential(account, workspace.cwd),
+        ignoredProjectCredential(account, limits.cwd),
         bypasses && `Gemini CLI's approval mode ${approvalMode} ${effect}.`,
         approvalMode === "plan" && PLAN_MODE_NOTICE,
-        hasOwnRules &&
-          mustAsk &&
-          "Where the chat policy is ask, it replaces your own Gemini CLI rules, denials included.",
       ];
       for (const text of hasWarned ? [] : warnings) if (text) host.onEvent({ type: "notice", kind: "warning", text });
       hasWarned = true;
@@ -136,7 +127,7 @@ export function nativeMode(
     preamble: ({ instructions }) => instructions,
     modelId: ({ id }) => cliModelId(id),
     logFolder() {
-      const data = projectDataFolder(geminiFolder(runtime, account), workspace.cwd);
+      const data = projectDataFolder(geminiFolder(runtime, account), limits.cwd);
       return data && join(data, "chats");
     },
     remove: folder.remove,

@@ -46,8 +46,6 @@ export {
   renderDiff,
   type SessionBeforeCompactEvent,
   type Theme,
-  type ToolCallEvent,
-  type ToolCallEventResult,
   type ToolDefinition,
   VERSION,
 } from "@earendil-works/pi-coding-agent";

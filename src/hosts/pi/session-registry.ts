@@ -23,8 +23,10 @@ export function joinSessionRegistry(host: Host, own: OpenDispatcher): (sessionId
 
   return (sessionId) => {
     const caller = [...sessions].findLast(([, id]) => id === sessionId)?.[0];
+    // A sub-agent that loaded no extensions has borrowed this provider from its parent, whose limits it shares.
+    const lender = sessionId !== undefined && sessions.has(own) ? own : undefined;
     // A call that names no session goes to the one that is likeliest to outlive it.
     const [oldest = own] = sessions.keys();
-    return (caller ?? oldest)();
+    return (caller ?? lender ?? oldest)();
   };
 }

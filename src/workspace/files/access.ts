@@ -4,8 +4,9 @@ import { realpath } from "node:fs/promises";
 import { relative, resolve } from "node:path";
 import { ToolError } from "../../core/tool-error.ts";
 import { pastedImagesIn } from "../../runtime/pasted-images.ts";
+import { isInside, spellingsOf } from "../../runtime/paths.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { asPiReadsIt, deniedPathsIn, isDenied, isInside, spellingsOf } from "../policy/denied-paths.ts";
+import { asPiReadsIt, deniedPathsIn, isDenied } from "../policy/denied-paths.ts";
 import { fileRefusal } from "./file.ts";
 import { isSecretStore } from "./secrets.ts";
 

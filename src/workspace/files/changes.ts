@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { isInside, isReallyInside } from "../../runtime/paths.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { isInside, isReallyInside } from "../policy/denied-paths.ts";
 import { requireReadPermission } from "./access.ts";
 import { decodeText, fileRefusal, type Reason } from "./file.ts";
 import type { Found, Gathering } from "./gathering.ts";

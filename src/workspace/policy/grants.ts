@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import type { Capability, Grant } from "../../core/policy.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 
@@ -26,3 +27,8 @@ export function grantProjectRead({ store }: Runtime, project: string): void {
 /** A fault in the settings may hide a stricter permission, so no project's grant holds until it is fixed. */
 export const hasProjectRead = ({ settings, store }: Runtime, project: string): boolean =>
   settings.problems.length === 0 && store.get(PROJECT_READ + project) === true;
+
+export const trustName = (folder: string): string => `trusted:${realpathSync(folder)}`;
+
+/** Whether the user has let Gemini CLI load this folder's own configuration. */
+export const isTrusted = ({ store }: Runtime, folder: string): boolean => store.get(trustName(folder)) === true;

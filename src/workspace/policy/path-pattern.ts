@@ -1,19 +1,7 @@
 import { createRequire } from "node:module";
 import { relative, resolve, sep } from "node:path";
 import type Picomatch from "picomatch";
-
-/** An entry of `deniedPaths` that has wildcards. It covers what it matches, and everything below that. */
-export interface PathPattern {
-  /** Absolute, and taken literally. */
-  folder: string;
-  /** Matched against a path relative to `folder`, with forward slashes. */
-  glob: string;
-  /** A pattern with no folder in it, such as `*.key`, also holds outside the project. */
-  isAnywhere: boolean;
-}
-
-/** An absolute path, or a pattern. */
-export type DeniedPath = string | PathPattern;
+import type { PathPattern } from "../../core/limits.ts";
 
 const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
 const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";

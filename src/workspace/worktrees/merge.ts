@@ -25,6 +25,10 @@ async function compare({ repository, path }: Worktree, ...format: string[]): Pro
 
 export const diffWorktree = (worktree: Worktree): Promise<string> => compare(worktree, "--stat", "--patch");
 
+/** The files in which the worktree has work that the user's branch lacks. */
+export const unmergedFiles = async (worktree: Worktree): Promise<string[]> =>
+  pathsIn(await compare(worktree, "-z", "--name-only"));
+
 const pathsIn = (listing: string): string[] => [...new Set(listing.split("\0").filter(Boolean))];
 
 /** A folder whose work a commit would hold only a pointer to, or nothing of. */

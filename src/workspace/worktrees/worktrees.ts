@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { git, succeeds } from "../../runtime/git.ts";
+import { isReallyInside, rebased } from "../../runtime/paths.ts";
 
 export interface Worktree {
   repository: string;
@@ -11,6 +12,10 @@ export interface Worktree {
   /** The Pi session that made it. A fork of that session works in it too. */
   owner: string;
 }
+
+/** The worktree's counterpart of a folder in the user's repository. Any other folder stands for itself. */
+export const folderIn = (worktree: Pick<Worktree, "repository" | "path"> | undefined, folder: string): string =>
+  !worktree || isReallyInside(worktree.path, folder) ? folder : rebased(folder, worktree.repository, worktree.path);
 
 export async function findRepository(folder: string): Promise<{ root: string; subfolder: string }> {
   if (!(await succeeds(git(folder, "rev-parse", "--verify", "HEAD")))) {

@@ -9,6 +9,7 @@ import type { ChatDeps } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import { type ChatUi, sideCallHost, userChatHost } from "./chat-host.ts";
 import type { ModelDiscovery } from "./discovery.ts";
+import type { SessionLimits } from "./session-limits.ts";
 
 /** The user's chat with one agent, in one Pi session. */
 export class AgentChat {
@@ -16,10 +17,12 @@ export class AgentChat {
   readonly backend: ChatBackend;
   readonly conversation: Conversation;
   readonly #host: Host;
+  readonly #limits: SessionLimits;
 
   constructor(host: Host, agent: Agent, ui: ChatUi, discovery: ModelDiscovery) {
     const { definition } = agent;
     this.#host = host;
+    this.#limits = ui.limits;
     this.agent = agent;
     this.backend = agent.createChatBackend((models) => discovery.found(definition, models));
     const deps = { runtime: host.runtime, backend: this.backend, host: userChatHost(host, definition, ui) };
@@ -49,8 +52,8 @@ export class AgentChat {
   /** Selecting a model makes no worktree, and starts no business sign-in, which may open a browser. */
   get mayPrewarm(): boolean {
     const { settings, env } = this.#host.runtime;
-    const { noPrewarm, isolation } = settings.current;
-    return !noPrewarm && isolation === "none" && this.signIn !== "business" && !isNested(env) && !this.#isDirect;
+    const isAllowed = !settings.current.noPrewarm && !this.#limits.isIsolated;
+    return isAllowed && this.signIn !== "business" && !isNested(env) && !this.#isDirect;
   }
 
   get #isDirect(): boolean {

@@ -1,24 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Activity } from "../../../core/events.ts";
-import type { Policy } from "../../../core/policy.ts";
+import type { Limits } from "../../../core/limits.ts";
+import { capabilityOfActivity, capabilityOfPiTool } from "../../../core/policy.ts";
 import { oneLine, spelledOut } from "../../../core/text.ts";
-import { capabilityOfActivity, capabilityOfPiTool } from "../../../workspace/policy/capabilities.ts";
-import { asPiReadsIt, deniedPathsIn, escapesWorktree } from "../../../workspace/policy/denied-paths.ts";
-import { PolicyGate, type Proposal } from "../../../workspace/policy/policy-gate.ts";
-import type { Workspace } from "../../../workspace/policy/workspace.ts";
+import { PolicyGate, type Proposal, whyOutsideWorktree } from "../../../workspace/policy/policy-gate.ts";
 import type { Host } from "../host.ts";
-import {
-  type ExtensionContext,
-  formatSize,
-  generateDiffString,
-  renderDiff,
-  type ToolCallEvent,
-  type ToolCallEventResult,
-} from "../sdk.ts";
+import { formatSize, generateDiffString, renderDiff } from "../sdk.ts";
 import type { Dialogs } from "./dialogs.ts";
-import { redirectToWorktree } from "./direct-worktree.ts";
-import { workspaceFor } from "./workspace.ts";
+import { resolveAsPi, spellingsPiTries } from "./pi-paths.ts";
+import { type PiCall, redirectedArgs } from "./worktree-redirect.ts";
 
 /** Comparing takes time with the square of the number of lines that differ. */
 const MAX_COMPARED_BYTES = 100_000;
@@ -30,7 +21,10 @@ function contentsOf(path: string): string {
   return stats.size > MAX_COMPARED_BYTES ? `[all ${formatSize(stats.size)} of it]\n` : readFileSync(path, "utf8");
 }
 
-/** Checks Pi's tool calls and an agent's own against the same chat policy and denied paths. */
+/** The arguments with which Pi may run a call, or the reason that it may not. */
+export type Admission = { args: PiCall["args"]; refusal?: undefined } | { args?: undefined; refusal: string };
+
+/** Checks Pi's tool calls and an agent's own against the same limits. */
 export class Approvals {
   readonly #host: Host;
   readonly #dialogs: Dialogs;
@@ -41,75 +35,65 @@ export class Approvals {
     this.#dialogs = dialogs;
   }
 
-  /** For Pi's `tool_call` hook, which also sees calls made through other tools. */
-  async checkPiCall(
-    event: ToolCallEvent,
-    ctx: ExtensionContext,
-    isDirect: boolean,
-  ): Promise<ToolCallEventResult | undefined> {
-    const { toolName: tool, input } = event;
-    const capability = capabilityOfPiTool(tool);
-    if (!capability) return undefined;
-    const { runtime } = this.#host;
-    const isIsolated = runtime.settings.current.isolation === "worktree";
-    const workspace = isIsolated && isDirect ? await workspaceFor(this.#host, "direct") : undefined;
-    const cwd = workspace?.cwd ?? ctx.cwd;
-    if (isIsolated && !workspace && capability !== "filesystemRead") {
-      return { block: true, reason: `Pi's ${tool} would work outside this chat's worktree. Use your own tool.` };
-    }
-    const args: { path?: string; command?: string; content?: string; edits?: { oldText: string; newText: string }[] } =
-      input;
-    // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
-    const isCommand = capability === "terminal";
-    const subject = (isCommand ? args.command : args.path) ?? ".";
-    const paths = isCommand ? [] : [resolve(cwd, asPiReadsIt(subject, runtime.home))];
-    const describe = (): string => {
-      const written = tool === "write" ? paths.map((path) => this.#diff(contentsOf(path), args.content ?? "")) : [];
-      const edits =
-        tool === "edit" ? (args.edits ?? []).map(({ oldText, newText }) => this.#diff(oldText, newText)) : [];
-      return [spelledOut(subject), ...written, ...edits].join("\n");
-    };
-    const proposal = { capability, tool, paths, isDeep: tool === "grep", describe };
-    const deniedPaths = workspace?.deniedPaths ?? deniedPathsIn(runtime, cwd);
-    const reason =
-      (workspace && redirectToWorktree(event, workspace, runtime.home)) ??
-      (await this.#check(proposal, runtime.settings.current.chatPolicy, deniedPaths));
-    return reason ? { block: true, reason } : undefined;
+  /** For a call of one of Pi's tools by one of our models. */
+  async admit(call: PiCall, limits: Limits, signal?: AbortSignal): Promise<Admission> {
+    const proposal = this.#proposalFor(call, limits);
+    return this.#admission(call, limits, proposal && (await this.#check(proposal, limits, signal)));
   }
 
-  async approve(
-    { kind, tool, title, paths, diff }: Activity,
-    workspace: Workspace,
-    signal: AbortSignal,
-  ): Promise<boolean> {
-    const { cwd, policy, deniedPaths } = workspace;
+  /** For another provider's model, which only the session's worktree binds. */
+  admitToWorktree(call: PiCall, limits: Limits): Admission {
+    const proposal = this.#proposalFor(call, limits);
+    return this.#admission(call, limits, proposal && whyOutsideWorktree(proposal, limits));
+  }
+
+  /** For a call of one of an agent's own tools. */
+  async approve({ kind, tool, title, paths, diff }: Activity, limits: Limits, signal: AbortSignal): Promise<boolean> {
     const describe = (): string =>
       [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
-    const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(cwd, path));
-    const stray = kind === "edit" && touched.find((path) => escapesWorktree(path, workspace));
-    if (stray) {
-      this.#host.say(`Denied ${oneLine(tool)}: ${stray} is outside this chat's worktree.`, "warning");
-      return false;
-    }
+    const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(limits.cwd, path));
     const isDeep = tool === "grep_search";
-    if (isDeep && touched.length === 0) touched.push(cwd);
-    const proposal = { capability: capabilityOfActivity(kind), tool: oneLine(tool), paths: touched, isDeep, describe };
-    return (await this.#check(proposal, policy, deniedPaths, signal)) === undefined;
+    if (isDeep && touched.length === 0) touched.push(limits.cwd);
+    const capability = capabilityOfActivity(kind);
+    const proposal = { capability, tool: oneLine(tool), isNative: true, paths: touched, isDeep, describe };
+    return (await this.#check(proposal, limits, signal)) === undefined;
   }
 
-  async #check(
-    proposal: Proposal,
-    policy: Policy,
-    deniedPaths: Workspace["deniedPaths"],
-    signal?: AbortSignal,
-  ): Promise<string | undefined> {
+  #admission(call: PiCall, limits: Limits, refusal: string | undefined): Admission {
+    return refusal ? { refusal } : { args: redirectedArgs(call, limits, this.#host.runtime.home) };
+  }
+
+  /** Absent for a tool that is Pi's to gate. Pi may not have validated the arguments yet. */
+  #proposalFor({ tool, args }: PiCall, { cwd }: Limits): Proposal | undefined {
+    const capability = capabilityOfPiTool(tool);
+    if (!capability) return undefined;
+    // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
+    if (capability === "terminal") {
+      return { capability, tool, paths: [], describe: () => spelledOut(String(args.command)) };
+    }
+    const written = String(args.path ?? ".");
+    const path = resolveAsPi(written, cwd, this.#host.runtime.home);
+    const describe = (): string => [spelledOut(written), ...this.#changes({ tool, args }, path)].join("\n");
+    const paths = tool === "write" ? [path] : spellingsPiTries(path);
+    return { capability, tool, paths, isDeep: tool === "grep", describe };
+  }
+
+  #changes({ tool, args }: PiCall, path: string): string[] {
+    if (tool === "write") return [this.#diff(contentsOf(path), String(args.content ?? ""))];
+    if (tool !== "edit") return [];
+    // Pi repairs other forms of the edits later, so those are shown as they came.
+    if (!Array.isArray(args.edits) || "newText" in args) return [spelledOut(JSON.stringify(args))];
+    return args.edits.map((edit) => this.#diff(String(edit?.oldText), String(edit?.newText)));
+  }
+
+  async #check(proposal: Proposal, limits: Limits, signal?: AbortSignal): Promise<string | undefined> {
     let wasAsked = false;
     const choose: Dialogs["choose"] = (title, options) => {
       wasAsked = true;
       // Between turns the user expects no dialog, so Deny comes first and a stray Enter approves nothing.
       return this.#dialogs.choose(title, this.#host.context()?.isIdle() ? options.toReversed() : options, signal);
     };
-    const reason = await this.#gate.check(proposal, policy, deniedPaths, this.#dialogs.canAsk ? choose : undefined);
+    const reason = await this.#gate.check(proposal, limits, this.#dialogs.canAsk ? choose : undefined);
     if (reason && !wasAsked) this.#host.say(`Denied ${proposal.tool}: ${reason}`, "warning");
     return reason;
   }

@@ -7,6 +7,7 @@ import { AUTO_MODEL, RETIRED_MODELS, resolveModel } from "../../../core/models.t
 import { type Price, totalUsage } from "../../../core/prices.ts";
 import type { Host, Level } from "../host.ts";
 import type { Api, Model, Usage as PiUsage } from "../sdk.ts";
+import { writeToSession } from "./session-file.ts";
 
 /** The user's `modelOverrides` price the model asked for. Any other that answered has its list price. */
 function priceFor(host: Host, asked: Model<Api>, answered: string): Price | undefined {
@@ -35,7 +36,8 @@ export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer
     const rest = group.filter((call) => call !== carried);
     const note = rest.some(({ estimated }) => estimated) ? "estimate" : onPlan ? "list price" : undefined;
     if (rest.length > 0) {
-      host.pi.appendUsage({ kind: "agent_steps", provider, model, usage: toPiUsage(host, asked, rest), note });
+      const usage = toPiUsage(host, asked, rest);
+      writeToSession(host, () => host.pi.appendUsage({ kind: "agent_steps", provider, model, usage, note }));
     }
   }
 }

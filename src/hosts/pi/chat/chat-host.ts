@@ -8,11 +8,13 @@ import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Dialogs } from "./dialogs.ts";
-import { workspaceFor } from "./workspace.ts";
+import { writeToSession } from "./session-file.ts";
+import type { SessionLimits } from "./session-limits.ts";
 
 export interface ChatUi {
   dialogs: Dialogs;
   approvals: Approvals;
+  limits: SessionLimits;
   onRunning(): void;
   beforeCard(activity: Activity): void;
 }
@@ -35,9 +37,10 @@ function forApproval(activity: Activity, cwd: string): Activity {
 export function userChatHost(
   host: Host,
   agent: AgentDefinition,
-  { dialogs, approvals, onRunning, beforeCard }: ChatUi,
+  { dialogs, approvals, limits, onRunning, beforeCard }: ChatUi,
 ): ChatHost {
   let shown: string | undefined;
+  const append = (type: string, data: unknown): boolean => writeToSession(host, () => host.pi.appendEntry(type, data));
   const inProject = (activity: Activity): Activity => relativeTo(host.context()?.cwd, activity);
   const working = (text?: string): void => {
     if (text !== shown) host.context()?.ui.setWorkingMessage(text && `${clip(oneLine(text), 120)}…`);
@@ -49,27 +52,25 @@ export function userChatHost(
     isWatched: () => host.context()?.mode === "tui",
     allowsImages: () => host.context() !== undefined && !host.pi.getSettings().images?.blockImages,
     sessionFile: () => host.context()?.sessionManager.getSessionFile(),
-    workspace: (mode) => workspaceFor(host, mode),
+    limits: () => limits.current(),
     sayInTranscript(text) {
-      if (host.context()) host.pi.appendEntry<NoticeEntry>(NOTICE, { version: 1, text });
+      append(NOTICE, { version: 1, text } satisfies NoticeEntry);
       // Only the TUI draws entries.
       if (host.context()?.mode !== "tui") host.say(text, "warning");
     },
     working,
-    noteStart: (activity) =>
-      host.context() && host.pi.appendEntry(CARD_START, toCardEntry({ ...inProject(activity), diff: undefined })),
+    noteStart: (activity) => append(CARD_START, toCardEntry({ ...inProject(activity), diff: undefined })),
     showCard(activity) {
       if (!host.context()) return;
       beforeCard(activity);
-      host.pi.appendEntry(CARD, toCardEntry(inProject(activity)));
+      append(CARD, toCardEntry(inProject(activity)));
     },
     showRunning(activities: Activity[]) {
       const latest = activities.at(-1);
       working(latest && headingOf(inProject(latest)).join(" "));
       onRunning();
     },
-    approve: (activity, workspace, signal) =>
-      approvals.approve(forApproval(activity, workspace.cwd), workspace, signal),
+    approve: (activity, launched, signal) => approvals.approve(forApproval(activity, launched.cwd), launched, signal),
     ask: (...question) => dialogs.ask(...question),
     choose: dialogs.choose,
     askAboutEndpoint: host.askAboutEndpoint,
@@ -84,7 +85,7 @@ export function sideCallHost(host: Host, agent: AgentDefinition): ChatHost {
     allowsImages: () => false,
     backoffMs: host.backoffMs,
     models: () => knownModels(host, agent).map(({ id }) => id),
-    workspace: async () => undefined,
+    limits: async () => undefined,
     say: host.say,
     sayInTranscript() {},
     working() {},

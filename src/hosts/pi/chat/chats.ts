@@ -29,7 +29,7 @@ export class Chats {
   #reply?: PiReply;
 
   constructor(host: Host, agents: Agent[], shared: SharedChat, register: (agent: AgentDefinition) => void) {
-    const { dialogs, approvals } = shared;
+    const { dialogs, approvals, limits } = shared;
     this.#shared = shared;
     this.#host = host;
     this.#discovery = new ModelDiscovery(host, register);
@@ -38,6 +38,7 @@ export class Chats {
     const ui: ChatUi = {
       dialogs,
       approvals,
+      limits,
       onRunning: () => this.agyOverview.showHintsBetweenTurns(),
       beforeCard: (card) => this.#reply?.beforeCard(card),
     };

@@ -3,26 +3,17 @@ import { load } from "../../../core/lazy.ts";
 import { CARD, CARD_START } from "../cards.ts";
 import type { Host } from "../host.ts";
 import { getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
-import { instructionsFor, isOffered } from "./system-prompt.ts";
-import { workspaceFor } from "./workspace.ts";
+import { instructionsFor } from "./system-prompt.ts";
 
-const CWD_SECTION = /<cwd>\n(?:(?!<cwd>).)*?\n<\/cwd>/s;
+export const directContext = (host: Host, messages: Message[]): Promise<Message[]> =>
+  withNativeCalls(host, withPromptFlags(host, messages));
 
-export async function directContext(host: Host, messages: Message[]): Promise<Message[]> {
-  return withNativeCalls(host, await withChatSettings(host, messages));
-}
-
-/** Applies the `chat.append*` flags, the policy and the worktree to the system prompt and its tools. */
-async function withChatSettings(host: Host, messages: Message[]): Promise<Message[]> {
+/** Applies the `chat.append*` flags to the system prompt. */
+function withPromptFlags(host: Host, messages: Message[]): Message[] {
   const settings = host.runtime.settings.current;
-  const { appendSystemPrompt, appendAgents, appendTools, chatPolicy, isolation } = settings;
-  const workspace = isolation === "worktree" ? await workspaceFor(host, "direct") : undefined;
-  const isWholePrompt = appendSystemPrompt && appendAgents && appendTools;
-  if (isWholePrompt && !workspace && !Object.values(chatPolicy).includes(false)) return messages;
-
-  const prompt = instructionsFor(messages, "direct", settings);
-  const toolsAdded = getCurrentTools(messages).filter(({ name }) => isOffered(name, settings));
-  const content = workspace ? `${prompt.replace(CWD_SECTION, "").trim()}\n\n<cwd>\n${workspace.cwd}\n</cwd>` : prompt;
+  if (settings.appendSystemPrompt && settings.appendAgents && settings.appendTools) return messages;
+  const content = instructionsFor(messages, "direct", settings);
+  const toolsAdded = getCurrentTools(messages);
   const timestamp = getCurrentSystemMessage(messages)?.timestamp ?? 0;
   return [{ role: "system", content, toolsAdded, timestamp }, ...messages.filter(({ role }) => role !== "system")];
 }

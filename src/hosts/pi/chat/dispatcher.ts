@@ -8,6 +8,7 @@ import type { Host } from "../host.ts";
 import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
 import type { Chats } from "./chats.ts";
 import { failedReply, replyDirectly } from "./direct-reply.ts";
+import { folderOf, hasTools, limitedContext, withCallsHeld } from "./limited-call.ts";
 import { Relay } from "./relay.ts";
 import { isUserChat, modelIdFor, type ProviderCall } from "./requests.ts";
 import { SharedChat } from "./shared-chat.ts";
@@ -54,9 +55,27 @@ export class ChatDispatcher {
     await (await this.chats()).modelSelected();
   }
 
+  /** Every call passes here, from this session or from one that has only borrowed our provider, such as a sub-agent. */
   async answer(call: ProviderCall): Promise<void> {
-    const relay = new Relay(call.stream);
+    const { messages } = call.context;
     const isChat = isUserChat(this.#host, call);
+    if (!isChat && !hasTools(messages)) return this.#dispatch(call, false);
+    const relay = new Relay(call.stream);
+    try {
+      const limits = await this.#shared.limits.current(isChat ? undefined : folderOf(messages));
+      const context = { ...call.context, messages: limitedContext(messages, limits, isChat) };
+      // Our hook holds this session's own tool calls.
+      if (isChat) return await this.#dispatch({ ...call, context, limits }, true);
+      const stream = createAssistantMessageEventStream();
+      void this.#dispatch({ ...call, context, stream }, false);
+      relay.end(await withCallsHeld(await relay.forward(stream), limits, this.#shared.approvals, call.options.signal));
+    } catch (error) {
+      relay.end(failedReply(this.#host, call.model, failureOf(error)));
+    }
+  }
+
+  async #dispatch(call: ProviderCall, isChat: boolean): Promise<void> {
+    const relay = new Relay(call.stream);
     try {
       await this.#host.refreshKeys();
       const isSameTurn = isChat && this.#turn?.model === `${call.model.provider}/${call.model.id}`;

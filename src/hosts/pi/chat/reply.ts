@@ -25,6 +25,7 @@ import {
 } from "../sdk.ts";
 import { bill, toPiUsage } from "./billing.ts";
 import { CHARS_PER_TOKEN, paddingFor } from "./compaction.ts";
+import { writeToSession } from "./session-file.ts";
 import { STEERED_STOP } from "./transcript.ts";
 import { wordForPi } from "./wording.ts";
 
@@ -114,9 +115,9 @@ export class PiReply implements Reply {
     if (this.#open?.type === "text" && !this.#open.text.endsWith("\n")) this.write("text", "\n\n");
     const blocks = this.#blocks(this.#settled).filter((block) => wordsOf(block).trim() !== "");
     this.#settled = this.#message.content.length;
-    if (blocks.length > 0 && this.#options.isChat && this.#host.context()) {
-      this.#host.pi.appendEntry<PassageEntry>(PASSAGE, { version: 1, blocks: structuredClone(blocks) });
-      this.#hasPassages = true;
+    if (blocks.length > 0 && this.#options.isChat) {
+      const passage: PassageEntry = { version: 1, blocks: structuredClone(blocks) };
+      if (writeToSession(this.#host, () => this.#host.pi.appendEntry(PASSAGE, passage))) this.#hasPassages = true;
     }
     this.#closeBlock();
   }

@@ -1,12 +1,13 @@
 // Turns Pi's calls of a provider into requests for a conversation.
 
 import type { AgentDefinition } from "../../../backends/agent.ts";
+import type { Limits } from "../../../core/limits.ts";
 import { currentModelId } from "../../../core/models.ts";
 import type { ChatRequest, SharedFailover } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import type { Api, AssistantMessageEventStream, Model, SimpleStreamOptions, TranscriptContext } from "../sdk.ts";
-import { activeTools, instructionsFor, nativeModeTools, piModeTools, type Skill } from "./system-prompt.ts";
+import { activeTools, instructionsFor, nativeModeTools, type Skill } from "./system-prompt.ts";
 import { cardsByMessage, toMessages } from "./transcript.ts";
 import type { TypedWords } from "./typed-words.ts";
 
@@ -18,6 +19,8 @@ export interface ProviderCall {
   options: SimpleStreamOptions;
   stream: AssistantMessageEventStream;
   failover?: SharedFailover;
+  /** Set for the user's chat, whose context has already been held to them. */
+  limits?: Limits;
 }
 
 /** What a chat request needs beyond Pi's call. */
@@ -64,8 +67,8 @@ export function chatRequest(host: Host, call: ProviderCall, { skills, typed, isB
     ...request,
     instructions: (mode) => instructionsFor(messages, mode, settings, !isBridged),
     tools(mode) {
-      if (mode === "pi") return piModeTools(messages, settings);
-      return isBridged ? nativeModeTools(host, messages, skills) : [];
+      if (mode === "pi") return activeTools(messages);
+      return isBridged ? nativeModeTools(host, messages, skills, call.limits) : [];
     },
     cards() {
       const ctx = host.context();

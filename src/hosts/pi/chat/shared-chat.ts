@@ -2,18 +2,21 @@ import { agentFor } from "../../../backends/registry.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Host, Level } from "../host.ts";
 import type { AssistantMessage } from "../sdk.ts";
+import { workingFolder, worktreeState } from "../worktree-state.ts";
 import { Approvals } from "./approvals.ts";
 import { Dialogs } from "./dialogs.ts";
+import { SessionLimits } from "./session-limits.ts";
 import type { Skill } from "./system-prompt.ts";
 
 /** An agent's reply has our provider's name for its API. A direct one names the Google API that gave it. */
 export const isDirectReply = ({ api, provider }: AssistantMessage): boolean =>
   agentFor(provider) !== undefined && api !== provider;
 
-/** What a Pi session's chats have in common, in every mode. It holds Pi's tool calls to the chat policy. */
+/** What a Pi session's chats have in common, in every mode. It holds Pi's tool calls to the session's limits. */
 export class SharedChat {
   readonly dialogs: Dialogs;
   readonly approvals: Approvals;
+  readonly limits: SessionLimits;
   /** Pi's global skills, as of the last prompt. */
   skills: Skill[] = [];
   /** Hears how each direct call ended. The status line sets it, where there is one. */
@@ -26,6 +29,7 @@ export class SharedChat {
     this.#host = host;
     this.dialogs = new Dialogs(host);
     this.approvals = new Approvals(host, this.dialogs);
+    this.limits = new SessionLimits(host);
 
     pi.on("before_agent_start", ({ systemPromptOptions }) => {
       this.skills = systemPromptOptions.skills.filter(
@@ -33,15 +37,33 @@ export class SharedChat {
       );
     });
 
+    this.#guardPiCalls();
+  }
+
+  /**
+   * In this session our hook sees each call just before it runs. So it also covers what a provider cannot see: calls
+   * made through other tools, and other providers' models in a worktree.
+   */
+  #guardPiCalls(): void {
+    const { pi } = this.#host;
     // The policy follows the model that made the call, which the user may have switched away from since.
-    let caller = { isOurs: true, isDirect: false };
+    let isOurs = true;
     pi.on("message_end", ({ message }) => {
-      if (message.role !== "assistant") return;
-      caller = { isOurs: agentFor(message.provider) !== undefined, isDirect: isDirectReply(message) };
+      if (message.role === "assistant") isOurs = agentFor(message.provider) !== undefined;
     });
-    pi.on("tool_call", (event, ctx) =>
-      caller.isOurs ? this.approvals.checkPiCall(event, ctx, caller.isDirect) : undefined,
-    );
+    pi.on("before_agent_start", ({ systemPromptOptions }, ctx) => {
+      const folder = workingFolder(ctx);
+      if (folder !== ctx.cwd) systemPromptOptions.sections.cwd = folder;
+    });
+    pi.on("tool_call", async ({ toolName: tool, input }, ctx) => {
+      if (!isOurs && !worktreeState(ctx).isIsolated) return undefined;
+      const [call, limits] = [{ tool, args: input }, await this.limits.current(ctx.cwd)];
+      const { args, refusal } = isOurs
+        ? await this.approvals.admit(call, limits)
+        : this.approvals.admitToWorktree(call, limits);
+      Object.assign(input, args);
+      return refusal ? { block: true, reason: refusal } : undefined;
+    });
   }
 
   sayOnce(notices: [string, Level][]): void {

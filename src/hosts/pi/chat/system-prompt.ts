@@ -1,10 +1,11 @@
 // What an agent is told and offered, in each tool mode.
 import { basename, dirname, resolve } from "node:path";
 import type { ToolMode } from "../../../backends/agent.ts";
+import type { Limits } from "../../../core/limits.ts";
+import { capabilityOfPiTool } from "../../../core/policy.ts";
 import type { Settings } from "../../../core/settings.ts";
+import { isInside } from "../../../runtime/paths.ts";
 import type { OfferedTool } from "../../../sessions/request.ts";
-import { capabilityOfPiTool } from "../../../workspace/policy/capabilities.ts";
-import { isInside } from "../../../workspace/policy/denied-paths.ts";
 import type { Host } from "../host.ts";
 import { contentText, getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
 
@@ -76,17 +77,10 @@ export function instructionsFor(
 export const activeTools = (messages: Message[]): OfferedTool[] =>
   getCurrentTools(messages).map(({ name, description, parameters }) => ({ name, description, parameters }));
 
-/** Whether the policy lets a model be offered one of Pi's tools. */
-export function isOffered(tool: string, { chatPolicy }: Settings): boolean {
-  const capability = capabilityOfPiTool(tool);
-  return !capability || chatPolicy[capability] !== false;
-}
-
-export const piModeTools = (messages: Message[], settings: Settings): OfferedTool[] =>
-  activeTools(messages).filter(({ name }) => isOffered(name, settings));
-
-/** In `native` mode, only what the agent has no equal of: Pi's MCP tools and its global skills. */
-export function nativeModeTools({ pi }: Host, messages: Message[], skills: Skill[]): OfferedTool[] {
+/** In `native` mode, only what the agent has no equal of: Pi's MCP tools, its global skills, and a vetted shell. */
+export function nativeModeTools({ pi }: Host, messages: Message[], skills: Skill[], limits?: Limits): OfferedTool[] {
+  const standsInForShell = (name: string): boolean =>
+    capabilityOfPiTool(name) === "terminal" && limits?.nativePolicy.terminal === false;
   const isMcp = ({ name, sourceInfo }: { name: string; sourceInfo: object }): boolean =>
     name.startsWith("mcp__") || JSON.stringify(sourceInfo).includes("pi-mcp-adapter");
   const mcpNames = pi
@@ -98,7 +92,7 @@ export function nativeModeTools({ pi }: Host, messages: Message[], skills: Skill
   const active = activeTools(messages);
   const canRead = active.some(({ name }) => name === "read");
   return [
-    ...active.filter(({ name }) => wanted.includes(name)),
+    ...active.filter(({ name }) => wanted.includes(name) || standsInForShell(name)),
     ...(canRead && skills.length > 0 ? [skillTool(skills)] : []),
   ];
 }

@@ -34,8 +34,13 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   host.command("gemini-config", {
     description: "Set up Gemini, or see its settings, status, accounts and spend",
     completions: [...CONFIG_WORDS, ...permissions, ...assignments],
-    run: async (args, ctx) =>
-      (await load(() => import("./config.ts"))).runConfigCommand(host, await chats(), args, ctx),
+    async run(args, ctx) {
+      const before = host.runtime.settings.current.isolation;
+      const answer = await (await import("./config.ts")).runConfigCommand(host, await chats(), args, ctx);
+      if (host.runtime.settings.current.isolation === before) return answer;
+      const note = (await import("./worktree.ts")).afterIsolationChange(host, ctx);
+      return [answer, note].filter(Boolean).join("\n");
+    },
   });
   host.command("gemini-model", {
     description: "Choose the model that the gemini_* tools use",
@@ -49,8 +54,8 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
       (await load(() => import("../tools/results-command.ts"))).runResultsCommand(host.runtime, args, ctx),
   });
   host.command("gemini-worktree", {
-    description: "Show, merge or discard the work in this chat's git worktree",
-    completions: ["diff", "merge", "discard"],
+    description: "Show, merge, discard, leave or enter this chat's git worktree",
+    completions: ["diff", "merge", "discard", "leave", "enter"],
     run: async (args, ctx) =>
       (await load(() => import("./worktree.ts"))).runWorktreeCommand(host, await chats(), args, ctx),
   });

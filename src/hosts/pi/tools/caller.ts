@@ -1,6 +1,7 @@
 import type { Caller } from "../../../toolbox/host.ts";
 import type { AgentToolUpdateCallback, ExtensionContext } from "../sdk.ts";
 import { questionsOf } from "../ui.ts";
+import { workingFolder } from "../worktree-state.ts";
 
 export function callerOf(
   ctx: ExtensionContext,
@@ -8,7 +9,7 @@ export function callerOf(
   onUpdate?: AgentToolUpdateCallback<unknown>,
 ): Caller {
   return {
-    cwd: ctx.cwd,
+    cwd: workingFolder(ctx),
     sessionId: ctx.sessionManager.getSessionId(),
     signal,
     onProgress: (text) => onUpdate?.({ content: [{ type: "text", text }], details: {} }),

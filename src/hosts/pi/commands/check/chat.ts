@@ -9,6 +9,7 @@ import { FailureError, type FailureKind } from "../../../../core/failure.ts";
 import { uniformPolicy } from "../../../../core/policy.ts";
 import { Conversation } from "../../../../sessions/conversation.ts";
 import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../../sessions/request.ts";
+import { limitsOf } from "../../../../workspace/policy/limits.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";
 import { bill } from "../../chat/billing.ts";
 import type { Host } from "../../host.ts";
@@ -88,12 +89,14 @@ export async function chatThroughAgent(
 /** A side call that is held to one account and mode. In `native` mode it may read `cwd`, and do nothing else. */
 function checkDeps({ sideCallDeps: deps }: AgentChat, account: Account, mode: ToolMode, cwd: string): ChatDeps {
   const policy = { ...uniformPolicy(false), filesystemRead: true };
+  const tools = { active: ["read"], registered: ["read"] };
+  const limits = limitsOf(deps.runtime, { folder: cwd, tools, trusted: true, policy, deniedPaths: [] });
   return {
     runtime: deps.runtime,
     backend: { ...deps.backend, sideCallMode: mode, accounts: () => [account] },
     host: {
       ...deps.host,
-      workspace: async () => (mode === "native" ? { cwd, trusted: true, policy, deniedPaths: [] } : undefined),
+      limits: async () => limits,
       approve: async ({ kind, paths }) => kind === "read" && paths.every((path) => path.endsWith("start.txt")),
       say() {},
     },
