@@ -6,12 +6,12 @@ import { heldSecrets } from "./accounts/secrets.ts";
 import type { Agent } from "./backends/agent.ts";
 import { AGENTS } from "./backends/registry.ts";
 import { shellCommandFor } from "./core/fix.ts";
-import { load } from "./core/lazy.ts";
 import { type Catalogue, priceOf } from "./core/prices.ts";
 import { Redactor } from "./core/redactor.ts";
 import type { Env } from "./core/settings.ts";
 import type { Router } from "./routing/router.ts";
 import { Children } from "./runtime/children.ts";
+import { Converters } from "./runtime/converters.ts";
 import { rootIn } from "./runtime/environment.ts";
 import type { Runtime } from "./runtime/runtime.ts";
 import { Store } from "./runtime/store.ts";
@@ -36,11 +36,16 @@ export function createRuntime(
     settings,
     store: new Store(join(root, "state.db"), warn),
     children: new Children({ env, home, root }, redactor),
+    converters: new Converters(env),
     trace: createTrace({ env, home, root }, settings),
     hostKeys: {},
     redactor,
     commandFor,
     priceOf: (model) => priceOf(model, catalogue, Date.now()),
+    close() {
+      runtime.converters.close();
+      runtime.store.close();
+    },
   };
   return runtime;
 }
@@ -56,8 +61,8 @@ export const loadAgents = (runtime: Runtime): Promise<Agent[]> =>
 
 /** `baseDelayMs` gives the first wait before a retry. */
 export async function createRouter(runtime: Runtime, baseDelayMs: () => number): Promise<Router> {
-  const { Router } = await load(() => import("./routing/router.ts"));
-  const { ApiRoute } = await load(() => import("./backends/api/route.ts"));
+  const { Router } = await import("./routing/router.ts");
+  const { ApiRoute } = await import("./backends/api/route.ts");
   const agentRoutes = await Promise.all((await loadAgents(runtime)).map((agent) => agent.createRoutes()));
   return new Router(runtime, [new ApiRoute(runtime), ...agentRoutes.flat()], baseDelayMs);
 }

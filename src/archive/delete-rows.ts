@@ -1,4 +1,4 @@
-// Also runs in a `Thread`, for a backlog.
+// Also runs in a converter process, for a backlog.
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { inTransaction } from "../runtime/database.ts";
 import { isLocked } from "../runtime/sqlite.ts";

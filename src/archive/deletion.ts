@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { opendir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { SQLInputValue } from "node:sqlite";
-import { Thread } from "../core/thread.ts";
+import { once } from "../core/lazy.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type * as DeleteRows from "./delete-rows.ts";
 import { deleteRows } from "./delete-rows.ts";
@@ -31,21 +31,17 @@ export async function deleteListed(
   const { store } = runtime;
   const rows = { condition, values, limit: FIRST_BATCH, hasFts5: store.hasFts5 };
   const deleteHere = () => store.whenUnlocked(() => store.useIfExists((db) => deleteRows(db, rows)) ?? [], signal);
-  // A backlog's commits wait for the disk, so they are made off Pi's thread. That thread starts on first use.
-  const thread = new Thread<typeof DeleteRows>(new URL("./delete-rows.ts", import.meta.url), signal);
-  const deleteInThread = () => thread.run("deleteRowsAt", store.path, { ...rows, limit: BACKLOG_BATCH });
-  try {
-    let total = 0;
-    for (let isBacklog = false; ; ) {
-      const ids: string[] = await (isBacklog ? deleteInThread() : deleteHere());
-      await Promise.all(ids.map((id) => rm(resultPath(runtime, id), { force: true })));
-      total += ids.length;
-      // The thread also comes back with none when it meets a lock, so only a short batch from here is the last.
-      if (!isBacklog && ids.length < FIRST_BATCH) return total;
-      isBacklog = ids.length > 0;
-    }
-  } finally {
-    await thread.close();
+  // A backlog's commits wait for the disk, so they are made off Pi's thread.
+  const converter = once(() => runtime.converters.open<typeof DeleteRows>("delete-rows", { signal }));
+  const deleteInConverter = () => converter().run("deleteRowsAt", store.path, { ...rows, limit: BACKLOG_BATCH });
+  let total = 0;
+  for (let isBacklog = false; ; ) {
+    const ids: string[] = await (isBacklog ? deleteInConverter() : deleteHere());
+    await Promise.all(ids.map((id) => rm(resultPath(runtime, id), { force: true })));
+    total += ids.length;
+    // The converter also comes back with none when it meets a lock, so only a short batch from here is the last.
+    if (!isBacklog && ids.length < FIRST_BATCH) return total;
+    isBacklog = ids.length > 0;
   }
 }
 

@@ -4,7 +4,6 @@ import { messageOf } from "../core/failure.ts";
 import { compact } from "../runtime/compact.ts";
 import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Store } from "../runtime/store.ts";
 import { hasRecallIndex } from "../runtime/store-schema.ts";
 import { deleteListed, resultFiles } from "./deletion.ts";
 import { readResult } from "./results.ts";
@@ -49,15 +48,16 @@ export async function eraseResults(runtime: Runtime, selection: Selection): Prom
   }
   const copies = count > 0 || !(responseId || project) ? damagedCopies(store).map(({ path }) => path) : [];
   for (const path of copies) await rm(path, { force: true });
-  return { count, copies, remains: await scrubDatabase(store) };
+  return { count, copies, remains: await scrubDatabase(runtime) };
 }
 
 /** Runs even if nothing was deleted, so that repeating a command finishes what it could not. */
-async function scrubDatabase(store: Store): Promise<string | undefined> {
+async function scrubDatabase(runtime: Runtime): Promise<string | undefined> {
+  const { store } = runtime;
   if (!existsSync(store.path)) return undefined;
   if (!store.isUsable()) return store.limitation();
   try {
-    await compact(store, COMPACT_LOCK_WAIT_MS);
+    await compact(runtime, COMPACT_LOCK_WAIT_MS);
   } catch (error) {
     return `It could not be rewritten: ${messageOf(error)}.`;
   }

@@ -7,7 +7,7 @@ import { MEGABYTE } from "./results.ts";
 
 /** Once this share of the results has gone, or of the database is free pages, it is worth rewriting. */
 const COMPACT_AT_SHARE = 0.25;
-/** Short, since Pi cannot exit while a thread of ours waits for a lock. The next sweep tries again. */
+/** Short, since Pi cannot exit while a converter process waits for a lock. The next sweep tries again. */
 const COMPACT_LOCK_WAIT_MS = 200;
 
 /** Deletes the results saved before `cutoff`, and then the oldest until the rest fit in `results.maxMegabytes`. */
@@ -28,7 +28,7 @@ export async function sweepResults(runtime: Runtime, cutoff: number, signal?: Ab
   const deletedShare = (listedBefore - countListed(runtime)) / Math.max(listedBefore, 1);
   if (total > MEGABYTE && Math.max(deletedShare, free / total) > COMPACT_AT_SHARE) {
     // It only gives space back, so it is no loss if another process is in the way.
-    await compact(runtime.store, COMPACT_LOCK_WAIT_MS, signal).catch(() => {});
+    await compact(runtime, COMPACT_LOCK_WAIT_MS, signal).catch(() => {});
   }
 }
 

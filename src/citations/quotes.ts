@@ -1,4 +1,4 @@
-// Searches a page's words. This is slow on a large page, so it runs in a `Thread`.
+// Searches a page's words. This is slow on a large page, so it runs in a converter process.
 import { type LongText, unpacked } from "../core/long-text.ts";
 import { blocksOf } from "../core/markdown.ts";
 import { bestPassage, rank } from "../core/text-search/ranking.ts";

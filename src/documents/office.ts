@@ -5,7 +5,7 @@ import type { ConvertErrorCode } from "@firecrawl/anydoc-wasm";
 import { messageOf } from "../core/failure.ts";
 import { formatMebibytes } from "../core/media.ts";
 import { clip, oneLine } from "../core/text.ts";
-import { type Thread, withThread } from "../core/thread.ts";
+import type { Converters } from "../runtime/converters.ts";
 import { decodeText, fileRefusal } from "../workspace/files/file.ts";
 import type { InputReader } from "../workspace/files/input.ts";
 import type * as OfficeMarkdown from "./office-markdown.ts";
@@ -22,12 +22,12 @@ export const isNamedAsOfficeFile = (path: string): boolean => ENDINGS.test(extna
 
 export const officeFiles: InputReader = {
   takes: ({ path, head }) => isNamedAsOfficeFile(path) && "reason" in decodeText(head, true),
-  async read({ signal, progress }, { path, realPath = path }) {
+  async read({ runtime, signal, progress }, { path, realPath = path }) {
     const { size: sizeBytes } = await stat(realPath);
     if (sizeBytes > MAX_BYTES)
       throw fileRefusal(path, `is larger than ${formatMebibytes(MAX_BYTES)}. Send a part of it.`);
     progress(`Converting ${path}`);
-    const converted = await convert(realPath, signal);
+    const converted = await convert(runtime.converters, realPath, signal);
     if ("message" in converted) {
       const otherwise = `cannot be converted to text (${clip(oneLine(converted.message), 200)}). Save it again, or as a PDF.`;
       throw fileRefusal(path, (converted.code && REFUSALS[converted.code]) ?? otherwise);
@@ -38,9 +38,11 @@ export const officeFiles: InputReader = {
   },
 };
 
-function convert(path: string, signal: AbortSignal | undefined): Promise<OfficeMarkdown.Converted> {
-  const module = new URL("./office-markdown.ts", import.meta.url);
-  return withThread(module, signal, (thread: Thread<typeof OfficeMarkdown>) =>
-    thread.run("markdownOf", path).catch((error) => ({ message: messageOf(error) })),
-  );
+async function convert(converters: Converters, path: string, signal?: AbortSignal): Promise<OfficeMarkdown.Converted> {
+  try {
+    return await converters.open<typeof OfficeMarkdown>("office", { signal }).run("markdownOf", path);
+  } catch (error) {
+    signal?.throwIfAborted();
+    return { message: messageOf(error) };
+  }
 }

@@ -1,29 +1,52 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { type ConvertErrorCode, initSync, toMarkdownBytes } from "@firecrawl/anydoc-wasm";
+// The text of a PDF, by pdf.js. This runs in a converter process.
+import { getDocumentProxy } from "unpdf";
 import { messageOf } from "../core/failure.ts";
-import { once } from "../core/lazy.ts";
 import { printable } from "../core/text.ts";
-import type { Contents } from "../web/outcome.ts";
+import { assetPath } from "../runtime/package-files.ts";
+import { textOfPage, withWordsRejoined } from "./pdf-layout.ts";
 
-const REASONS: Partial<Record<ConvertErrorCode, string>> = {
-  needsOcr: "It is a PDF with scanned pages, which hold no text.",
-  encrypted: "It is a PDF that needs a password.",
-};
+/** `note` names the pages that gave no text. */
+export type PdfText = { text: string; note?: string } | { reason: string };
 
-const loadConverter = once(() => {
-  const path = createRequire(import.meta.url).resolve("@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm");
-  initSync({ module: readFileSync(path) });
-});
-
-export function contentsOfPdf(body: Uint8Array): Contents<string> {
-  loadConverter();
+export async function textOfPdf(data: Uint8Array): Promise<PdfText> {
   try {
-    const markdown = printable(toMarkdownBytes(body, "pdf")).trim();
-    if (markdown) return { outcome: "read", markdown };
-    return { outcome: "unreadable", reason: "It is a PDF with no text." };
+    const pages = await pagesOf(data);
+    const text = withWordsRejoined(pages.filter(Boolean).join("\n\n"));
+    if (!text) return { reason: "It is a PDF with no text. Its pages may be scanned." };
+    const empty = pages.flatMap((page, index) => (page ? [] : index + 1));
+    if (empty.length === 0) return { text };
+    const which = empty.length === 1 ? `page ${empty}, which is` : `pages ${rangesOf(empty)}, which are`;
+    return { text, note: `There is no text on ${which} scanned, only pictures or blank.` };
   } catch (error) {
-    const known = REASONS[(error as { code: ConvertErrorCode }).code];
-    return { outcome: "unreadable", reason: known ?? `It is a PDF that could not be converted: ${messageOf(error)}.` };
+    if ((error as Error).name === "PasswordException") return { reason: "It is a PDF that needs a password." };
+    return { reason: `It is a PDF that could not be converted: ${messageOf(error)}` };
   }
+}
+
+async function pagesOf(data: Uint8Array): Promise<string[]> {
+  // Chinese, Japanese and Korean fonts often name one of Adobe's character maps, and give no text without it.
+  const pdf = await getDocumentProxy(data, {
+    cMapUrl: `${assetPath("pdfjs-dist/cmaps")}/`,
+    cMapPacked: true,
+    verbosity: 0,
+  });
+  try {
+    const pages: string[] = [];
+    for (let number = 1; number <= pdf.numPages; number++) {
+      const page = await pdf.getPage(number);
+      const { items } = await page.getTextContent();
+      pages.push(printable(textOfPage(items.filter((item) => "str" in item))).trim());
+      page.cleanup();
+    }
+    return pages;
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
+
+/** Such as "2, 5-9". */
+function rangesOf(numbers: number[]): string {
+  const firsts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
+  const lasts = numbers.filter((number, index) => numbers[index + 1] !== number + 1);
+  return firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`)).join(", ");
 }

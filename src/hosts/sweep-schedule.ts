@@ -1,5 +1,4 @@
 import { messageOf } from "../core/failure.ts";
-import { load } from "../core/lazy.ts";
 import { HOUR_MS } from "../core/time.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
@@ -14,7 +13,7 @@ export function sweepSchedule(runtime: Runtime, warn: (text: string) => void, cl
   let dueAt = 0;
   const run = async (): Promise<void> => {
     try {
-      const { sweep } = await load(() => import("./sweep.ts"));
+      const { sweep } = await import("./sweep.ts");
       await sweep(runtime, Date.now(), closing);
     } catch (error) {
       warn(`pi-gemini could not clear out old results: ${messageOf(error)}`);

@@ -57,7 +57,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService
       // A cancelled call still records what it spent.
       await Promise.allSettled(calls);
       await (await router?.catch(() => undefined))?.close();
-      runtime.store.close();
+      runtime.close();
     }),
   };
 }

@@ -10,9 +10,9 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import { whichCommandSync } from "which-command";
 import type { Redactor } from "../core/redactor.ts";
 import type { Env } from "../core/settings.ts";
 import { tail } from "../core/text.ts";
@@ -74,8 +74,6 @@ export class Children {
 
   /** The full path of a command, found as a shell would from Pi's folder, Windows shims included. */
   find(command: string): string | undefined {
-    // Loaded here, so that a start that runs no program does not pay for it.
-    const { whichCommandSync }: typeof import("which-command") = createRequire(import.meta.url)("which-command");
     return whichCommandSync(expand(command, this.#environment), { path: this.#environment.env.PATH });
   }
 

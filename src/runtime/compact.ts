@@ -1,18 +1,12 @@
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
+import { HOUR_MS } from "../core/time.ts";
+import type { Runtime } from "./runtime.ts";
 import type { Store } from "./store.ts";
+import type * as Vacuum from "./vacuum.ts";
 
 /** Removes every trace of deleted rows from the database's files, and gives their space back to the disk. */
-export async function compact(store: Store, lockWaitMs: number, signal?: AbortSignal): Promise<void> {
-  signal?.throwIfAborted();
-  const worker = new Worker(new URL("./compact-worker.mjs", import.meta.url), {
-    workerData: { path: store.path, hasFts5: store.hasFts5, lockWaitMs },
-    // Node 22 would print its warning about node:sqlite over Pi's screen.
-    execArgv: ["--no-warnings"],
-  });
-  // The thread can still fail once nobody is waiting for it, and an error with no listener would end Pi.
-  worker.on("error", () => {});
-  await once(worker, "exit", { signal }).finally(() => void worker.terminate());
+export function compact({ store, converters }: Runtime, lockWaitMs: number, signal?: AbortSignal): Promise<void> {
+  const database = converters.open<typeof Vacuum>("vacuum", { signal, deadlineMs: HOUR_MS });
+  return database.run("vacuum", store.path, store.hasFts5, lockWaitMs);
 }
 
 /** The size of the database, and how much of that is free pages. */

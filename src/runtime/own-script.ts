@@ -1,5 +1,4 @@
 import { basename, dirname } from "node:path";
-import { fileURLToPath } from "node:url";
 
 export interface ScriptCommand {
   command: string;
@@ -7,9 +6,8 @@ export interface ScriptCommand {
   env: Record<string, string>;
 }
 
-/** The command that runs one of this package's `.mjs` scripts. Users of Pi's standalone binary may have no Node. */
-export function commandForScript(script: URL): ScriptCommand {
-  const path = fileURLToPath(script);
+/** The command that runs one of this package's scripts. Users of Pi's standalone binary may have no Node. */
+export function commandForScript(path: string): ScriptCommand {
   if (process.versions.bun) {
     // With this variable a compiled program acts as Bun itself, which would run what a project's bunfig.toml preloads.
     return { command: process.execPath, args: [`--cwd=${dirname(path)}`, path], env: { BUN_BE_BUN: "1" } };

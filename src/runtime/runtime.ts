@@ -4,6 +4,7 @@ import type { Catalogue } from "../core/prices.ts";
 import type { Redactor } from "../core/redactor.ts";
 import type { SettingsStore } from "../core/settings.ts";
 import type { Children } from "./children.ts";
+import type { Converters } from "./converters.ts";
 import type { Environment } from "./environment.ts";
 import type { Store } from "./store.ts";
 import type { Trace } from "./trace.ts";
@@ -13,6 +14,7 @@ export interface Runtime extends Environment {
   settings: SettingsStore;
   store: Store;
   children: Children;
+  converters: Converters;
   trace: Trace;
   /** The host keeps these up to date. */
   hostKeys: HostKeys;
@@ -22,4 +24,6 @@ export interface Runtime extends Environment {
   priceOf: Catalogue;
   /** Spells a fix for this host's user. */
   commandFor: CommandFor;
+  /** Ends the converter processes and closes the store. */
+  close(): void;
 }

@@ -1,4 +1,5 @@
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
+import { packagePath } from "./package-files.ts";
 
 /** This package's version, as it introduces itself to other programs. */
-export const packageVersion = (): string => createRequire(import.meta.url)("../../package.json").version;
+export const packageVersion = (): string => JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version;

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/failure.ts";
-import { load } from "../core/lazy.ts";
 import type { Changes, Env, SettingName, Settings, SettingsStore } from "../core/settings.ts";
 import { readTextFile } from "../runtime/text-file.ts";
 import { parseJsonc, repeatedKeys } from "./jsonc.ts";
@@ -31,7 +30,7 @@ export class SettingsFile implements SettingsStore {
   }
 
   async save(changes: Changes | ((settings: Settings) => Changes)): Promise<void> {
-    const { editSettings } = await load(() => import("./edit.ts"));
+    const { editSettings } = await import("./edit.ts");
     await editSettings(this.path, changes);
   }
 

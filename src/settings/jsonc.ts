@@ -1,24 +1,19 @@
-import { createRequire } from "node:module";
-import type { ParseError } from "jsonc-parser";
+import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { isSettingPath } from "./resolve.ts";
 
-// Required and not imported, so that a start with no settings file does not pay for it.
-const parser = (): typeof import("jsonc-parser") => createRequire(import.meta.url)("jsonc-parser");
-
 /** As much of another program's file as can be made out, whatever its faults. */
-export const salvageJsonc = (source: string): unknown => parser().parse(source);
+export const salvageJsonc = (source: string): unknown => parse(source);
 
 /** Parses JSON with comments and trailing commas. An error names the file, the line and the column. */
 export function parseJsonc(source: string, file: string): unknown {
   if (source.trim() === "") return undefined;
   if (source.includes("\0")) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  const jsonc = parser();
   const errors: ParseError[] = [];
-  const value: unknown = jsonc.parse(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const value: unknown = parse(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (!first) return value;
   const lines = source.slice(0, first.offset).split(/\r\n?|\n/);
-  const problem = jsonc.printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
   const column = (lines.at(-1) ?? "").length + 1;
   throw new Error(`${file}, line ${lines.length}, column ${column}: ${problem.toLowerCase()}.`);
 }
@@ -28,7 +23,7 @@ export function repeatedKeys(source: string, file: string): { path: string; prob
   const seen = new Set<string>();
   const repeated: { path: string; problem: string }[] = [];
   if (source.trim() === "") return repeated;
-  parser().visit(source, {
+  visit(source, {
     onObjectProperty(name, _offset, _length, line, _column, parents) {
       // Only the names of variables differ by their case.
       const parent = parents().join(".").toLowerCase();

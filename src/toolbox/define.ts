@@ -1,6 +1,6 @@
 import { type Static, type TObject, Type } from "typebox";
 import type { FailureKind } from "../core/failure.ts";
-import { load, once } from "../core/lazy.ts";
+import { once } from "../core/lazy.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Call, Report } from "./call.ts";
 
@@ -63,7 +63,7 @@ export interface Tool extends ToolTraits {
 
 export function defineTool<Parameters extends TObject>(definition: ToolDefinition<Parameters>): Tool {
   const { load: importRun, ...traits } = definition;
-  const loadRun = once(() => load(importRun));
+  const loadRun = once(importRun);
   return { ...traits, run: async (call, args) => (await loadRun())(call, args as Static<Parameters>) };
 }
 

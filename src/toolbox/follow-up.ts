@@ -4,7 +4,6 @@ import { contentsOf } from "../archive/contents.ts";
 import { openResult, type StoredResult } from "../archive/results.ts";
 import { AUTHOR_LABELS } from "../citations/authors.ts";
 import { digestOf } from "../core/digest.ts";
-import { load } from "../core/lazy.ts";
 import { unpacked } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import { clip } from "../core/text.ts";
@@ -25,7 +24,7 @@ export async function earlierContentOf(
     const { files, parts } = result.sent ?? questionOf(result);
     if (files) {
       // Files are never stored. Reading them again also applies the permissions as they are now.
-      const { readMaterial } = await load(() => import("./material.ts"));
+      const { readMaterial } = await import("./material.ts");
       const material = await readMaterial(call, files.selection);
       if (digestOf(material.content) !== files.digest) warnings.add(CHANGED);
       content.push(...material.content);

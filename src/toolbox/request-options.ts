@@ -1,7 +1,6 @@
 // The arguments that any call to Gemini takes: its model, its thinking level, and the result that it follows up.
 import type { Static, TObject } from "typebox";
 import { ArgumentError } from "../core/arguments.ts";
-import { load } from "../core/lazy.ts";
 import { currentModelId } from "../core/models.ts";
 import type { Call } from "./call.ts";
 import type { Tool } from "./define.ts";
@@ -28,7 +27,7 @@ export async function applyRequestOptions(call: Call, { parameters }: Tool, args
   }
   call.thinking = thinking;
   if (!followUp) return [];
-  const { earlierContentOf } = await load(() => import("./follow-up.ts"));
+  const { earlierContentOf } = await import("./follow-up.ts");
   const { content, warnings } = await earlierContentOf(call, followUp.trim());
   call.followUp = { responseId: followUp.trim(), content };
   return warnings;

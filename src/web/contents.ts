@@ -1,4 +1,4 @@
-// Turns a download into Markdown, or says why it cannot. This is slow on a large page, so it runs in a `Thread`.
+// Turns a download into Markdown, or says why it cannot. This is slow on a large page, so it runs in a converter process.
 
 import { MIMEType } from "node:util";
 import sniffEncoding from "html-encoding-sniffer";
@@ -6,7 +6,6 @@ import { packed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { printable } from "../core/text.ts";
 import { mediaTypeOf } from "../documents/media-type.ts";
-import { contentsOfPdf } from "../documents/pdf.ts";
 import type { Download } from "./fetch.ts";
 import { convertHtml } from "./html.ts";
 import { obstacleIn } from "./obstacles.ts";
@@ -18,12 +17,12 @@ const MAY_BE_TEXT = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sh|sql|o
 const unreadable = (reason: string): Unreadable => ({ outcome: "unreadable", reason });
 
 /** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
-export function contentsOf(download: Omit<Download, "isPublic">, secrets: string[] = []): Contents {
-  const contents = new Redactor(secrets).data(convert(download));
+export async function contentsOf(download: Omit<Download, "isPublic">, secrets: string[] = []): Promise<Contents> {
+  const contents = new Redactor(secrets).data(await convert(download));
   return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
 }
 
-function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Contents<string> {
+async function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Promise<Contents<string>> {
   const body = Buffer.concat(chunks);
   const actualType = mediaTypeOf(body);
   if (actualType === "application/pdf") return contentsOfPdf(body);
@@ -39,6 +38,13 @@ function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Cont
   const { title, markdown } = convertHtml(source, url);
   const obstacle = obstacleIn(source, markdown);
   return obstacle ? unreadable(obstacle) : { outcome: "read", title, markdown };
+}
+
+async function contentsOfPdf(body: Uint8Array): Promise<Contents<string>> {
+  const { textOfPdf } = await import("../documents/pdf.ts");
+  // pdf.js takes the memory over, so it gets a copy that no other buffer shares.
+  const pdf = await textOfPdf(new Uint8Array(body));
+  return "reason" in pdf ? unreadable(pdf.reason) : { outcome: "read", markdown: pdf.text, note: pdf.note };
 }
 
 /** Decodes by the byte order mark, the header or the meta tag, or else as UTF-8. Nothing is guessed or replaced. */

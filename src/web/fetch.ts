@@ -5,9 +5,9 @@ import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { withDeadline } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
 import { mediaTypeOf } from "../documents/media-type.ts";
-import type { Call } from "../toolbox/call.ts";
 import { guardedTarget } from "./guard.ts";
 import { rawFileUrl, webUrl } from "./links.ts";
+import type { FetchOptions } from "./network.ts";
 import type { Location } from "./outcome.ts";
 import { request } from "./request.ts";
 
@@ -24,7 +24,7 @@ const DECODERS = new Map<string, () => Transform>([
 
 export interface Download extends Location {
   contentType?: string;
-  /** The body. It is joined in the worker thread, since joining twenty at once would hold up Pi. */
+  /** The body. It is joined in the converter process, since joining twenty at once would hold up Pi. */
   chunks: Uint8Array[];
 }
 
@@ -39,8 +39,8 @@ export class FetchError extends Error {
 }
 
 /** Follows redirects, with the address guard at each. Unless it is cancelled, it fails with a `FetchError`. */
-export async function download(call: Call, address: string, deadlineMs = DEADLINE_MS): Promise<Download> {
-  const signal = withDeadline(call.signal, deadlineMs);
+export async function download(options: FetchOptions, address: string, deadlineMs = DEADLINE_MS): Promise<Download> {
+  const signal = withDeadline(options.signal, deadlineMs);
   let location: Location = { url: address, isPublic: false };
   let hasBeenPublic = true;
   try {
@@ -51,10 +51,10 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
       hasBeenPublic &&= !url.username && !url.password;
       url = rawFileUrl(url) ?? url;
       location = { url: url.href, isPublic: false };
-      const target = await guardedTarget(call, url, signal);
+      const target = await guardedTarget(options, url, signal);
       hasBeenPublic &&= target.isPublic;
       location.isPublic = hasBeenPublic;
-      const response = await request(target, call.settings.fetchTrustProxy, signal);
+      const response = await request(target, options.settings.fetchTrustProxy, signal);
       const { statusCode: status = 0, headers } = response;
       if (status >= 200 && status < 300) {
         return { ...location, contentType: headers["content-type"], chunks: await chunksOf(response, signal) };
@@ -69,7 +69,7 @@ export async function download(call: Call, address: string, deadlineMs = DEADLIN
     }
     throw new Error(`It redirects more than ${MAX_REDIRECTS} times.`);
   } catch (error) {
-    call.signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
     if (signal.aborted) throw new FetchError(`It did not arrive within ${deadlineMs / 1000} s.`, location);
     // A host with several addresses fails with no message of its own.
     throw new FetchError(messageOf(error instanceof AggregateError ? error.errors[0] : error), location);

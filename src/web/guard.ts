@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { unlessAborted } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
-import type { Call } from "../toolbox/call.ts";
+import type { FetchOptions } from "./network.ts";
 
 /** A place that may be connected to. */
 export interface Target {
@@ -19,16 +19,16 @@ export interface Target {
 export const hostnameOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
 
 /** Looks the host up, and throws unless every address of it may be reached. */
-export async function guardedTarget(call: Call, url: URL, signal: AbortSignal): Promise<Target> {
-  const proxy = call.network.proxyFor(url);
-  const addresses = await unlessAborted(addressesOf(call, hostnameOf(url), proxy !== undefined), signal);
-  for (const { address } of addresses) guardAddress(call, address);
-  const isPublic = addresses.length > 0 && addresses.every(({ address }) => call.network.isPublic(address));
+export async function guardedTarget(options: FetchOptions, url: URL, signal: AbortSignal): Promise<Target> {
+  const proxy = options.network.proxyFor(url);
+  const addresses = await unlessAborted(addressesOf(options, hostnameOf(url), proxy !== undefined), signal);
+  for (const { address } of addresses) guardAddress(options, address);
+  const isPublic = addresses.length > 0 && addresses.every(({ address }) => options.network.isPublic(address));
   return { url, addresses, proxy, isPublic };
 }
 
 async function addressesOf(
-  { network, settings }: Call,
+  { network, settings }: FetchOptions,
   hostname: string,
   isProxied: boolean,
 ): Promise<LookupAddress[]> {
@@ -46,7 +46,7 @@ async function addressesOf(
 }
 
 /** Throws unless the address is public, or in a range that the user has allowed. */
-export function guardAddress({ network, settings }: Pick<Call, "network" | "settings">, address: string): void {
+export function guardAddress({ network, settings }: FetchOptions, address: string): void {
   if (network.isPublic(address)) return;
   const ip = ipaddr.process(address);
   const isAllowed = settings.fetchAllowRanges.some((written) => {

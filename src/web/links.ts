@@ -1,5 +1,5 @@
 import { withDeadline } from "../core/abort.ts";
-import type { Call } from "../toolbox/call.ts";
+import type { FetchOptions } from "./network.ts";
 
 const REDIRECT_ORIGIN = "https://vertexaisearch.cloud.google.com";
 const REDIRECT_DEADLINE_MS = 3000;
@@ -38,20 +38,23 @@ export function isGoogleRedirect(address: string): boolean {
 }
 
 /** Where each of Google's redirects leads. One that fails or is late is left out, and still works as a link. */
-export async function resolveRedirects(call: Call, sources: { url: string }[]): Promise<Map<string, string>> {
+export async function resolveRedirects(
+  options: FetchOptions & { progress(text: string): void },
+  sources: { url: string }[],
+): Promise<Map<string, string>> {
   const targets = new Map<string, string>();
   const redirects = [...new Set(sources.map(({ url }) => url))].filter(isGoogleRedirect);
-  if (!call.settings.resolveRedirects || redirects.length === 0) return targets;
-  call.progress("Resolving links");
-  const signal = withDeadline(call.signal, REDIRECT_DEADLINE_MS);
+  if (!options.settings.resolveRedirects || redirects.length === 0) return targets;
+  options.progress("Resolving links");
+  const signal = withDeadline(options.signal, REDIRECT_DEADLINE_MS);
   await Promise.allSettled(
     redirects.map(async (address) => {
-      const response = await call.network.fetch(address, { method: "HEAD", redirect: "manual", signal });
+      const response = await options.network.fetch(address, { method: "HEAD", redirect: "manual", signal });
       const target = webUrl(response.headers.get("location") ?? "");
       if (target) targets.set(address, target.href);
     }),
   );
-  call.signal?.throwIfAborted();
+  options.signal?.throwIfAborted();
   return targets;
 }
 

@@ -2,6 +2,7 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import ipaddr from "ipaddr.js";
 import { getProxyForUrl } from "proxy-from-env";
+import type { Settings } from "../core/settings.ts";
 
 export interface Network {
   /** Every address of a host name. */
@@ -12,6 +13,13 @@ export interface Network {
   proxyFor(url: URL): string | undefined;
   /** For Google's redirects only. Pages go through the address checks in guard.ts. */
   fetch: typeof fetch;
+}
+
+/** What a fetch needs, besides its address. */
+export interface FetchOptions {
+  network: Network;
+  settings: Pick<Settings, "fetchAllowRanges" | "fetchTrustProxy" | "resolveRedirects">;
+  signal?: AbortSignal;
 }
 
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");

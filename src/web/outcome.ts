@@ -3,7 +3,8 @@ import { clip } from "../core/text.ts";
 
 /** The page arrived, but its words could not be had. */
 export type Unreadable = { outcome: "unreadable"; reason: string };
-export type Contents<Text = LongText> = { outcome: "read"; title?: string; markdown: Text } | Unreadable;
+/** `note` is ours, and says what of the page is missing from `markdown`. */
+export type Contents<Text = LongText> = { outcome: "read"; title?: string; markdown: Text; note?: string } | Unreadable;
 
 export interface Location {
   /** The final address, after redirects. */

@@ -29,7 +29,7 @@ test.for(["api", "acp", "agy", "cli"])("pi -p searches by %s and exits by itself
   await expect.poll(() => box.processes()).toEqual([]);
 });
 
-test("pi -p reads a page and checks a quotation in worker threads, and exits by itself", async () => {
+test("pi -p reads a page and checks a quotation in a converter process, and exits by itself", async () => {
   const box = await sandbox({ script, settings: LOOPBACK_ALLOWED });
   const site = await serve((_, response) =>
     response.setHeader("content-type", "text/html").end("<p>Tides turn twice."),

@@ -1,12 +1,12 @@
-import { cpSync, mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings } from "../support/chat.ts";
 import { sandbox } from "../support/fixtures.ts";
-import { startPi } from "../support/pi.ts";
+import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
-test("Pi runs the bundle, but in the user's own clone that has changed since the build it runs the source", async () => {
+test("Pi runs the bundle, whatever has happened to the source since, and without one says how to build it", async () => {
   const box = await sandbox({ settings: chatSettings({ tools: "direct" }) });
   const copy = join(box.root, "package");
   for (const name of ["package.json", "src", "dist"])
@@ -15,19 +15,24 @@ test("Pi runs the bundle, but in the user's own clone that has changed since the
   const commands = join(copy, "src/hosts/pi/commands/register.ts");
   write(commands, readFileSync(commands, "utf8").replace('"gemini-model"', '"edited-since"'));
 
-  const run = async (folder = copy) => {
-    const pi = startPi(box, { extensions: [folder] });
-    const { commands } = await pi.request("get_commands");
-    const { text } = await pi.ask("hello");
-    await pi.quit();
-    return { text, hasEdit: commands.some(({ name }) => name === "edited-since") };
-  };
-  expect(await run()).toEqual({ text: "Scripted answer.", hasEdit: false });
   write(join(copy, ".git"), "");
-  expect(await run()).toEqual({ text: "Scripted answer.", hasEdit: true });
 
-  const clonedByPi = join(box.home, ".pi/agent/git/package");
-  mkdirSync(dirname(clonedByPi));
-  renameSync(copy, clonedByPi);
-  expect(await run(clonedByPi)).toEqual({ text: "Scripted answer.", hasEdit: false });
+  const built = startPi(box, { extensions: [copy] });
+  const names = (await built.request("get_commands")).commands.map(({ name }) => name);
+  expect(names).toContain("gemini-model");
+  expect(names).not.toContain("edited-since");
+  expect((await built.ask("hello")).text).toBe("Scripted answer.");
+  await built.quit();
+
+  rmSync(join(copy, "dist"), { recursive: true });
+  const { stderr } = await runPi(box, "hello", { model: "google/gemini-3.8-flash", extensions: [copy] });
+  expect(stderr).toMatch(/has not been built.*npm run build/);
+});
+
+test("the build gives the licence of each package that it bundles", () => {
+  const notices = readFileSync(join(PACKAGE, "dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["@google/genai", "@firecrawl/anydoc-wasm", "execa", "pdfjs-dist", "typebox", "unpdf"]) {
+    expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.+\\)\n\n[^-]`, "m"));
+  }
+  expect(notices).not.toContain("vitest");
 });

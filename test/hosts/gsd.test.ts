@@ -43,7 +43,7 @@ test("it starts silently with every tool, throws failures, and its doctor says t
   expect(unknown).toContain(box.settingsFile);
 });
 
-test("the bundle reads a page and a PDF, and checks a quotation in worker threads, with no node_modules", async () => {
+test("the bundle reads a page and a PDF, and checks a quotation in a converter process, with no node_modules", async () => {
   const box = await installed({ settings: LOOPBACK_ALLOWED });
   const { url } = await serve(({ url }, response) =>
     response.end(url === "/paper" ? pdfOf("Winds blow.") : "<html><p>Tides turn."),
@@ -80,7 +80,7 @@ test("/gcs override hides GSD-2's searches, also when it turns them on again, an
 test("a clone that was never built says in one line how to build it", async () => {
   const box = await installed({}, SOURCE);
   expect(await runGsd(box, ["notices"])).toEqual([
-    [expect.stringMatching(/^error: .*pi-gemini\/?, run: npm install --omit=dev$/)],
+    [expect.stringMatching(/^error: .*pi-gemini\/?, run: npm install --omit=dev && npm run build$/)],
   ]);
 });
 

@@ -1,6 +1,11 @@
 // The end-to-end tests run what users run, which is the bundle.
-import { currentBundle } from "../../src/hosts/pi/bundle.ts";
+import { globSync, statSync } from "node:fs";
+import { packagePath } from "../../src/runtime/package-files.ts";
+
+const changedAt = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 export async function setup(): Promise<void> {
-  if (!currentBundle()) await import("../../scripts/build.mjs");
+  const builtAt = changedAt(packagePath("dist/pi.cjs"));
+  const inputs = globSync(["src/**/*", "scripts/*.mjs", "package-lock.json"].map(packagePath));
+  if (inputs.some((path) => changedAt(path) > builtAt)) await import("../../scripts/build.mjs");
 }

@@ -35,6 +35,6 @@ export async function openOnFake(config: FakeConfig, options: SandboxOptions & O
 export function runtimeOn(box: Sandbox) {
   const warnings: string[] = [];
   const runtime = createRuntime(box.env, (text) => warnings.push(text), box.home);
-  onTestFinished(() => runtime.store.close());
+  onTestFinished(() => runtime.close());
   return { ...runtime, warnings };
 }

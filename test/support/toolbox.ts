@@ -26,7 +26,7 @@ export function toolboxOn(
   const toolbox = new Toolbox({ runtime, router, warn, network });
   onTestFinished(async () => {
     await (await router()).close();
-    runtime.store.close();
+    runtime.close();
   });
   const use = async (name: string, args: object, caller: Partial<Caller> = {}) => {
     const tool = TOOLS.find((each) => each.name === name);

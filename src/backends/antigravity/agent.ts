@@ -1,4 +1,3 @@
-import { load } from "../../core/lazy.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { requireProgram, withVersion } from "../acp/program.ts";
 import type { Agent, AgentDefinition } from "../agent.ts";
@@ -12,7 +11,7 @@ export function createAntigravity(definition: AgentDefinition, runtime: Runtime)
     accounts: () => [agyAccount(runtime)],
     status: (_account, depth) => (depth === "sign-in" ? confirmSignIn(runtime) : agyStatus(runtime, depth)),
     createChatBackend: (onModels) => agyChatBackend(runtime, onModels),
-    createRoutes: async () => [new (await load(() => import("./route.ts"))).AgyRoute(runtime)],
+    createRoutes: async () => [new (await import("./route.ts")).AgyRoute(runtime)],
     async loginCommand() {
       const program = agyProgram(runtime);
       const file = requireProgram(runtime, program);

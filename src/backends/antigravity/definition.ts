@@ -1,4 +1,3 @@
-import { load } from "../../core/lazy.ts";
 import { DEFAULT_MODEL } from "../../core/models.ts";
 import type { AgentDefinition } from "../agent.ts";
 
@@ -19,5 +18,5 @@ export const antigravity: AgentDefinition = {
   unlistedModels: [],
   retiredModels: ["gemini-3.7-flash"],
   retriesEmptyReplies: true,
-  load: async (runtime) => (await load(() => import("./agent.ts"))).createAntigravity(antigravity, runtime),
+  load: async (runtime) => (await import("./agent.ts")).createAntigravity(antigravity, runtime),
 };

@@ -7,6 +7,7 @@ import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/no
 import type { Server } from "@modelcontextprotocol/server";
 import type { Bridge, BridgeAddress } from "../../core/bridge.ts";
 import { commandForScript } from "../../runtime/own-script.ts";
+import { packagePath } from "../../runtime/package-files.ts";
 import { type McpOptions, mcpServerFor } from "./mcp.ts";
 
 type NewServer = (options: McpOptions) => Promise<Server>;
@@ -87,7 +88,7 @@ export async function startBridge(): Promise<Bridge> {
 }
 
 function addressOf(url: string, token: string): BridgeAddress {
-  const relay = commandForScript(new URL("./stdio-relay.mjs", import.meta.url));
+  const relay = commandForScript(packagePath("src/backends/bridge/stdio-relay.mjs"));
   const variables = { ...relay.env, PI_BRIDGE_URL: url, PI_BRIDGE_TOKEN: token };
   const env = Object.entries(variables).map(([name, value]) => ({ name, value }));
   return { url, token, stdio: { ...relay, env } };

@@ -1,5 +1,4 @@
 import { geminiAccounts } from "../../accounts/gemini-accounts.ts";
-import { load } from "../../core/lazy.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { requireProgram } from "../acp/program.ts";
 import type { Agent, AgentDefinition } from "../agent.ts";
@@ -16,9 +15,9 @@ export function createGeminiCli(definition: AgentDefinition, runtime: Runtime): 
     status: (account, depth) => geminiStatus(runtime, account, depth),
     createChatBackend: (onModels) => geminiChatBackend(runtime, onModels),
     async createRoutes() {
-      const { AcpRoute } = await load(() => import("./workers/acp-route.ts"));
-      const { A2aRoute } = await load(() => import("./a2a/route.ts"));
-      const { OneShotRoute } = await load(() => import("./one-shot/route.ts"));
+      const { AcpRoute } = await import("./workers/acp-route.ts");
+      const { A2aRoute } = await import("./a2a/route.ts");
+      const { OneShotRoute } = await import("./one-shot/route.ts");
       return [new AcpRoute(runtime), new A2aRoute(runtime), new OneShotRoute(runtime)];
     },
     async loginCommand(account) {

@@ -1,4 +1,3 @@
-import { load } from "../../core/lazy.ts";
 import { BUILT_IN_MODELS, RETIRED_MODELS } from "../../core/models.ts";
 import type { AgentDefinition } from "../agent.ts";
 
@@ -11,6 +10,6 @@ export const geminiCli: AgentDefinition = {
   unlistedModels: ["gemini-2.5-flash-lite"],
   retiredModels: Object.keys(RETIRED_MODELS).filter((id) => !id.endsWith("-001")),
   retriesEmptyReplies: false,
-  load: async (runtime) => (await load(() => import("./agent.ts"))).createGeminiCli(geminiCli, runtime),
-  loadModes: async (runtime) => (await load(() => import("./chat-modes.ts"))).geminiChatModes(runtime),
+  load: async (runtime) => (await import("./agent.ts")).createGeminiCli(geminiCli, runtime),
+  loadModes: async (runtime) => (await import("./chat-modes.ts")).geminiChatModes(runtime),
 };

@@ -1,6 +1,5 @@
 import { reuseOrRun } from "../../archive/cache.ts";
 import { ArgumentError, clamp, countUpTo20, formatCount, required } from "../../core/arguments.ts";
-import { load } from "../../core/lazy.ts";
 import { plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import type { Call, Report } from "../../toolbox/call.ts";
@@ -146,7 +145,7 @@ async function sourceToSummarize({ content, url }: Arguments, call: Call): Promi
   if (!url) return { text: content ?? "" };
   if (!webUrl(url)) throw new ArgumentError("url", "must be an http or https address", example);
   call.progress("Fetching the page");
-  const { readPage } = await load(() => import("../../web/page.ts"));
+  const { readPage } = await import("../../web/page.ts");
   const { title, markdown } = await readPage(call, url);
   return { title, text: markdown };
 }

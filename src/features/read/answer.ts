@@ -1,6 +1,6 @@
 // Answers a question from the pages. Gemini has no tools meanwhile, so a page cannot tell it to fetch anything.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { withQuotes } from "../../citations/quotes-thread.ts";
+import { openQuoteChecker } from "../../citations/quote-checker.ts";
 import { ArgumentError, formatCount } from "../../core/arguments.ts";
 import { lengthOf, unpacked } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
@@ -35,20 +35,20 @@ export async function answerFrom(call: Call, readings: Reading[], question: stri
     await nextTurn();
   }
   const bodies = readings.flatMap(({ text }) => (text?.author === "page" ? [text.body] : []));
-  return withQuotes(call, async (thread) => {
-    // The pages come first, so that Google's cache applies to a second question about them.
-    const answer = await complete(call, promptOf(...materials, INSTRUCTION, `Question: ${question}`));
-    // The answer has been paid for, so a check that fails must not lose it.
-    const unconfirmedQuotations = await thread.run("missingQuotations", bodies, answer).catch(() => undefined);
-    const { warnings = [], ...report } = reportOn(readings, { question, answer, unconfirmedQuotations });
-    return { ...report, text: answer, warnings: [...warnings, ...quotationWarnings(unconfirmedQuotations)] };
-  });
+  const checker = openQuoteChecker(call.runtime.converters, call.signal);
+  // The pages come first, so that Google's cache applies to a second question about them.
+  const answer = await complete(call, promptOf(...materials, INSTRUCTION, `Question: ${question}`));
+  // The answer has been paid for, so a check that fails must not lose it.
+  const unconfirmedQuotations = await checker.run("missingQuotations", bodies, answer).catch(() => undefined);
+  call.signal?.throwIfAborted();
+  const { warnings = [], ...report } = reportOn(readings, { question, answer, unconfirmedQuotations });
+  return { ...report, text: answer, warnings: [...warnings, ...quotationWarnings(unconfirmedQuotations)] };
 }
 
 function materialOf({ ranking, page, text }: Reading): string {
   if (!text) return `Page [${ranking}] could not be read. Say nothing about what it holds.`;
   if (page.outcome !== "read") return quoted(`Page [${ranking}], as another reader reported it`, unpacked(text.body));
-  const heading = [page.isPublic && page.url, page.title].filter(Boolean);
+  const heading = [page.isPublic && page.url, page.title, page.note].filter(Boolean);
   return quoted(`Page [${ranking}]`, [...heading, markdownForGemini(page)].join("\n"));
 }
 

@@ -71,10 +71,14 @@ export function reportOn(readings: Reading[], about: object = {}): Omit<Report, 
     textAuthor: text?.author,
   }));
   const unread = readings.filter(({ text }) => !text).map(({ ranking }) => `[${ranking}]`);
+  const gaps = readings.flatMap(({ ranking, page }) =>
+    page.outcome === "read" && page.note ? `[${ranking}] ${page.note}` : [],
+  );
   return {
     references: ["Sources:", ...readings.map(outcomeLine)].join("\n"),
     data: { ...about, sources },
-    warnings: unread.length > 0 ? [`Nothing here is from ${unread.join(", ")}, which could not be read.`] : [],
+    warnings:
+      unread.length > 0 ? [`Nothing here is from ${unread.join(", ")}, which could not be read.`, ...gaps] : gaps,
     pages: Object.fromEntries(readings.flatMap(({ id, text }) => (text ? [[id, text.body]] : []))),
     privateAddresses: privateAddressesOf(readings),
     partial: readings.some(({ page }) => page.outcome !== "read"),

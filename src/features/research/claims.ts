@@ -1,7 +1,7 @@
 // Judges claims by what pages say. Gemini gives each verdict, and it stands only if its quotation is on the page.
 
 import { uncited } from "../../citations/citations.ts";
-import { type QuotesThread, withQuotes } from "../../citations/quotes-thread.ts";
+import { openQuoteChecker, type QuoteChecker } from "../../citations/quote-checker.ts";
 import type { LongText } from "../../core/long-text.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Call, Report } from "../../toolbox/call.ts";
@@ -62,7 +62,7 @@ export async function checkClaims(
   });
   const checked =
     read.length > 0
-      ? await withQuotes(call, (thread) => judge(call, thread, claims, read))
+      ? await judge(call, openQuoteChecker(call.runtime.converters, call.signal), claims, read)
       : claims.map((claim): CheckedClaim => ({ claim, verdict: "not checked", note: "No source could be read." }));
   const text = checked.map(entryOf).join("\n");
   const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
@@ -75,13 +75,13 @@ export async function checkClaims(
 
 async function judge(
   call: Call,
-  thread: QuotesThread,
+  checker: QuoteChecker,
   claims: string[],
   sources: ReadSource[],
 ): Promise<CheckedClaim[]> {
   const materials: string[] = [];
   for (const { ranking, text } of sources) {
-    const excerpts = await thread.run("excerptsFor", text, claims, MAX_EVIDENCE_CHARS / sources.length);
+    const excerpts = await checker.run("excerptsFor", text, claims, MAX_EVIDENCE_CHARS / sources.length);
     materials.push(quoted(`Source ${ranking}`, excerpts));
   }
   const numbered = claims.map((claim, index) => `${index + 1}. ${claim}`).join("\n");
@@ -90,13 +90,13 @@ async function judge(
   return Promise.all(
     claims.map(async (claim, index) => {
       const judgement = judgements.find(({ claim }) => claim === index + 1);
-      return { claim, ...(await verified(thread, judgement, sources)) };
+      return { claim, ...(await verified(checker, judgement, sources)) };
     }),
   );
 }
 
 async function verified(
-  thread: QuotesThread,
+  checker: QuoteChecker,
   judgement: Judgement | undefined,
   sources: ReadSource[],
 ): Promise<Omit<CheckedClaim, "claim">> {
@@ -104,7 +104,7 @@ async function verified(
   const { verdict, quotation = "" } = judgement;
   if (verdict === "not found") return { verdict };
   const source = sources.find(({ ranking }) => ranking === judgement.source);
-  if (source && (await thread.run("hasQuotation", source.text, quotation))) {
+  if (source && (await checker.run("hasQuotation", source.text, quotation))) {
     return { verdict, sourceId: source.id, url: source.url, quotation: oneLine(quotation) };
   }
   return {

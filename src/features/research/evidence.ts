@@ -1,10 +1,9 @@
 // Gathers what research reports: the findings, their sources, and what each source's page says.
 
 import { type Citation, type CitedText, cite, joinCited, uncited } from "../../citations/citations.ts";
+import { openQuoteChecker, type QuoteChecker } from "../../citations/quote-checker.ts";
 import type { Verdict } from "../../citations/quotes.ts";
-import { type QuotesThread, withQuotes } from "../../citations/quotes-thread.ts";
 import { listedSources, type Source, type SourcedAnswer, sourceOf } from "../../citations/sources.ts";
-import { load } from "../../core/lazy.ts";
 import { plural } from "../../core/text.ts";
 import { bestPassage } from "../../core/text-search/ranking.ts";
 import type { Call } from "../../toolbox/call.ts";
@@ -34,10 +33,9 @@ export async function fromSearch(call: Call, sourced: SourcedAnswer, hydrate: bo
   const { text, citations } = sourced;
   const listed = listedSources(sourced);
   if (!hydrate) return { text, citations, sources: listed, checks: new Map() };
-  return withQuotes(call, async (thread) => {
-    const sources = await withPages(call, listed);
-    return { text, citations, sources, checks: await checkAll(thread, citations, sources) };
-  });
+  const checker = openQuoteChecker(call.runtime.converters, call.signal);
+  const sources = await withPages(call, listed);
+  return { text, citations, sources, checks: await checkAll(checker, citations, sources, call.signal) };
 }
 
 /** Researches the caller's documents without Gemini. Each one's finding is the passage that best fits the query. */
@@ -52,16 +50,15 @@ export async function fromDocuments(
     return { ...sourceOf(document, index + 1, passage), supplied: document.text };
   });
   if (!hydrate) return { ...findingsOf(given), sources: given, checks: new Map() };
-  return withQuotes(call, async (thread) => {
-    const sources = await withPages(call, given);
-    for (const source of sources) {
-      if (source.snippet || source.page?.outcome !== "read") continue;
-      source.snippet = await thread.run("passageOfPage", source.page.markdown, query);
-      source.snippetAuthor = "page";
-    }
-    const { text, citations } = findingsOf(sources);
-    return { text, citations, sources, checks: await checkAll(thread, citations, sources) };
-  });
+  const checker = openQuoteChecker(call.runtime.converters, call.signal);
+  const sources = await withPages(call, given);
+  for (const source of sources) {
+    if (source.snippet || source.page?.outcome !== "read") continue;
+    source.snippet = await checker.run("passageOfPage", source.page.markdown, query);
+    source.snippetAuthor = "page";
+  }
+  const { text, citations } = findingsOf(sources);
+  return { text, citations, sources, checks: await checkAll(checker, citations, sources, call.signal) };
 }
 
 function findingsOf(sources: Source[]): CitedText {
@@ -83,7 +80,7 @@ export async function withPages(
   const fetched = sources.filter(isWanted).slice(0, MAX_FETCHES);
   if (fetched.length === 0) return sources;
   call.progress(`Fetching ${plural(fetched.length, "page")}`);
-  const { readPages } = await load(() => import("../../web/page.ts"));
+  const { readPages } = await import("../../web/page.ts");
   const addresses = fetched.map(({ url }) => url);
   const pages = await readPages(call, addresses);
   const reason = `Research fetches at most ${MAX_FETCHES} pages.`;
@@ -94,9 +91,10 @@ export async function withPages(
 }
 
 async function checkAll(
-  thread: QuotesThread,
+  checker: QuoteChecker,
   citations: Citation[],
   sources: EvidenceSource[],
+  signal: AbortSignal | undefined,
 ): Promise<Map<Citation, Check>> {
   const bySource = Map.groupBy(citations, ({ source }) => source);
   const checks = new Map<Citation, Check>();
@@ -106,9 +104,10 @@ async function checkAll(
     const claims = citing.map(({ text }) => text);
     // The search has been paid for, so a page that cannot be searched must not fail the call.
     const verdicts =
-      page.outcome === "read" ? await thread.run("checkQuotes", page.markdown, claims).catch(() => []) : [];
+      page.outcome === "read" ? await checker.run("checkQuotes", page.markdown, claims).catch(() => []) : [];
     const otherwise = page.outcome === "read" ? "unreadable" : page.outcome;
     for (const [index, citation] of citing.entries()) checks.set(citation, verdicts[index] ?? otherwise);
   }
+  signal?.throwIfAborted();
   return checks;
 }

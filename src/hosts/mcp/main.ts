@@ -1,5 +1,4 @@
-// `pi-gemini mcp`. A client waits for the list of tools at every start, so this is a bundle of its own, and
-// the first call loads the rest.
+// `pi-gemini mcp`. A client waits for the list of tools at every start, so the first call loads the rest.
 import { Console } from "node:console";
 import { randomBytes } from "node:crypto";
 import { homedir } from "node:os";
@@ -30,8 +29,6 @@ const TOO_LARGE = {
   message: `The request is over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB, so nothing was done. Give large files by their paths.`,
 };
 
-type ImportCalls = () => Promise<{ McpCalls: typeof McpCalls }>;
-
 const isOffered = ({ isHidden, optIn }: Tool, settings: Settings): boolean =>
   !isHidden?.(settings) && (optIn?.isOn(settings) ?? true);
 
@@ -43,11 +40,10 @@ function listingOf(tool: Tool): McpTool {
   return { ...declaration, inputSchema: parameters, outputSchema, annotations } as unknown as McpTool;
 }
 
-export const main = (importCalls: ImportCalls): Promise<void> =>
-  runProgram((stop) => serve(process.env, importCalls, stop).then(() => 0));
+export const main = (): Promise<void> => runProgram((stop) => serve(process.env, stop).then(() => 0));
 
 /** Serves the tools on stdin and stdout. Resolves once stdin has closed or `stop` has aborted, and no child is left. */
-async function serve(env: Env, importCalls: ImportCalls, stop: AbortSignal): Promise<void> {
+async function serve(env: Env, stop: AbortSignal): Promise<void> {
   // A library that logs would corrupt the protocol.
   globalThis.console = new Console(process.stderr);
   const settings = new SettingsFile(settingsPathIn(rootIn(homedir())), env);
@@ -61,7 +57,7 @@ async function serve(env: Env, importCalls: ImportCalls, stop: AbortSignal): Pro
       tools: TOOLS.filter((tool) => isOffered(tool, settings.current)).map(listingOf),
     }));
     server.setRequestHandler("tools/call", async ({ params }, context) => {
-      calls ??= importCalls().then(({ McpCalls }) => new McpCalls(env));
+      calls ??= import("./calls.ts").then(({ McpCalls }) => new McpCalls(env));
       const incoming = { server, era, context, sign: states.mint };
       const result = await (await calls).answer(params.name, params.arguments ?? {}, incoming);
       if (!result) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${params.name}.`);

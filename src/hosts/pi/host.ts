@@ -99,7 +99,7 @@ export function createHost(pi: ExtensionAPI): Host {
   const close = once(async (): Promise<void> => {
     await Promise.allSettled(closers.map(async (close) => close()));
     context = undefined;
-    runtime.store.close();
+    runtime.close();
   });
   // Pi's SDK starts a session with no event unless it binds its extensions, and ends it with none at all.
   const closeOnDisposal = once(() => {

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
+import { PACKAGE_FOLDER } from "../../runtime/package-files.ts";
 
 export interface Platform {
   pi?: string;
@@ -35,7 +35,6 @@ export function missingDependencies(): string | undefined {
     createRequire(import.meta.url).resolve("jsonc-parser");
     return undefined;
   } catch {
-    const folder = fileURLToPath(new URL("../../..", import.meta.url));
-    return `pi-gemini is off: its dependencies are not installed. In ${folder}, run: npm install --omit=dev`;
+    return `pi-gemini is off: its dependencies are not installed. In ${PACKAGE_FOLDER}, run: npm install --omit=dev`;
   }
 }

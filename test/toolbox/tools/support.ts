@@ -56,7 +56,7 @@ export async function openToolFixture(options: SandboxOptions & { network?: Part
   const box = await sandbox(options);
   const warnings: string[] = [];
   const runtime = createRuntime(box.env, (text) => warnings.push(text), box.home);
-  onTestFinished(() => runtime.store.close());
+  onTestFinished(() => runtime.close());
   const fixture = {
     box,
     runtime,

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../accounts/health.ts";
 import type { Account, Readiness } from "../../../core/account.ts";
@@ -11,6 +10,7 @@ import type { Env } from "../../../core/settings.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import { withLock } from "../../../runtime/lock.ts";
 import { enforceNestingLimit } from "../../../runtime/nesting.ts";
+import { packagePath } from "../../../runtime/package-files.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { TURNED_OFF } from "../profile.ts";
 import { SEARCH_PROMPT } from "../workers/config.ts";
@@ -96,7 +96,7 @@ export class A2aServer {
     const entry = serverEntry(this.#runtime);
     const fingerprint = this.#fingerprint();
     const options = { entry, addressFile: this.#addressFile, fingerprint, idleMs, searchTool: SEARCH_TOOL };
-    const launcher = fileURLToPath(new URL("./launcher.mjs", import.meta.url));
+    const launcher = packagePath("src/backends/gemini-cli/a2a/launcher.mjs");
     // Not process.execPath: in Pi's standalone binary that is Pi.
     const child = spawn(children.find("node") ?? "node", [launcher, JSON.stringify(options)], {
       cwd: workspace,

@@ -1,5 +1,4 @@
 import { messageOf } from "../../../core/failure.ts";
-import { load } from "../../../core/lazy.ts";
 import { statusTool } from "../../../features/admin/status-tool/definition.ts";
 import { flag } from "../../../settings/value-types.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
@@ -18,7 +17,7 @@ export async function runGcsCommand(
   const { settings } = host.runtime;
   const [action, ...rest] = args.toLowerCase().split(/\s+/);
   const a2a = async (line: string): Promise<string> =>
-    (await load(() => import("./a2a-command.ts"))).runA2aCommand(host, line, ctx);
+    (await import("./a2a-command.ts")).runA2aCommand(host, line, ctx);
 
   switch (action || "status") {
     case "status": {

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { Value } from "typebox/value";
 import { messageOf } from "../../../core/failure.ts";
-import { load, once } from "../../../core/lazy.ts";
+import { once } from "../../../core/lazy.ts";
 import { deepResearchTool } from "../../../features/deep-research/definition.ts";
 import { jobsFolder } from "../../../features/deep-research/folder.ts";
 import { TOOLS } from "../../../features/tools.ts";
@@ -19,7 +19,7 @@ import { manageVisibility } from "./visibility.ts";
 const ADAPTER = { id: "gemini-acp", label: "Gemini", capabilities: ["summarize", "extract"], priority: 50 };
 
 export function registerTools(host: Host): void {
-  const toolbox = once(async () => (await load(() => import("./toolbox.ts"))).createToolbox(host));
+  const toolbox = once(async () => (await import("./toolbox.ts")).createToolbox(host));
   for (const tool of TOOLS) registerTool(host, tool, toolbox);
   const refreshVisibility = manageVisibility(host);
   deferRareTools(host, toolbox);
@@ -36,16 +36,14 @@ export function registerTools(host: Host): void {
       ...["status", "start", "stop", "restart"].map((action) => `server ${action}`),
     ],
     async run(args, ctx) {
-      const { runGcsCommand } = await load(() => import("./gcs-command.ts"));
+      const { runGcsCommand } = await import("./gcs-command.ts");
       return runGcsCommand(host, await toolbox(), args, ctx).finally(() => refreshVisibility(ctx));
     },
   });
 }
 
 function registerDeepResearch(host: Host, toolbox: () => Promise<Toolbox>): void {
-  const jobs = once(
-    async () => new (await load(() => import("./deep-research.ts"))).DeepResearchJobs(host, await toolbox()),
-  );
+  const jobs = once(async () => new (await import("./deep-research.ts")).DeepResearchJobs(host, await toolbox()));
   const follow = (): void => {
     // With no UI, Pi exits long before a job ends.
     if (!host.context()?.hasUI || !existsSync(jobsFolder(host.runtime))) return;
@@ -68,9 +66,7 @@ function registerDeepResearch(host: Host, toolbox: () => Promise<Toolbox>): void
 }
 
 function registerReview(host: Host, toolbox: () => Promise<Toolbox>): void {
-  const command = once(
-    async () => new (await load(() => import("./review-command.ts"))).ReviewCommand(host, await toolbox()),
-  );
+  const command = once(async () => new (await import("./review-command.ts")).ReviewCommand(host, await toolbox()));
   host.pi.registerMessageRenderer(REVIEW_MESSAGE, renderResultMessage);
   host.command("gemini-review", {
     description: "Have Gemini review uncommitted work, staged changes, a commit or a range, while you go on",
@@ -124,7 +120,7 @@ function registerTool({ pi }: Host, tool: Tool, toolbox: () => Promise<Toolbox>,
 function offerToScraper(host: Host, toolbox: () => Promise<Toolbox>): void {
   const { pi, runtime } = host;
   const run = async (request: ScraperRequest, signal?: AbortSignal) =>
-    (await load(() => import("./scraper.ts"))).runForScraper(host, await toolbox(), request, signal);
+    (await import("./scraper.ts")).runForScraper(host, await toolbox(), request, signal);
   const announce = (wanted?: unknown): void => {
     const { capabilities, minPriority = 0 } = (wanted ?? {}) as { capabilities?: string[]; minPriority?: number };
     const isWanted = !capabilities?.length || capabilities.some((name) => ADAPTER.capabilities.includes(name));

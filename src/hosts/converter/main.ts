@@ -1,0 +1,36 @@
+// The program that each process of runtime/converters.ts runs. Its one argument is its host's process id.
+import { Worker } from "node:worker_threads";
+import { messageOf } from "../../core/failure.ts";
+import { type ConverterReply, type ConverterRequest, MAX_MEMORY_MB } from "../../runtime/converter-process.ts";
+import { packagePath } from "../../runtime/package-files.ts";
+
+const MEGABYTE = 1024 * 1024;
+
+/** The modules whose functions may be called here, by the name that `Converters.open` is given. */
+const MODULES: Record<string, () => Promise<object>> = {
+  "delete-rows": () => import("../../archive/delete-rows.ts"),
+  office: () => import("../../documents/office-markdown.ts"),
+  pages: () => import("../../web/contents.ts"),
+  quotes: () => import("../../citations/quotes.ts"),
+  vacuum: () => import("../../runtime/vacuum.ts"),
+};
+
+async function answer({ module, call }: ConverterRequest): Promise<unknown> {
+  const functions = (await MODULES[module]?.()) as Record<string, (...args: unknown[]) => unknown> | undefined;
+  if (!call) return undefined;
+  const run = functions?.[call.name];
+  if (!run) throw new Error(`The converter has no ${call.name} in ${module}.`);
+  return run(...call.args);
+}
+
+const workerData = { hostPid: Number(process.argv[2]), maxBytes: MAX_MEMORY_MB * MEGABYTE };
+new Worker(packagePath("src/hosts/converter/watchdog.mjs"), { workerData }).unref();
+
+process.on("message", async (request: ConverterRequest) => {
+  const reply = await answer(request).then(
+    (value): ConverterReply => ({ value, memoryMb: process.memoryUsage.rss() / MEGABYTE }),
+    (error): ConverterReply => ({ error: messageOf(error) }),
+  );
+  if (request.call) process.send?.(reply);
+});
+process.on("disconnect", () => process.exit());
