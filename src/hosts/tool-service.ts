@@ -1,9 +1,12 @@
 // The tools for a host that has no chat: GSD-2, an MCP client or a shell.
+
 import { homedir } from "node:os";
-import { createRouter, createRuntime, honourProxy } from "../app.ts";
+import { createRouter, createRuntime, honourProxy, loadAgents } from "../app.ts";
 import { anyOf } from "../core/abort.ts";
+import type { CommandFor } from "../core/fix.ts";
 import { once } from "../core/lazy.ts";
 import type { Env } from "../core/settings.ts";
+import type { Admin } from "../features/admin/admin.ts";
 import type { Router } from "../routing/router.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Tool } from "../toolbox/define.ts";
@@ -20,17 +23,21 @@ export interface ToolService {
   runtime: Runtime;
   toolbox: Toolbox;
   run(tool: Tool, args: unknown, caller: Caller): Promise<ToolResult>;
+  /** What an admin command needs, for this user. */
+  admin(user: Pick<Admin, "ui" | "cwd" | "sessionId">): Promise<Admin>;
   /** Cancels the calls in progress, and ends every child process. */
   close(): Promise<void>;
 }
 
-export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService {
-  const runtime = createRuntime(env, warn, homedir(), listPrice);
+export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?: CommandFor): ToolService {
+  const runtime = createRuntime(env, warn, homedir(), listPrice, commandFor);
   const closing = new AbortController();
   const calls = new Set<Promise<ToolResult>>();
   let router: Promise<Router> | undefined;
-  const openRouter = (): Promise<Router> =>
-    (router ??= honourProxy(runtime).then(() => createRouter(runtime, () => BACKOFF_MS)));
+  const useProxy = once(() => honourProxy(runtime));
+  const routerOn = (runtime: Runtime): Promise<Router> =>
+    useProxy().then(() => createRouter(runtime, () => BACKOFF_MS));
+  const openRouter = (): Promise<Router> => (router ??= routerOn(runtime));
   const toolbox = new Toolbox({ runtime, warn, router: openRouter });
   const sweepSoon = sweepSchedule(runtime, warn, closing.signal);
 
@@ -52,6 +59,10 @@ export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService
       const result = await call.finally(() => calls.delete(call));
       return withTextInStructure(withSettingsHint(result, runtime));
     },
+    async admin(user) {
+      warnOfNewProblems();
+      return { ...user, runtime, agents: await loadAgents(runtime), router: openRouter, createRouter: routerOn };
+    },
     close: once(async () => {
       closing.abort();
       // A cancelled call still records what it spent.
@@ -66,7 +77,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"]): ToolService
 function withSettingsHint(result: ToolResult, { settings }: Runtime): ToolResult {
   const [{ text }] = result.content;
   if (!result.isError || !text.includes("/gemini-config")) return result;
-  const hint = `/gemini-config is a command in Pi. Without Pi, change a setting in ${settings.path}, and sign in by running gemini.`;
+  const hint = `/gemini-config is a command in Pi. pi-gemini --help lists the same for a shell, and the settings are in ${settings.path}.`;
   return { ...result, content: [{ type: "text", text: `${text}\n\n${hint}` }] };
 }
 

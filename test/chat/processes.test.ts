@@ -241,7 +241,7 @@ test("signed out, the real CLI opens no browser, changes no login and leaves no 
   const before = box.read("../home/.gemini/settings.json");
   const pi = startPi(box, { env: { BROWSER: opener, DISPLAY: ":0", PATH: `${box.root}/bin:${box.env.PATH}` } });
   expect((await pi.ask("hello")).errorMessage).toBe(
-    "Gemini CLI is not signed in. Set GEMINI_API_KEY, or in Pi run /gemini-config setup or /gemini-config login.",
+    "Gemini CLI is not signed in. Set GEMINI_API_KEY, or run /gemini-config setup.",
   );
   expect(await pi.command("/gemini-config status")).toMatch(/Code Assist.*its own tools \(native\).*Fix: .*login/s);
   expect(readdirSync(box.project)).toEqual([]);

@@ -24,7 +24,7 @@ test("it starts silently with every tool, throws failures, and its doctor says t
     files: { "notes.txt": "A note." },
     script: ({ prompt }) => (prompt.includes("refused") ? refuse(400, "Bad request.") : undefined),
   });
-  const [notices, offered, found, failed, analyzed, doctor, unknown] = await runGsd(
+  const [notices, offered, found, failed, analyzed, doctor, assigned] = await runGsd(
     box,
     ["notices"],
     ["activeTools"],
@@ -40,7 +40,7 @@ test("it starts silently with every tool, throws failures, and its doctor says t
   expect(failed).toEqual({ isError: true, text: expect.stringContaining("Bad request") });
   expect(analyzed.text).toContain("Scripted answer.");
   expect(doctor).toMatch(/^info: Ready.*\nChat: not offered in GSD-2\./s);
-  expect(unknown).toContain(box.settingsFile);
+  expect(assigned).toBe("info: routes is api.");
 });
 
 test("the bundle reads a page and a PDF, and checks a quotation in a converter process, with no node_modules", async () => {

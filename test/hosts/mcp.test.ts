@@ -89,7 +89,9 @@ describe.for([
     }));
     expect((await use("gemini_search", { query: "tides" })).text).toContain("GEMINI_ACP_ABORTED");
     for (const _refusal of [1, 2]) {
-      expect((await use("gemini_search", { query: "tides" })).text).toContain("pi-gemini config set apiKeyFallback on");
+      expect((await use("gemini_search", { query: "tides" })).text).toContain(
+        "`pi-gemini config set apiKeyFallback on` in a terminal",
+      );
     }
     expect([box.api.requests, box.read(box.settingsFile)]).toEqual([[], expect.not.stringContaining("apiKeyFallback")]);
     expect((await use("gemini_search", { query: "tides" })).structuredContent.route).toBe("api");

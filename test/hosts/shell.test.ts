@@ -96,7 +96,7 @@ test("a wrong command line or input exits with 2, says why on stderr and sends n
   const box = await sandbox(ON_KEY);
   const cases: [args: string[], says: RegExp, input?: string][] = [
     [[], /Usage: pi-gemini <command>/],
-    [["serch"], /no command "serch"/],
+    [["serch"], /unknown command 'serch'.*Did you mean search/s],
     [["review", "HEAD", "src"], /--path/],
     [["ask", "--schema", "schema.json"], /takes a JSON object/, "Born in 1815."],
     [["search"], /Give a query/],

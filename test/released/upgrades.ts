@@ -1,6 +1,7 @@
 // What a release promised and a later one changed on purpose. Each needs its step under "Upgrading" in the changelog.
 export const UPGRADES: { changes: RegExp; step: string }[] = [
   { changes: /^providers\.gemini-acp\.chat\.deniedPaths$/, step: "`deniedPaths` adds to the default list" },
+  { changes: /^\/gemini-config clear-rests/, step: "`clear-rests` is gone" },
 ];
 
 /** Takes a setting's key, a variable, or a line of a surface.json. */

@@ -106,7 +106,7 @@ test("a used-up quota holds for its own key, and until the user clears it", asyn
   api.script = script;
   for (const each of [elsewhere.answer, answer, elsewhere.answer]) await rejection(each("hello"));
   api.script = undefined;
-  await runPi(box, "/gemini-config clear-rests", { model: "google/gemini-3.8-flash" });
+  await runPi(box, "/gemini-config clear-cooldowns", { model: "google/gemini-3.8-flash" });
   expect((await answer("hello")).text).toBe("Scripted answer.");
   expect(api.requests.map(keyOf)).toEqual(["scripted-key", "another", "another", "scripted-key"]);
 });

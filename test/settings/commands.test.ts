@@ -29,11 +29,10 @@ test("every kind of setting can be changed by command, and a wrong one is explai
     ["/gemini-config unset routes", "routes is automatic."],
     ["/gemini-config chat maxHistoryChars 5000", "is 5000."],
     ["/gemini-config chat", /tools: auto.*maxHistoryChars: 5000/s],
-    ["/gemini-config permissions terminal on", "add confirmRisk=true"],
-    [
-      "/gemini-config permissions terminal on confirmRisk=true",
-      /Chat: .*terminal on.*\nTools: filesystemRead off.*terminal on/,
-    ],
+    ["/gemini-config permissions terminal on", "The tools have only filesystemRead"],
+    ["/gemini-config permissions filesystemRead ask", /Chat: .*terminal on.*\nTools: filesystemRead ask\n/],
+    ["/gemini-config config set spendLimits.daily 5", "spendLimits.daily is 5."],
+    ["/gemini-config config get daily", /^5$/],
     ["/gemini-config permissions chat webFetch maybe", "on|off|ask"],
     ["/gemini-config search disable", "searchEnabled is off."],
     ["/gemini-config recall disable", "PI_GEMINI_ACP_RECALL, which overrides"],
@@ -72,7 +71,7 @@ test("outside the TUI, a login is not left to a command that would sign in anoth
   const entries = [{ name: "main" }, { name: "work", env: { GEMINI_CLI_HOME: "~/work" } }];
   const { pi } = await openPi({ model, settings: { providers: { accounts: { entries } } } });
   expect(await pi.command("/gemini-config login GEMINI main")).toContain("Run this in one: gemini");
-  expect(await pi.command("/gemini-config login gemini work")).toContain("Run this again in Pi's TUI");
+  expect(await pi.command("/gemini-config login gemini work")).toContain("Run this again in one");
 });
 
 test("with a broken file Pi starts, says where it is broken, and commands answer in print mode", async () => {

@@ -1,6 +1,6 @@
 import { constants, deflateRawSync } from "node:zlib";
 
-export { pdfOf } from "../../src/hosts/pi/commands/check/samples.ts";
+export { pdfOf } from "../../src/features/admin/check/samples.ts";
 
 /** F1 is Latin. F2 draws a to f as the first six Hebrew letters. F3 is Japanese, by one of Adobe's character maps. */
 const FONTS = `/F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>

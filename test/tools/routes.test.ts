@@ -32,7 +32,7 @@ test("status tells missing, too old, hung, silent and signed out apart, and star
   expect(await statusOf({ version: "0.20.0" })).toMatch(/too old \(version 0\.20\.0\).*@latest/);
   expect(await statusOf({ start: { hang: true } })).toMatch(/hung\..*no version in/);
   expect(await statusOf({ start: { exit: 0 } })).toMatch(/silent\..*printed no version/);
-  expect(await statusOf({})).toMatch(/signed out.*\/gemini-config login/);
+  expect(await statusOf({})).toMatch(/signed out.*\/gemini-config setup/);
   expect([fake.starts(), toolRequests()]).toEqual([[], []]);
   await expect.poll(fake.running).toEqual([]);
 });

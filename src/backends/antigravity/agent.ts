@@ -20,7 +20,7 @@ export function createAntigravity(definition: AgentDefinition, runtime: Runtime)
       if (gap) throw new Error(gap);
       // A business sign-in lives in our private profile. Any other login is the user's own.
       const profile = chosenSignIn(runtime) === "business" ? profileFlags(runtime, "business") : [];
-      const hint = "Signing in to agy. Pi returns when it ends.";
+      const hint = "Signing in to agy. You come back here when it ends.";
       return { file, command: program.command, args: ["acp", ...profile, "--login"], env: {}, hint };
     },
   };

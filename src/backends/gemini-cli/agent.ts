@@ -23,7 +23,7 @@ export function createGeminiCli(definition: AgentDefinition, runtime: Runtime): 
     async loginCommand(account) {
       const program = geminiProgram(runtime, account);
       const { command, args } = program;
-      const hint = "Sign in with /auth, then leave with /quit to return to Pi. To give up, press Ctrl+C twice.";
+      const hint = "Sign in with /auth, then come back with /quit. To give up, press Ctrl+C twice.";
       // A login runs in an empty folder of ours, so the CLI need not ask whether to trust it.
       const env = { ...account.env, GEMINI_CLI_TRUST_WORKSPACE: "true" };
       return { file: requireProgram(runtime, program), command, args, env, hint };

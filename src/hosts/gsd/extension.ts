@@ -6,11 +6,13 @@ import { withFix } from "../../core/fix.ts";
 import { printable } from "../../core/text.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
+import { runSlashAdmin } from "../pi/commands/slash-admin.ts";
 import type { Level } from "../pi/host.ts";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "../pi/sdk.ts";
 import { callerOf } from "../pi/tools/caller.ts";
 import { runGcsCommand } from "../pi/tools/gcs-command.ts";
 import { manageVisibility } from "../pi/tools/visibility.ts";
+import { plainUiOf, slashCommandFor } from "../pi/ui.ts";
 import { createToolService, type ToolService } from "../tool-service.ts";
 
 const NO_CHAT = "Chat: not offered in GSD-2. The gemini-acp and antigravity models need Pi 1.10 or later.";
@@ -22,7 +24,7 @@ export function register(gsd: ExtensionAPI): void {
     if (context?.hasUI) context.ui.notify(printable(text), level);
     else console.error(printable(text));
   };
-  const service = createToolService(process.env, (text) => say(text, "warning"));
+  const service = createToolService(process.env, (text) => say(text, "warning"), slashCommandFor);
   const { runtime, toolbox } = service;
   gsd.on("session_start", (_event, ctx) => {
     context = ctx;
@@ -47,9 +49,10 @@ export function register(gsd: ExtensionAPI): void {
     runGcsCommand({ runtime, say }, toolbox, args, ctx).finally(() => refreshVisibility(ctx));
 
   addCommand("gcs", "Gemini search: status, override and the A2A server", gcs);
-  addCommand("gemini-config", "Check which routes to Gemini work", async (args, ctx) => {
+  addCommand("gemini-config", "Set up Gemini, or see its settings, status, accounts and spend", async (args, ctx) => {
     if (/^(status|doctor)?$/i.test(args)) return `${await gcs("status", ctx)}\n${NO_CHAT}`;
-    throw new Error(`In GSD-2, /gemini-config has only status. Change a setting in ${runtime.settings.path}.`);
+    const user = { ui: plainUiOf(ctx, say), cwd: ctx.cwd, sessionId: ctx.sessionManager.getSessionId() };
+    return (await runSlashAdmin(await service.admin(user), args))?.text ?? "Nothing was changed.";
   });
 }
 

@@ -5,6 +5,7 @@ import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { CallToolResult, ElicitResult, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
 import { anyOf } from "../../core/abort.ts";
+import { type CommandFor, shellCommandFor } from "../../core/fix.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Questions } from "../../core/ui.ts";
@@ -16,6 +17,9 @@ import { type ClientLink, type Incoming, linkTo } from "./client-link.ts";
 const ROOTS_TIMEOUT_MS = 5000;
 const PERSON_TIMEOUT_MS = 600_000;
 
+/** The reader is a model, whose user has no such command in their chat. */
+const terminalCommandFor: CommandFor = (fix) => `\`${shellCommandFor(fix)}\` in a terminal`;
+
 export class McpCalls {
   readonly #service: ToolService;
   readonly #sessionId = randomUUID();
@@ -23,7 +27,7 @@ export class McpCalls {
   constructor(env: Env) {
     // Gemini CLI marks its MCP servers as it marks its shell, where we start no CLI. Here a worker is safe, since it
     // loads no MCP server.
-    this.#service = createToolService({ ...env, GEMINI_CLI: undefined }, console.error);
+    this.#service = createToolService({ ...env, GEMINI_CLI: undefined }, console.error, terminalCommandFor);
   }
 
   /** Resolves to `undefined` if no tool has the name. */

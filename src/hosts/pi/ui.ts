@@ -1,6 +1,6 @@
 // The part of Pi's UI that needs none of Pi's packages, and so serves GSD-2 too.
 import type { CommandFor } from "../../core/fix.ts";
-import type { Questions } from "../../core/ui.ts";
+import type { Questions, Ui } from "../../core/ui.ts";
 import type { ExtensionContext } from "./sdk.ts";
 
 export const slashCommandFor: CommandFor = (fix) =>
@@ -22,3 +22,9 @@ export function questionsOf(ctx: ExtensionContext | undefined, signal?: AbortSig
     input: (title) => ui.input(title, undefined, { signal }),
   };
 }
+
+export const plainUiOf = (ctx: ExtensionContext, say: Ui["say"]): Ui => ({
+  ...questionsOf(ctx),
+  say,
+  wait: (_message, work) => work(),
+});

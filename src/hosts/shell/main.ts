@@ -1,89 +1,87 @@
-// Runs one shell command: reads its command line, calls its tool and prints the result.
+// Runs one shell command: reads its command line, does its work and prints the result.
 import { randomUUID } from "node:crypto";
-import { parseArgs } from "node:util";
+import { CommanderError } from "commander";
 import { anyOf } from "../../core/abort.ts";
-import { messageOf } from "../../core/failure.ts";
-import { printableJson } from "../../core/text.ts";
-import { packageVersion } from "../../runtime/version.ts";
-import type { Tool } from "../../toolbox/define.ts";
+import { failureOf } from "../../core/failure.ts";
+import { shellCommandFor, withFix } from "../../core/fix.ts";
+import { printable, printableJson } from "../../core/text.ts";
+import { type AdminCommand, runAdminCommand } from "../../features/admin/commands.ts";
+import { UsageError } from "../../features/admin/words.ts";
 import type { Details, ToolResult } from "../../toolbox/envelope.ts";
 import { runProgram } from "../program.ts";
-import { createToolService } from "../tool-service.ts";
-import { type Command, UsageError } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
-import { COMMON_OPTIONS, commandHelp, EXIT, generalHelp } from "./help.ts";
-import { clearProgress, print, printNote, readStdin, showProgress, terminalDialogs } from "./terminal.ts";
+import { createToolService, type ToolService } from "../tool-service.ts";
+import { parseCommandLine } from "./cli.ts";
+import { EXIT, type Job, type Typed } from "./command.ts";
+import { terminalUi } from "./questions.ts";
+import { clearProgress, print, printNote, readStdin, showProgress } from "./terminal.ts";
 
 export const main = (argv: string[]): Promise<void> => runProgram((stop) => runCommand(argv, stop));
 
 /** Resolves to the exit code. */
-async function runCommand([name, ...rest]: string[], signal: AbortSignal): Promise<number> {
+async function runCommand(argv: string[], signal: AbortSignal): Promise<number> {
   // A reader such as `head` may close the pipe early.
   process.stdout.on("error", (error) => {
     if (error.code !== "EPIPE") throw error;
   });
-  const command = COMMANDS.get(name ?? "");
-  if (!name || !command) return runWithoutCommand(name, rest);
+  let service: ToolService | undefined;
   try {
-    const { values: options, positionals: words } = parse(command, rest);
-    if (options.help) {
-      print(commandHelp(name, command));
-      return EXIT.ok;
-    }
-    const args = await command.argumentsOf({ words, options, stdin: () => readStdin(signal) });
-    return await callTool(command.tool, args, signal, options.json ? printJson : printReadable);
+    const line = parseCommandLine(argv);
+    const typed = { ...line, stdin: () => readStdin(signal) };
+    service = createToolService(process.env, printNote);
+    return await ("job" in line
+      ? runJob(service, line.job, typed, signal)
+      : runAdmin(service, line.admin, typed, signal));
   } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     if (signal.aborted) return EXIT.failed;
-    if (!(error instanceof UsageError)) throw error;
-    printNote(`pi-gemini ${name}: ${error.message}\nSee pi-gemini ${name} --help.`);
+    printNote(`pi-gemini ${argv[0]}: ${explain(error)}`);
+    if (!(error instanceof UsageError)) return EXIT.failed;
+    printNote(`See pi-gemini ${argv[0]} --help.`);
     return EXIT.usage;
-  }
-}
-
-function runWithoutCommand(first: string | undefined, rest: string[]): number {
-  const wantsHelp = [first, ...rest].some((word) => ["--help", "-h", "help"].includes(word ?? ""));
-  if (wantsHelp || first === "--version") {
-    print(wantsHelp ? generalHelp() : packageVersion());
-    return EXIT.ok;
-  }
-  if (first) printNote(first === "mcp" ? "pi-gemini mcp takes no arguments.\n" : `There is no command "${first}".\n`);
-  printNote(generalHelp());
-  return EXIT.usage;
-}
-
-function parse({ options }: Command, args: string[]) {
-  try {
-    return parseArgs({ args, options: { ...options, ...COMMON_OPTIONS }, allowPositionals: true });
-  } catch (error) {
-    throw new UsageError(messageOf(error));
-  }
-}
-
-async function callTool(
-  tool: Tool,
-  args: object,
-  signal: AbortSignal,
-  printResult: (result: ToolResult) => void,
-): Promise<number> {
-  const service = createToolService(process.env, printNote);
-  const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined));
-  const unanswered = new AbortController();
-  try {
-    const result = await service.run(tool, given, {
-      cwd: process.cwd(),
-      sessionId: randomUUID(),
-      signal: anyOf(signal, unanswered.signal),
-      wantsWholeAnswer: true,
-      onProgress: showProgress,
-      ...terminalDialogs(signal, () => unanswered.abort()),
-    });
-    clearProgress();
-    printResult(result);
-    return exitCodeOf(result.details);
   } finally {
-    await service.close();
+    await service?.close();
   }
 }
+
+async function runJob(service: ToolService, job: Job, typed: Typed, signal: AbortSignal): Promise<number> {
+  const args = Object.entries(await job.argumentsOf(typed)).filter(([, value]) => value !== undefined);
+  const unanswered = new AbortController();
+  const { confirm, choose } = terminalUi(signal, () => unanswered.abort());
+  const result = await service.run(job.tool, Object.fromEntries(args), {
+    cwd: process.cwd(),
+    sessionId: randomUUID(),
+    signal: anyOf(signal, unanswered.signal),
+    wantsWholeAnswer: true,
+    onProgress: showProgress,
+    confirm,
+    choose,
+  });
+  clearProgress();
+  (typed.options.json ? printJson : printReadable)(result);
+  return exitCodeOf(result.details);
+}
+
+async function runAdmin(
+  service: ToolService,
+  command: AdminCommand,
+  { words, options }: Typed,
+  signal: AbortSignal,
+): Promise<number> {
+  const admin = await service.admin({ ui: terminalUi(signal), cwd: process.cwd() });
+  const outcome = await runAdminCommand(command, admin, words).catch((error: unknown) => {
+    const text = explain(error);
+    if (options.json && !(error instanceof UsageError))
+      print(printableJson({ status: "error", error: { message: text }, text }));
+    throw error;
+  });
+  const { text = "", data, needsAttention } = outcome ?? {};
+  const status = needsAttention ? "needs_attention" : "ok";
+  if (options.json) print(printableJson({ status, warnings: admin.runtime.settings.problems, data, text }));
+  else if (text) print(printable(text));
+  return needsAttention ? EXIT.needsAttention : EXIT.ok;
+}
+
+const explain = (error: unknown): string => withFix(failureOf(error), shellCommandFor);
 
 const printJson = ({ structuredContent }: ToolResult): void => print(printableJson(structuredContent));
 

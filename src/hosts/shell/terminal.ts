@@ -1,9 +1,8 @@
 // The shell's streams. Only the answer goes to stdout.
-import { on } from "node:events";
+
 import { addAbortSignal } from "node:stream";
 import { clip, printable } from "../../core/text.ts";
-import type { Caller } from "../../toolbox/host.ts";
-import { UsageError } from "./command.ts";
+import { UsageError } from "../../features/admin/words.ts";
 
 const MAX_INPUT_MB = 10;
 const CLEAR_LINE = "\r\x1b[K";
@@ -41,23 +40,4 @@ export async function readStdin(signal: AbortSignal): Promise<string | undefined
   const text = new TextDecoder(input[0] === 0xff && input[1] === 0xfe ? "utf-16le" : "utf-8").decode(input);
   if (text.includes("\0")) throw new UsageError("stdin is not text.");
   return text.trim() ? text : undefined;
-}
-
-/** Questions, where a person is at the terminal. Ctrl+D calls `cancel`, so that it is not saved as a no. */
-export function terminalDialogs(signal: AbortSignal, cancel: () => void): Pick<Caller, "confirm" | "choose"> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return {};
-  const answerTo = async (question: string, prompt: string): Promise<string> => {
-    printNote(question);
-    process.stderr.write(prompt);
-    for await (const [line] of on(process.stdin, "data", { signal, close: ["end"] })) return String(line).trim();
-    cancel();
-    return "";
-  };
-  return {
-    confirm: async (title, message) => /^y(es)?$/i.test(await answerTo(`${title}\n${message}`, "[y/N] ")),
-    async choose(title, options) {
-      const list = options.map((option, index) => `  ${index + 1}. ${option}`);
-      return options[Number(await answerTo([title, ...list].join("\n"), `Choose 1 to ${options.length}: `)) - 1];
-    },
-  };
 }

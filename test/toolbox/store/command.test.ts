@@ -63,9 +63,7 @@ test("a slip does nothing, and says what to type", async () => {
     await expect(command(args), args).rejects.toThrow(/No stored result|Use \/gemini-results/);
   }
   await expect(command("delete all")).rejects.toThrow("delete all confirm");
-  expect(await command("delete project", { hasUI: true, ui: { confirm: async () => false } })).toBe(
-    "Nothing was deleted.",
-  );
+  expect(await command("delete project", { ui: { confirm: async () => false } })).toBe("Nothing was deleted.");
   expect(onDisk()).toEqual(["zebra", "walrus", "okapi"]);
 });
 
@@ -76,7 +74,7 @@ describe("deleted text is in none of our files", () => {
     expect(await command(`delete ${ids.zebra.slice(0, 8)}`)).toContain("Deleted 1 result.");
     expect(onDisk()).toEqual(["walrus", "okapi"]);
     expect((await use("gemini_results", { action: "recall", query: "habitat" })).data.hits).toHaveLength(1);
-    expect(await command("delete project", { hasUI: true, ui: { confirm: async () => true } })).toContain("Deleted 1");
+    expect(await command("delete project", { ui: { confirm: async () => true } })).toContain("Deleted 1");
     expect(onDisk()).toEqual(["okapi"]);
     expect(await command("delete all confirm")).toContain("Deleted 1 result.");
     expect(onDisk()).toEqual([]);

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { onTestFinished } from "vitest";
-import { runResultsCommand } from "../../../src/hosts/pi/tools/results-command.ts";
 import type { Runtime } from "../../../src/runtime/runtime.ts";
+import { runAdmin } from "../../support/admin.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
 
 export function folderIn(box: Sandbox, name: string): string {
@@ -30,4 +30,4 @@ export function lock({ store }: Runtime): () => void {
 
 /** `/gemini-results`, with nobody to ask. */
 export const resultsCommand = (runtime: Runtime, cwd: string, args: string, context: object = {}) =>
-  runResultsCommand(runtime, args, { cwd, mode: "print", hasUI: false, ...context } as any);
+  runAdmin(runtime, `results ${args}`, { cwd, ...context });

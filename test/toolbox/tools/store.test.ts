@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask } from "../../../src/features/ask/run.ts";
 import { search } from "../../../src/features/search/run.ts";
-import { recallStatus, runCacheCommand } from "../../../src/hosts/pi/tools/cache-command.ts";
+import { runAdmin } from "../../support/admin.ts";
 import { found, openToolFixture } from "./support.ts";
 
 test.each([
@@ -38,16 +38,16 @@ test("a store from a newer version is left as it is", async () => {
 test("the cache can be counted, and cleared for one tool", async () => {
   const fixture = await openToolFixture();
   const host = { runtime: fixture.runtime };
-  expect(await runCacheCommand(host, "status")).toContain("It is empty.");
+  expect(await runAdmin(host.runtime, "cache status")).toContain("It is empty.");
   fixture.reply = () => ({ text: "Text.", ...found(["A fact.", "https://a.example"]) });
   const reuse = async () => [
     (await search(fixture.call(), { query: "q", useRecall: true })).reused?.source,
     (await ask(fixture.call(), { task: "summarize", content: "text" })).reused?.source,
   ];
   await reuse();
-  expect(await runCacheCommand(host, "clear --tool gemini_search")).toContain("Cleared 1 cached result.");
+  expect(await runAdmin(host.runtime, "cache clear --tool gemini_search")).toContain("Cleared 1 cached result.");
   expect(await reuse()).toEqual([undefined, "cache"]);
-  expect(await runCacheCommand(host, "status")).toContain("gemini_search: 1 cached, 2 stored");
-  expect(await recallStatus(host)).toBe("Recall is on, with 3 results indexed.");
-  await expect(runCacheCommand(host, "clear --tool search")).rejects.toThrow('no tool "search"');
+  expect(await runAdmin(host.runtime, "cache status")).toContain("gemini_search: 1 cached, 2 stored");
+  expect(await runAdmin(host.runtime, "recall status")).toBe("Recall is on, with 3 results indexed.");
+  await expect(runAdmin(host.runtime, "cache clear --tool search")).rejects.toThrow('no tool "search"');
 });

@@ -1,9 +1,10 @@
 // What the setup and accounts commands say about who pays.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runAccountsCommand } from "../../../src/hosts/pi/commands/accounts.ts";
-import { addAccount } from "../../../src/hosts/pi/commands/setup/add-account.ts";
-import { WAYS_IN } from "../../../src/hosts/pi/commands/setup/ways-in.ts";
+import { runAccounts } from "../../../src/features/admin/accounts.ts";
+import { addAccount } from "../../../src/features/admin/setup/add-account.ts";
+import { WAYS_IN } from "../../../src/features/admin/setup/ways-in.ts";
+import { adminOn } from "../../support/admin.ts";
 import { write } from "../../support/sandbox.ts";
 import { home, selecting } from "./support.ts";
 
@@ -12,7 +13,7 @@ const ON_LICENCE = { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "t
 /** Answers the dialogs in order, an option by its start. The CLI's login selects a Google sign-in. */
 function setupIn({ runtime, home }, ...answers: (string | boolean)[]) {
   const shown: string[] = [];
-  const answer = async (title: string, more?: string | string[]) => {
+  const answer = async (title: string, more?: unknown) => {
     shown.push(`${title}\n${more}`);
     const next = answers.shift();
     return Array.isArray(more) ? more.find((option) => option.startsWith(String(next))) : next;
@@ -20,13 +21,10 @@ function setupIn({ runtime, home }, ...answers: (string | boolean)[]) {
   async function logIn() {
     write(join(home, ".gemini/settings.json"), selecting("oauth-personal"));
     write(join(home, ".gemini/oauth_creds.json"), "");
-    // Only the TUI draws a spinner.
-    ctx.mode = "rpc";
   }
-  const ui = { select: answer, input: answer, confirm: answer, custom: logIn };
-  const ctx = { mode: "tui", hasUI: true, ui, isIdle: () => true, sessionManager: { getSessionId: () => "s" } };
-  const chat = { agent: { loginCommand: async () => ({}) }, conversation: { close() {} } };
-  const setup: any = { host: { runtime }, chats: { find: () => chat }, ctx };
+  const ui = { choose: answer, input: answer, confirm: answer, lendTerminal: logIn };
+  const agents = [{ definition: { provider: "gemini-acp" }, loginCommand: async () => ({}) }];
+  const setup = adminOn(runtime, { ui, agents });
   return { setup, shown };
 }
 
@@ -45,8 +43,8 @@ test("removing an account does not promise to delete a key that is saved outside
   const entries = [{ name: "default" }, { name: "work", env: { GEMINI_API_KEY: "work" } }];
   const world = home({ settings: { providers: { "gemini-acp": { apiKey: "personal" }, accounts: { entries } } } });
   const { setup, shown } = setupIn(world, "default", "Remove", false, "work", "Remove", false);
-  await runAccountsCommand(setup, []);
+  await runAccounts(setup, []);
   expect(shown.at(-1)).toMatch(/stays in the apiKey setting.*can still bill it/);
-  await runAccountsCommand(setup, []);
+  await runAccounts(setup, []);
   expect(shown.at(-1)).toContain("is deleted");
 });

@@ -1,18 +1,18 @@
-import { parseArgs } from "node:util";
 import { expect, test } from "vitest";
+import { ADMIN_COMMANDS } from "../../../src/features/admin/commands.ts";
 import { wordsOf } from "../../../src/hosts/pi/commands/words.ts";
-import { COMMANDS } from "../../../src/hosts/shell/commands.ts";
-import { COMMON_OPTIONS } from "../../../src/hosts/shell/help.ts";
+import { parseCommandLine } from "../../../src/hosts/shell/cli.ts";
+import { JOBS } from "../../../src/hosts/shell/jobs.ts";
 import { codeBlocksIn, PAGES } from "../../support/manual.ts";
 
-test("every pi-gemini command line in the docs names a real command and real options", () => {
+test("every pi-gemini command line in the docs and the help names a real command and real options", () => {
   const lines = PAGES.flatMap(codeBlocksIn).flatMap(({ lang, text }) => (lang === "sh" ? text.split("\n") : []));
-  const examples = lines.filter((line) => line.startsWith("pi-gemini "));
-  expect(examples.length).toBeGreaterThan(0);
-  for (const example of examples) {
-    const [, name, ...args] = wordsOf(example.replace(/ [<>|] .*/, ""));
-    expect([...COMMANDS.keys()], example).toContain(name);
-    const options = { ...COMMON_OPTIONS, ...COMMANDS.get(name).options };
-    expect(() => parseArgs({ args, options, allowPositionals: true }), example).not.toThrow();
+  const inDocs = lines.filter((line) => line.startsWith("pi-gemini "));
+  expect(inDocs.length).toBeGreaterThan(0);
+  const inHelp = [...JOBS, ...ADMIN_COMMANDS].flatMap(({ name, examples = [] }) =>
+    examples.map((example) => `pi-gemini ${name} ${example}`),
+  );
+  for (const example of [...inDocs, ...inHelp]) {
+    expect(() => parseCommandLine(wordsOf(example.replace(/ [<>|#] .*/, "")).slice(1)), example).not.toThrow();
   }
 });

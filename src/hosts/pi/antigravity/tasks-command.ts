@@ -1,7 +1,8 @@
 import { readTail } from "../../../backends/antigravity/disk.ts";
 import { plural } from "../../../core/text.ts";
+import { keywords } from "../../../features/admin/words.ts";
 import type { Chats } from "../chat/chats.ts";
-import { keywords, wordsOf } from "../commands/words.ts";
+import { wordsOf } from "../commands/words.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { showDashboard } from "./dashboard.ts";
 import type { BackgroundTaskView } from "./overview.ts";

@@ -3,8 +3,8 @@ import type { Agent } from "../../../backends/agent.ts";
 import type { Readiness } from "../../../core/account.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Settings } from "../../../core/settings.ts";
+import { chatStatus } from "../../../features/admin/chat-status.ts";
 import type { Host } from "../host.ts";
-import { chatStatus } from "./chat-status.ts";
 
 const RECHECK_MS = 3000;
 

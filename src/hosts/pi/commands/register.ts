@@ -1,39 +1,18 @@
 import { load } from "../../../core/lazy.ts";
-import { CAPABILITIES } from "../../../core/policy.ts";
-import { SETTINGS, type Setting } from "../../../settings/schema.ts";
+import { ADMIN_COMMANDS, SHORTHANDS } from "../../../features/admin/commands.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
 
-const permissions = ["chat", "tools"].flatMap((scope) =>
-  CAPABILITIES.map((capability) => `permissions ${scope} ${capability}`),
-);
-const assignments = Object.values<Setting>(SETTINGS).flatMap(({ key }) => (key ? `set ${key}` : []));
-const CONFIG_WORDS = [
-  "setup",
-  "status",
-  "accounts",
-  "accounts add",
-  "check",
-  "spend",
-  "login",
-  "trust",
-  "chat",
-  "command",
-  "cache",
-  "recall",
-  "search",
-  "unset",
-  "clear-ban",
-  "clear-cooldowns",
-  "help",
-  "permissions",
-];
+const CONFIG_WORDS = [...ADMIN_COMMANDS, ...SHORTHANDS].flatMap(({ name, completions = [] }) => [
+  name,
+  ...completions.map((words) => `${name} ${words}`),
+]);
 
 /** Names the commands. What each one does is loaded when it is first run. */
 export function registerCommands(host: Host, chats: () => Promise<Chats>): void {
   host.command("gemini-config", {
     description: "Set up Gemini, or see its settings, status, accounts and spend",
-    completions: [...CONFIG_WORDS, ...permissions, ...assignments],
+    completions: [...CONFIG_WORDS, "chat", "trust", "help"],
     async run(args, ctx) {
       const before = host.runtime.settings.current.isolation;
       const answer = await (await import("./config.ts")).runConfigCommand(host, await chats(), args, ctx);
@@ -45,13 +24,14 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   host.command("gemini-model", {
     description: "Choose the model that the gemini_* tools use",
     completions: ["flash", "pro", "lite", "auto"],
-    run: async (args, ctx) => (await load(() => import("./tools-model.ts"))).runModelCommand(host, args, ctx),
+    run: async (args, ctx) =>
+      (await load(() => import("./tools-model.ts"))).runModelCommand(host, await chats(), args, ctx),
   });
   host.command("gemini-results", {
     description: "List, find, read, export or delete the stored results of the gemini_* tools",
-    completions: ["list", "list all", "find", "read", "export", "delete", "delete project", "delete all"],
+    completions: ADMIN_COMMANDS.find(({ name }) => name === "results")?.completions,
     run: async (args, ctx) =>
-      (await load(() => import("../tools/results-command.ts"))).runResultsCommand(host.runtime, args, ctx),
+      (await import("./config.ts")).runConfigCommand(host, await chats(), `results ${args}`, ctx),
   });
   host.command("gemini-worktree", {
     description: "Show, merge, discard, leave or enter this chat's git worktree",

@@ -1,5 +1,7 @@
 // The screens that commands share, built from pi-tui's components.
+
 import { unlessAborted } from "../../../core/abort.ts";
+import type { Ui } from "../../../core/ui.ts";
 import {
   BorderedLoader,
   type Component,
@@ -11,6 +13,7 @@ import {
   type Theme,
   type TUI,
 } from "../sdk.ts";
+import { plainUiOf } from "../ui.ts";
 
 interface Interactive extends Component {
   handleInput(data: string): void;
@@ -32,8 +35,7 @@ export function framed(tui: TUI, theme: Theme, children: Component[], focus: Int
 }
 
 /** Like Pi's input dialog, but it shows dots in place of what is typed. */
-export function askForSecret(ctx: ExtensionCommandContext, title: string): Promise<string | undefined> {
-  if (ctx.mode !== "tui") return ctx.ui.input(title);
+function askForSecret(ctx: ExtensionCommandContext, title: string): Promise<string | undefined> {
   return ctx.ui.custom<string | undefined>((tui, theme, _keys, done) => {
     const input = new Input();
     input.onSubmit = done;
@@ -48,13 +50,12 @@ export function askForSecret(ctx: ExtensionCommandContext, title: string): Promi
   });
 }
 
-/** Shows a spinner while `work` runs. In the TUI, Esc aborts its signal and rejects at once. */
-export async function withSpinner<T>(
+/** Shows a spinner while `work` runs. Esc aborts its signal and rejects at once. */
+async function withSpinner<T>(
   ctx: ExtensionCommandContext,
   message: string,
   work: (signal?: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (ctx.mode !== "tui") return work();
   const { settled } = await ctx.ui.custom<{ settled: Promise<T> }>((tui, theme, _keys, done) => {
     const loader = new BorderedLoader(tui, theme, message);
     const settled = unlessAborted(work(loader.signal), loader.signal);
@@ -65,13 +66,26 @@ export async function withSpinner<T>(
   return settled;
 }
 
-/** Asks the user to pick one of `choices`, by its label. */
-export async function pick<T>(
-  ctx: ExtensionCommandContext,
-  title: string,
-  choices: [label: string, value: T][],
-): Promise<T | undefined> {
-  const labels = choices.map(([label]) => label);
-  const chosen = await ctx.ui.select(title, labels);
-  return choices.find(([label]) => label === chosen)?.[1];
+async function lendTerminal(ctx: ExtensionCommandContext, work: () => Promise<void>): Promise<void> {
+  if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then try again.");
+  await ctx.ui.custom<void>(async (tui, _theme, _keys, done) => {
+    tui.stop();
+    await work();
+    tui.start();
+    tui.requestRender(true);
+    done();
+    return { render: () => [], invalidate() {} };
+  });
+}
+
+/** Pi's plain dialogs, and in the TUI the screens above. */
+export function uiOf(ctx: ExtensionCommandContext, say: Ui["say"]): Ui {
+  const plain = plainUiOf(ctx, say);
+  if (ctx.mode !== "tui") return plain;
+  return {
+    ...plain,
+    input: (title, options) => (options?.isSecret ? askForSecret(ctx, title) : ctx.ui.input(title)),
+    wait: (message, work) => withSpinner(ctx, message, work),
+    lendTerminal: (work) => lendTerminal(ctx, work),
+  };
 }

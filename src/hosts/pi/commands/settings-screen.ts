@@ -2,6 +2,9 @@ import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { messageOf } from "../../../core/failure.ts";
 import { CAPABILITIES } from "../../../core/policy.ts";
 import type { SettingName } from "../../../core/settings.ts";
+import type { Admin } from "../../../features/admin/admin.ts";
+import { assign, shownValue } from "../../../features/admin/assign.ts";
+import { shownGrant } from "../../../features/admin/permissions.ts";
 import { SETTINGS } from "../../../settings/schema.ts";
 import { grant } from "../../../settings/value-types.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
@@ -9,9 +12,13 @@ import { type PolicyName, saveGrant } from "../../../workspace/policy/grants.ts"
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import { type ExtensionCommandContext, getSettingsListTheme, type SettingItem, SettingsList, Text } from "../sdk.ts";
-import { assign, shownValue } from "./assign.ts";
-import { shownGrant } from "./permissions.ts";
-import { askForSecret, framed } from "./screens.ts";
+import { framed } from "./screens.ts";
+
+interface Screen {
+  host: Host;
+  admin: Admin;
+  ctx: ExtensionCommandContext;
+}
 
 interface Row extends SettingItem {
   /** Absent on a row that leaves the screen, for an action or to type a value. */
@@ -65,7 +72,7 @@ const THE_REST: [SettingName, string, string][] = [
   ["recallEnabled", "Recall", "Index results for full-text recall"],
 ];
 
-function rowsOf(host: Host): Row[] {
+function rowsOf({ host, admin }: Screen): Row[] {
   const { runtime } = host;
   const settings = runtime.settings.current;
   const settingRow = ([name, label, about]: [SettingName, string, string]): Row => {
@@ -74,7 +81,7 @@ function rowsOf(host: Host): Row[] {
     const currentValue = isModel ? toolsModel(settings) : shownValue(name, settings);
     const row = { id: name, label, description: `${about}. (${SETTINGS[name].key})`.replace("?.", "?"), currentValue };
     return choices
-      ? { ...row, values: [...choices], save: (value) => assign(host, name, value) }
+      ? { ...row, values: [...choices], save: (value) => assign(admin, name, value) }
       : { ...row, values: [currentValue] };
   };
   const grantRow = (policy: PolicyName, capability: (typeof CAPABILITIES)[number], label: string): Row => ({
@@ -97,18 +104,18 @@ function rowsOf(host: Host): Row[] {
 
 /** `act` runs a `/gemini-config` subcommand. */
 export async function showSettingsScreen(
-  host: Host,
-  ctx: ExtensionCommandContext,
+  screen: Screen,
   act: (args: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
-  for (let chosen = await pickRow(host, ctx); chosen !== undefined; chosen = await pickRow(host, ctx, chosen)) {
+  const { host, admin } = screen;
+  for (let chosen = await pickRow(screen); chosen !== undefined; chosen = await pickRow(screen, chosen)) {
     if (ACTIONS.some(([action]) => action === chosen)) return act(chosen);
     const name = chosen as SettingName;
     const { key, type } = SETTINGS[name];
     const title = `${key} (now ${shownValue(name, host.runtime.settings.current)})\nMust be ${type.expected}. Type "default" to reset it.`;
-    const typed = await (name === "apiKey" ? askForSecret(ctx, title) : ctx.ui.input(title));
+    const typed = await admin.ui.input?.(title, { isSecret: name === "apiKey" });
     if (!typed?.trim()) continue;
-    await assign(host, name, typed.trim() === "default" ? undefined : typed.trim()).catch((error) =>
+    await assign(admin, name, typed.trim() === "default" ? undefined : typed.trim()).catch((error) =>
       host.say(messageOf(error), "error"),
     );
   }
@@ -116,9 +123,10 @@ export async function showSettingsScreen(
 }
 
 /** Saves choices as they are made. Resolves to a row that needs the screen for itself, or to nothing on Esc. */
-function pickRow(host: Host, ctx: ExtensionCommandContext, selected?: string): Promise<string | undefined> {
+function pickRow(screen: Screen, selected?: string): Promise<string | undefined> {
+  const { host, ctx } = screen;
   return ctx.ui.custom<string | undefined>((tui, theme, _keys, done) => {
-    const rows = rowsOf(host);
+    const rows = rowsOf(screen);
     let saving: Promise<unknown> = Promise.resolve();
     const onChange = (id: string, value: string): void => {
       const save = rows.find((row) => row.id === id)?.save;
@@ -126,7 +134,7 @@ function pickRow(host: Host, ctx: ExtensionCommandContext, selected?: string): P
         if (!save) return done(id);
         await save(value).catch((error) => host.say(messageOf(error), "error"));
         // A variable may override what was saved, and a broken file is not saved to.
-        list.updateValue(id, rowsOf(host).find((row) => row.id === id)?.currentValue ?? value);
+        list.updateValue(id, rowsOf(screen).find((row) => row.id === id)?.currentValue ?? value);
         tui.requestRender();
       });
     };

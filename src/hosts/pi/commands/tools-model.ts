@@ -2,12 +2,19 @@ import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { modelFor, modelsOf } from "../../../accounts/models.ts";
 import type { Account } from "../../../core/account.ts";
 import { currentModelId } from "../../../core/models.ts";
+import { modelCaveat } from "../../../features/admin/assign.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
+import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
-import { modelCaveat } from "./assign.ts";
+import { adminOf } from "./admin.ts";
 
-export async function runModelCommand(host: Host, args: string, ctx: ExtensionCommandContext): Promise<string> {
+export async function runModelCommand(
+  host: Host,
+  chats: Chats,
+  args: string,
+  ctx: ExtensionCommandContext,
+): Promise<string> {
   const { runtime } = host;
   const { settings } = runtime;
   const accounts = geminiAccounts(runtime);
@@ -22,6 +29,6 @@ export async function runModelCommand(host: Host, args: string, ctx: ExtensionCo
   const model = currentModelId(chosen);
   if (!/^gem(ini|ma)-[\w.-]+$/.test(model)) throw new Error(`"${chosen}" is not a Gemini model. ${choices}`);
   await settings.save({ toolsModel: model });
-  const caveat = offered.includes(model) ? "" : modelCaveat(host, model);
+  const caveat = offered.includes(model) ? "" : modelCaveat(adminOf(host, chats, ctx), model);
   return `The gemini_* tools now use ${onFirstAccount(model)}.${caveat} The chat's model is chosen with /model.`;
 }

@@ -1,4 +1,5 @@
 import { clip, oneLine } from "../../../core/text.ts";
+import { keywords } from "../../../features/admin/words.ts";
 import { diffWorktree, mergeWorktree, unmergedFiles } from "../../../workspace/worktrees/merge.ts";
 import { removeWorktree, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
@@ -6,7 +7,7 @@ import { obtainWorktree } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { saveWorktreeState, type WorktreeState, worktreeState } from "../worktree-state.ts";
-import { keywords, wordsOf } from "./words.ts";
+import { wordsOf } from "./words.ts";
 
 const MAX_DIFF_CHARS = 20_000;
 const NOTHING_NEW = "The worktree has nothing that your branch lacks.";

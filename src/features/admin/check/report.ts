@@ -1,9 +1,8 @@
 // The results of the checks, for the screen and for a bug report.
-import { PAYERS } from "../../../../accounts/sign-in.ts";
-import type { Failure } from "../../../../core/failure.ts";
-import { packageVersion } from "../../../../runtime/version.ts";
-import { VERSION } from "../../sdk.ts";
-import type { Plan, PlannedCheck } from "./plan.ts";
+import { PAYERS } from "../../../accounts/sign-in.ts";
+import type { Failure } from "../../../core/failure.ts";
+import { packageVersion } from "../../../runtime/version.ts";
+import type { Plan, PlannedCheck } from "./planned.ts";
 
 export interface CheckResult {
   check: PlannedCheck;
@@ -46,7 +45,7 @@ export function summary(results: CheckResult[], { leftOut }: Plan): string {
  */
 export function report(results: CheckResult[], { programs, leftOut }: Plan, now: Date): string {
   const engine = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
-  const versions = [`pi-gemini ${packageVersion()}`, `Pi ${VERSION}`, ...programs, engine];
+  const versions = [`pi-gemini ${packageVersion()}`, ...programs, engine];
   const rows = results.map(({ check, outcome, durationMs, fault, failure }) => {
     const why = [fault, failure?.kind, failure?.code, failure?.status && `HTTP ${failure.status}`].filter(Boolean);
     // A gateway's or a tuned model's name can hold a project's.

@@ -1,29 +1,31 @@
-import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
-import { isRecord } from "../../../core/json.ts";
-import { resolveModel } from "../../../core/models.ts";
-import type { Changes, SettingName, Settings } from "../../../core/settings.ts";
-import { withDefaultDenials } from "../../../settings/denied-path-list.ts";
-import { parseJsonc } from "../../../settings/jsonc.ts";
-import { SETTINGS, type Setting } from "../../../settings/schema.ts";
-import { googleModels, type Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
+import { isRecord } from "../../core/json.ts";
+import { resolveModel } from "../../core/models.ts";
+import type { Changes, SettingName, Settings } from "../../core/settings.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { withDefaultDenials } from "../../settings/denied-path-list.ts";
+import { parseJsonc } from "../../settings/jsonc.ts";
+import { SETTINGS, type Setting } from "../../settings/schema.ts";
+import type { Admin } from "./admin.ts";
+import { UsageError } from "./words.ts";
 
-/** The two policies have a command of their own, which asks before granting what is risky. */
-const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
+/** The two policies have a command of their own. */
+export const ASSIGNABLE = (Object.keys(SETTINGS) as SettingName[]).filter(
   (name) => SETTINGS[name].key && !name.endsWith("Policy"),
 );
 
 /** Finds a setting by its key, or by an end of its key that no other shares, in any letter case. */
-export function findSetting(typed: string): SettingName {
+export function findSetting({ commandFor }: Runtime, typed: string): SettingName {
   const keyOf = (name: SettingName): string => SETTINGS[name].key?.toLowerCase() ?? "";
   const wanted = typed.toLowerCase();
   const exact = ASSIGNABLE.filter((name) => keyOf(name) === wanted);
   const [found, ...others] = exact.length > 0 ? exact : ASSIGNABLE.filter((name) => keyOf(name).endsWith(`.${wanted}`));
   if (found && others.length === 0) return found;
-  if (/permissionPolicy/i.test(typed)) throw new Error("Policies are set with /gemini-config permissions.");
+  if (/permissionPolicy/i.test(typed)) {
+    throw new Error(`Policies are set with ${commandFor({ command: "permissions" })}.`);
+  }
   const candidates = found ? [found, ...others] : ASSIGNABLE;
-  throw new Error(
-    `${found ? "Several settings end in" : "No setting is called"} "${typed}". Use one of: ${candidates.map((name) => SETTINGS[name].key).join(", ")}.`,
+  throw new UsageError(
+    `${found ? "Several settings end in" : "No setting is called"} "${typed}". The keys are: ${candidates.map((name) => SETTINGS[name].key).join(", ")}.`,
   );
 }
 
@@ -46,22 +48,22 @@ export function requireNoKey(args: string[]): void {
 }
 
 /** An unknown model is still saved, since it may be new, or a gateway's. */
-export function modelCaveat(host: Host, model: string): string {
+export function modelCaveat({ runtime, chat }: Admin, model: string): string {
   const id = resolveModel(model);
-  const isKnown = googleModels().has(id) || knownModels(host, geminiCli).some((known) => known.id === id);
+  const isKnown = runtime.priceOf(id) !== undefined || chat?.knowsModel(id);
   return isKnown ? "" : " It is in no list that we have, so check the spelling.";
 }
 
 /** Saves what the user typed for a setting, or with `undefined` removes it. Returns how the setting now stands. */
-export async function assign(host: Host, name: SettingName, typed: string | undefined): Promise<string> {
-  const { settings, env } = host.runtime;
+export async function assign(admin: Admin, name: SettingName, typed: string | undefined): Promise<string> {
+  const { settings, env } = admin.runtime;
   const { key, env: variable, type }: Setting = SETTINGS[name];
   const written = typed?.startsWith("[") ? parseJsonc(typed, "The value") : typed;
   const value = typed === undefined ? undefined : type.parse(written);
   if (typed !== undefined && value === undefined) {
     const faults = type.salvage?.(written)?.faults.join(" ");
     const problem = faults ? `${key}: ${faults}` : `${key} must be ${type.expected}.`;
-    throw new Error(`${problem} For its default, run /gemini-config unset ${key}.`);
+    throw new UsageError(`${problem} Unset it for its default.`);
   }
   const changes: Changes = { [name]: value };
   requireNoKey(changes.args ?? []);
@@ -71,6 +73,6 @@ export async function assign(host: Host, name: SettingName, typed: string | unde
   const freed = wereDenied.filter((path) => !withDefaultDenials(now.deniedPaths).includes(path));
   const lifted = freed.length > 0 ? ` No longer denied: ${freed.join(", ")}.` : "";
   const overridden = variable && env[variable] ? ` That comes from ${variable}, which overrides what was saved.` : "";
-  const caveat = changes.toolsModel ? modelCaveat(host, changes.toolsModel) : "";
+  const caveat = changes.toolsModel ? modelCaveat(admin, changes.toolsModel) : "";
   return `${key} is ${shownValue(name, now)}.${lifted}${overridden}${caveat}`;
 }

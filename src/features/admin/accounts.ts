@@ -1,39 +1,36 @@
-// `/gemini-config accounts`: lists, adds, reorders and removes the accounts of the gemini-acp provider.
-import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
-import { savedKeys } from "../../../accounts/key-sources.ts";
-import { accountOf, removeCliHome } from "../../../accounts/new-account.ts";
-import { describeCredential, PAYERS, payerOf } from "../../../accounts/sign-in.ts";
-import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
-import type { Account } from "../../../core/account.ts";
-import type { AccountEntry } from "../../../core/settings.ts";
-import { oneLine } from "../../../core/text.ts";
-import type { Runtime } from "../../../runtime/runtime.ts";
-import type { AgentChat } from "../chat/agent-chat.ts";
-import { logIn } from "./login.ts";
-import { pick } from "./screens.ts";
-import { addAccount, NOTHING_SAVED, type Setup } from "./setup/add-account.ts";
-import { WAYS_IN } from "./setup/ways-in.ts";
-import { keywords } from "./words.ts";
+// Lists, adds, reorders and removes the accounts of the gemini-acp provider.
 
-const USAGE = "Use /gemini-config accounts, or accounts add.";
+import { geminiAccounts } from "../../accounts/gemini-accounts.ts";
+import { savedKeys } from "../../accounts/key-sources.ts";
+import { accountOf, removeCliHome } from "../../accounts/new-account.ts";
+import { describeCredential, PAYERS, payerOf } from "../../accounts/sign-in.ts";
+import { geminiCli } from "../../backends/gemini-cli/definition.ts";
+import type { Account } from "../../core/account.ts";
+import type { AccountEntry } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { type Admin, agentOf } from "./admin.ts";
+import { logIn } from "./login.ts";
+import { type InteractiveAdmin, isInteractive, pick } from "./questions.ts";
+import { addAccount, NOTHING_SAVED } from "./setup/add-account.ts";
+import { WAYS_IN } from "./setup/ways-in.ts";
+import { keywords, UsageError } from "./words.ts";
 
 type Action = () => Promise<string | undefined>;
 
-export async function runAccountsCommand(setup: Setup, words: string[]): Promise<string | undefined> {
-  const { ctx, host } = setup;
-  const [verb] = keywords(words, 1, USAGE);
-  if (verb === "add") return add(setup);
-  if (verb) throw new Error(USAGE);
+export async function runAccounts(admin: Admin, words: string[]): Promise<string | undefined> {
+  const [verb] = keywords(words, 1);
+  if (verb === "add") return add(admin);
+  if (verb) throw new UsageError();
 
-  const { runtime } = host;
-  const listed = runtime.settings.current.accounts.map((entry): [string, Action] => [
-    entryLabel(runtime, entry),
-    () => change(setup, entry),
-  ]);
-  const inUse = listed.length === 0 ? `In use now: ${implicitLabel(geminiAccounts(runtime)[0] as Account)}` : undefined;
-  if (!ctx.hasUI) return inUse ?? listed.map(([label]) => label).join("\n");
+  const { runtime } = admin;
+  const { accounts } = runtime.settings.current;
+  const inUse =
+    accounts.length === 0 ? `In use now: ${implicitLabel(geminiAccounts(runtime)[0] as Account)}` : undefined;
+  if (!isInteractive(admin)) return inUse ?? accounts.map((entry) => entryLabel(runtime, entry)).join("\n");
+  const listed = accounts.map((entry): [string, Action] => [entryLabel(runtime, entry), () => change(admin, entry)]);
   const title = `Gemini accounts\n${inUse ?? "They are tried in this order. When one runs out of quota, the next takes over."}`;
-  return (await pick(ctx, title, [...listed, ["Add an account", () => add(setup)]]))?.();
+  return (await pick(admin.ui, title, [...listed, ["Add an account", () => add(admin)]]))?.();
 }
 
 const implicitLabel = (account: Account): string =>
@@ -47,19 +44,19 @@ function entryLabel(runtime: Runtime, entry: AccountEntry): string {
   return oneLine(`${entry.name}: ${entry.enabled ? [kind, which].filter(Boolean).join(" ") : "turned off"}`);
 }
 
-async function add(setup: Setup): Promise<string> {
-  if (!setup.ctx.hasUI) throw new Error("Adding an account asks questions, so run this in Pi's TUI.");
+async function add(admin: Admin): Promise<string> {
+  if (!isInteractive(admin)) throw new Error("Adding an account asks questions, so run this at a terminal.");
   const title = "Add an account\nIt takes over when those before it fail, and is billed when it does.";
   const way = await pick(
-    setup.ctx,
+    admin.ui,
     title,
     WAYS_IN.map((way) => [way.label, way]),
   );
-  return (way && (await addAccount(setup, way, "last"))) ?? NOTHING_SAVED;
+  return (way && (await addAccount(admin, way, "last"))) ?? NOTHING_SAVED;
 }
 
-async function change({ host, chats, ctx }: Setup, entry: AccountEntry): Promise<string | undefined> {
-  const { runtime } = host;
+async function change(admin: InteractiveAdmin, entry: AccountEntry): Promise<string | undefined> {
+  const { runtime, ui } = admin;
   const { name, enabled } = entry;
   const account = accountOf(runtime, entry);
   const save = async (edit: (accounts: AccountEntry[]) => AccountEntry[]): Promise<string> => {
@@ -77,14 +74,14 @@ async function change({ host, chats, ctx }: Setup, entry: AccountEntry): Promise
     const effect = shared
       ? `Its key stays in ${shared.name}, where the tools can still bill it. To stop that, turn the account off instead.`
       : "A key or sign-in that was saved for it here is deleted. To keep that, turn the account off instead.";
-    if (!(await ctx.ui.confirm(`Remove ${oneLine(name)}?`, effect))) return undefined;
+    if (!(await ui.confirm(`Remove ${oneLine(name)}?`, effect))) return undefined;
     const said = await save((all) => all.filter(isOther));
     removeCliHome(runtime, entry);
     return said;
   };
   const signIn: Action = async () => {
-    await logIn(host, chats.find(geminiCli.provider) as AgentChat, account, ctx);
-    return "To see how it went, run /gemini-config status.";
+    await logIn(admin, agentOf(admin, geminiCli), account);
+    return `To see how it went, run ${runtime.commandFor({ command: "status" })}.`;
   };
   const actions: [string, Action][] = [
     ["Try it first", moveFirst],
@@ -92,5 +89,5 @@ async function change({ host, chats, ctx }: Setup, entry: AccountEntry): Promise
     ["Remove it", remove],
   ];
   if (account.credential?.signIn === "code-assist") actions.push(["Sign in again", signIn]);
-  return (await pick(ctx, entryLabel(runtime, entry), actions))?.();
+  return (await pick(ui, entryLabel(runtime, entry), actions))?.();
 }

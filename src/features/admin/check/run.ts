@@ -1,65 +1,59 @@
-// `/gemini-config check`: one small real call for each capability and route, and a report that is safe to share.
+// One small real call for each capability and route, and a report that is safe to share.
+
 import { randomInt } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { PAYERS } from "../../../../accounts/sign-in.ts";
-import { withDeadline } from "../../../../core/abort.ts";
-import type { Failure } from "../../../../core/failure.ts";
-import { costOf, searchFee } from "../../../../core/prices.ts";
-import { formatDuration, plural } from "../../../../core/text.ts";
-import type { Runtime } from "../../../../runtime/runtime.ts";
-import type { Chats } from "../../chat/chats.ts";
-import type { Host } from "../../host.ts";
-import type { ExtensionCommandContext } from "../../sdk.ts";
-import { withSpinner } from "../screens.ts";
+import { PAYERS } from "../../../accounts/sign-in.ts";
+import { withDeadline } from "../../../core/abort.ts";
+import type { Failure } from "../../../core/failure.ts";
+import { costOf, searchFee } from "../../../core/prices.ts";
+import { formatDuration, plural } from "../../../core/text.ts";
+import type { Runtime } from "../../../runtime/runtime.ts";
+import type { Admin, Outcome } from "../admin.ts";
 import { onlyFailureOf } from "../setup/first-answer.ts";
-import { keywords } from "../words.ts";
-import { type PlannedCheck, planChecks } from "./plan.ts";
+import { keywords, UsageError } from "../words.ts";
+import { planChecks } from "./plan.ts";
+import type { PlannedCheck } from "./planned.ts";
 import { type CheckResult, report, summary, tally } from "./report.ts";
 
-const USAGE = "Use /gemini-config check, or check confirm to go ahead without being asked.";
 /** A short answer with its thoughts. */
 const OUTPUT_TOKENS = 500;
 const LIMIT_MS = 180_000;
 const TOO_SLOW: Failure = { kind: "stalled", message: `There was no answer in ${formatDuration(LIMIT_MS)}.` };
 
-export async function runCheckCommand(
-  host: Host,
-  chats: Chats,
-  words: string[],
-  ctx: ExtensionCommandContext,
-): Promise<string> {
-  const [word] = keywords(words, 1, USAGE);
-  if (word && word !== "confirm") throw new Error(USAGE);
-  const plan = await withSpinner(ctx, "Looking for routes and sign-ins…", () => planChecks(host, chats, ctx));
+export async function runChecks(admin: Admin, words: string[]): Promise<Outcome | string> {
+  const { runtime, ui } = admin;
+  const [word] = keywords(words, 1);
+  if (word && word !== "confirm") throw new UsageError();
+  const plan = await ui.wait("Looking for routes and sign-ins…", () => planChecks(admin));
   if (plan.checks.length === 0) {
-    return ["Skipped: there is no credential to check. Run /gemini-config setup.", summary([], plan)].join("\n");
+    const setup = runtime.commandFor({ command: "setup" });
+    return [`Skipped: there is no credential to check. Run ${setup}.`, summary([], plan)].join("\n");
   }
-  const cost = costStatement(host.runtime, plan.checks);
-  if (word) host.say(cost);
-  else if (!ctx.hasUI) throw new Error(`${cost}\nTo go ahead, run /gemini-config check confirm.`);
-  else if (!(await ctx.ui.confirm("Check Gemini with real requests?", cost))) return "Nothing was sent.";
+  const cost = costStatement(runtime, plan.checks);
+  if (word) ui.say(cost);
+  else if (!ui.confirm)
+    throw new Error(`${cost}\nTo go ahead, run ${runtime.commandFor({ command: "check confirm" })}.`);
+  else if (!(await ui.confirm("Check Gemini with real requests?", cost))) return "Nothing was sent.";
 
   const results: CheckResult[] = [];
   for (const [index, check] of plan.checks.entries()) {
     const progress = `Check ${index + 1} of ${plan.checks.length}: ${check.name} through ${check.way}…`;
-    const result = await withSpinner(ctx, progress, (signal) => runCheck(check, signal)).catch(() => undefined);
-    // `runCheck` never rejects, so this was Esc.
+    const result = await ui.wait(progress, (signal) => runCheck(check, signal)).catch(() => undefined);
+    // `runCheck` never rejects, so the user has given up.
     if (!result) break;
     results.push(result);
   }
   if (results.length === 0) return "Stopped.";
   if (results.length < plan.checks.length) {
-    plan.leftOut.push(`the last ${plural(plan.checks.length - results.length, "check")}, after Esc.`);
+    plan.leftOut.push(`the last ${plural(plan.checks.length - results.length, "check")}, after you stopped it.`);
   }
 
-  const file = join(host.runtime.root, "check-report.md");
-  await mkdir(host.runtime.root, { recursive: true, mode: 0o700 });
+  const file = join(runtime.root, "check-report.md");
+  await mkdir(runtime.root, { recursive: true, mode: 0o700 });
   await writeFile(file, `${report(results, plan, new Date())}\n`);
-  const said = `${tally(results)}\n${summary(results, plan)}\n\nA report with no keys, prompts or paths, for a bug report: ${file}`;
-  // Without a UI, an error is what makes Pi exit with 1.
-  if (!ctx.hasUI && results.some(({ outcome }) => outcome === "failed")) throw new Error(said);
-  return said;
+  const text = `${tally(results)}\n${summary(results, plan)}\n\nA report with no keys, prompts or paths, for a bug report: ${file}`;
+  return { text, needsAttention: results.some(({ outcome }) => outcome === "failed") };
 }
 
 function costStatement({ priceOf }: Runtime, checks: PlannedCheck[]): string {
@@ -91,7 +85,7 @@ async function runCheck(check: PlannedCheck, signal: AbortSignal | undefined): P
     return ended({ outcome: fault ? "failed" : "passed", fault });
   } catch (error) {
     const failure = onlyFailureOf(error);
-    // After Esc nobody reads this result, so a cancel here is the deadline's.
+    // Once the user has given up nobody reads this result, so a cancel here is the deadline's.
     if (failure.kind === "cancelled") return ended({ outcome: "failed", failure: TOO_SLOW });
     // Only a request can show that a CLI has no key stored.
     const isSkipped = failure.kind === "unfit" || failure.code === "signed-out";

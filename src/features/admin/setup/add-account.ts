@@ -1,5 +1,6 @@
 // Takes one way in from its questions to a working answer, and only then saves the account.
-import { DEFAULT_ACCOUNT, geminiAccounts, SIGNED_OUT } from "../../../../accounts/gemini-accounts.ts";
+
+import { DEFAULT_ACCOUNT, geminiAccounts, SIGNED_OUT } from "../../../accounts/gemini-accounts.ts";
 import {
   accountOf,
   createCliHome,
@@ -8,54 +9,44 @@ import {
   isServedBySetting,
   removeCliHome,
   withSettings,
-} from "../../../../accounts/new-account.ts";
-import { describeCredential, PAYERS, payerOf } from "../../../../accounts/sign-in.ts";
-import { geminiCli } from "../../../../backends/gemini-cli/definition.ts";
-import type { Account, SignIn } from "../../../../core/account.ts";
-import type { Failure } from "../../../../core/failure.ts";
-import type { AccountEntry } from "../../../../core/settings.ts";
-import type { Runtime } from "../../../../runtime/runtime.ts";
-import type { AgentChat } from "../../chat/agent-chat.ts";
-import type { Chats } from "../../chat/chats.ts";
-import type { Host } from "../../host.ts";
-import type { ExtensionCommandContext } from "../../sdk.ts";
+} from "../../../accounts/new-account.ts";
+import { describeCredential, PAYERS, payerOf } from "../../../accounts/sign-in.ts";
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
+import type { Account, SignIn } from "../../../core/account.ts";
+import type { Failure } from "../../../core/failure.ts";
+import type { AccountEntry } from "../../../core/settings.ts";
+import type { Runtime } from "../../../runtime/runtime.ts";
+import { agentOf } from "../admin.ts";
 import { logIn } from "../login.ts";
-import { pick } from "../screens.ts";
+import { type InteractiveAdmin, pick } from "../questions.ts";
 import { firstAnswer } from "./first-answer.ts";
 import { askUntilValid, type WayIn } from "./ways-in.ts";
-
-export interface Setup {
-  host: Host;
-  chats: Chats;
-  ctx: ExtensionCommandContext;
-}
 
 /** `first`: it is used from now on. `last`: it takes over when the others fail. */
 export type Place = "first" | "last";
 
 export const NOTHING_SAVED = "Nothing was saved.";
 
-const SIGN_IN_STEPS = `Gemini CLI takes over the terminal, and Pi never sees your password.
+const SIGN_IN_STEPS = `Gemini CLI takes over the terminal, and pi-gemini never sees your password.
 1. Choose "Sign in with Google". If it does not ask, type /auth.
 2. Finish in your browser.
-3. Type /quit to come back to Pi. To give up, press Ctrl+C twice.`;
+3. Type /quit to come back. To give up, press Ctrl+C twice.`;
 
 /** Resolves to what the user should be told, or to nothing if they gave up. */
 export async function addAccount(
-  setup: Setup,
+  admin: InteractiveAdmin,
   way: WayIn,
   place: Place,
   // Read before the first try, since the CLI's login can change it.
-  before = geminiAccounts(setup.host.runtime)[0] as Account,
+  before = geminiAccounts(admin.runtime)[0] as Account,
 ): Promise<string | undefined> {
-  const { host, ctx } = setup;
-  const { runtime } = host;
-  const chat = setup.chats.find(geminiCli.provider) as AgentChat;
+  const { runtime, ui } = admin;
+  const agent = agentOf(admin, geminiCli);
   const needsLogin = way.signIn === "code-assist";
   // This rejects if the CLI is missing, which is better learned before the questions.
-  if (needsLogin) await chat.agent.loginCommand(before);
-  const variables = await way.ask(ctx, runtime);
-  const name = variables && (place === "last" ? await askForName(setup, way) : freeName(runtime, way.name));
+  if (needsLogin) await agent.loginCommand(before);
+  const variables = await way.ask(ui, runtime);
+  const name = variables && (place === "last" ? await askForName(admin, way) : freeName(runtime, way.name));
   if (!variables || !name) return undefined;
 
   // A first licence belongs in the user's own CLI home, where their settings and extensions are.
@@ -64,11 +55,11 @@ export async function addAccount(
   const entry = { name, enabled: true, env };
   try {
     if (needsLogin) {
-      if (!(await ctx.ui.confirm("Sign in with Gemini CLI now?", SIGN_IN_STEPS))) return undefined;
-      await logIn(host, chat, accountOf(runtime, entry), ctx);
+      if (!(await ui.confirm("Sign in with Gemini CLI now?", SIGN_IN_STEPS))) return undefined;
+      await logIn(admin, agent, accountOf(runtime, entry));
     }
-    const outcome = await tryUntilDecided(setup, way, entry, place);
-    if (outcome === "start again") return await addAccount(setup, way, place, before);
+    const outcome = await tryUntilDecided(admin, way, entry, place);
+    if (outcome === "start again") return await addAccount(admin, way, place, before);
     return outcome && `${outcome.said}\n${await save(runtime, entry, place)}${replacement(runtime, before)}`;
   } finally {
     // This spares the home of an account that was saved.
@@ -76,10 +67,10 @@ export async function addAccount(
   }
 }
 
-async function askForName({ host: { runtime }, ctx }: Setup, way: WayIn): Promise<string | undefined> {
+async function askForName({ runtime, ui }: InteractiveAdmin, way: WayIn): Promise<string | undefined> {
   const suggested = freeName(runtime, way.name);
   const name = await askUntilValid(
-    (title) => ctx.ui.input(title),
+    ui.input,
     `What should this account be called?\nPress Enter for ${suggested}.`,
     (name) => {
       if (name === DEFAULT_ACCOUNT || freeName(runtime, name) !== name) return `The name ${name} is taken.`;
@@ -92,12 +83,12 @@ async function askForName({ host: { runtime }, ctx }: Setup, way: WayIn): Promis
 type NextStep = "start again" | "send again" | "save";
 
 async function tryUntilDecided(
-  setup: Setup,
+  admin: InteractiveAdmin,
   { signIn }: WayIn,
   entry: AccountEntry,
   place: Place,
 ): Promise<{ said: string } | "start again" | undefined> {
-  const { runtime } = setup.host;
+  const { runtime, ui } = admin;
   const route = signIn === "code-assist" ? "acp" : "api";
   // The user may have chosen another sign-in in the CLI, and an administrator may have chosen for them.
   const isSelected = accountOf(runtime, entry).credential?.signIn === signIn;
@@ -106,14 +97,14 @@ async function tryUntilDecided(
   const trial = withSettings(runtime, { ...(apiKey ? { apiKey } : { accounts: [entry] }), routes: [route] });
   const account = apiKey ? DEFAULT_ACCOUNT : entry.name;
   while (true) {
-    const result = isSelected ? await firstAnswer(setup, trial, { route, account }) : SIGNED_OUT;
+    const result = isSelected ? await firstAnswer(admin, trial, { route, account }) : SIGNED_OUT;
     if (typeof result === "string") return { said: result };
     const choices: [string, NextStep][] = [["Start again", "start again"]];
     if (result.code !== "signed-out")
       choices.push(["Send the question again", "send again"], ["Save it anyway", "save"]);
     const title =
       result.kind === "cancelled" ? "You stopped the question" : `That did not work\n${explain(result, signIn)}`;
-    const next = await pick(setup.ctx, title, choices);
+    const next = await pick(ui, title, choices);
     if (next !== "send again") return next === "save" ? { said: "Gemini has not answered on this account yet." } : next;
   }
 }

@@ -1,8 +1,8 @@
 // The small files that the checks send.
 import { stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Content } from "../../../../core/events.ts";
-import type { MediaFile } from "../../../../core/media.ts";
+import type { Content } from "../../../core/events.ts";
+import type { MediaFile } from "../../../core/media.ts";
 
 /** 64 by 64 pixels. */
 export const RED_SQUARE: Content = {

@@ -1,15 +1,15 @@
-import { type Spend, startOf, totalSpend } from "../../../accounts/ledger.ts";
-import { spendLimits } from "../../../accounts/spend-limits.ts";
-import { plural } from "../../../core/text.ts";
-import type { Runtime } from "../../../runtime/runtime.ts";
+import { type Spend, startOf, totalSpend } from "../../accounts/ledger.ts";
+import { spendLimits } from "../../accounts/spend-limits.ts";
+import { plural } from "../../core/text.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 
 const dollars = (amount: number): string => `$${amount.toFixed(amount < 1 ? 4 : 2)}`;
 
-export function spendReport(runtime: Runtime, session: string, now: Date): string {
+export function spendReport(runtime: Runtime, session: string | undefined, now: Date): string {
   const { store } = runtime;
   const limits = spendLimits(runtime).map(({ key, limit, spent }) => `${key}: ${dollars(spent)} of $${limit} used.`);
   return [
-    period("This session", totalSpend(store, { session })),
+    ...(session ? [period("This session", totalSpend(store, { session }))] : []),
     period("Today", totalSpend(store, { since: startOf("day", now) })),
     period("This month", totalSpend(store, { since: startOf("month", now) })),
     ...limits,

@@ -1,9 +1,9 @@
 // The ways to give Gemini CLI's provider an account. Each asks its questions, and saves nothing.
-import type { GeminiSignIn } from "../../../../accounts/credentials.ts";
-import { unquoted } from "../../../../core/text.ts";
-import type { Runtime } from "../../../../runtime/runtime.ts";
-import type { ExtensionCommandContext } from "../../sdk.ts";
-import { askForSecret } from "../screens.ts";
+
+import type { GeminiSignIn } from "../../../accounts/credentials.ts";
+import { unquoted } from "../../../core/text.ts";
+import type { Questions } from "../../../core/ui.ts";
+import type { Runtime } from "../../../runtime/runtime.ts";
 
 export interface WayIn {
   signIn: GeminiSignIn;
@@ -11,7 +11,7 @@ export interface WayIn {
   /** The account's name, unless the user gives another. */
   name: string;
   /** Resolves to the account's variables, or to nothing on Esc. */
-  ask(ctx: ExtensionCommandContext, runtime: Runtime): Promise<Record<string, string> | undefined>;
+  ask(ui: Required<Questions>, runtime: Runtime): Promise<Record<string, string> | undefined>;
 }
 
 /** A Cloud project's id, which in an organisation may start with its domain. */
@@ -40,9 +40,9 @@ const apiKey: WayIn = {
   signIn: "api-key",
   label: "Paste an API key (nothing to install)",
   name: "key",
-  async ask(ctx) {
+  async ask(ui) {
     const pasted = await askUntilValid(
-      (title) => askForSecret(ctx, title),
+      (title) => ui.input(title, { isSecret: true }),
       "Paste your Gemini API key\nGet one at https://aistudio.google.com/apikey. It is saved in a file that only you can read.",
       (pasted) =>
         /^[!-~]+$/.test(keyIn(pasted)) ? undefined : "A key is one word of plain letters, digits and signs.",
@@ -55,10 +55,10 @@ const codeAssist: WayIn = {
   signIn: "code-assist",
   label: "Sign in with a Code Assist licence (needs Gemini CLI)",
   name: "licence",
-  async ask(ctx, { env }): Promise<Record<string, string> | undefined> {
+  async ask(ui, { env }): Promise<Record<string, string> | undefined> {
     const exported = env.GOOGLE_CLOUD_PROJECT;
     const project = await askUntilValid(
-      (title) => ctx.ui.input(title),
+      ui.input,
       `Which Google Cloud project holds the licence?\nType its id, or press Enter ${exported ? `for ${exported}` : "if you were given none"}.`,
       (project) => (project === "" || PROJECT_ID.test(project) ? undefined : NOT_A_PROJECT),
     );
@@ -71,17 +71,16 @@ const cloud: WayIn = {
   signIn: "cloud",
   label: "Use a Google Cloud project (Vertex AI; needs gcloud's sign-in)",
   name: "cloud",
-  async ask(ctx, { env }) {
-    const input = (title: string): Promise<string | undefined> => ctx.ui.input(title);
+  async ask(ui, { env }) {
     const exported = env.GOOGLE_CLOUD_PROJECT ?? "";
     const project = await askUntilValid(
-      input,
+      ui.input,
       `Which Google Cloud project pays?\nType its id${exported && `, or press Enter for ${exported}`}.`,
       (project) => (PROJECT_ID.test(project || exported) ? undefined : NOT_A_PROJECT),
     );
     if (project === undefined) return undefined;
     const usual = env.GOOGLE_CLOUD_LOCATION || "global";
-    const location = await askUntilValid(input, `In which location?\nPress Enter for ${usual}.`, (location) =>
+    const location = await askUntilValid(ui.input, `In which location?\nPress Enter for ${usual}.`, (location) =>
       /^[a-z0-9-]*$/.test(location) ? undefined : "A location looks like global or europe-west4.",
     );
     if (location === undefined) return undefined;

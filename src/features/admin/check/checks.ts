@@ -1,9 +1,9 @@
-// What `/gemini-config check` tries on each route. To check another capability, add it to ROUTE_CHECKS.
-import type { Content } from "../../../../core/events.ts";
-import { jsonIn } from "../../../../core/json.ts";
-import type { RequestPart } from "../../../../core/media.ts";
-import { WEEK_MS } from "../../../../core/time.ts";
-import type { Answer, ToolRequest } from "../../../../core/tool-request.ts";
+// What the `check` command tries on each route. To check another capability, add it to ROUTE_CHECKS.
+import type { Content } from "../../../core/events.ts";
+import { jsonIn } from "../../../core/json.ts";
+import type { RequestPart } from "../../../core/media.ts";
+import { WEEK_MS } from "../../../core/time.ts";
+import type { Answer, ToolRequest } from "../../../core/tool-request.ts";
 import { pdfOf, RED_SQUARE, writeTone } from "./samples.ts";
 
 type Request = Omit<ToolRequest, "model">;

@@ -1,35 +1,38 @@
+import { Option } from "commander";
 import { isRecord, jsonIn } from "../../core/json.ts";
-import { statusTool } from "../../features/admin/status-tool/definition.ts";
+import { THINKING_LEVELS } from "../../core/tool-request.ts";
+import { UsageError } from "../../features/admin/words.ts";
 import { askTool } from "../../features/ask/definition.ts";
 import { readTool } from "../../features/read/definition.ts";
 import { searchTool } from "../../features/search/definition.ts";
-import { type Command, type Option, type Typed, UsageError } from "./command.ts";
+import type { Job, Typed } from "./command.ts";
 
-const FRESH: Option = { type: "boolean", help: "Do not reuse a stored answer" };
+/** An option that may be given several times. */
+const repeated = (flags: string, help: string): Option =>
+  new Option(flags, `${help}; may be repeated`).argParser((value, earlier: string[] = []) => [...earlier, value]);
 
-const MODEL_OPTIONS: Record<string, Option> = {
-  model: { type: "string", placeholder: "name", help: "pro, flash, lite or a model's id" },
-  thinking: { type: "string", placeholder: "level", help: "minimal, low, medium or high" },
-  "follow-up": { type: "string", placeholder: "id", help: "Continue from the result with this responseId" },
-};
+const FRESH = new Option("--fresh", "Do not reuse a stored answer");
 
-const modelArguments = ({ model, thinking, "follow-up": followUp }: Typed["options"]) => ({
-  model,
-  thinking,
-  followUp,
-});
+const MODEL_OPTIONS = [
+  new Option("--model <name>", "pro, flash, lite or a model's id"),
+  new Option("--thinking <level>", THINKING_LEVELS.join(", ")),
+  new Option("--follow-up <id>", "Continue from the result with this responseId"),
+];
 
-const search: Command = {
+const modelArguments = ({ model, thinking, followUp }: Typed["options"]) => ({ model, thinking, followUp });
+
+const search: Job = {
+  name: "search",
   summary: "Search the web with Google, for an answer with numbered sources",
   usage: "<query>",
-  examples: ['search "latest Node.js LTS" --recency month', "search < query.txt"],
-  options: {
-    domain: { type: "string", multiple: true, placeholder: "name", help: "Keep to this domain; may be repeated" },
-    exclude: { type: "string", multiple: true, placeholder: "name", help: "Leave this domain out; may be repeated" },
-    recency: { type: "string", placeholder: "period", help: "day, week, month or year" },
-    "max-results": { type: "string", placeholder: "n", help: "How many sources to list, from 1 to 20" },
-    fresh: FRESH,
-  },
+  examples: ['"latest Node.js LTS" --recency month', "< query.txt"],
+  options: [
+    repeated("--domain <name>", "Keep to this domain"),
+    repeated("--exclude <name>", "Leave this domain out"),
+    new Option("--recency <period>", "day, week, month or year"),
+    new Option("--max-results <n>", "How many sources to list, from 1 to 20"),
+    FRESH,
+  ],
   tool: searchTool,
   async argumentsOf({ words, options, stdin }) {
     const query = words.join(" ") || (await stdin())?.trim();
@@ -40,20 +43,18 @@ const search: Command = {
       query,
       domains: domains.length > 0 ? domains : undefined,
       recency: options.recency,
-      maxResults: options["max-results"],
+      maxResults: options.maxResults,
       bypassCache: options.fresh,
     };
   },
 };
 
-const ask: Command = {
+const ask: Job = {
+  name: "ask",
   summary: "Ask Gemini a question, about what is piped in if anything is",
   usage: "<question>",
-  examples: ['ask "Explain SQLite\'s WAL mode"', 'ask "Why did this fail?" < build.log'],
-  options: {
-    schema: { type: "string", placeholder: "json", help: "Extract JSON that fits this JSON Schema from stdin" },
-    ...MODEL_OPTIONS,
-  },
+  examples: ['"Explain SQLite\'s WAL mode"', '"Why did this fail?" < build.log'],
+  options: [new Option("--schema <json>", "Extract JSON that fits this JSON Schema from stdin"), ...MODEL_OPTIONS],
   tool: askTool,
   async argumentsOf({ words, options, stdin }) {
     const { schema } = options;
@@ -67,14 +68,12 @@ const ask: Command = {
   },
 };
 
-const read: Command = {
+const read: Job = {
+  name: "read",
   summary: "Print web pages and PDFs as Markdown, or answer a question from them",
   usage: "<url>...",
-  examples: ["read https://sqlite.org/wal.html", 'read --question "When is WAL slower?" < urls.txt'],
-  options: {
-    question: { type: "string", placeholder: "text", help: "Answer this from the pages" },
-    fresh: FRESH,
-  },
+  examples: ["https://sqlite.org/wal.html", '--question "When is WAL slower?" < urls.txt'],
+  options: [new Option("--question <text>", "Answer this from the pages"), FRESH],
   tool: readTool,
   async argumentsOf({ words, options, stdin }) {
     const urls = words.length > 0 ? words : (await stdin())?.trim().split(/\s+/);
@@ -83,18 +82,19 @@ const read: Command = {
   },
 };
 
-const review: Command = {
+const review: Job = {
+  name: "review",
   summary: "Review uncommitted work, a commit, a range of commits, files, or a diff that is piped in",
   usage: "[commit or range]",
-  examples: ["review", "review main...HEAD --focus security", "review --path src/auth", "review < change.diff"],
-  options: {
-    staged: { type: "boolean", help: "Review only what is staged" },
-    path: { type: "string", multiple: true, placeholder: "glob", help: "Files to review, or to keep a change to" },
-    focus: { type: "string", multiple: true, placeholder: "topic", help: "Such as security, performance or tests" },
-    prompt: { type: "string", placeholder: "text", help: "More instructions" },
+  examples: ["", "main...HEAD --focus security", "--path src/auth", "< change.diff"],
+  options: [
+    new Option("--staged", "Review only what is staged"),
+    repeated("--path <glob>", "Files to review, or to keep a change to"),
+    repeated("--focus <topic>", "Such as security, performance or tests"),
+    new Option("--prompt <text>", "More instructions"),
     ...MODEL_OPTIONS,
-    fresh: FRESH,
-  },
+    FRESH,
+  ],
   tool: askTool,
   async argumentsOf({ words, options, stdin }) {
     const { staged, path: paths, focus, prompt, fresh: bypassCache } = options;
@@ -107,16 +107,4 @@ const review: Command = {
   },
 };
 
-const status: Command = {
-  summary: "Show which routes to Gemini work, and who pays",
-  usage: "",
-  examples: ["status --json"],
-  options: {},
-  tool: statusTool,
-  async argumentsOf({ words }) {
-    if (words.length > 0) throw new UsageError("It takes no arguments.");
-    return {};
-  },
-};
-
-export const COMMANDS = new Map(Object.entries({ search, read, ask, review, status }));
+export const JOBS = [search, read, ask, review];

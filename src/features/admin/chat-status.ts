@@ -1,5 +1,5 @@
-import type { Agent } from "../../../backends/agent.ts";
-import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
+import type { Agent } from "../../backends/agent.ts";
+import type { Account, Readiness, StatusDepth } from "../../core/account.ts";
 
 /** Whether a chat could run on the account. In direct mode the program need not even be installed. */
 export async function chatStatus(agent: Agent, account: Account, depth: StatusDepth): Promise<Readiness> {
