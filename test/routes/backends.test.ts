@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { FakeConfig } from "../support/fake-agent.ts";
 import { SLOW } from "../support/fixtures.ts";
-import { callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
+import { callPart, grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { write } from "../support/sandbox.ts";
 import { answerContract, searchContract } from "./contract.ts";
 import { MODEL, openRoutes, openRoutesOnFake, rejection, searchGives, searching } from "./rig.ts";
@@ -130,4 +130,14 @@ test.for(["api", "acp", "cli"])("%s tells a bad key, a bad request and a blocked
     api.script = () => reply;
     expect((await rejection(answer("hello"))).reasons).toMatchObject([{ failure: { kind } }]);
   }
+});
+
+test("through Gemini CLI on a key, a model's own [1] and list of sources are not taken for Google's", async () => {
+  const invented = "Tides turn.[1]\n\nSources:\n[1] Mine (https://invented.example/)";
+  const replies = { literal: grounded([["Rule [1] applies.", "https://real.example/"]]), invented: say(invented) };
+  const script = (request) =>
+    request.kind === "search" ? replies[/literal|invented/.exec(request.prompt)[0]] : searching(request);
+  const { search } = await openRoutes({ settings: { routes: ["acp"] }, script });
+  expect((await search("literal")).groundings).toMatchObject([{ text: "Rule [1] applies.", supports: [{ end: 17 }] }]);
+  expect((await search("invented")).groundings).toMatchObject([{ text: invented, sources: [] }]);
 });

@@ -1,13 +1,17 @@
 // Gemini CLI does not tell its client why Google ended a reply, so half an answer looks like a whole one. With
 // `--record-responses` it appends each of Google's replies to a file, before it reports the end of the prompt.
+
 import { join } from "node:path";
 import type { GenerateContentResponse } from "@google/genai";
 import type { Account } from "../../core/account.ts";
+import type { Grounding } from "../../core/events.ts";
 import { isRecord, jsonIn } from "../../core/json.ts";
 import type { Command } from "../../runtime/children.ts";
 import { PROMPT_BLOCKED } from "../api/finish-reason.ts";
+import { groundingOf } from "../api/grounding.ts";
 import { StreamedReply } from "../api/streamed-reply.ts";
 import { LineReader } from "./line-reader.ts";
+import { SOURCES_HEADING } from "./workers/search-result.ts";
 
 /** Replies that nobody asks about, such as those that call a tool, are forgotten past this many. */
 const MAX_UNCLAIMED = 100;
@@ -17,9 +21,11 @@ interface LoggedReply {
   kind: "search" | "answer";
   text: string;
   finishReason?: string;
+  /** Google's own data on a search. */
+  grounding: Grounding;
 }
 
-/** The finish reasons of one CLI process's replies. */
+/** What Google said in one CLI process's replies. */
 export class ReplyLog {
   /** For the CLI's command line. */
   readonly args: string[];
@@ -37,11 +43,30 @@ export class ReplyLog {
 
   /** Why the latest reply with this text ended, if that is known. The file names no session, so the text is the key. */
   takeFinishReason(kind: LoggedReply["kind"], text: string): string | undefined {
-    const replies = [...this.#unclaimed, ...this.#newLines().flatMap((line) => parseReply(line) ?? [])];
     const wanted = comparable(text);
-    const found = replies.findLast((reply) => reply.kind === kind && reply.text === wanted);
+    return this.#take((reply) => reply.kind === kind && reply.text === wanted)?.finishReason;
+  }
+
+  /**
+   * A search as Google gave it, if it was recorded. In the CLI's own text of it, a `[1]` or a list of sources that the
+   * model wrote cannot be told from the CLI's.
+   */
+  takeSearch(logged: Grounding): { grounding: Grounding; reason?: string } {
+    const wanted = comparable(logged.text);
+    const found =
+      this.#take(({ kind, text }) => kind === "search" && text === wanted) ??
+      this.#take(({ kind, text }) => kind === "search" && text.startsWith(wanted + SOURCES_HEADING));
+    if (!found) return { grounding: logged };
+    const { grounding, finishReason: reason } = found;
+    const queries = grounding.queries.length > 0 ? grounding.queries : logged.queries;
+    return { grounding: logged.text === "" ? logged : { ...grounding, queries }, reason };
+  }
+
+  #take(matches: (reply: LoggedReply) => boolean): LoggedReply | undefined {
+    const replies = [...this.#unclaimed, ...this.#newLines().flatMap((line) => parseReply(line) ?? [])];
+    const found = replies.findLast(matches);
     this.#unclaimed = replies.filter((reply) => reply !== found).slice(-MAX_UNCLAIMED);
-    return found?.finishReason;
+    return found;
   }
 
   #newLines(): string[] {
@@ -65,9 +90,11 @@ function parseReply(line: string): LoggedReply | undefined {
   for (const chunk of chunks) reply.add(chunk);
   // The recording leaves out `promptFeedback`. Google counts the tokens of a prompt that it blocks, and sends no candidate.
   const isBlocked = chunks.some((chunk) => chunk.usageMetadata) && chunks.every((chunk) => !chunk.candidates?.length);
+  const text = reply.parts.join("");
   return {
     kind: Array.isArray(entry.response) ? "answer" : "search",
-    text: comparable(reply.parts.join("")),
+    text: comparable(text),
+    grounding: groundingOf(reply.parts, reply.metadata) ?? { text, queries: [], sources: [], supports: [] },
     finishReason: isBlocked ? PROMPT_BLOCKED : reply.finishReason,
   };
 }

@@ -59,10 +59,7 @@ export class WorkerReport {
 
   /** Emits the sources, then throws if the run failed. */
   settle(outcome: Outcome, readLog: () => Grounding[]): void {
-    const searches = (this.#hasSearched ? readLog() : []).map((grounding) => ({
-      grounding,
-      reason: this.#replies.takeFinishReason("search", grounding.text),
-    }));
+    const searches = (this.#hasSearched ? readLog() : []).map((logged) => this.#replies.takeSearch(logged));
     const found = searches.filter(({ grounding, reason }) => grounding.text !== "" && !failureOf(reason));
     for (const { grounding } of found) this.#job.emit({ type: "sources", grounding });
 
