@@ -11,7 +11,6 @@ import { PROMPT_BLOCKED } from "../api/finish-reason.ts";
 import { groundingOf } from "../api/grounding.ts";
 import { StreamedReply } from "../api/streamed-reply.ts";
 import { LineReader } from "./line-reader.ts";
-import { SOURCES_HEADING } from "./workers/search-result.ts";
 
 /** Replies that nobody asks about, such as those that call a tool, are forgotten past this many. */
 const MAX_UNCLAIMED = 100;
@@ -55,7 +54,7 @@ export class ReplyLog {
     const wanted = comparable(logged.text);
     const found =
       this.#take(({ kind, text }) => kind === "search" && text === wanted) ??
-      this.#take(({ kind, text }) => kind === "search" && text.startsWith(wanted + SOURCES_HEADING));
+      this.#take(({ kind, text }) => kind === "search" && text.startsWith(`${wanted}\n\nSources:\n`));
     if (!found) return { grounding: logged };
     const { grounding, finishReason: reason } = found;
     const queries = grounding.queries.length > 0 ? grounding.queries : logged.queries;

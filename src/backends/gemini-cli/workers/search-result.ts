@@ -20,7 +20,7 @@ interface LoggedCall {
   result?: ToolResponse[];
 }
 
-export const SOURCES_HEADING = "\n\nSources:\n";
+const SOURCES = "\n\nSources:\n";
 
 /** The searches in a session's log. The format is private, so one that has changed yields none. */
 export function loggedSearches(folder: string | undefined, sessionId: string): Grounding[] {
@@ -54,8 +54,8 @@ export function parseSearch(query: string, result: ToolResponse[] | undefined): 
 
 /** Only a numbered list at the very end is the CLI's. */
 function splitSources(body: string): { cited: string; listed: Grounding["sources"] } {
-  const start = body.lastIndexOf(SOURCES_HEADING);
-  const entries = start < 0 ? [] : numberedEntries(body.slice(start + SOURCES_HEADING.length));
+  const start = body.lastIndexOf(SOURCES);
+  const entries = start < 0 ? [] : numberedEntries(body.slice(start + SOURCES.length));
   const isList = entries.at(-1)?.endsWith(")");
   return isList ? { cited: body.slice(0, start), listed: entries.map(parseSource) } : { cited: body, listed: [] };
 }
