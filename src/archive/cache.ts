@@ -4,10 +4,12 @@ import { WEEK_MS } from "../core/time.ts";
 import { projectOf } from "../runtime/project.ts";
 import type { Call, Report } from "../toolbox/call.ts";
 import { noticesOf } from "../toolbox/gemini.ts";
+import { Screen } from "../workspace/screen/screen.ts";
 import { recall } from "./recall.ts";
 import { type ArchiveEntry, openResult, saveResult } from "./results.ts";
 import { newestRows, visibilityFrom } from "./rows.ts";
 import { freshForMs, type Recency, similarityOf } from "./same-question.ts";
+import { screenedReport } from "./screened-report.ts";
 
 export interface CacheRequest extends Pick<ArchiveEntry, "tool" | "subject"> {
   /** Everything that shapes the result apart from `input`, such as the model. Reuse needs equal options. */
@@ -67,7 +69,10 @@ export async function archiveReport<Data extends object>(
   const report = { ...found, data, text: printable(found.text), origin, warnings };
   const project = projectOf(call.cwd, call.runtime.home);
   const kept = { ...report, warnings: storedWarnings, sent: call.sent, followsUp: call.followUp?.responseId };
-  const { fault, ...stored } = await saveResult(call.runtime, { ...entry, project }, kept);
+  // A paid answer is kept even if the call is cancelled now, so this screen has no signal.
+  const screen = new Screen(call.runtime, call.cwd);
+  const row = await screen.mask({ ...entry, project });
+  const { fault, ...stored } = await saveResult(call.runtime, row, await screenedReport(screen, kept));
   if (!fault) return { ...report, stored };
   const warning = `This result was not stored on disk (${fault}). gemini_results can read it until this session ends.`;
   return { ...report, stored, warnings: [...warnings, warning] };

@@ -1,10 +1,11 @@
 // The archive of tool results. Each is a JSON file under results/, plus a database row that the cache and recall search.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/failure.ts";
 import { isRecord } from "../core/json.ts";
-import type { Redactor } from "../core/redactor.ts";
+import type { Screened } from "../core/screened.ts";
 import { clip, oneLine } from "../core/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { HeldResult } from "../runtime/store.ts";
@@ -44,20 +45,18 @@ export const resultPath = (runtime: Runtime, responseId: string): string =>
 /** Keeps a result: on disk if it may and can be, or else in memory. `fault` says why the disk would not take it. */
 export async function saveResult(
   runtime: Runtime,
-  entry: ArchiveEntry,
-  report: Report,
+  entry: Screened<ArchiveEntry>,
+  report: Screened<Report>,
 ): Promise<StoredResult["stored"] & { fault?: string }> {
   const { data: value, stored: _stored, reused: _reused, partial: _partial, needsAttention: _status, ...rest } = report;
   const { recallEnabled, resultStorage } = runtime.settings.current;
   const { tool, project, cacheKey, scope } = entry;
-  // What the caller sent can hold a key too, such as a log that was pasted in.
-  const redactor = runtime.redactor();
-  const subject = clip(oneLine(redactor.text(entry.subject.slice(0, 2 * SUBJECT_CHARS))), SUBJECT_CHARS);
+  const subject = clip(oneLine(entry.subject.slice(0, 2 * SUBJECT_CHARS)), SUBJECT_CHARS);
   const row: ResultRow = { responseId: randomUUID(), tool, subject, project, cacheKey, scope, savedAt: Date.now() };
-  if (recallEnabled) row.terms = indexTermsOf(row, { ...report, text: redactor.text(report.text) });
+  if (recallEnabled) row.terms = indexTermsOf(row, report);
   const stored = { responseId: row.responseId, createdAt: new Date(row.savedAt).toISOString() };
   const file: ResultFile = { version: 2, ...stored, project, asked: { tool, subject }, value, ...rest };
-  const wholeJson = (): string => [...jsonPieces(file, redactor)].join("");
+  const wholeJson = (): string => [...jsonPieces(file)].join("");
   if (resultStorage === "memory") {
     holdInMemory(runtime, { row, json: wholeJson() });
     return stored;
@@ -66,7 +65,7 @@ export async function saveResult(
   const path = resultPath(runtime, row.responseId);
   try {
     createResultsFolder(runtime);
-    await writeWholeInPieces(path, jsonPieces(file, redactor));
+    await writeWholeInPieces(path, jsonPieces(file));
   } catch (error) {
     const json = wholeJson();
     holdInMemory(runtime, { row, json, writeToDisk: () => writeHeldResult(runtime, row, json) });
@@ -77,12 +76,12 @@ export async function saveResult(
 }
 
 /** The file's JSON, a page at a time, since encoding twenty long pages at once would hold up Pi. */
-function* jsonPieces({ pages, ...rest }: ResultFile, redactor: Redactor): Generator<string> {
-  const head = redactor.text(JSON.stringify(rest, null, 2));
+function* jsonPieces({ pages, ...rest }: ResultFile): Generator<string> {
+  const head = JSON.stringify(rest, null, 2);
   if (!pages) return yield head;
   yield `${head.slice(0, -"\n}".length)},\n  "pages": {`;
   for (const [index, [id, text]] of Object.entries(pages).entries()) {
-    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${redactor.text(JSON.stringify(text))}`;
+    yield `${index > 0 ? "," : ""}\n    ${JSON.stringify(id)}: ${JSON.stringify(text)}`;
   }
   yield "\n  }\n}";
 }

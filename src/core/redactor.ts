@@ -1,5 +1,5 @@
 import type { AgentEvent } from "./events.ts";
-import { isRecord } from "./json.ts";
+import { mapStrings } from "./json.ts";
 
 /** A shorter value is a placeholder, such as a gateway's `dummy`, and masking it would damage ordinary text. */
 const MIN_SECRET_LENGTH = 12;
@@ -35,10 +35,18 @@ export class Redactor {
 
   /** A copy of plain data, with every string in it masked. */
   data<T>(value: T): T {
-    if (typeof value === "string") return this.text(value) as T;
-    if (Array.isArray(value)) return value.map((item) => this.data(item)) as T;
-    if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, this.data(item)])) as T;
+    return mapStrings(value, (text) => this.text(text));
+  }
+
+  /** Where the credentials are, for a caller that has masks of its own. */
+  spansIn(text: string): { start: number; end: number }[] {
+    const spans: { start: number; end: number }[] = [];
+    for (const secret of this.#secrets) {
+      for (let start = text.indexOf(secret); start >= 0; start = text.indexOf(secret, start + secret.length)) {
+        spans.push({ start, end: start + secret.length });
+      }
+    }
+    return spans;
   }
 
   /** For text that arrives in pieces, between which a secret can be split. */

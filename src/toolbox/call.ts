@@ -4,24 +4,21 @@ import type { RequestPart } from "../core/media.ts";
 import type { RouteName, Settings } from "../core/settings.ts";
 import type { Answer, RouteAccount, RouteStatus, ThinkingLevel, ToolRequest } from "../core/tool-request.ts";
 import type { Questions } from "../core/ui.ts";
-import type { Runtime } from "../runtime/runtime.ts";
 import type { Network } from "../web/network.ts";
+import type { FileContext } from "../workspace/files/context.ts";
+import type { TimeRange } from "../workspace/files/input.ts";
+import type { Comparison } from "../workspace/files/revisions.ts";
 
 /** What a tool is given for one call, besides its arguments. */
-export interface Call {
-  runtime: Runtime;
+export interface Call extends FileContext {
   settings: Settings;
   network: Network;
   /** The names of all the tools. */
   toolNames: readonly string[];
-  /** The project folder. */
-  cwd: string;
   sessionId: string;
-  signal?: AbortSignal;
   /** The caller is not a model, and cannot page through a long answer. */
   wantsWholeAnswer?: boolean;
-  progress(text: string): void;
-  /** Sends a request to Gemini, on the first route that answers. */
+  /** Screens a request and sends it to Gemini, on the first route that answers. */
   run(request: ToolRequest): Promise<Answer>;
   /** The routes in the order that they would be tried. */
   routeStatus(): Promise<RouteStatus[]>;
@@ -33,10 +30,6 @@ export interface Call {
   answers: Answer[];
   /** What every attempt so far has used, failed ones included. */
   charges: Charge[];
-  /** Whether local files may be sent to Gemini. It may ask the user. */
-  mayRead(paths: string[]): Promise<boolean>;
-  /** Whether these paths outside the project may be sent too. It asks the user every time. */
-  mayReadOutside(paths: string[]): Promise<boolean>;
   /** `run` applies it to every request. */
   thinking?: ThinkingLevel;
   /** The result that this call follows up. `run` puts its `content` before every request's own. */
@@ -45,15 +38,12 @@ export interface Call {
   sent?: Sent;
 }
 
-export interface TimeRange {
-  start?: string;
-  end?: string;
-}
-
 /** The files that a call asks for, in its own words. */
 export interface Selection {
   paths: string[];
   git?: string;
+  /** The commits that `git` named when it was first read. */
+  compared?: Comparison;
   cwd?: string;
   range?: TimeRange;
   hasLineNumbers?: boolean;
@@ -83,6 +73,8 @@ export interface Report<Data extends object = object> {
   privateAddresses?: string[];
   /** The result is incomplete, so the cache and recall never reuse it. */
   partial?: boolean;
+  /** The text holds secrets that its stored copy masks, so it is returned whole. */
+  cannotBePaged?: boolean;
   /** Makes the result's status `needs_attention`. */
   needsAttention?: boolean;
   /** Absent when Gemini was not involved. */

@@ -64,7 +64,7 @@ export function successResult(report: Report, summary: CallSummary, isWhole = fa
   const { stored, origin, reused, warnings = [] } = report;
   const head = warningNotes(warnings);
   const whole = printable(report.text);
-  const answer = isWhole || tool.pagesItself ? whole : shortened(whole);
+  const answer = isWhole || tool.pagesItself || report.cannotBePaged ? whole : shortened(whole);
   const body = paragraphs(
     answer,
     answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),

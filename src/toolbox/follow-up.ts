@@ -13,6 +13,8 @@ import type { Call, Sent } from "./call.ts";
 import { quoted } from "./gemini.ts";
 
 const CHANGED = "The files have changed since the earlier answer. Gemini was sent them as they are now.";
+const GONE =
+  "Nothing is left of the files that the earlier answer was about. If they were committed, name that commit in a new call.";
 
 export async function earlierContentOf(
   call: Call,
@@ -26,11 +28,16 @@ export async function earlierContentOf(
       // Files are never stored. Reading them again also applies the permissions as they are now.
       const { readMaterial } = await import("./material.ts");
       const material = await readMaterial(call, files.selection);
+      if (material.content.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
       if (digestOf(material.content) !== files.digest) warnings.add(CHANGED);
       content.push(...material.content);
     }
     const answer = quoted("Your answer", answerOf(result));
-    content.push(...parts, { type: "text", text: `${answer}\n\nA follow-up request comes next.` });
+    // A pasted diff may name a file that is withheld by now.
+    for (const part of parts) {
+      content.push(part.type === "text" ? { ...part, text: await call.screen.passText(responseId, part.text) } : part);
+    }
+    content.push({ type: "text", text: `${answer}\n\nA follow-up request comes next.` });
   }
   return { content, warnings: [...warnings] };
 }

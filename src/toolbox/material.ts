@@ -1,9 +1,11 @@
 // Reads the files that a call selects, and packs them for Gemini. They never pass through the calling model.
 
-import { ArgumentError, formatCount } from "../core/arguments.ts";
+import { ArgumentError } from "../core/arguments.ts";
 import { textsOf } from "../core/events.ts";
 import { MAX_INLINE_BYTES, type RequestPart } from "../core/media.ts";
 import { clip, oneLine } from "../core/text.ts";
+import { readAddress, readNamedFile } from "../documents/named-file.ts";
+import { isNamedForReader } from "../documents/readers.ts";
 import { locate } from "../workspace/files/access.ts";
 import { type Change, gatherChange } from "../workspace/files/changes.ts";
 import type { InputFile, LeftOut } from "../workspace/files/file.ts";
@@ -12,8 +14,8 @@ import { gatherPaths } from "../workspace/files/paths.ts";
 import { matcherOf } from "../workspace/files/patterns.ts";
 import type { Call, Report, Selection } from "./call.ts";
 import { numbered, quoted } from "./gemini.ts";
+import { leftOutNotes } from "./screening.ts";
 
-const NAMES_PER_REASON = 5;
 /** Results list this many files at most, since Pi keeps their details in its session file. */
 const MAX_LISTED = 200;
 
@@ -38,7 +40,7 @@ export async function readMaterial(call: Call, given: Selection, range = () => g
   const paths = selection.paths.filter((path) => !isExclusion(path));
   const isExcluded = anyOf(selection.paths.filter(isExclusion).map((path) => path.slice(1)));
 
-  const gathering = new Gathering(call);
+  const gathering = new Gathering(call.screen);
   let change: Change | undefined;
   if (selection.git) {
     const filters = paths.map((path) => ({ path, matches: anyOf([path]) }));
@@ -48,12 +50,26 @@ export async function readMaterial(call: Call, given: Selection, range = () => g
       for (const { path } of matching) unmatched.delete(path);
       return (paths.length === 0 || matching.length > 0) && !names.some(isExcluded);
     };
-    change = await gatherChange(call, gathering, { base, written: selection.git, isWanted });
+    change = await gatherChange(call, gathering, {
+      base,
+      written: selection.git,
+      compared: selection.compared,
+      isWanted,
+    });
+    if (change.comparison.isFixed) selection.compared = change.comparison;
     // With no patch at all, `nothingToSend` names the paths.
     if (change.patches.length > 0) for (const path of unmatched) gathering.leaveOut(path, "not in the change");
   } else {
     if (paths.length === 0) throw new ArgumentError("paths", "only excludes", { paths: [".", ...selection.paths] });
-    await gatherPaths(call, gathering, { base, paths, isExcluded, range: () => (selection.range = range()) });
+    const usedRange = () => (selection.range = range());
+    await gatherPaths(call, gathering, {
+      base,
+      paths,
+      isExcluded,
+      readFile: (path, realPath) => readNamedFile(call, { path, realPath, range: usedRange }),
+      readAddress: (address) => readAddress(call, address, usedRange),
+      asksForMedia: isNamedForReader,
+    });
   }
 
   const { files, leftOut } = gathering;
@@ -81,15 +97,6 @@ function packed(files: InputFile[], change: Change | undefined, hasLineNumbers =
 
 /** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
 export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.content];
-
-/** Names what was not sent, with a note for each reason. */
-export function leftOutNotes(leftOut: LeftOut[]): string[] {
-  return [...Map.groupBy(leftOut, ({ reason }) => reason)].map(([reason, group]) => {
-    const names = group.slice(0, NAMES_PER_REASON).map(({ path }) => clip(oneLine(path), 80));
-    const more = group.length > names.length ? ` and ${formatCount(group.length - names.length)} more` : "";
-    return `Left out (${reason}): ${names.join(", ")}${more}.`;
-  });
-}
 
 /** What a result's `data` says of its files. */
 export const filesData = ({ files, leftOut }: Pick<Material, "files" | "leftOut">) => ({

@@ -7,6 +7,7 @@ import { oneLine } from "../core/text.ts";
 import type { Answer } from "../core/tool-request.ts";
 import { TOOL_NAMES } from "../features/tools.ts";
 import { SYSTEM_NETWORK } from "../web/network.ts";
+import { Screen } from "../workspace/screen/screen.ts";
 import type { Call, Report } from "./call.ts";
 import { type CallCost, costOf } from "./cost.ts";
 import type { Tool } from "./define.ts";
@@ -16,6 +17,7 @@ import type { Caller, ToolHost } from "./host.ts";
 import { mayReadFiles, outsideQuestion } from "./read-consent.ts";
 import { applyRequestOptions } from "./request-options.ts";
 import { REQUEST_OPTIONS } from "./schema.ts";
+import { leftOutNotes, maskedNotes, screenArguments } from "./screening.ts";
 import { watchArguments } from "./unused-arguments.ts";
 import { type Validated, validateArguments } from "./validation.ts";
 
@@ -30,16 +32,11 @@ export class Toolbox {
   }
 
   /** Runs a tool on arguments as a model wrote them. A failure is returned, not thrown, so that it has details too. */
-  run(tool: Tool, args: unknown, caller: Caller): Promise<ToolResult> {
-    return this.runValidated(tool, validateArguments(tool, args), caller);
-  }
-
-  /** Like `run`, for a host that has to call `validateArguments` at an earlier step. */
-  async runValidated(tool: Tool, input: Validated, caller: Caller): Promise<ToolResult> {
+  async run(tool: Tool, args: unknown, caller: Caller): Promise<ToolResult> {
     const startedAt = Date.now();
     const call = this.startCall(tool, caller);
     const summary = (): CallSummary => ({ tool, startedAt, cost: this.costOf(call), notices: noticesOf(call.answers) });
-    const result = await runTool(tool, call, input).then(
+    const result = await runTool(tool, call, validateArguments(tool, args)).then(
       (report) => successResult(report, summary(), caller.wantsWholeAnswer),
       (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : forHost(error, call), summary()),
     );
@@ -65,6 +62,7 @@ export class Toolbox {
       network: host.network ?? SYSTEM_NETWORK,
       toolNames: TOOL_NAMES,
       cwd,
+      screen: new Screen(host.runtime, cwd, signal),
       sessionId,
       wantsWholeAnswer: caller.wantsWholeAnswer,
       signal,
@@ -82,8 +80,9 @@ export class Toolbox {
         // Earlier material could tell a model that can fetch to send it somewhere.
         const earlier = request.needsUrlContext ? undefined : call.followUp?.content;
         const content = [...(earlier ?? []), ...request.content];
-        const whole = { thinking: call.thinking, ...request, content };
-        const answer = await (await host.router()).run(whole, {
+        const router = await host.router();
+        const whole = await call.screen.request({ thinking: call.thinking, ...request, content });
+        const answer = await router.run(whole, {
           session: sessionId,
           signal,
           onCharge: (charge) => charges.push(charge),
@@ -108,9 +107,10 @@ const forHost = (error: unknown, { runtime }: Call): unknown =>
 
 async function runTool(tool: Tool, call: Call, input: Validated): Promise<Report> {
   if ("faults" in input) throw new ArgumentError("Argument", input.faults, input.example);
-  const watched = watchArguments(tool, input.args);
+  const watched = watchArguments(tool, await screenArguments(call.screen, input.args));
   const notes = await applyRequestOptions(call, tool, input.args);
   const report = await tool.run(call, watched.args);
   const unused = watched.warnings(report.origin ? REQUEST_OPTIONS : []);
-  return { ...report, warnings: [...unused, ...notes, ...(report.warnings ?? [])] };
+  const heldBack = [...leftOutNotes(call.screen.leftOut), ...maskedNotes(call.screen.masked)];
+  return { ...report, warnings: [...unused, ...notes, ...heldBack, ...(report.warnings ?? [])] };
 }

@@ -11,7 +11,7 @@ export interface Shape {
   items?: Shape;
 }
 
-export interface InvalidArguments {
+interface InvalidArguments {
   faults: string;
   example: object;
 }

@@ -5,6 +5,7 @@ import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { withDeadline } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
 import { mediaTypeOf } from "../documents/media-type.ts";
+import { carriesCredential } from "../workspace/screen/addresses.ts";
 import { guardedTarget } from "./guard.ts";
 import { rawFileUrl, webUrl } from "./links.ts";
 import type { FetchOptions } from "./network.ts";
@@ -48,7 +49,7 @@ export async function download(options: FetchOptions, address: string, deadlineM
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (!url) throw new Error("Only http and https addresses can be fetched.");
       // Checked first, since a GitHub link loses its password when it is rewritten.
-      hasBeenPublic &&= !url.username && !url.password;
+      hasBeenPublic &&= !carriesCredential(url);
       url = rawFileUrl(url) ?? url;
       location = { url: url.href, isPublic: false };
       const target = await guardedTarget(options, url, signal);

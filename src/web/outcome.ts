@@ -9,7 +9,7 @@ export type Contents<Text = LongText> = { outcome: "read"; title?: string; markd
 export interface Location {
   /** The final address, after redirects. */
   url: string;
-  /** Whether every address on the way was public and had no password in it. No other may be passed to Google. */
+  /** Whether every address on the way was public and carried no credential. No other may be passed to Google. */
   isPublic: boolean;
   /** The HTTP status, if that is why the fetch failed. */
   status?: number;

@@ -6,6 +6,7 @@ import type { Credential } from "../../core/account.ts";
 import type { Grounding, Tokens } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import type { Redactor } from "../../core/redactor.ts";
+import type { Screened } from "../../core/screened.ts";
 import { clientFor } from "./client.ts";
 import { withEndpoint } from "./endpoint.ts";
 import { classifyThrown } from "./errors.ts";
@@ -37,7 +38,7 @@ export class DeepResearchApi {
   }
 
   /** It takes no signal: a caller that stopped waiting would lose the id of a task that is being paid for. */
-  start(agent: string, input: string): Promise<Interaction> {
+  start(agent: string, input: Screened<string>): Promise<Interaction> {
     const agent_config = { type: "deep-research", thinking_summaries: "auto" } as const;
     return this.#call((api) => api.create({ agent, agent_config, input, background: true }, ONE_TRY));
   }

@@ -1,8 +1,8 @@
 import { ArgumentError } from "../../core/arguments.ts";
 import { MAX_INLINE_BYTES } from "../../core/media.ts";
 import { mediaTypeOf } from "../../documents/media-type.ts";
+import { inlineFile } from "../../documents/readers.ts";
 import type { InputFile } from "../../workspace/files/file.ts";
-import { inlineFile } from "../../workspace/files/readers.ts";
 
 /** Takes base64 or a `data:` URL. */
 export function decodeImage(written: string, declaredType: string | undefined): InputFile {

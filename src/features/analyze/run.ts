@@ -6,14 +6,8 @@ import { WEEK_MS } from "../../core/time.ts";
 import { mediaTypeNamedBy } from "../../documents/media-type.ts";
 import type { Call, Report } from "../../toolbox/call.ts";
 import { complete, PROVIDER, promptOf, toolsModel } from "../../toolbox/gemini.ts";
-import {
-  cacheInputOf,
-  filesData,
-  leftOutNotes,
-  type Material,
-  nothingToSend,
-  readMaterial,
-} from "../../toolbox/material.ts";
+import { cacheInputOf, filesData, type Material, nothingToSend, readMaterial } from "../../toolbox/material.ts";
+import { leftOutNotes } from "../../toolbox/screening.ts";
 import { fileRefusal, type InputFile } from "../../workspace/files/file.ts";
 import { decodeImage } from "./pasted-image.ts";
 import { type Arguments, NAME } from "./schema.ts";

@@ -23,6 +23,8 @@ export interface Plan {
   warnings?: string[];
   /** The answer is not Markdown. */
   isPlainText?: boolean;
+  /** The answer is the caller's own text in another form, so it gets back the values that were masked. */
+  returnsSourceText?: boolean;
   /** Sends the prompt, for a task whose answer is JSON. */
   run?(call: Call): Promise<AskData>;
   /** Warnings about an answer that broke the caller's rules. Such an answer is never reused. */

@@ -4,15 +4,9 @@ import { plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import type { Call, Report } from "../../toolbox/call.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
-import {
-  cacheInputOf,
-  filesData,
-  leftOutNotes,
-  type Material,
-  nothingToSend,
-  readMaterial,
-} from "../../toolbox/material.ts";
+import { cacheInputOf, filesData, type Material, nothingToSend, readMaterial } from "../../toolbox/material.ts";
 import { withinOutputLimit } from "../../toolbox/output-limit.ts";
+import { leftOutNotes } from "../../toolbox/screening.ts";
 import { webUrl } from "../../web/links.ts";
 import { planReview } from "../review/plan.ts";
 import { checkSchema } from "./json-schema.ts";
@@ -41,7 +35,7 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
     cacheMs: (args.useCache ?? args.task !== "prompt") ? WEEK_MS : 0,
     flags: args,
   };
-  const report = await reuseOrRun(call, request, async () => {
+  let report: Report<AskData> = await reuseOrRun(call, request, async () => {
     const data = run ? await run(call) : { text: await complete(call, prompt, { material }) };
     const faults = faultsOf?.(data) ?? [];
     return {
@@ -51,9 +45,25 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
       partial: faults.length > 0,
     };
   });
+  if (plan.returnsSourceText) report = withSecretsRestored(call, report);
   if (!material) return { ...report, isPlainText };
   const notes = [...leftOutNotes(material.leftOut), ...(report.warnings ?? [])];
   return { ...report, data: { ...report.data, ...filesData(material) }, warnings: notes, isPlainText };
+}
+
+/** The stored result keeps its masks, so a reused one is restored in the same way. */
+function withSecretsRestored({ screen }: Call, report: Report<AskData>): Report<AskData> {
+  const data = screen.restore(report.data);
+  const text = screen.restore(report.text);
+  if (text === report.text) return report;
+  // A value may need escaping in JSON, where its mask did not.
+  return { ...report, data, text: "extracted" in data ? jsonText(data.extracted) : text, cannotBePaged: true };
+}
+
+/** Indentation must not be the reason that JSON is cut. */
+function jsonText(value: unknown): string {
+  const indented = JSON.stringify(value, null, 2);
+  return withinOutputLimit(indented) === indented ? indented : JSON.stringify(value);
 }
 
 async function planTask(call: Call, args: Arguments): Promise<Plan> {
@@ -102,11 +112,10 @@ function withJsonAnswer(plan: Plan, schema: unknown): Plan {
     ...plan,
     otherInput: schema,
     isPlainText: true,
+    returnsSourceText: true,
     async run(call) {
       const extracted = await completeJson(call, plan.prompt, schema, "GEMINI_EXTRACT_SCHEMA_MISMATCH", plan.material);
-      const indented = JSON.stringify(extracted, null, 2);
-      // Indentation must not be the reason that JSON is cut.
-      return { text: withinOutputLimit(indented) === indented ? indented : JSON.stringify(extracted), extracted };
+      return { text: jsonText(extracted), extracted };
     },
   };
 }
@@ -147,5 +156,5 @@ async function sourceToSummarize({ content, url }: Arguments, call: Call): Promi
   call.progress("Fetching the page");
   const { readPage } = await import("../../web/page.ts");
   const { title, markdown } = await readPage(call, url);
-  return { title, text: markdown };
+  return call.screen.mask({ title, text: markdown }, "the page");
 }

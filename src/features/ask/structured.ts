@@ -2,6 +2,7 @@ import { messageOf } from "../../core/failure.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { type Completion, complete, quoted } from "../../toolbox/gemini.ts";
+import type { Screen } from "../../workspace/screen/screen.ts";
 import { faultsAgainst, type Schema } from "./json-schema.ts";
 
 export const askingForJson = (prompt: string, schema: Schema): string =>
@@ -17,16 +18,17 @@ export async function completeJson(
 ): Promise<unknown> {
   const request = askingForJson(prompt, schema);
   const reply = await complete(call, request, { material, responseSchema: schema });
-  const first = parseJson(reply, schema);
+  const first = parseJson(reply, schema, call.screen);
   if (!first.faults) return first.value;
   const repair = `${request}\n\n${quoted("Your last reply", reply)}\n\nIt was rejected: ${first.faults} Correct it.`;
-  const second = parseJson(await complete(call, repair, { material, responseSchema: schema }), schema);
+  const second = parseJson(await complete(call, repair, { material, responseSchema: schema }), schema, call.screen);
   if (!second.faults) return second.value;
   const message = `Gemini's reply did not fit the schema, even when asked again: ${second.faults}`;
   throw new ToolError(mismatchCode, "response_validation", message);
 }
 
-export function parseJson(reply: string, schema: Schema): { value?: unknown; faults?: string } {
+/** With the `screen`, the schema is checked against the values behind the masks. */
+export function parseJson(reply: string, schema: Schema, screen?: Screen): { value?: unknown; faults?: string } {
   // Models fence their JSON, with or without a sentence around it. A line of JSON itself never starts with a fence.
   const json = (/^```\w*\s([\s\S]*?)^```/m.exec(reply) ?? /^```\w*\s([\s\S]*)```/m.exec(reply))?.[1] ?? reply;
   let value: unknown;
@@ -35,6 +37,6 @@ export function parseJson(reply: string, schema: Schema): { value?: unknown; fau
   } catch (error) {
     return { faults: `it is not JSON (${messageOf(error)}).` };
   }
-  const faults = faultsAgainst(schema, value);
+  const faults = screen ? faultsAgainst(screen.restore(schema), screen.restore(value)) : faultsAgainst(schema, value);
   return faults.length === 0 ? { value } : { faults: `${faults.slice(0, 5).join("; ")}.` };
 }

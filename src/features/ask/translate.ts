@@ -31,6 +31,7 @@ export function translate(args: Arguments): Plan {
   const plan = {
     subject: `translate ${target} ${texts.join(" ")}`,
     isPlainText: true,
+    returnsSourceText: true,
     faultsOf: (answer: AskData) => lostTerms(preserve, texts, answer),
   };
   if (batch.length === 0) {

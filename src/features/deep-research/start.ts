@@ -120,10 +120,11 @@ async function send(call: Call, { account, credential }: Payer, planned: Job, qu
   const { runtime } = call;
   const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
   const { stored } = await archiveReport(call, { tool: NAME, subject: query }, { text, data: { query } });
+  const input = await call.screen.mask(query, "query");
   const job = saveJob(runtime, { ...planned, responseId: stored?.responseId });
   recordSpend(runtime, job, job.dollars);
   try {
-    const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, query);
+    const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, input);
     if (!id) throw new Error("Google's reply named no task.");
     return saveStartedJob(runtime, { ...job, state: "running", interactionId: id });
   } catch (error) {

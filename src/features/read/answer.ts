@@ -39,7 +39,9 @@ export async function answerFrom(call: Call, readings: Reading[], question: stri
   // The pages come first, so that Google's cache applies to a second question about them.
   const answer = await complete(call, promptOf(...materials, INSTRUCTION, `Question: ${question}`));
   // The answer has been paid for, so a check that fails must not lose it.
-  const unconfirmedQuotations = await checker.run("missingQuotations", bodies, answer).catch(() => undefined);
+  const unconfirmedQuotations = await checker
+    .run("missingQuotations", bodies, call.screen.restore(answer))
+    .catch(() => undefined);
   call.signal?.throwIfAborted();
   const { warnings = [], ...report } = reportOn(readings, { question, answer, unconfirmedQuotations });
   return { ...report, text: answer, warnings: [...warnings, ...quotationWarnings(unconfirmedQuotations)] };

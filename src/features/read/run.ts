@@ -56,7 +56,10 @@ async function asMarkdown(call: Call, entry: { tool: string; subject: string }, 
     if (!text) continue;
     const start = call.wantsWholeAnswer ? unpacked(text.body) : withinOutputLimit(unpacked(text.body), share);
     const section = `[${ranking}] ${title}. ${AUTHOR_LABELS[text.author]}:\n\n${start}`;
-    sections.push({ text: section, sourceId: id, shown: start.length, left: lengthOf(text.body) - start.length });
+    const left = lengthOf(text.body) - start.length;
+    // The cursor counts in the stored page, which has masks.
+    const shown = left > 0 ? (await call.screen.mask(start)).length : start.length;
+    sections.push({ text: section, sourceId: id, shown, left });
     await nextTurn();
   }
   const stored = { ...reportOn(readings), text: sections.map(({ text }) => text).join("\n\n"), isPlainText: true };

@@ -27,7 +27,7 @@ export async function askGoogle(
   question?: string,
 ): Promise<Fallback | undefined> {
   if (page.outcome === "read" || !page.isPublic || GONE.includes(page.status ?? 0)) return undefined;
-  if (!call.settings.fetchUrlContext) return undefined;
+  if (!call.settings.fetchUrlContext || (await call.screen.mask(address)) !== address) return undefined;
   call.progress(`Asking Google to read ${address}`);
   const prompt = promptOf(
     `Retrieve this page, and use nothing else: ${address}`,

@@ -90,7 +90,7 @@ async function judge(
   return Promise.all(
     claims.map(async (claim, index) => {
       const judgement = judgements.find(({ claim }) => claim === index + 1);
-      return { claim, ...(await verified(checker, judgement, sources)) };
+      return { claim, ...(await verified(checker, judgement, sources, call.screen)) };
     }),
   );
 }
@@ -99,12 +99,15 @@ async function verified(
   checker: QuoteChecker,
   judgement: Judgement | undefined,
   sources: ReadSource[],
+  screen: Call["screen"],
 ): Promise<Omit<CheckedClaim, "claim">> {
   if (!judgement) return { verdict: "not checked", note: "Gemini gave no verdict on it." };
   const { verdict, quotation = "" } = judgement;
   if (verdict === "not found") return { verdict };
   const source = sources.find(({ ranking }) => ranking === judgement.source);
-  if (source && (await checker.run("hasQuotation", source.text, quotation))) {
+  // A fetched page is masked only as it is sent, so the quotation is looked for in both forms.
+  for (const form of new Set([quotation, screen.restore(quotation)])) {
+    if (!source || !(await checker.run("hasQuotation", source.text, form))) continue;
     return { verdict, sourceId: source.id, url: source.url, quotation: oneLine(quotation) };
   }
   return {

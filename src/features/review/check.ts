@@ -1,4 +1,5 @@
 // Looks for each finding's quotation in the code that was sent. That vouches for the quotation, not for the finding.
+import { sectionsOf } from "../../workspace/screen/diff.ts";
 import type { Claim, Finding } from "./findings.ts";
 
 /** Consecutive lines of the reviewed code. */
@@ -58,36 +59,14 @@ function linesWith(quote: string, { text, firstLine }: Passage): (number | undef
 }
 
 /** Both sides of each hunk. Without `path`, the names come from the patch. */
-export function passagesOfPatch(patch: string, path?: string): Passage[] {
-  const passages: Passage[] = [];
-  const startHunk = (file?: string, oldLine?: number, newLine?: number) => {
-    const sides = {
-      before: { file, firstLine: oldLine, text: "", isOld: true },
-      after: { file, firstLine: newLine, text: "" },
-    };
-    passages.push(sides.before, sides.after);
-    return sides;
-  };
-  let file = path;
-  let hunk = path ? undefined : startHunk();
-  const lines = patch.split(/\r?\n/);
-  for (const [index, line] of lines.entries()) {
-    const range = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
-    const isHeading = line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ");
-    if (isHeading) file = path ?? nameIn(lines[index + 1]) ?? nameIn(line);
-    if (isHeading || line.startsWith("diff --git ")) hunk = undefined;
-    else if (range) hunk = startHunk(file, Number(range[1]), Number(range[2]));
-    else if (line.startsWith("@@")) hunk = startHunk(file);
-    else if (hunk && !line.startsWith("\\")) {
-      const text = `${line.replace(/^[ +-]/, "")}\n`;
-      if (!line.startsWith("+")) hunk.before.text += text;
-      if (!line.startsWith("-")) hunk.after.text += text;
-    }
-  }
-  return passages;
-}
-
-function nameIn(heading = ""): string | undefined {
-  const [name] = heading.slice(4).split("\t");
-  return name === "/dev/null" ? undefined : name?.replace(/^[ab]\//, "");
-}
+export const passagesOfPatch = (patch: string, path?: string): Passage[] =>
+  sectionsOf(patch).flatMap(({ text, names: [name], hunks }): Passage[] => {
+    const file = path ?? name;
+    if (hunks.length > 0)
+      return hunks.flatMap(({ before, after }) => [
+        { file, ...before, isOld: true },
+        { file, ...after },
+      ]);
+    // Marked lines may be pasted with no heading at all.
+    return file ? [] : passagesOfPatch(`@@\n${text.replace(/^(?![+-])/gm, " ")}`);
+  });

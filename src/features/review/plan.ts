@@ -3,6 +3,7 @@ import { plural } from "../../core/text.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, numbered, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { type Material, readMaterial } from "../../toolbox/material.ts";
+import { sectionsOf } from "../../workspace/screen/diff.ts";
 import { type AskData, commonParts, type Plan } from "../ask/plan.ts";
 import type { Arguments } from "../ask/schema.ts";
 import { askingForJson, parseJson } from "../ask/structured.ts";
@@ -18,6 +19,7 @@ const THRESHOLDS = {
 const FINDINGS =
   "For each, give its file, its line, the problem with its effect, and a fix. As its quote, copy the line or lines at " +
   "fault exactly, without line numbers or diff marks. Under validation, list what to run or check.";
+const NO_FILES: Material = { selection: { paths: [] }, files: [], leftOut: [], content: [] };
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
 
 export async function planReview(args: Arguments, call: Call): Promise<Plan> {
@@ -27,6 +29,8 @@ export async function planReview(args: Arguments, call: Call): Promise<Plan> {
     throw new ArgumentError("git, paths, diff or code", "is required", EXAMPLES.code_review);
   }
   const material = hasFiles ? await readMaterial(call, { paths, git, hasLineNumbers: true }) : undefined;
+  const isAllWithheld =
+    !!diff && call.screen.leftOut.length > 0 && !sectionsOf(diff).some(({ hunks }) => hunks.length > 0);
   const focus = args.focus?.length ? args.focus.join(", ") : "correctness";
   const most = plural(clamp(1, 50, args.maxFindings ?? 12), "finding");
   const prompt = promptOf(
@@ -49,8 +53,8 @@ export async function planReview(args: Arguments, call: Call): Promise<Plan> {
   return {
     subject: ["review", git, ...paths, filename, diff || code].filter(Boolean).join(" "),
     prompt,
-    material,
-    isEmpty: material?.content.length === 0 && !diff && !code,
+    material: material ?? (isAllWithheld ? NO_FILES : undefined),
+    isEmpty: !material?.content.length && (!diff || isAllWithheld) && !code,
     run: () => review(call, prompt, material, passages),
     faultsOf: ({ findings }) => (findings ? [] : [UNCHECKED]),
   };

@@ -1,14 +1,14 @@
 // Finds the path that a model means, and decides whether it may be read.
+
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { ToolError } from "../../core/tool-error.ts";
 import { pastedImagesIn } from "../../runtime/pasted-images.ts";
 import { isInside, spellingsOf } from "../../runtime/paths.ts";
-import type { Call } from "../../toolbox/call.ts";
-import { asPiReadsIt, deniedPathsIn, isDenied } from "../policy/denied-paths.ts";
-import { fileRefusal } from "./file.ts";
-import { isSecretStore } from "./secrets.ts";
+import { asPiReadsIt } from "../policy/denied-paths.ts";
+import type { FileContext } from "./context.ts";
+import { fileRefusal, withheldRefusal } from "./file.ts";
 
 /** A file or folder that exists. */
 export interface Place {
@@ -24,7 +24,7 @@ export interface Place {
  * Tries the name as written, since `@types` can be a real folder. Then tries it as Pi's `read` does: with plain spaces,
  * and with the narrow space, curly apostrophe and decomposed accents that macOS puts in a screenshot's name.
  */
-export function locate({ runtime }: Call, base: string, name: string): string {
+export function locate({ runtime }: FileContext, base: string, name: string): string {
   const meant = resolve(base, asPiReadsIt(name.replace(/\p{Zs}/gu, " "), runtime.home));
   const spellings = [resolve(base, name), meant, meant.replace(/ (?=[AP]M\.)/gi, "\u202f")]
     .flatMap((path) => [path, path.replaceAll("'", "\u2019")])
@@ -32,8 +32,8 @@ export function locate({ runtime }: Call, base: string, name: string): string {
   return spellings.find(existsSync) ?? meant;
 }
 
-export async function requireReadPermission(call: Call, names: string[]): Promise<void> {
-  if (await call.mayRead(names)) return;
+export async function requireReadPermission(context: FileContext, names: string[]): Promise<void> {
+  if (await context.mayRead(names)) return;
   const message =
     "Sending local files to Gemini needs the filesystemRead permission. " +
     "The user can grant it with /gemini-config permissions tools filesystemRead on.";
@@ -41,19 +41,16 @@ export async function requireReadPermission(call: Call, names: string[]): Promis
 }
 
 /** Throws unless each place, and whatever it links to, may be sent. The user is asked about those outside the project. */
-export async function requireAccess(call: Call, places: Place[]): Promise<void> {
-  const { cwd, runtime } = call;
+export async function requireAccess(context: FileContext, places: Place[]): Promise<void> {
+  const { cwd, screen } = context;
   const root = await realpath(cwd);
-  const denied = deniedPathsIn(runtime, cwd);
-  for (const { path, absolute, real, isFolder } of places) {
-    if (isDenied(absolute, denied)) throw fileRefusal(path, "is kept from Gemini by the deniedPaths setting.");
-    if ([relative(cwd, absolute), relative(root, real)].some((name) => isSecretStore(isFolder ? `${name}/` : name))) {
-      throw fileRefusal(path, "looks like a secret, so it is not sent. If it is not one, copy it under another name.");
-    }
+  for (const place of places) {
+    const reason = screen.withholds(place);
+    if (reason) throw withheldRefusal(place.path, reason);
   }
   const isPasted = ({ absolute }: Place): boolean => pastedImagesIn(absolute).includes(absolute);
   const outside = places.filter((place) => !isInside(root, place.real) && !isPasted(place));
-  if (outside.length === 0 || (await call.mayReadOutside(outside.map(({ real }) => real)))) return;
+  if (outside.length === 0 || (await context.mayReadOutside(outside.map(({ real }) => real)))) return;
   const reason = `is outside the working folder, ${cwd}, and the user has not agreed to send it. Copy it there first.`;
   throw fileRefusal(outside.map(({ path }) => path).join(", "), reason);
 }

@@ -1,19 +1,21 @@
 // Gathers a change in git: its patch, and each changed file whole, as it is after the change.
+
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { fieldsOf, gitFailure, runGit } from "../../runtime/git.ts";
 import { isInside, isReallyInside } from "../../runtime/paths.ts";
-import type { Call } from "../../toolbox/call.ts";
+import type { FileOrigin } from "../screen/screen.ts";
 import { requireReadPermission } from "./access.ts";
+import type { FileContext } from "./context.ts";
 import { decodeText, fileRefusal, type Reason } from "./file.ts";
-import type { Found, Gathering } from "./gathering.ts";
-import { fieldsOf, gitFailure, readGit } from "./git.ts";
+import type { Gathering } from "./gathering.ts";
 import { slashed } from "./patterns.ts";
 import { type Comparison, comparisonOf } from "./revisions.ts";
-import { secretIn } from "./secrets.ts";
 
 export interface Change {
   title: string;
+  comparison: Comparison;
   patches: { path: string; patch: string }[];
 }
 
@@ -22,6 +24,8 @@ export interface ChangeRequest {
   base: string;
   /** The call's `git` argument. */
   written: string;
+  /** What `written` meant in an earlier call. A name such as HEAD may have moved since. */
+  compared?: Comparison;
   /** It is given a file's absolute path, or both paths of a renamed file. */
   isWanted(names: string[]): boolean;
 }
@@ -44,79 +48,69 @@ const DELETED = "000000";
 const NOT_FILES: Record<string, Reason> = { "120000": "links", "160000": "submodules" };
 
 export async function gatherChange(
-  call: Call,
+  context: FileContext,
   gathering: Gathering,
-  { base, written, isWanted }: ChangeRequest,
+  { base, written, compared, isWanted }: ChangeRequest,
 ): Promise<Change> {
-  if (!existsSync(base) || !isReallyInside(call.cwd, base)) {
+  const { screen, signal } = context;
+  if (!existsSync(base) || !isReallyInside(context.cwd, base)) {
     throw fileRefusal(base, "is not a folder within the working folder, so its changes are not read.");
   }
-  const top = String(await readGit(call, base, ["rev-parse", "--show-toplevel"])).replace(/\n$/, "");
-  const [repository, root] = await Promise.all([realpath(top), realpath(call.cwd)]);
-  const comparison = await comparisonOf(call, repository, written.trim());
-  await requireReadPermission(call, [`the files of the ${comparison.title}`]);
-  call.progress(`Reading the ${comparison.title}`);
-  const locate = (name: string): Found => {
+  const top = String(await runGit(base, ["rev-parse", "--show-toplevel"], { signal })).replace(/\n$/, "");
+  const [repository, root] = await Promise.all([realpath(top), realpath(context.cwd)]);
+  const comparison = compared ?? (await comparisonOf(repository, written.trim(), signal));
+  await requireReadPermission(context, [`the files of the ${comparison.title}`]);
+  context.progress(`Reading the ${comparison.title}`);
+  const locate = (name: string): FileOrigin => {
     const real = join(repository, name);
-    return { path: slashed(relative(root, real)), absolute: join(call.cwd, relative(root, real)), real };
+    return { path: slashed(relative(root, real)), absolute: join(context.cwd, relative(root, real)), real };
   };
-  const reasonByName = (found: Found): Reason | undefined =>
-    isInside(root, found.real) ? gathering.reasonByName(found) : "outside the working folder";
+  const reasonByName = (found: FileOrigin): Reason | undefined =>
+    isInside(root, found.real) ? screen.withholds(found) : "outside the working folder";
 
-  const allowed: (ChangedFile & { found: Found })[] = [];
-  for (const file of await changedFiles(call, repository, comparison)) {
-    await gathering.yieldIfDue();
+  const allowed: (ChangedFile & { found: FileOrigin })[] = [];
+  for (const file of await changedFiles(repository, comparison, signal)) {
+    await screen.pause();
     const places = file.names.map(locate);
     const [found, former] = places;
     if (!found || !isWanted(places.map(({ absolute }) => absolute))) continue;
-    const reason = places.map(reasonByName).find(Boolean) ?? NOT_FILES[file.mode] ?? reasonInPatch(file);
+    const reason = places.map(reasonByName).find(Boolean) ?? NOT_FILES[file.mode] ?? whyNotText(file.patch);
     if (reason) gathering.leaveOut(found.path, reason);
     else allowed.push({ ...file, found: { ...found, formerPath: former?.path } });
   }
 
   const blobs = await readBlobs(
-    call,
     repository,
     allowed.flatMap(({ blob }) => blob ?? []),
+    signal,
   );
   const patches: Change["patches"] = [];
   for (const { found, mode, blob, patch } of allowed) {
-    await gathering.yieldIfDue();
+    await screen.pause();
+    const passed = await screen.pass({ patchOf: found, text: shortened(patch.toString().replaceAll("\r\n", "\n")) });
     const bytes = blob && blobs.get(blob);
     const add = () => (bytes ? gathering.addBytes(found, bytes) : gathering.addFromDisk(found));
-    const reason = mode === DELETED ? undefined : add();
+    const reason = "withheld" in passed ? passed.withheld : mode !== DELETED && (await add());
     if (reason) gathering.leaveOut(found.path, reason);
-    else patches.push({ path: found.path, patch: shortened(patch.toString().replaceAll("\r\n", "\n")) });
+    else if ("text" in passed) patches.push({ path: found.path, patch: passed.text });
   }
   for (const { path, patch } of patches) gathering.count(path, Buffer.byteLength(patch));
-  return { title: comparison.title, patches };
+  return { title: comparison.title, comparison, patches };
 }
 
-/** What was removed may be a secret, though what remains is not. */
-function reasonInPatch({ names, patch }: ChangedFile): Reason | undefined {
+function whyNotText(patch: Buffer): Reason | undefined {
   const decoded = decodeText(patch);
   if ("reason" in decoded) return decoded.reason;
-  if (/^Binary files .* differ$/m.test(decoded.text)) return "binary";
-  const before = linesBefore(decoded.text);
-  return names.some((name) => secretIn(name, decoded.text) || secretIn(name, before)) ? "secrets" : undefined;
+  return /^Binary files .* differ$/m.test(decoded.text) ? "binary" : undefined;
 }
-
-/** The lines of a patch as they were before it, without its headings and marks. */
-const linesBefore = (patch: string): string =>
-  patch
-    .slice(patch.search(/\n@@ |$/))
-    .split("\n")
-    .filter((line) => /^[ -]/.test(line))
-    .map((line) => line.slice(1))
-    .join("\n");
 
 /** A new file is sent whole, so its patch needs no lines. */
 const shortened = (patch: string): string => /^diff --git .*\nnew file mode \d+\n/.exec(patch)?.[0] ?? patch;
 
-async function changedFiles(call: Call, repository: string, comparison: Comparison): Promise<ChangedFile[]> {
+async function changedFiles(repository: string, comparison: Comparison, signal?: AbortSignal): Promise<ChangedFile[]> {
   const { diffArguments, isWorkingTree } = comparison;
   const flags = ["--raw", "--patch", "-z", "--no-abbrev", ...PLAIN_DIFF];
-  const output = await readGit(call, repository, ["diff", ...flags, ...diffArguments, "--"]);
+  const output = await runGit(repository, ["diff", ...flags, ...diffArguments, "--"], { signal });
   // The list of files comes first, then an empty field, then each file's patch in the same order.
   const listEnd = output.indexOf("\0\0") + 1;
   const fields = fieldsOf(output.subarray(0, listEnd)).values();
@@ -131,7 +125,9 @@ async function changedFiles(call: Call, repository: string, comparison: Comparis
   // With one missing, a secret's patch could pass under another file's name.
   if (patches.length !== files.length) throw gitFailure("The files changed while git compared them. Try again.");
   if (!isWorkingTree) return files;
-  const untracked = fieldsOf(await readGit(call, repository, ["ls-files", "-z", "--others", "--exclude-standard"]));
+  const untracked = fieldsOf(
+    await runGit(repository, ["ls-files", "-z", "--others", "--exclude-standard"], { signal }),
+  );
   return files.concat(
     untracked.map((name) => ({
       names: [name],
@@ -154,10 +150,13 @@ function splitPatch(whole: Buffer): Buffer[] {
   return [...byHeading.values()].map((patch) => Buffer.from(patch, "latin1"));
 }
 
-async function readBlobs(call: Call, repository: string, ids: string[]): Promise<Map<string, Buffer>> {
+async function readBlobs(repository: string, ids: string[], signal?: AbortSignal): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;
-  const output = await readGit(call, repository, ["cat-file", "--batch=%(objectsize)"], `${ids.join("\n")}\n`);
+  const output = await runGit(repository, ["cat-file", "--batch=%(objectsize)"], {
+    signal,
+    input: `${ids.join("\n")}\n`,
+  });
   let at = 0;
   for (const id of ids) {
     const start = output.indexOf("\n", at) + 1;

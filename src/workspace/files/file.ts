@@ -19,6 +19,7 @@ export interface InputFile {
 /** Why a file in a folder or a change is not sent. Each is worded to stand before a list of names. */
 export type Reason =
   | "ignored by git"
+  | "ignored for Gemini"
   | "under deniedPaths"
   | "secrets"
   | "binary"
@@ -34,6 +35,16 @@ export interface LeftOut {
   path: string;
   reason: Reason;
 }
+
+const WITHHELD: Partial<Record<Reason, string>> = {
+  "under deniedPaths": "is kept from Gemini by the deniedPaths setting.",
+  "ignored for Gemini": "is kept from Gemini by an ignore file, such as .geminiignore or .aiexclude.",
+  secrets: "looks like a secret, so it is not sent. If it is not one, copy it under another name.",
+};
+
+/** For a file that was named, and that the screen withholds. */
+export const withheldRefusal = (path: string, reason: Reason): ToolError =>
+  fileRefusal(path, WITHHELD[reason] ?? `is not sent (${reason}).`);
 
 /** With `xml` set, only a byte order mark can name another encoding. */
 const BY_BOM_ALONE = { xml: true, defaultEncoding: "UTF-8" };

@@ -1,5 +1,10 @@
-import type { Call, TimeRange } from "../../toolbox/call.ts";
+import type { FileContext } from "./context.ts";
 import type { InputFile } from "./file.ts";
+
+export interface TimeRange {
+  start?: string;
+  end?: string;
+}
 
 export interface Input {
   /** As the caller wrote it. */
@@ -14,5 +19,5 @@ export interface Input {
 
 export interface InputReader {
   takes(input: Input): boolean | Promise<boolean>;
-  read(call: Call, input: Input): Promise<Omit<InputFile, "path">>;
+  read(context: FileContext, input: Input): Promise<Omit<InputFile, "path">>;
 }

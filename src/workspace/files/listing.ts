@@ -3,8 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Call } from "../../toolbox/call.ts";
-import { askGit, fieldsOf, readGit } from "./git.ts";
+import { askGit, fieldsOf, runGit } from "../../runtime/git.ts";
 
 /** Names are relative to the folder, with `/`. An ignored folder is listed once, and ends with `/`. */
 export interface Listing {
@@ -15,25 +14,25 @@ export interface Listing {
 const SUBMODULE_MODE = "160000";
 
 /** A folder that is itself ignored, such as `node_modules/x`, was asked for by name, so only its own rules apply. */
-export async function listFolder(call: Call, folder: string): Promise<Listing> {
+export async function listFolder(folder: string, signal?: AbortSignal): Promise<Listing> {
   const [prefix, ignoredName] = await Promise.all([
-    askGit(call, folder, ["rev-parse", "--show-prefix"]),
-    askGit(call, folder, ["check-ignore", "."]),
+    askGit(folder, ["rev-parse", "--show-prefix"], { signal }),
+    askGit(folder, ["check-ignore", "."], { signal }),
   ]);
   // At the top of a repository, a rule such as `*` matches `.` too.
-  if (prefix === "" || (prefix !== undefined && ignoredName === undefined)) return listWith(call, folder, []);
+  if (prefix === "" || (prefix !== undefined && ignoredName === undefined)) return listWith(folder, [], signal);
   const emptyRepository = await mkdtemp(join(tmpdir(), "pi-gemini-listing-"));
   try {
-    await readGit(call, emptyRepository, ["init", "--bare", "--quiet", "--template="]);
-    return await listWith(call, folder, [`--git-dir=${emptyRepository}`, "--work-tree=."]);
+    await runGit(emptyRepository, ["init", "--bare", "--quiet", "--template="], { signal });
+    return await listWith(folder, [`--git-dir=${emptyRepository}`, "--work-tree=."], signal);
   } finally {
     await rm(emptyRepository, { recursive: true, force: true });
   }
 }
 
-async function listWith(call: Call, folder: string, repository: string[]): Promise<Listing> {
+async function listWith(folder: string, repository: string[], signal?: AbortSignal): Promise<Listing> {
   const list = async (...flags: string[]): Promise<string[]> =>
-    fieldsOf(await readGit(call, folder, [...repository, "ls-files", "-z", "--exclude-standard", ...flags]));
+    fieldsOf(await runGit(folder, [...repository, "ls-files", "-z", "--exclude-standard", ...flags], { signal }));
   const [staged, untracked, ignored] = await Promise.all([
     list("--stage"),
     list("--others"),
@@ -44,7 +43,7 @@ async function listWith(call: Call, folder: string, repository: string[]): Promi
   let listing = { names: entries.filter((name) => !name.endsWith("/")), ignored };
   // Git names a repository within another, and does not enter it.
   for (const nested of entries.filter((name) => name.endsWith("/") && existsSync(join(folder, name, ".git")))) {
-    const inner = await listWith(call, join(folder, nested), []);
+    const inner = await listWith(join(folder, nested), [], signal);
     listing = {
       names: listing.names.concat(inner.names.map((name) => nested + name)),
       ignored: listing.ignored.concat(inner.ignored.map((name) => nested + name)),

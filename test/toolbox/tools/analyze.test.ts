@@ -85,9 +85,9 @@ test("what must not be sent is refused with its reason", async () => {
     [{ paths: ["leaves.txt"] }, "outside the working folder"],
     [{ paths: ["outside.txt"], cwd: root }, "outside the working folder"],
     [{ paths: ["private/plan.md"] }, "deniedPaths"],
-    ...["key.md", "project.json", "values.yml", "joined.js"].map((path) => [{ paths: [path] }, "holds a private key"]),
+    [{ paths: ["key.md"] }, "looks like a secret"],
     [{ paths: ["@.env"] }, "looks like a secret"],
-    [{ paths: ["~/.gemini/settings.json"] }, "outside the working folder"],
+    [{ paths: ["~/.gemini/settings.json"] }, "deniedPaths"],
     [{ paths: ["https://a.example/page"] }, "gemini_read"],
     [{ paths: ["nothing.md"] }, "does not exist"],
     [{ paths: ["legacy.txt"] }, "save it as UTF-8"],
@@ -102,6 +102,9 @@ test("what must not be sent is refused with its reason", async () => {
   for (const [args, reason] of refusals) await expect(analyze(fixture.call(), args)).rejects.toThrow(reason);
   expect(fixture.toolRequests).toEqual([]);
   expect((await analyze(fixture.call(), { paths: ordinary })).data.files).toHaveLength(5);
+  expect(fixture.prompts()[0]).not.toContain("MASKED");
+  await analyze(fixture.call(), { paths: ["project.json", "values.yml", "joined.js"] });
+  expect(fixture.prompts()[1].match(/MASKED_PRIVATE_KEY/g)).toHaveLength(3);
 });
 
 test("a path that Pi's read opens is opened, and an empty file does not fail the call", async () => {

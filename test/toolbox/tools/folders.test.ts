@@ -27,7 +27,7 @@ test.each(["a repository", "a plain folder"])("of %s, what may be sent is, and t
       "dist/a.js": "KEPT",
       "debug.log": "KEPT",
       ".env": "KEPT",
-      "deploy.txt": `KEPT ${KEY}`,
+      "deploy.txt": `${KEY}\nKEPT`,
       "clients/acme.md": "KEPT",
       "logo.png": PNG,
       "old.txt": Buffer.from("KEPT Verträge", "latin1"),
@@ -105,7 +105,7 @@ test("a file is a secret by what it holds, unless its only purpose is to hold on
 
 test("a file outside the project is asked about each time, and a secret there is not even offered", async () => {
   const { box, api, analyze } = await openProject({});
-  const [notes, key] = ["notes/a.md", ".ssh/config"].map((name) => write(join(box.home, name), "OUTSIDE"));
+  const [notes, key] = ["notes/a.md", ".kube/staging"].map((name) => write(join(box.home, name), "OUTSIDE"));
   const questions: string[] = [];
   const answering = (answer: boolean) => ({
     confirm: async (_: string, text: string) => questions.push(text) && answer,

@@ -83,7 +83,7 @@ test("a password file stays out when the change deletes it, renames it or blanks
   commit({ "token.txt": "Ask the team for it.\n", "a.ts": "SENT" });
   const { prompt, details } = await review({ git: "HEAD" });
   expect(prompt).not.toContain("KEPT");
-  expect(details.warnings).toEqual(["Left out (secrets): db_password.txt, token.txt, mail.txt."]);
+  expect(details.warnings).toEqual(["Left out (secrets): db_password.txt, mail.txt, token.txt."]);
 });
 
 test("a path beside git that names no changed file is reported", async () => {
@@ -171,4 +171,15 @@ test("pasted code and diffs are checked too, and a reply in prose is kept and sa
   api.script = () => say("It looks wrong.");
   expect((await review({ code: "let b;" })).text).toMatch(/^Note: .*none was checked.*It looks wrong\./s);
   expect(api.requests).toHaveLength(3);
+});
+
+test("a follow-up keeps to the commits that were reviewed, and fails once uncommitted work has gone", async () => {
+  const { save, commit, review } = await openRepository();
+  commit({ "a.ts": "FIRST" });
+  save({ "b.ts": "SECOND" });
+  const [ofCommit, ofWork] = [await review({ git: "HEAD" }), await review({ git: "working" })];
+  commit();
+  const followUp = ({ details }) => review({ followUp: details.responseId, prompt: "Why?" });
+  expect((await followUp(ofCommit)).prompt.match(/FIRST|SECOND/g)).toEqual(["FIRST"]);
+  expect((await followUp(ofWork)).text).toContain("name that commit");
 });

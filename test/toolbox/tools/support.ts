@@ -10,6 +10,7 @@ import type { Call } from "../../../src/toolbox/call.ts";
 import { Toolbox } from "../../../src/toolbox/toolbox.ts";
 import type { Network } from "../../../src/web/network.ts";
 import { SYSTEM_NETWORK } from "../../../src/web/network.ts";
+import { Screen } from "../../../src/workspace/screen/screen.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import type { SandboxOptions } from "../../support/sandbox.ts";
 
@@ -73,6 +74,7 @@ export async function openToolFixture(options: SandboxOptions & { network?: Part
         toolNames: TOOL_NAMES,
         routeStatus: async () => [],
         cwd: box.project,
+        screen: new Screen(runtime, overrides.cwd ?? box.project),
         progress() {},
         answers,
         charges: [],

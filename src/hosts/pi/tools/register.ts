@@ -1,7 +1,7 @@
 // Pi loads this on every start, so it holds only what Pi must be told. The work is loaded on first use.
 
 import { existsSync } from "node:fs";
-import { Value } from "typebox/value";
+import { ArgumentError } from "../../../core/arguments.ts";
 import { messageOf } from "../../../core/failure.ts";
 import { once } from "../../../core/lazy.ts";
 import { deepResearchTool } from "../../../features/deep-research/definition.ts";
@@ -9,7 +9,7 @@ import { jobsFolder } from "../../../features/deep-research/folder.ts";
 import { TOOLS } from "../../../features/tools.ts";
 import { declarationOf, type Tool } from "../../../toolbox/define.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
-import { type InvalidArguments, validateArguments } from "../../../toolbox/validation.ts";
+import { validateArguments } from "../../../toolbox/validation.ts";
 import type { Host } from "../host.ts";
 import { callerOf } from "./caller.ts";
 import { REPORT_MESSAGE, REVIEW_MESSAGE, renderBody, renderResultMessage, renderTitle } from "./cards.ts";
@@ -101,16 +101,16 @@ function registerTool({ pi }: Host, tool: Tool, toolbox: () => Promise<Toolbox>,
     annotations,
     exposure,
     defaultActive: !tool.optIn,
-    // Pi's error for invalid arguments has no code and repeats the whole input. To report our own, we hand Pi
-    // placeholder arguments that pass its check, with the faults attached for `execute`.
+    // Other extensions' hooks see the corrected arguments, which are the ones that run.
     prepareArguments(given) {
       const input = validateArguments(tool, given);
-      return "faults" in input ? { ...Value.Create(parameters), invalidArguments: input } : { ...input.args };
+      if ("args" in input) return { ...input.args };
+      // Pi's own error would have no code, and would repeat the whole input.
+      const code = tool.errorCodes?.otherwise ?? `${name.toUpperCase()}_INVALID_PARAMETER`;
+      throw new Error(`${code}: ${new ArgumentError("Argument", input.faults, input.example).message}`);
     },
-    async execute(_id, args: { invalidArguments?: InvalidArguments }, signal, onUpdate, ctx) {
-      const input = args.invalidArguments ?? { args };
-      return (await toolbox()).runValidated(tool, input, callerOf(ctx, signal, onUpdate));
-    },
+    execute: async (_id, args, signal, onUpdate, ctx) =>
+      (await toolbox()).run(tool, args, callerOf(ctx, signal, onUpdate)),
     renderCall: (args, theme, context) => renderTitle(tool, args, theme, context),
     renderResult: renderBody,
   });

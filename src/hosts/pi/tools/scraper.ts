@@ -2,6 +2,7 @@ import { askTool } from "../../../features/ask/definition.ts";
 import { ask } from "../../../features/ask/run.ts";
 import type { Arguments } from "../../../features/ask/schema.ts";
 import { PROVIDER } from "../../../toolbox/gemini.ts";
+import { screenArguments } from "../../../toolbox/screening.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import { callerOf } from "./caller.ts";
@@ -19,7 +20,12 @@ export async function runForScraper(host: Host, toolbox: Toolbox, request: Scrap
   const ctx = host.context();
   if (!ctx) throw new Error("Gemini cannot be used outside a Pi session.");
   const call = toolbox.startCall(askTool, callerOf(ctx, signal));
-  const { text, data, origin, warnings = [] } = await ask(call, argumentsOf(request));
+  const {
+    text,
+    data,
+    origin,
+    warnings = [],
+  } = await ask(call, await screenArguments(call.screen, argumentsOf(request)));
   for (const warning of warnings) host.say(warning, "warning");
   const usage = toolbox.costOf(call)?.usage;
   return {

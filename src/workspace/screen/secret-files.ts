@@ -1,8 +1,18 @@
-// Tells whether a file holds credentials. The patterns for names see a path in lower case, with a `/` before each part.
+// Tells whether a file is itself a secret, so that masking would leave nothing of use.
+// The patterns for names see a path in lower case, with a `/` before each part.
+
+import { keyLinesIn } from "./private-keys.ts";
+
+/** In the home folder these hold a program's sign-ins. In a project they hold its build files. */
+export const LOGIN_FOLDERS = [".aws", ".azure", ".docker", ".kube"];
 
 /** Files whose only purpose is to hold a credential. */
 const SECRET_STORES = [
-  /\/\.(ssh|gnupg|aws|azure|kube|docker|git)\//,
+  /\/\.(ssh|gnupg|git)\//,
+  /\/\.aws\/(config$|sso\/|cli\/)/,
+  /\/\.azure\/(accesstokens|msal_|service_principal_entries)[^/]*$/,
+  /\/\.docker\/(config\.json$|machine\/|contexts\/tls\/)/,
+  /\/\.kube\/(config([._-][^/]*)?$|cache\/)/,
   /\/\.(envrc|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|htpasswd|git-credentials)$/,
   /(\/\.env([._-][^/]*)?|\.env)(?<!\.(example|sample|template))$/,
   /\/id_(rsa|dsa|ecdsa|ed25519)[^/.]*$/,
@@ -22,9 +32,9 @@ const CREDENTIAL_FIELD =
 /** A label such as `Password`, a JSON literal, or a placeholder such as `{{token}}`. */
 const NO_CREDENTIAL =
   /^(\p{Lu}[\p{Ll}-]+[.?!:]?|\P{ASCII}+|[a-z.]*[Pp]assword|true|false|null|string|required|[${[(%].*)$/u;
-/** A PEM header with a body soon after it, however it is quoted. A bare header or a placeholder is no key. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----.{0,200}?[A-Za-z\d+/]{40}/s;
-const OTHER_PRIVATE_KEY = /^PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1[A-Z\d]{58}/;
+/** A key's file may start with certificates, or with what OpenSSL or age says about it. */
+const KEY_FILE_START = /^\s*(-----BEGIN |Bag Attributes|PuTTY-User-Key-File-\d)/;
+const AGE_KEY_FILE = /^(#.*\n){0,5}AGE-SECRET-KEY-1[A-Z\d]{58}/;
 
 const comparable = (path: string): string => `/${path.replaceAll("\\", "/").toLowerCase()}`;
 
@@ -34,10 +44,11 @@ export function isSecretStore(path: string): boolean {
   return SECRET_STORES.some((pattern) => pattern.test(name));
 }
 
-/** What makes a text file a secret, if anything does. */
-export function secretIn(path: string, text: string): "a private key" | "a credential" | undefined {
-  if (PRIVATE_KEY.test(text) || OTHER_PRIVATE_KEY.test(text)) return "a private key";
-  if (!SUSPECT_NAME.test(comparable(path))) return undefined;
+/** Whether a file is a secret by what it holds. `text` may be a part of it, which starts at `firstLine`. */
+export function isSecretFile(path: string, text: string, firstLine = 1): boolean {
+  const isKey = (KEY_FILE_START.test(text) && keyLinesIn(text).length > 0) || AGE_KEY_FILE.test(text);
+  if (isKey && firstLine <= 1) return true;
+  if (!SUSPECT_NAME.test(comparable(path))) return false;
   const hasField = [...text.matchAll(CREDENTIAL_FIELD)].some(([, value = ""]) => !NO_CREDENTIAL.test(value));
-  return hasField || BARE_CREDENTIAL.test(text) ? "a credential" : undefined;
+  return hasField || BARE_CREDENTIAL.test(text);
 }

@@ -1,14 +1,15 @@
 // The kinds of input other than plain text. Each is read only when it is named, and not when it is found in a folder.
+
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { formatMebibytes, MAX_INLINE_BYTES } from "../../core/media.ts";
-import { mediaTypeNamedBy, mediaTypeOf } from "../../documents/media-type.ts";
-import { isNamedAsOfficeFile, officeFiles } from "../../documents/office.ts";
-import { recordings, recordingTypeNamedBy, youTubeVideos } from "../../documents/recordings.ts";
-import type { Call } from "../../toolbox/call.ts";
-import { fileRefusal, type InputFile } from "./file.ts";
-import type { Input, InputReader } from "./input.ts";
+import { formatMebibytes, MAX_INLINE_BYTES } from "../core/media.ts";
+import type { FileContext } from "../workspace/files/context.ts";
+import { fileRefusal, type InputFile } from "../workspace/files/file.ts";
+import type { Input, InputReader } from "../workspace/files/input.ts";
+import { mediaTypeNamedBy, mediaTypeOf } from "./media-type.ts";
+import { isNamedAsOfficeFile, officeFiles } from "./office.ts";
+import { recordings, recordingTypeNamedBy, youTubeVideos } from "./recordings.ts";
 
 /** A larger PDF is left for the route to read, which may upload it. */
 const SMALL_PDF_BYTES = 4 * 1024 * 1024;
@@ -25,7 +26,7 @@ export const inlineFile = (bytes: Buffer, mimeType: string): Omit<InputFile, "pa
 
 const imagesAndPdfs: InputReader = {
   takes: ({ head }) => mediaTypeOf(head) !== undefined,
-  async read(_call, { path, realPath = path, head }) {
+  async read(_context, { path, realPath = path, head }) {
     const mimeType = mediaTypeOf(head) ?? "";
     const isPdf = mimeType === "application/pdf";
     const { size: sizeBytes, mtimeMs: modifiedMs } = await stat(realPath);
@@ -43,9 +44,9 @@ const READERS: InputReader[] = [imagesAndPdfs, recordings, youTubeVideos, office
 export const isNamedForReader = (name: string): boolean =>
   Boolean(mediaTypeNamedBy(name) ?? recordingTypeNamedBy(name)) || isNamedAsOfficeFile(name);
 
-export async function readByKind(call: Call, input: Input): Promise<InputFile | undefined> {
+export async function readByKind(context: FileContext, input: Input): Promise<InputFile | undefined> {
   for (const reader of READERS) {
-    if (await reader.takes(input)) return { path: input.path, ...(await reader.read(call, input)) };
+    if (await reader.takes(input)) return { path: input.path, ...(await reader.read(context, input)) };
   }
   return undefined;
 }

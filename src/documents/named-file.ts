@@ -1,36 +1,33 @@
 // Reads a file or an address that the caller named. What a folder's listing would leave out is an error here.
+
 import { readFile, stat } from "node:fs/promises";
-import { messageOf } from "../../core/failure.ts";
-import { ToolError } from "../../core/tool-error.ts";
-import { MAX_INPUT_BYTES, tooLarge } from "../../core/window.ts";
-import { mediaTypeNamedBy } from "../../documents/media-type.ts";
-import type { Call } from "../../toolbox/call.ts";
-import { decodeText, fileRefusal, type InputFile, textFile } from "./file.ts";
-import type { Input } from "./input.ts";
+import { messageOf } from "../core/failure.ts";
+import { ToolError } from "../core/tool-error.ts";
+import { MAX_INPUT_BYTES, tooLarge } from "../core/window.ts";
+import type { FileContext } from "../workspace/files/context.ts";
+import { decodeText, fileRefusal, type InputFile, textFile } from "../workspace/files/file.ts";
+import type { Input } from "../workspace/files/input.ts";
+import { mediaTypeNamedBy } from "./media-type.ts";
 import { headOf, readByKind } from "./readers.ts";
-import { secretIn } from "./secrets.ts";
 
 const NOT_TEXT = {
   binary: "has NUL bytes, so it is not text, and is of no other kind that Gemini reads.",
   "not UTF-8": "is not UTF-8 text, and is of no other kind that Gemini reads. If it is text, save it as UTF-8.",
 };
 
-export async function readAddress(call: Call, path: string, range: Input["range"]): Promise<InputFile> {
-  const file = await readByKind(call, { path, head: Buffer.alloc(0), range });
+export async function readAddress(context: FileContext, path: string, range: Input["range"]): Promise<InputFile> {
+  const file = await readByKind(context, { path, head: Buffer.alloc(0), range });
   if (!file) throw fileRefusal(path, "is a web address. Read it with gemini_read.");
   return file;
 }
 
-export async function readNamedFile(call: Call, input: Omit<Required<Input>, "head">): Promise<InputFile> {
+export async function readNamedFile(context: FileContext, input: Omit<Required<Input>, "head">): Promise<InputFile> {
   const { path, realPath } = input;
   try {
     const stats = await stat(realPath);
     if (!stats.isFile()) throw fileRefusal(path, "is not a regular file.");
     const head = await headOf(realPath);
-    const file = (await readByKind(call, { ...input, head })) ?? (await readText(path, realPath, head, stats.size));
-    const secret = secretIn(path, file.text ?? "") ?? secretIn(realPath, file.text ?? "");
-    if (secret) throw fileRefusal(path, `holds ${secret}, so it is not sent.`);
-    return file;
+    return (await readByKind(context, { ...input, head })) ?? (await readText(path, realPath, head, stats.size));
   } catch (error) {
     const isSystemError = !(error instanceof ToolError) && "syscall" in Object(error);
     throw isSystemError ? fileRefusal(path, `cannot be read: ${messageOf(error)}`) : error;

@@ -1,0 +1,55 @@
+// How a call meets the screen: its arguments on the way in, and the notes on what was held back.
+import { formatCount } from "../core/arguments.ts";
+import { isRecord } from "../core/json.ts";
+import { clip, oneLine } from "../core/text.ts";
+import type { LeftOut } from "../workspace/files/file.ts";
+import type { Masked, Screen } from "../workspace/screen/screen.ts";
+
+const NAMES_PER_NOTE = 5;
+/** These say where to find something, so they must stay as written. What is sent or stored of them is masked then. */
+const LOCATORS = ["url", "urls", "paths", "imagePath", "cwd", "git", "imageDataBase64"];
+
+/** Screens each text under its own name, before a tool can cut it, quote it or check a quotation against it. */
+export async function screenArguments<T>(screen: Screen, value: T, name = ""): Promise<T> {
+  if (typeof value === "string") return (await screen.passText(name, value)) as T;
+  if (!isRecord(value) && !Array.isArray(value)) return value;
+  const entries: [string, unknown][] = [];
+  for (const [key, item] of Object.entries(value)) {
+    entries.push([
+      key,
+      LOCATORS.includes(key) ? item : await screenArguments(screen, item, name ? `${name}.${key}` : key),
+    ]);
+  }
+  return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
+}
+
+function note(heading: string, names: string[]): string {
+  const all = [...new Set(names)];
+  const shown = all.slice(0, NAMES_PER_NOTE).map((name) => clip(oneLine(name), 80));
+  const more = all.length > shown.length ? ` and ${formatCount(all.length - shown.length)} more` : "";
+  return `${heading}: ${shown.join(", ")}${more}.`;
+}
+
+/** Names what was not sent, with a note for each reason. */
+export const leftOutNotes = (leftOut: LeftOut[]): string[] =>
+  [...Map.groupBy(leftOut, ({ reason }) => reason)].map(([reason, group]) =>
+    note(
+      `Left out (${reason})`,
+      group.map(({ path }) => path),
+    ),
+  );
+
+/** Says where each kind of secret was masked. */
+export const maskedNotes = (masked: Masked[]): string[] =>
+  [...Map.groupBy(masked, ({ kind }) => kind)].map(([kind, group]) =>
+    note(
+      `Masked (${kind})`,
+      [...Map.groupBy(group, ({ path }) => path)].flatMap(([path, found]) => placesIn(path, found)),
+    ),
+  );
+
+/** A run of lines, such as a private key's, is named by its first. */
+function placesIn(path: string, found: Masked[]): string[] {
+  const lines = new Set(found.flatMap(({ line }) => line ?? []));
+  return lines.size > 0 ? [...lines].filter((line) => !lines.has(line - 1)).map((line) => `${path}:${line}`) : [path];
+}

@@ -1,0 +1,16 @@
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { Screen } from "../screen/screen.ts";
+
+/** What it takes to read a user's files for Gemini. */
+export interface FileContext {
+  runtime: Runtime;
+  /** The project folder. */
+  cwd: string;
+  screen: Screen;
+  signal?: AbortSignal;
+  progress(text: string): void;
+  /** Whether local files may be sent to Gemini. It may ask the user. */
+  mayRead(paths: string[]): Promise<boolean>;
+  /** Whether these paths outside the project may be sent too. It asks the user every time. */
+  mayReadOutside(paths: string[]): Promise<boolean>;
+}

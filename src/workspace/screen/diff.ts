@@ -1,0 +1,146 @@
+// Splits a text into the patches that it holds and what lies between them. It reads what git, diff and svn print, in
+// colour or indented, and what people and models paste, whose counts of lines may be wrong.
+import { stripVTControlCharacters } from "node:util";
+import { namesIn } from "./diff-names.ts";
+
+/** Consecutive lines of a file, without their marks. */
+export interface HunkSide {
+  /** Absent if the hunk's heading has no numbers. */
+  firstLine?: number;
+  text: string;
+}
+
+export interface Hunk {
+  before: HunkSide;
+  after: HunkSide;
+}
+
+/** One file's patch, or the text between two patches, which has no names. */
+export interface Section {
+  /** Exactly as written, so that the sections add up to the whole. */
+  text: string;
+  /** The name after the change comes first. */
+  names: string[];
+  hunks: Hunk[];
+}
+
+/** What a quotation, an indented block or `git log --graph` puts before each line. */
+const MARGIN = /^[ \t|>]*(?=diff -|Index: |--- |\*\*\* )/;
+const COMMAND = /^(diff -|Index: )/;
+const HEADING_LINE =
+  /^(index |(old|new|deleted file|new file) mode |mode |(dis)?similarity |(rename|copy) (from|to) |={10}|--- |\+\+\+ |\*\*\* |Binary files )/;
+const BODY_LINE = /^([ +\-\\<>!*]|$|\d[\d,]*[acd]\d)/;
+const BINARY_LINE = /^((literal|delta) \d+|[A-Za-z]\S{5,}|)$/;
+const RANGES = /^@@+ -(\d+)(?:,(\d+))?(?: -\S+)* \+(\d+)(?:,(\d+))?/;
+
+/** A quick test, which a text with any patch that names its file passes. */
+export const mayHoldPatch = (text: string): boolean => /diff -|Index: |\+\+\+ |\*{15}/.test(text);
+
+export function sectionsOf(text: string): Section[] {
+  const written = text.split(/(?<=\n)/);
+  const lines = written.map((line) => stripVTControlCharacters(line).replace(/^\ufeff|\r?\n$/g, ""));
+  const sections: Section[] = [];
+  let end = 0;
+  const add = (until: number, rest: Omit<Section, "text">): void => {
+    if (until > end) sections.push({ text: written.slice(end, until).join(""), ...rest });
+    end = until;
+  };
+  for (let at = 0; at < lines.length; at = Math.max(at + 1, end)) {
+    if (!startsPatch(lines, at) && !lines[at]?.startsWith("@@")) continue;
+    add(at, { names: [], hunks: [] });
+    const reader = new PatchReader(lines, at);
+    const patch = reader.read();
+    add(reader.at, patch);
+  }
+  add(lines.length, { names: [], hunks: [] });
+  return sections;
+}
+
+const marginOf = (line = ""): number => MARGIN.exec(line)?.[0].length ?? 0;
+
+function startsPatch(lines: string[], at: number): boolean {
+  const margin = marginOf(lines[at]);
+  const [first = "", second = ""] = [lines[at]?.slice(margin), lines[at + 1]?.slice(margin)];
+  if (COMMAND.test(first))
+    return first.startsWith("diff --git ") || HEADING_LINE.test(second) || /^\d[\d,]*[acd]\d/.test(second);
+  if (first.startsWith("--- ")) return second.startsWith("+++ ");
+  return /^\*\*\* (?![\d,]+ \*)/.test(first) && second.startsWith("--- ");
+}
+
+class PatchReader {
+  /** The next line to read. */
+  at: number;
+  readonly #lines: string[];
+  readonly #margin: number;
+  readonly #isFromGit: boolean;
+  readonly #hunks: Hunk[] = [];
+  /** How many lines the hunk's heading says are still to come. */
+  #left = { before: 0, after: 0 };
+
+  constructor(lines: string[], at: number) {
+    this.at = at;
+    this.#lines = lines;
+    this.#margin = marginOf(lines[at]);
+    this.#isFromGit = this.#line().startsWith("diff --git ");
+  }
+
+  read(): Omit<Section, "text"> {
+    const names = namesIn(this.#readHeading());
+    const isBinary = this.#line() === "GIT binary patch";
+    if (isBinary) this.at++;
+    for (; this.at < this.#lines.length; this.at++) {
+      const line = this.#line();
+      if (isBinary ? !BINARY_LINE.test(line) : this.#endsPatch(line)) break;
+      if (line.startsWith("@@")) this.#startHunk(line);
+      else this.#addToHunk(line);
+    }
+    return { names, hunks: this.#hunks };
+  }
+
+  #line(ahead = 0): string {
+    return this.#lines[this.at + ahead]?.slice(this.#margin) ?? "";
+  }
+
+  #readHeading(): string[] {
+    const heading: string[] = [];
+    while (HEADING_LINE.test(this.#line()) || (heading.length === 0 && COMMAND.test(this.#line()))) {
+      heading.push(this.#line());
+      this.at++;
+      if (heading.at(-1)?.startsWith("+++ ")) break;
+    }
+    return heading;
+  }
+
+  #endsPatch(line: string): boolean {
+    if (line.startsWith("@@")) return false;
+    if (this.#left.before <= 0 && this.#left.after <= 0) {
+      // A combined diff's hunk, or one that was edited, may go on past its counts.
+      return startsPatch(this.#lines, this.at) || !BODY_LINE.test(line);
+    }
+    if (line.startsWith("diff --git ")) return true;
+    // A removed `-- a` before an added `++ b` looks like a heading too.
+    const isHeading = line.startsWith("--- ") && this.#line(1).startsWith("+++ ") && this.#line(2).startsWith("@@");
+    return isHeading && !(this.#isFromGit && this.#left.before === 1 && this.#left.after === 1);
+  }
+
+  #startHunk(heading: string): void {
+    const [ranges, oldLine, oldCount = 1, newLine, newCount = 1] = RANGES.exec(heading) ?? [];
+    const side = (line?: string): HunkSide => ({ firstLine: line === undefined ? line : Number(line), text: "" });
+    this.#hunks.push({ before: side(oldLine), after: side(newLine) });
+    // With no counts, it runs to the next heading.
+    this.#left = ranges ? { before: Number(oldCount), after: Number(newCount) } : { before: Infinity, after: Infinity };
+  }
+
+  #addToHunk(line: string): void {
+    const hunk = this.#hunks.at(-1);
+    if (!hunk || line.startsWith("\\")) return;
+    for (const [side, otherMark] of [
+      ["before", "+"],
+      ["after", "-"],
+    ] as const) {
+      if (line.startsWith(otherMark)) continue;
+      hunk[side].text += `${line.replace(/^[ +-]/, "")}\n`;
+      this.#left[side]--;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+// Finds the secrets in a text: by secretlint's rules, by a few of our own, and by the values of the credentials we hold.
+import type { Redactor } from "../../core/redactor.ts";
+import { CREDENTIAL_PARAMETER } from "./addresses.ts";
+import { keyLinesIn, MAX_KEY_CHARS } from "./private-keys.ts";
+
+export interface Secret {
+  /** For people, such as "GitHub token". */
+  kind: string;
+  start: number;
+  end: number;
+}
+
+/** A long text is searched a window at a time. Windows overlap by more than any secret's length. */
+const WINDOW_CHARS = 128_000;
+/** No token that secretlint knows is shorter. */
+const MIN_TOKEN_CHARS = 16;
+
+/** What secretlint lacks. The first group of each pattern is the secret. */
+const OWN_RULES: [kind: string, pattern: RegExp][] = [
+  ["Google key", /\b(AIza[\w-]{35}|ya29\.[\w.-]{30,2000}|GOCSPX-[\w-]{28})/dg],
+  ["AWS key", /secret_?access_?key["']?\s{0,40}(?:=>|[:=])\s{0,40}["']?([a-z\d/+]{40})/dgi],
+  ["private key", /(AGE-SECRET-KEY-1[A-Z\d]{58})/dg],
+  ["private key", /client-key-data"?: {0,9}"?([A-Za-z\d+/]{40,12000}={0,2})/dg],
+  ["JSON web token", /\b(eyJ[\w-]{8,500}\.eyJ[\w-]{8,8000}\.[\w-]{20,1000})/dg],
+  ["password", /:\/\/[^\s/:@"'`]{0,100}:([^\s/"'`]{1,200})@[\w[$]/dg],
+  ["password", /(?:[?&]password|;\s?(?:Password|Pwd|AccountKey))=([\w%.~+/=!@#^*-]{4,200})(?=[;&"'\s]|$)/dg],
+  [
+    "token in an address",
+    new RegExp(`[?&](?:amp;)?(?:${CREDENTIAL_PARAMETER})=((?=[a-z_%.~+/=-]{0,99}\\d)[\\w%.~+/=-]{8,4000})`, "dgi"),
+  ],
+];
+/** A variable, a word that stands for a password in an example, or what is masked already. */
+const NO_SECRET =
+  /^(\$[{(A-Z_].*|[{<[].*|%(\w+%|s|\(.*)|#\{.*|(my|your)?_?(pass(word|wd)?|pwd?|secret)|x+|[*•.…]+|MASKED_\w+)$/i;
+
+/**
+ * Our own rules replace the first three, which report a whole address or key and miss many. A comment that silences
+ * the linter is no leave to send a secret.
+ */
+const UNUSED_RULES = /-(basicauth|database-connection-string|privatekey|filter-comments)$/;
+const BRANDS = ["AWS", "GitHub", "GitLab", "OpenAI", "SendGrid", "npm"];
+
+/** In order, with no overlaps. `pause` is awaited before each window. */
+export async function findSecrets(text: string, held: Redactor, pause: () => Promise<void>): Promise<Secret[]> {
+  const found: Secret[] = [];
+  for (let offset = 0; offset < text.length; offset += WINDOW_CHARS) {
+    await pause();
+    for (const { kind, start, end } of await secretsIn(
+      text.slice(offset, offset + WINDOW_CHARS + MAX_KEY_CHARS),
+      held,
+    )) {
+      found.push({ kind, start: offset + start, end: offset + end });
+    }
+  }
+  const merged: Secret[] = [];
+  for (const secret of found.sort((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (last && secret.start < last.end) last.end = Math.max(last.end, secret.end);
+    else merged.push(secret);
+  }
+  return merged;
+}
+
+async function secretsIn(written: string, held: Redactor): Promise<Secret[]> {
+  // An escaped line end or a colour would join a token to the letter before it, and secretlint drops a byte order mark.
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with one
+  const text = written.replace(/\\[nrt]|\x1b\[[\d;]{0,20}m|^\ufeff/g, (gap) => " ".repeat(gap.length));
+  const own = OWN_RULES.flatMap(([kind, pattern]) =>
+    [...text.matchAll(pattern)].flatMap(({ 1: value = "", indices }) => {
+      const [start = 0, end = 0] = indices?.[1] ?? [];
+      return NO_SECRET.test(value) ? [] : { kind, start, end };
+    }),
+  );
+  return [
+    ...held.spansIn(written).map((span) => ({ kind: "credential in use", ...span })),
+    ...keyLinesIn(text).map((span) => ({ kind: "private key", ...span })),
+    ...(text.length < MIN_TOKEN_CHARS ? [] : await tokensIn(text)),
+    ...own,
+  ];
+}
+
+async function tokensIn(content: string): Promise<Secret[]> {
+  const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
+  ]);
+  // It would keep a record of every run for as long as the host lives.
+  secretLintProfiler.setEnabled(false);
+  const used = rules
+    .filter(({ meta }) => !UNUSED_RULES.test(meta.id))
+    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+  const { messages } = await lintSource({
+    source: { content, filePath: "material.txt", contentType: "text" },
+    options: { config: { rules: used } },
+  });
+  return messages
+    .filter(({ messageId }) => messageId !== "AWSAccountID")
+    .map(({ ruleId, range: [from, to], data }) => {
+      // The range of an AWS secret has the value's length, but starts at the name before it.
+      const value = Object.values(data ?? {}).find((item) => String(item).length === to - from);
+      const start = Math.max(from, value ? content.indexOf(String(value), from) : from);
+      return { kind: kindOf(ruleId), start, end: start + to - from };
+    });
+}
+
+function kindOf(ruleId: string): string {
+  const name = ruleId.replace(/^.*-rule-/, "").replaceAll("-", " ");
+  const brand =
+    BRANDS.find((known) => known.toLowerCase() === name) ?? name.replace(/\b\w/g, (first) => first.toUpperCase());
+  return `${brand} ${brand === "AWS" ? "key" : "token"}`;
+}

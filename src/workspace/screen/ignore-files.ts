@@ -1,0 +1,83 @@
+// The files in which a user tells Google's coding tools what to leave alone. Git's own are applied where a folder is listed.
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { isRecord } from "../../core/json.ts";
+import { parseJsonc } from "../../settings/jsonc.ts";
+import { decodeText, fileRefusal } from "../files/file.ts";
+import { slashed } from "../files/patterns.ts";
+
+/** Gemini Code Assist's. An empty one covers its whole folder. */
+const AI_EXCLUDE = ".aiexclude";
+const NAMES = [".geminiignore", ".antigravityignore", AI_EXCLUDE];
+
+interface Rules {
+  folder: string;
+  patterns: Ignore;
+}
+
+export class IgnoreFiles {
+  readonly #top: string;
+  readonly #home: string;
+  readonly #byFolder = new Map<string, Rules[]>();
+
+  /** `top` is the project's outermost folder. */
+  constructor(top: string, home: string) {
+    this.#top = top;
+    this.#home = home;
+  }
+
+  covers(path: string, isFolder = false): boolean {
+    if (path === this.#top || path === dirname(path)) return false;
+    return this.#rulesOver(dirname(path)).some(({ folder, patterns }) =>
+      patterns.ignores(slashed(relative(folder, path)) + (isFolder ? "/" : "")),
+    );
+  }
+
+  /** A file in the home folder is for a tool that is started there, and says nothing about the projects below it. */
+  #rulesOver(folder: string): Rules[] {
+    if (folder === this.#home && folder !== this.#top) return [];
+    let rules = this.#byFolder.get(folder);
+    if (!rules) {
+      const isOutermost = folder === this.#top || folder === dirname(folder);
+      rules = [...(isOutermost ? [] : this.#rulesOver(dirname(folder))), ...this.#rulesIn(folder)];
+      this.#byFolder.set(folder, rules);
+    }
+    return rules;
+  }
+
+  #rulesIn(folder: string): Rules[] {
+    const settingsFolders = folder === this.#top ? [folder, this.#home] : [folder];
+    return [...NAMES, ...settingsFolders.flatMap(customIgnoreFilesOf)].flatMap((name) => {
+      const text = textIfAny(resolve(folder, name));
+      if (text === undefined) return [];
+      const patterns = name === AI_EXCLUDE && !text.trim() ? "*" : text;
+      return { folder, patterns: ignore({ allowRelativePaths: true }).add(patterns) };
+    });
+  }
+}
+
+/** Gemini CLI's setting for further ignore files. */
+function customIgnoreFilesOf(folder: string): string[] {
+  const path = join(folder, ".gemini", "settings.json");
+  const text = textIfAny(path);
+  if (!text?.includes("customIgnoreFilePaths")) return [];
+  const names = ["context", "fileFiltering", "customIgnoreFilePaths"].reduce(
+    (held, key) => (isRecord(held) ? held[key] : undefined),
+    parseJsonc(text, path),
+  );
+  return [names].flat().filter((name) => typeof name === "string");
+}
+
+/** One that is there but cannot be read stops the call, since it may rule out anything. */
+function textIfAny(path: string): string | undefined {
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  } catch {
+    // A name from a diff need not be one that this disk could hold.
+    return undefined;
+  }
+  const decoded = decodeText(readFileSync(path));
+  if ("text" in decoded) return decoded.text;
+  throw fileRefusal(path, "may say what to keep from Gemini, but cannot be read. Save it as UTF-8.");
+}
