@@ -7,6 +7,8 @@ const HANG_LIMITS = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll
 // No test mocks a module, so Node itself loads the source, once in each worker.
 const SHARED_MODULES = { isolate: false, experimental: { viteModuleRunner: false, nodeLoader: false } };
 
+export const TAGS = [{ name: "slow", description: "Starts many processes, or waits out a long limit." }];
+
 export default defineConfig({
   test: {
     // One more than there are cores, since a test spends part of its time waiting.
@@ -15,13 +17,21 @@ export default defineConfig({
       // These start no process.
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000, ...SHARED_MODULES } },
       // The tools without Pi or an agent. These use real files, git, worker threads and servers on loopback.
-      { test: { name: "toolbox", include: ["test/toolbox/**/*.test.ts"], testTimeout: 60_000, ...SHARED_MODULES } },
+      {
+        test: {
+          name: "toolbox",
+          include: ["test/toolbox/**/*.test.ts"],
+          testTimeout: 60_000,
+          tags: TAGS,
+          ...SHARED_MODULES,
+        },
+      },
       {
         test: {
           name: "end-to-end",
           include: ["test/**/*.test.ts"],
           exclude: ["test/unit/**", "test/toolbox/**"],
-          tags: [{ name: "slow", description: "Starts Gemini CLI many times, or waits out a long limit." }],
+          tags: TAGS,
           globalSetup: "test/support/build.ts",
           ...HANG_LIMITS,
           ...SHARED_MODULES,

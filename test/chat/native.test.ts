@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addMcpServer, addSkill, chatSettings, NATIVE, obey, occurrences, order } from "../support/chat.ts";
-import { openPi, sandbox } from "../support/fixtures.ts";
+import { openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, callPart, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { PIXEL } from "../support/neighbour-extension.ts";
 import { runPi, startPi } from "../support/pi.ts";
@@ -45,7 +45,7 @@ test("calls become cards, which reach a model only as a digest once the session 
   expect(digest.length).toBeLessThan(600);
 });
 
-test("Pi's skills and MCP tools come over the bridge, once the folder is trusted", async () => {
+test("Pi's skills and MCP tools come over the bridge, once the folder is trusted", SLOW, async () => {
   const box = await sandbox({ settings: NATIVE, script: obey });
   addSkill(box, "tidy");
   addMcpServer(box, "direct");
@@ -73,7 +73,7 @@ test("Pi's skills and MCP tools come over the bridge, once the folder is trusted
   expect(elsewhere.stderr).toContain(`does not trust the folder ${box.root}`);
 });
 
-test("with nobody watching, a command that overruns is stopped; a long one is no stall", async () => {
+test("with nobody watching, a command that overruns is stopped; a long one is no stall", SLOW, async () => {
   const env = { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500", PI_GEMINI_ACP_TOOL_TIMEOUT_MS: "6000" };
   const { pi, box } = await openPi({ settings: NATIVE, script: obey, env });
   expect((await pi.ask(order("run_shell_command", { command: "sleep 3.5" }))).stopReason).toBe("stop");
@@ -128,7 +128,7 @@ test("steering arrives at the next tool boundary, with the record of what ran", 
   expect(box.read("log")).toBe("ran\n");
 });
 
-test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is recorded", async (how) => {
+test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is recorded", SLOW, async (how) => {
   const calls = ["touch first; sleep 2", "touch second"].map((command) => callPart("run_shell_command", { command }));
   const { pi, api, box } = await openPi({
     settings: NATIVE,
@@ -148,16 +148,20 @@ test.each(["steer", "abort"])("a call still queued at a %s neither runs nor is r
   expect(api.chats.at(-1).prompt).not.toContain("touch second");
 });
 
-test("a pasted image, which the CLI's tools cannot reach, is sent once to each session unless Pi blocks images", async () => {
-  const box = await sandbox({ settings: NATIVE });
-  const pasted = write(join(box.root, `pi-clipboard-${crypto.randomUUID()}.png`), Buffer.from(PIXEL, "base64"));
-  const pi = startPi(box, { env: { TMPDIR: box.root } });
-  await pi.ask(`What is ${pasted}?`);
-  await pi.ask("Thanks");
-  await pi.quit();
-  const resume = () => runPi(box, "Again", { env: { TMPDIR: box.root }, args: ["-c"] });
-  await resume();
-  write(join(box.home, ".pi/agent/settings.json"), { images: { blockImages: true } });
-  await resume();
-  expect(box.api.chats.map(({ history }) => history.split(PIXEL).length - 1)).toEqual([1, 1, 1, 0]);
-});
+test(
+  "a pasted image, which the CLI's tools cannot reach, is sent once to each session unless Pi blocks images",
+  SLOW,
+  async () => {
+    const box = await sandbox({ settings: NATIVE });
+    const pasted = write(join(box.root, `pi-clipboard-${crypto.randomUUID()}.png`), Buffer.from(PIXEL, "base64"));
+    const pi = startPi(box, { env: { TMPDIR: box.root } });
+    await pi.ask(`What is ${pasted}?`);
+    await pi.ask("Thanks");
+    await pi.quit();
+    const resume = () => runPi(box, "Again", { env: { TMPDIR: box.root }, args: ["-c"] });
+    await resume();
+    write(join(box.home, ".pi/agent/settings.json"), { images: { blockImages: true } });
+    await resume();
+    expect(box.api.chats.map(({ history }) => history.split(PIXEL).length - 1)).toEqual([1, 1, 1, 0]);
+  },
+);

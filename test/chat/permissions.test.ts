@@ -1,18 +1,33 @@
-// Real Pi and real Gemini CLI: nothing runs that the user forbade, in either tool mode.
+// Real Pi and real Gemini CLI: nothing runs that the user forbade, in any tool mode.
 import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { requireRulesToLoad } from "../../src/backends/gemini-cli/native-rules.ts";
 import { chatSettings, obey, order, WITH_NEIGHBOUR } from "../support/chat.ts";
-import { openOnFake, openPi, sandbox } from "../support/fixtures.ts";
+import { openOnFake, openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 
-describe.each([
-  { tools: "pi", shell: "mcp_pi_bash", read: "mcp_pi_read", writes: "mcp_pi_write", path: "path" },
-  { tools: "native", shell: "run_shell_command", read: "read_file", writes: "write_file", path: "file_path" },
-])("in $tools mode", ({ tools, shell, read, writes, path }) => {
+/** What the model calls each tool, and a file's path, in each mode. */
+const NAMES = {
+  direct: { shell: "bash", read: "read", writes: "write", grep: "grep", path: "path" },
+  pi: { shell: "mcp_pi_bash", read: "mcp_pi_read", writes: "mcp_pi_write", grep: "mcp_pi_grep", path: "path" },
+  native: {
+    shell: "run_shell_command",
+    read: "read_file",
+    writes: "write_file",
+    grep: "grep_search",
+    path: "file_path",
+  },
+};
+
+describe("in direct mode", () => policyHolds("direct"));
+describe.each(["pi", "native"])("in %s mode", SLOW, policyHolds);
+
+function policyHolds(tools: string): void {
+  const { shell, read, writes, grep, path } = NAMES[tools];
+
   test("off, ask and on each hold from the next prompt, and an open dialog is no stall", async () => {
     const env = { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "2500" };
     const { pi, api, box } = await openPi({
@@ -64,7 +79,7 @@ describe.each([
     const disguised = "echo \x1b] && touch made # \x07";
     await pi.ask(order(shell, { command: disguised }));
     await pi.ask(order(writes, { [path]: "run.sh", content: disguised }));
-    const decoys = tools === "pi" ? { command: "ls", edits: [] } : {};
+    const decoys = tools === "native" ? {} : { command: "ls", edits: [] };
     await pi.ask(order(writes, { [path]: "b.txt", content: "one\r\ntwo", ...decoys }));
     const shown = "echo \\u{1b}] && touch made # \\u{7}";
     expect(titles).toEqual(
@@ -105,7 +120,7 @@ describe.each([
         spelling,
       ).toBe(false);
     }
-    await pi.ask(order(tools === "pi" ? "mcp_pi_grep" : "grep_search", { pattern: "PRIV" }));
+    await pi.ask(order(grep, { pattern: "PRIV" }));
     expect(JSON.stringify(api.chats.at(-1).results)).toMatch(/denied paths|not found in registry/);
     expect(box.read("keys (old)/id")).toBe("PRIVATE");
     expect((await pi.ask(order(read, { [path]: "keys (old).md" }))).text).toContain("PUBLIC");
@@ -119,7 +134,6 @@ describe.each([
       files: { "a/b/id.key": "PRIVATE", "docs/id.key.md": "PUBLIC" },
     });
     symlinkSync("a/b/id.key", join(box.project, "link"));
-    const grep = tools === "pi" ? "mcp_pi_grep" : "grep_search";
     for (const name of ["a/b/id.key", "link"]) await pi.ask(order(read, { [path]: name }));
     await pi.ask(order(grep, { pattern: "PRIV" }));
     await pi.ask(order(writes, { [path]: "new.key", content: "x" }));
@@ -127,7 +141,7 @@ describe.each([
     expect(existsSync(join(box.project, "new.key"))).toBe(false);
     expect((await pi.ask(order(read, { [path]: "docs/id.key.md" }))).text).toContain("PUBLIC");
   });
-});
+}
 
 test("Gemini CLI itself refuses what a denied pattern matches, beside a rule of the user's", async () => {
   const names = ["id.key", "a/b/id.key", "secrets/a/b", "clients/acme/contracts/1", "x/a.pem", "Vertra\u0308ge/1"];
@@ -243,7 +257,7 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   expect(api.chats).toHaveLength(2);
 });
 
-test("with a comma in the home folder's name, native mode has its rules or does not start", async () => {
+test("with a comma in the home folder's name, native mode has its rules or does not start", SLOW, async () => {
   const box = await sandbox({ script: obey });
   const home = join(box.root, "Doe, Jo");
   cpSync(box.home, home, { recursive: true });

@@ -4,65 +4,69 @@ import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { chatSettings, obey, order } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
 
-test("a native chat works in its own worktree: found on resume, shown, merged and discarded only when asked", async () => {
-  const box = await sandbox({ settings: chatSettings({ tools: "native" }, { isolation: "worktree" }), script: obey });
-  const cwd = join(box.root, "mein Bücher 本");
-  const git = (...args: string[]) => execaSync("git", args, { cwd, env: box.env, extendEnv: false }).stdout;
-  write(join(box.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
-  write(join(cwd, "é.txt"), "base\n");
-  const read = () => box.read(join(cwd, "é.txt"));
+test(
+  "a native chat works in its own worktree: found on resume, shown, merged and discarded only when asked",
+  SLOW,
+  async () => {
+    const box = await sandbox({ settings: chatSettings({ tools: "native" }, { isolation: "worktree" }), script: obey });
+    const cwd = join(box.root, "mein Bücher 本");
+    const git = (...args: string[]) => execaSync("git", args, { cwd, env: box.env, extendEnv: false }).stdout;
+    write(join(box.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+    write(join(cwd, "é.txt"), "base\n");
+    const read = () => box.read(join(cwd, "é.txt"));
 
-  let pi = startPi(box, { cwd });
-  expect((await pi.ask("hello")).errorMessage).toMatch(/not in a git repository.*git init.*isolation none/);
-  git("init");
-  git("add", ".");
-  git("commit", "-m", "base");
-  expect(box.api.requests).toEqual([]);
+    let pi = startPi(box, { cwd });
+    expect((await pi.ask("hello")).errorMessage).toMatch(/not in a git repository.*git init.*isolation none/);
+    git("init");
+    git("add", ".");
+    git("commit", "-m", "base");
+    expect(box.api.requests).toEqual([]);
 
-  await pi.ask(
-    order("run_shell_command", { command: "git checkout -q --detach; echo theirs > é.txt; echo new > 'new file'" }),
-  );
-  expect(pi.notices().at(-1)).toMatch(/works in .*on branch pi-gemini\/.*uncommitted changes are not in it/);
-  expect(read()).toBe("base\n");
-  const [{ worktree }] = pi.entries("gemini-worktree");
-  await pi.quit();
+    await pi.ask(
+      order("run_shell_command", { command: "git checkout -q --detach; echo theirs > é.txt; echo new > 'new file'" }),
+    );
+    expect(pi.notices().at(-1)).toMatch(/works in .*on branch pi-gemini\/.*uncommitted changes are not in it/);
+    expect(read()).toBe("base\n");
+    const [{ worktree }] = pi.entries("gemini-worktree");
+    await pi.quit();
 
-  pi = startPi(box, { cwd, args: ["-c"] });
-  expect((await pi.ask(order("read_file", { file_path: "é.txt" }))).text).toContain("theirs");
-  expect(await pi.command("/gemini-worktree diff")).toMatch(/\+new.*é\.txt.*\+theirs/s);
+    pi = startPi(box, { cwd, args: ["-c"] });
+    expect((await pi.ask(order("read_file", { file_path: "é.txt" }))).text).toContain("theirs");
+    expect(await pi.command("/gemini-worktree diff")).toMatch(/\+new.*é\.txt.*\+theirs/s);
 
-  write(join(cwd, "é.txt"), "ours\n");
-  expect(await pi.command("/gemini-worktree merge")).toMatch(/would be overwritten/);
-  git("commit", "-am", "ours");
-  expect(await pi.command("/gemini-worktree merge")).toMatch(/both sides changed é\.txt\. Both are intact/);
-  expect([read(), box.read(join(worktree.path, "é.txt")), git("status", "--porcelain")]).toEqual([
-    "ours\n",
-    "theirs\n",
-    "",
-  ]);
-  git("revert", "--no-edit", "HEAD");
-  expect(await pi.command("/gemini-worktree merge")).toContain("Merged");
-  expect(read()).toBe("theirs\n");
+    write(join(cwd, "é.txt"), "ours\n");
+    expect(await pi.command("/gemini-worktree merge")).toMatch(/would be overwritten/);
+    git("commit", "-am", "ours");
+    expect(await pi.command("/gemini-worktree merge")).toMatch(/both sides changed é\.txt\. Both are intact/);
+    expect([read(), box.read(join(worktree.path, "é.txt")), git("status", "--porcelain")]).toEqual([
+      "ours\n",
+      "theirs\n",
+      "",
+    ]);
+    git("revert", "--no-edit", "HEAD");
+    expect(await pi.command("/gemini-worktree merge")).toContain("Merged");
+    expect(read()).toBe("theirs\n");
 
-  expect(await pi.command("/gemini-worktree merge")).toContain("nothing that your branch lacks");
+    expect(await pi.command("/gemini-worktree merge")).toContain("nothing that your branch lacks");
 
-  const { sessionFile } = await pi.request("get_state");
-  await pi.request("clone");
-  expect(await pi.command("/gemini-worktree discard confirm")).toContain("forked from");
-  await pi.request("switch_session", { sessionPath: sessionFile });
-  expect(await pi.command("/gemini-worktree discard")).toContain("Nothing was deleted");
-  expect(existsSync(worktree.path)).toBe(true);
-  rmSync(worktree.path, { recursive: true });
-  expect(await pi.command("/gemini-config set isolation none")).toContain("This one stays in its worktree");
-  expect(await pi.command("/gemini-worktree leave")).toContain("now works in place");
-  pi.onDialog = () => ({ confirmed: true });
-  await pi.command("/gemini-worktree discard");
-  expect([existsSync(worktree.path), git("branch", "--list", "pi-gemini/*")]).toEqual([false, ""]);
-});
+    const { sessionFile } = await pi.request("get_state");
+    await pi.request("clone");
+    expect(await pi.command("/gemini-worktree discard confirm")).toContain("forked from");
+    await pi.request("switch_session", { sessionPath: sessionFile });
+    expect(await pi.command("/gemini-worktree discard")).toContain("Nothing was deleted");
+    expect(existsSync(worktree.path)).toBe(true);
+    rmSync(worktree.path, { recursive: true });
+    expect(await pi.command("/gemini-config set isolation none")).toContain("This one stays in its worktree");
+    expect(await pi.command("/gemini-worktree leave")).toContain("now works in place");
+    pi.onDialog = () => ({ confirmed: true });
+    await pi.command("/gemini-worktree discard");
+    expect([existsSync(worktree.path), git("branch", "--list", "pi-gemini/*")]).toEqual([false, ""]);
+  },
+);
 
 /** A repository with one commit, and a chat with the fake agy that has made its worktree. */
 async function openIsolated(prepare = (_box, _sh) => {}) {

@@ -4,6 +4,7 @@ import { NATIVE, obey, order } from "../support/chat.ts";
 import { openOnCli } from "../support/fixtures.ts";
 import { dailyQuota } from "../support/gemini-api.ts";
 
+const { GEMINI_CLI_VERSION } = process.env;
 const files = { "note.txt": "High tide at noon." };
 
 test("pi mode runs Pi's tools in one session, and the doctor names exactly what is lost", async () => {
@@ -19,7 +20,7 @@ test("pi mode runs Pi's tools in one session, and the doctor names exactly what 
 
   const report = await pi.command("/gemini-config status");
   expect(report).toContain("Gemini CLI: ready");
-  expect(report).toContain(`version ${process.env.GEMINI_CLI_VERSION}`);
+  expect(report).toContain(`version ${GEMINI_CLI_VERSION}`);
   expect({
     model: report.includes("sends Gemini 3.5 Flash in place of 3.8 Flash"),
     thinking: report.includes("loses the thinking level"),

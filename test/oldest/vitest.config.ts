@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { TAGS } from "../../vitest.config.ts";
 
 export default defineConfig({
   test: {
@@ -9,6 +10,7 @@ export default defineConfig({
       "test/tools/{neighbours,reading}.test.ts",
     ],
     globalSetup: ["test/support/build.ts", "test/oldest/install.ts"],
+    tags: TAGS,
     maxWorkers: 1,
     isolate: false,
     testTimeout: 120_000,

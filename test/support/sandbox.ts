@@ -17,8 +17,9 @@ import { type Script, startGeminiApi } from "./gemini-api.ts";
 import { AUTH_TYPES, type SignIn, signInEnv } from "./sign-ins.ts";
 
 export const PACKAGE = resolve(import.meta.dirname, "../..");
-/** The pinned Pi, unless the tests of the oldest one name another. */
-export const PI_PACKAGE = process.env.TESTED_PI ?? join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent");
+// The tests of the oldest versions set these. They are read now, since a Pi in this process replaces the environment.
+const { TESTED_PI, GEMINI_CLI_BIN } = process.env;
+export const PI_PACKAGE = TESTED_PI ?? join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent");
 export const PI = join(PI_PACKAGE, "dist/bundle/cli.js");
 
 if (Number(process.versions.node.split(".")[0]) < 22) {
@@ -81,13 +82,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
   write(join(home, ".pi/agent/models.json"), { providers: { google: { baseUrl: `${api.url}/v1beta` } } });
 
   const env: Record<string, string | undefined> = {
-    PATH: [
-      process.env.GEMINI_CLI_BIN,
-      dirname(process.execPath),
-      join(PACKAGE, "node_modules/.bin"),
-      "/usr/bin",
-      "/bin",
-    ]
+    PATH: [GEMINI_CLI_BIN, dirname(process.execPath), join(PACKAGE, "node_modules/.bin"), "/usr/bin", "/bin"]
       .filter(Boolean)
       .join(delimiter),
     HOME: home,
