@@ -14,6 +14,8 @@ import { type Sandbox, write } from "../../support/sandbox.ts";
 import { searchContract } from "../contract.ts";
 import { openRoutes, rejection, runnerOn, searchGives, searching } from "../rig.ts";
 
+const { A2A_INSTALL } = process.env;
+
 if (Object.keys(networkInterfaces()).join() !== "lo")
   throw new Error("These tests need no network. Run npm run test:a2a.");
 
@@ -22,7 +24,7 @@ const servers = (box: Sandbox) => box.processes(/launcher\.mjs/);
 
 function install(box: Sandbox): void {
   mkdirSync(folderIn(box), { recursive: true });
-  symlinkSync(join(process.env.A2A_INSTALL, SERVER_VERSION), join(folderIn(box), SERVER_VERSION));
+  symlinkSync(join(A2A_INSTALL, SERVER_VERSION), join(folderIn(box), SERVER_VERSION));
 }
 
 searchContract("a2a", install);
