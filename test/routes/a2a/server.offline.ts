@@ -76,7 +76,7 @@ test("the server's log holds neither a query nor a key that Google quotes", asyn
 
 test("in real Pi, a search starts the server, which outlives that Pi", async () => {
   const model = "google/gemini-3.8-flash";
-  const { box, api, pi } = await openPi({ model, settings: { routes: ["a2a"] } });
+  const { box, api, pi } = await openPi({ model, ownProcess: true, settings: { routes: ["a2a"] } });
   install(box);
   api.script = (request) =>
     request.tools.includes("gemini_search") && request.results.length === 0
@@ -88,6 +88,6 @@ test("in real Pi, a search starts the server, which outlives that Pi", async () 
   await pi.quit();
   await runA2aCommand({ runtime: runtimeOn(box) } as any, "server stop", {} as any);
   write(box.settingsFile, { routes: ["a2a"], cacheEnabled: false });
-  expect(await runPi(box, "Look it up.", { model })).toMatchObject({ exitCode: 0, stdout: "Done." });
+  expect(await runPi(box, "Look it up.", { model, ownProcess: true })).toMatchObject({ exitCode: 0, stdout: "Done." });
   expect(servers(box)).toHaveLength(1);
 });
