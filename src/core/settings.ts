@@ -111,4 +111,6 @@ export interface SettingsStore {
   readonly problems: string[];
   /** A function is given the settings that the file holds at that moment, without the variables. */
   save(changes: Changes | ((settings: Settings) => Changes)): Promise<void>;
+  /** Rewrites a file that is in an older form. What it means does not change. */
+  migrate(): Promise<void>;
 }

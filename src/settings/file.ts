@@ -34,6 +34,12 @@ export class SettingsFile implements SettingsStore {
     await editSettings(this.path, changes);
   }
 
+  async migrate(): Promise<void> {
+    const { migration, problems } = this.#read();
+    // A file that cannot be written is read the same way each time.
+    if (migration && problems.length === 0) await this.save(migration).catch(() => {});
+  }
+
   #read(): Resolved {
     try {
       const source = existsSync(this.path) ? readTextFile(this.path) : "";
@@ -45,7 +51,7 @@ export class SettingsFile implements SettingsStore {
   }
 
   #resolve(source: string): Resolved {
-    const { settings, problems } = resolveSettings(parseJsonc(source, this.path), this.#env);
+    const { settings, problems, migration } = resolveSettings(parseJsonc(source, this.path), this.#env);
     const repeated = repeatedKeys(source, this.path);
     // Of a key that is there twice, the one that is ignored may be the stricter.
     const inDoubt = SETTING_NAMES.filter((name) => {
@@ -56,6 +62,7 @@ export class SettingsFile implements SettingsStore {
     return {
       settings: this.#tightened(settings, inDoubt).settings,
       problems: [...repeated.map(({ problem }) => problem), ...problems],
+      migration,
     };
   }
 

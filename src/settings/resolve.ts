@@ -1,5 +1,6 @@
 import { isRecord } from "../core/json.ts";
-import type { Env, SettingName, Settings } from "../core/settings.ts";
+import type { Changes, Env, SettingName, Settings } from "../core/settings.ts";
+import { isSinglePolicy } from "./migrations.ts";
 import { ALWAYS_TIGHTENED, restrictionOn } from "./restrictions.ts";
 import { SETTINGS, type Setting } from "./schema.ts";
 import { fieldOf } from "./value-types.ts";
@@ -8,6 +9,8 @@ export interface Resolved {
   settings: Settings;
   /** What is wrong, each with its fix. */
   problems: string[];
+  /** The changes that would write out what was read from an older form. */
+  migration?: Changes;
 }
 
 export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
@@ -63,14 +66,15 @@ export function resolveSettings(file: unknown, env: Env): Resolved {
   };
 
   const values = Object.fromEntries(SETTING_NAMES.map((name) => [name, resolve(name)]));
-  // A single policy, saved before chat had its own, applies to chat too.
   const chatPolicy = savedValue(file, "chatPolicy");
-  if (chatPolicy.value === undefined && savedValue(file, "toolsPolicy").value !== undefined) {
+  const hasSinglePolicy = isSinglePolicy(savedValue(file, "toolsPolicy").value, chatPolicy.value);
+  if (hasSinglePolicy) {
     const isInDoubt = chatPolicy.badSection || values.chatPolicy !== SETTINGS.chatPolicy.default;
     values.chatPolicy = isInDoubt ? restrictionOn("chatPolicy")?.tighten(values.toolsPolicy) : values.toolsPolicy;
   }
   problems.push(...misplaced.map((key) => `${key} is not a setting there. Move or rename it: see docs/settings.md.`));
-  return { settings: values as unknown as Settings, problems: [...new Set(problems)] };
+  const migration = hasSinglePolicy ? { chatPolicy: {} } : undefined;
+  return { settings: values as unknown as Settings, problems: [...new Set(problems)], migration };
 }
 
 /** What is wrong with a value that its type refused and, for a restriction, the value to use until it is fixed. */

@@ -1,10 +1,15 @@
 // Every released key and variable: the setting that it feeds, its default, and what its values are read as.
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { uniformPolicy } from "../../src/core/policy.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
+import { openPi } from "../support/fixtures.ts";
+import { write } from "../support/sandbox.ts";
 import firstSamples from "./0.1.0/settings.json" with { type: "json" };
 import released from "./0.2.0/settings.json" with { type: "json" };
 import { inputsFor } from "./observe-settings.ts";
 import { isStillPromised } from "./upgrades.ts";
+import singlePolicy from "./version-1/single-policy.json" with { type: "json" };
 
 /** A setting's name in the source is private. After you rename one, map its name in 0.2.0 to the new one here. */
 const RENAMED: Record<string, string> = {};
@@ -28,4 +33,29 @@ describe.each(Object.entries<any>(released).filter(([source]) => isStillPromised
       expect([settings[setting], problems]).toEqual([read, []]);
     }
   });
+});
+
+test("an older single policy is written out for chat once, and then the two are separate", async () => {
+  const { pi, api, box } = await openPi({ settings: singlePolicy });
+  await pi.ask("hello");
+  const saved = JSON.parse(readFileSync(box.settingsFile, "utf8"));
+  const gemini = saved.providers["gemini-acp"];
+  expect(gemini.chat.permissionPolicy).toEqual({ ...uniformPolicy(false), filesystemRead: true });
+  expect(gemini.permissionPolicy).toEqual(singlePolicy.providers["gemini-acp"].permissionPolicy);
+
+  gemini.permissionPolicy = { filesystemRead: false };
+  write(box.settingsFile, saved);
+  await pi.ask("hello");
+  const offered = api.chats.map(({ tools }) => tools.filter((name) => !name.startsWith("gemini_")));
+  expect(offered).toEqual([["read"], ["read"]]);
+});
+
+test.each([true, false, "ask"])("the tools' filesystemRead alone, set to %s, leaves chat as it is", (grant) => {
+  const file = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: grant } } } };
+  const { settings, migration } = resolveSettings(file, {});
+  expect([settings.chatPolicy, settings.toolsPolicy.filesystemRead, migration]).toEqual([
+    uniformPolicy(true),
+    grant,
+    undefined,
+  ]);
 });

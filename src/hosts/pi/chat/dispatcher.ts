@@ -8,7 +8,7 @@ import type { Host } from "../host.ts";
 import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
 import type { Chats } from "./chats.ts";
 import { failedReply, replyDirectly } from "./direct-reply.ts";
-import { folderOf, hasTools, limitedContext, withCallsHeld } from "./limited-call.ts";
+import { folderOf, hasLimitedTools, limitedContext, withCallsHeld } from "./limited-call.ts";
 import { Relay } from "./relay.ts";
 import { isUserChat, modelIdFor, type ProviderCall } from "./requests.ts";
 import { SharedChat } from "./shared-chat.ts";
@@ -44,6 +44,7 @@ export class ChatDispatcher {
 
   /** `agent` is absent for a provider that is not ours. */
   async modelSelected(agent: AgentDefinition | undefined): Promise<void> {
+    await this.#host.runtime.settings.migrate();
     const ctx = this.#host.context();
     if (!ctx?.hasUI) {
       await this.#host.refreshKeys();
@@ -59,7 +60,7 @@ export class ChatDispatcher {
   async answer(call: ProviderCall): Promise<void> {
     const { messages } = call.context;
     const isChat = isUserChat(this.#host, call);
-    if (!isChat && !hasTools(messages)) return this.#dispatch(call, false);
+    if (!isChat && !hasLimitedTools(messages)) return this.#dispatch(call, false);
     const relay = new Relay(call.stream);
     try {
       const limits = await this.#shared.limits.current(isChat ? undefined : folderOf(messages));

@@ -11,6 +11,7 @@ import {
   type Message,
 } from "../sdk.ts";
 import type { Approvals } from "./approvals.ts";
+import { SUBAGENT } from "./worktree-redirect.ts";
 
 type Block = AssistantMessage["content"][number];
 /** Pi keeps a field that it does not know, and hands it back with the history. */
@@ -23,7 +24,8 @@ const CODEMODE = "codemode";
 const NO_CODEMODE = "codemode cannot be held to the chat's limits in this session. Call each tool directly.";
 
 /** A summary has none, and so needs no limits and makes no worktree. */
-export const hasTools = (messages: Message[]): boolean => getCurrentTools(messages).length > 0;
+export const hasLimitedTools = (messages: Message[]): boolean =>
+  getCurrentTools(messages).some(({ name }) => capabilityOfPiTool(name) || name === CODEMODE || name === SUBAGENT);
 
 /** The folder of the session that made the call, which Pi tells a provider only in the system prompt. */
 export function folderOf(messages: Message[]): string | undefined {

@@ -5,6 +5,9 @@ import { capabilityOfPiTool } from "../../../core/policy.ts";
 import { folderIn } from "../../../workspace/worktrees/worktrees.ts";
 import { resolveAsPi } from "./pi-paths.ts";
 
+/** The tool of pi-subagents, and of Pi's own example. */
+export const SUBAGENT = "subagent";
+
 /** A call of one of Pi's tools. */
 export interface PiCall {
   tool: string;
@@ -15,7 +18,7 @@ export interface PiCall {
 export function redirectedArgs({ tool, args }: PiCall, { cwd, worktree }: Limits, home: string): PiCall["args"] {
   if (!worktree) return args;
   // A sub-agent on another provider passes none of our code, so it has to start in the right folder.
-  if (tool === "subagent" && !args.action) {
+  if (tool === SUBAGENT && !args.action) {
     return { ...args, cwd: folderIn(worktree, resolve(cwd, String(args.cwd ?? "."))) };
   }
   const capability = capabilityOfPiTool(tool);
