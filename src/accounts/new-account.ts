@@ -25,6 +25,7 @@ export function withSettings(runtime: Runtime, changes: Partial<Settings>): Runt
       path,
       problems,
       save,
+      migrate: () => runtime.settings.migrate(),
       // An answer that is saved during a trial must hold in it.
       get current() {
         return { ...runtime.settings.current, ...changes };
