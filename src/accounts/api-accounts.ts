@@ -1,10 +1,12 @@
 // Which accounts the `api` route may bill, and where they stand among the other routes.
+
 import type { Credential } from "../core/account.ts";
 import type { RouteAccount } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { buildCredential, isDirectlyUsable, type VariableSource } from "./credentials.ts";
 import { DEFAULT_ACCOUNT, geminiAccounts, isCliAvailable, turnedOffKeys } from "./gemini-accounts.ts";
 import { hostGoogleKey, savedKeys } from "./key-sources.ts";
+import { newPairOf } from "./pairing.ts";
 
 const FALLBACK_ISSUER = "api";
 
@@ -15,7 +17,9 @@ export function apiAccounts(runtime: Runtime): RouteAccount[] {
   const hasCliOnlyAccount =
     accounts.some((account) => account.credential && !own.includes(account)) && isCliAvailable(runtime);
   const listed = own.map((account) => ({ account, isFallback: hasCliOnlyAccount }));
-  if (accounts.some(({ problem }) => problem)) return listed;
+  // Another key must not be used in place of an account that is held back, nor to get round its endpoint.
+  if (accounts.some((account) => account.problem ?? (own.includes(account) && newPairOf(runtime, account))))
+    return listed;
 
   const turnedOff = turnedOffKeys(runtime);
   const isAllowed = ({ env }: VariableSource): boolean => !turnedOff.includes(env.GEMINI_API_KEY?.trim() ?? "");

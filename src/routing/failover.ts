@@ -7,6 +7,7 @@ import { isQuota } from "../accounts/health.ts";
 import { PAYERS, payerOf, whoPays } from "../accounts/sign-in.ts";
 import { spendWarnings } from "../accounts/spend-limits.ts";
 import { unlessAborted } from "../core/abort.ts";
+import type { Account } from "../core/account.ts";
 import { type Failure, type FailureCode, worded } from "../core/failure.ts";
 import { withFix } from "../core/fix.ts";
 import type { Settings } from "../core/settings.ts";
@@ -82,12 +83,7 @@ function refusalOf(
 ): Failure | undefined {
   const lacksUrlContext = request.needsUrlContext && !route.backend.hasUrlContext;
   const declined = lacksUrlContext ? NO_URL_CONTEXT : route.backend.declines?.(request, route.account);
-  // These hold for the account, by whichever route it is reached.
-  const ofAccount = [...failures].find(
-    ([other, { kind, code }]) =>
-      (isSameAccount(other.account, route.account) || isSameKey(other.account.credential, route.account.credential)) &&
-      (kind === "rate-limit" || ACCOUNT_FAULTS.includes(code)),
-  );
+  const ofAccount = [...failures].find(([other, failure]) => holdsFor(route.account, other.account, failure));
   const refusal = health.refusal(route, request);
   const willAsk = refusal?.code === "unpaired" && context.confirm !== undefined;
   return (
@@ -96,6 +92,17 @@ function refusalOf(
     (route.needsConsent && !consent.isBillingPossible(context) ? NO_CONSENT : undefined) ??
     ofAccount?.[1] ??
     (Date.now() > deadline ? OUT_OF_TIME : undefined)
+  );
+}
+
+/** Whether a failure on `other` holds for `account` too, by whichever route that is reached. */
+function holdsFor(account: Account, other: Account, { kind, code }: Failure): boolean {
+  const isAccountFault = kind === "rate-limit" || ACCOUNT_FAULTS.includes(code);
+  if (isSameAccount(account, other) || isSameKey(account.credential, other.credential)) return isAccountFault;
+  // Another program would take the key straight to Google, round the endpoint.
+  const key = account.credential?.apiKey;
+  return (
+    code === "unpaired" && account.issuer !== other.issuer && key !== undefined && key === other.credential?.apiKey
   );
 }
 

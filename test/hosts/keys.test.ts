@@ -1,4 +1,5 @@
 // The rules about keys and consent, by each host's own way in.
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, obey, order } from "../support/chat.ts";
 import { runShell } from "../support/executable.ts";
@@ -6,7 +7,8 @@ import { installFake } from "../support/fake-agent.ts";
 import { openPi, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { startProxy } from "../support/proxy.ts";
-import { openToolbox } from "../support/toolbox.ts";
+import { write } from "../support/sandbox.ts";
+import { openToolbox, toolboxOn } from "../support/toolbox.ts";
 
 const SAVED_KEY = { providers: { "gemini-acp": { apiKey: "saved-key" } } };
 
@@ -77,4 +79,13 @@ test("over RPC the three answers are offered, and a bare yes covers only this pr
   for (const _ of [1, 2]) await pi.ask(order("gemini_analyze", { paths: ["a.txt"], bypassCache: true }));
   expect(offered).toEqual([["Yes, this once", "Yes, in this project", "Yes, in every project", "No"], undefined]);
   expect(box.read(box.settingsFile)).not.toContain("filesystemRead");
+});
+
+test("a key that may not go to its endpoint is not taken to Google by agy instead", async () => {
+  const env = { GOOGLE_GEMINI_BASE_URL: undefined, GEMINI_API_KEY: undefined };
+  const box = await sandbox({ env, settings: { ...SAVED_KEY, routes: ["api", "agy"] } });
+  write(join(box.home, ".gemini/.env"), "GOOGLE_GEMINI_BASE_URL=https://relay.example");
+  const agy = installFake(box, { flavour: "agy" });
+  expect((await toolboxOn(box).use("gemini_search", { query: "tides" })).text).toMatch(/api, agy: .*pairedEndpoints/);
+  expect(agy.received("authenticate")).toEqual([]);
 });

@@ -197,7 +197,7 @@ test("a ban stops the task and every later one, in any Pi process, until it is c
   const other = await runnerOn(box);
   for (const send of [answer, other.answer, other.search]) {
     expect((await rejection(send("hello"))).reasons).toMatchObject([
-      { account: "one", failure: { kind: "banned", message: expect.stringContaining("/gemini-config clear-ban") } },
+      { account: "one", failure: { kind: "banned", message: expect.stringContaining("pi-gemini clear-ban") } },
     ]);
   }
   expect(api.requests).toHaveLength(1);

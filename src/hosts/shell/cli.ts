@@ -40,7 +40,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   // The executable starts the server itself, so only `mcp` with arguments comes here.
   program.command("mcp").description("Serve the tools to an MCP client, on stdin and stdout");
 
-  program.commandsGroup("Setup and upkeep:");
+  program.commandsGroup("Setup and upkeep:").helpCommand(true);
   for (const admin of ADMIN_COMMANDS) {
     // A value such as `--acp` is one of the command's words, which it checks itself.
     addCommand(program, admin)

@@ -86,6 +86,13 @@ describe("a key and an endpoint", () => {
     expect([world.sent, refusalOf(world).code]).toEqual([[], "unpaired"]);
   });
 
+  test("no saved key is sent to Google in place of a key that may not go to its endpoint", async () => {
+    const files = { ".gemini/.env": "GOOGLE_GEMINI_BASE_URL=https://relay.example" };
+    const world = home({ files, env: { GEMINI_API_KEY: "exported" }, settings: SAVED });
+    await expect(world.send()).rejects.toThrow("pairedEndpoints");
+    expect(world.sent).toEqual([]);
+  });
+
   test("agy, which inherits the endpoint, is held to the same rule", () => {
     const world = home({ env: RELAY_AND_KEY, settings: SAVED });
     expect(refusalOf(world, agyAccount(world.runtime)).code).toBe("unpaired");

@@ -1,20 +1,22 @@
 import { AccountHealth } from "../../../accounts/health.ts";
 import type { Agent } from "../../../backends/agent.ts";
 import type { Readiness } from "../../../core/account.ts";
-import type { Failure } from "../../../core/failure.ts";
+import type { Failure, FailureCode, FailureKind } from "../../../core/failure.ts";
 import type { Settings } from "../../../core/settings.ts";
 import { chatStatus } from "../../../features/admin/chat-status.ts";
 import type { Host } from "../host.ts";
 
 const RECHECK_MS = 3000;
 
-const PROBLEMS: Partial<Record<Readiness["state"] | Failure["kind"], string>> = {
+const PROBLEMS: Partial<Record<Readiness["state"] | FailureKind | FailureCode, string>> = {
   disabled: "is turned off",
   missing: "is not installed",
   "signed-out": "is signed out",
   auth: "is not signed in",
   "too-old": "is too old",
   unresponsive: "does not start",
+  "turned-away": "does not serve this account",
+  unpaired: "needs your consent to its endpoint",
   banned: "is disabled by Google",
 };
 
@@ -41,7 +43,7 @@ export class StatusLine {
   recordOutcome(provider: string, failure?: Failure): void {
     // A missing program or a ban is not remembered here: each status check finds out whether it still holds.
     if (failure && failure.kind !== "missing" && failure.kind !== "banned") {
-      const problem = failure.code === "turned-away" ? "does not serve this account" : PROBLEMS[failure.kind];
+      const problem = (failure.code && PROBLEMS[failure.code]) ?? PROBLEMS[failure.kind];
       this.#lastProblems.set(provider, { problem, settings: this.#host.runtime.settings.current });
     } else this.#lastProblems.delete(provider);
     void this.update();
