@@ -1,12 +1,13 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { chatSettings, obey, order } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { SLOW, sandbox } from "../support/fixtures.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
+import { startTui } from "../support/tui.ts";
 
 test(
   "a native chat works in its own worktree: found on resume, shown, merged and discarded only when asked",
@@ -212,4 +213,17 @@ test("the tools read the worktree, where denied paths hold too, and discard says
   const asked = pi.next(({ method }) => method === "confirm");
   expect(await pi.command("/gemini-worktree discard")).toBe("Nothing was deleted.");
   expect((await asked).message).toContain("Unmerged work would be lost in a.txt.");
+});
+
+test("in the TUI, Enter alone discards nothing", async () => {
+  const { box, pi } = await openDirect();
+  await pi.ask(order("write", { path: "a.txt", content: "changed" }));
+  await pi.quit();
+  const tui = await startTui(box, { args: ["-c"], columns: 80 });
+  onTestFinished(async () => void (await tui.close()));
+  await tui.type("/gemini-worktree discard");
+  const screen = await tui.see("Yes, discard it");
+  expect(screen).toContain("Unmerged work would be lost in a.txt.");
+  await tui.press("Enter");
+  await tui.see("Nothing was deleted.");
 });

@@ -18,7 +18,10 @@ const stored = (name: string) => readFileSync(join(import.meta.dirname, "version
 
 function restoreSession(box: Sandbox, sample: string): string {
   const text = stored(`${sample}/session.jsonl`).replaceAll("$PROJECT", box.project).replaceAll("$HOME", box.home);
-  return write(join(box.root, `${crypto.randomUUID()}.jsonl`), text);
+  // Emptying the system prompt also took the tools that Pi had recorded there, and restores from it.
+  const tools = ["read", "bash", "edit", "write"].map((name) => ({ name, description: "", parameters: {} }));
+  const withTools = text.replace('"sections":{}', `"sections":{},"toolsAdded":${JSON.stringify(tools)}`);
+  return write(join(box.root, `${crypto.randomUUID()}.jsonl`), withTools);
 }
 
 /** A store in version 1, whose facts are those of the sample. */
