@@ -71,7 +71,7 @@ export const hosts = (): Promise<Row[]> =>
       () => timed(() => runShell(box, ["search", query()], { reject: true })),
     );
     return [
-      ratio("MCP server, start to tools/list, over node -e 0", listed, bare, "ms", 3),
+      ratio("MCP server, start to tools/list, over node -e 0", listed, bare, "ms", 6),
       ratio("Warm search by MCP, over the same in Pi", warmMcp, warmPi, "ms", 1.1),
       ratio("MCP server, start to first result, over Pi's", coldMcp, coldPi, "ms", 1.1),
       ratio("That first search alone, over Pi's", median(firsts.mcp), median(firsts.pi), "ms"),

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { connectMcp } from "../test/support/executable.ts";
 import { grounded, type Reply, say } from "../test/support/gemini-api.ts";
 import { startPi } from "../test/support/pi.ts";
 import { PACKAGE } from "../test/support/sandbox.ts";
@@ -49,12 +50,22 @@ async function startSite() {
   };
 }
 
+const peakMbOf = (pid: number): number =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+
 /** Real Pi, in which `use` calls a tool and gives its time and the longest stall of Pi's event loop. */
 function measuredPi(box) {
   const pi = startPi(box, { model: GOOGLE, extensions: [PACKAGE, join(import.meta.dirname, "stall-extension.ts")] });
   return {
     quit: pi.quit,
-    peakMb: () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pi.pid}/status`, "utf8"))[1]) / 1024,
+    /** The sum of each one's own peak, for Pi and the converter processes that are running now. */
+    peakMb: () => box.processes(/converter/).reduce((sum, { pid }) => sum + peakMbOf(pid), peakMbOf(pi.pid)),
+    async useAtOnce(calls: [tool: string, args: object][]) {
+      box.api.script = obedient(() => undefined);
+      const { messages } = await pi.ask(JSON.stringify(calls));
+      const answered = messages.filter(({ role, isError }) => role === "toolResult" && !isError).length;
+      if (answered < calls.length) throw new Error(`Only ${answered} of ${calls.length} calls were answered.`);
+    },
     async use(tool: string, args: object, reply?: Reply) {
       box.api.script = obedient(() => reply);
       await pi.request("new_session");
@@ -107,7 +118,7 @@ export async function pages(): Promise<Row[]> {
     stalls("340 kB", medium),
     stalls("2.1 MB", large),
     withRange(
-      (value) => ({ name: "Its peak memory, all of Pi", value, unit: " MB", atMost: MAX_PEAK_MB }),
+      (value) => ({ name: "Its peak memory, Pi and its converters", value, unit: " MB", atMost: MAX_PEAK_MB }),
       rounds.map(({ peakMb }) => peakMb),
     ),
     ratio("Its time, over pages of 210 kB", timeOf(large), timeOf(small), "ms", LINEAR),
@@ -128,6 +139,32 @@ export const addresses = (): Promise<Row[]> =>
     return [
       ratio("Reading 20 pages of 30 kB, over one", twenty, one, "ms", 1.5),
       ratio("The same, with a question", askTwenty, askOne, "ms", 1.5),
+    ];
+  });
+
+export const reads = (): Promise<Row[]> =>
+  inSandbox({ settings: SETTINGS }, async (box) => {
+    const site = await startSite();
+    const urls = site.addresses(30, 30_000);
+    const mcp = await connectMcp(box);
+    const [fetched, read] = await interleave(
+      7,
+      () => timed(async () => (await fetch(urls[0])).text()),
+      () =>
+        timed(async () => {
+          const { isError, text } = await mcp.use("gemini_read", { urls: [urls[0]] });
+          if (isError) throw new Error(text);
+        }),
+    );
+    await mcp.client.close();
+    const pi = measuredPi(box);
+    await pi.useAtOnce(urls.map((url) => ["gemini_read", { urls: [url] }]));
+    const peakMb = pi.peakMb();
+    await pi.quit();
+    site.close();
+    return [
+      ratio("A warm read of one page of 30 kB, over fetching it", read, fetched, "ms", 1.3),
+      { name: "Peak memory of 30 reads at once, Pi and its converters", value: peakMb, unit: " MB", atMost: 350 },
     ];
   });
 

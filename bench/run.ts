@@ -7,7 +7,7 @@ import { coldStart, conversation, longHistory, printMode, recovery } from "./cha
 import { hosts } from "./hosts.ts";
 import { isMissed } from "./measure.ts";
 import { packing } from "./packing.ts";
-import { addresses, pages, supports } from "./pages.ts";
+import { addresses, pages, reads, supports } from "./pages.ts";
 import { store } from "./store.ts";
 import { table } from "./table.ts";
 import { limits, recall, search } from "./tasks.ts";
@@ -23,6 +23,7 @@ const GROUPS = {
   recall,
   store,
   addresses,
+  reads,
   pages,
   supports,
   packing,

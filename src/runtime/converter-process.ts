@@ -38,7 +38,8 @@ export class ConverterProcess {
       windowsHide: true,
     });
     child.unref();
-    child.channel?.unref();
+    // Under Bun the channel has no `unref`, and the call above covers it.
+    child.channel?.unref?.();
     this.#child = child;
     this.ended = new Promise((resolve) => {
       child.on("error", ({ message }) => resolve(new Error(`The converter could not start (${message}).`)));

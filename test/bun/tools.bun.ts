@@ -9,7 +9,7 @@ import { obey, order } from "../support/chat.ts";
 import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
 import type { Script } from "../support/gemini-api.ts";
-import { pdfOf } from "../support/pdf.ts";
+import { inflatingPdf, pdfOf } from "../support/pdf.ts";
 import { runPi } from "../support/pi.ts";
 import { startProxy } from "../support/proxy.ts";
 import { PACKAGE } from "../support/sandbox.ts";
@@ -51,6 +51,15 @@ test("pi -p reads a PDF through a proxy", async () => {
   );
   expect(stdout).toContain("Tides turn twice.");
   expect(proxy.tunnels).toMatchObject([{ to: `127.0.0.1:${site.port}` }]);
+});
+
+test("a PDF that needs too much memory fails alone, and pi -p leaves no converter behind", async () => {
+  const box = await sandbox({ script, settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ url }, response) => response.end(url === "/bad" ? inflatingPdf() : pdfOf("Tides turn.")));
+  const prompt = order("gemini_read", { urls: [`${site.url}/bad`, `${site.url}/good`] });
+  const { exitCode, stdout } = await runPi(box, prompt, standalone({ model: OTHER_MODEL }));
+  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/Tides turn\..*more than 512 MB/s)]);
+  await expect.poll(() => box.processes()).toEqual([]);
 });
 
 test("pi -p converts a Word file, uploads a video, and exits by itself", async () => {

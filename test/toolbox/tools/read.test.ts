@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { rawFileUrl } from "../../../src/web/links.ts";
 import { sandbox } from "../../support/fixtures.ts";
 import { retrieved, say } from "../../support/gemini-api.ts";
-import { pdfOf } from "../../support/pdf.ts";
+import { drawn, pdfOf, pdfOfPages } from "../../support/pdf.ts";
 import { toolboxOn } from "../../support/toolbox.ts";
 import { LOOPBACK_ALLOWED, LOOPBACK_NETWORK, serve } from "./support.ts";
 
@@ -14,6 +14,7 @@ async function openReader({ isPublic = true, settings = {}, env = {} } = {}) {
     "/page": ["text/html", '<title>Tides</title><h1>Tides</h1><p>The tide turns twice a day. <a href="/moon">Why</a>'],
     "/data": ["application/json", '{"height": 4.2}'],
     "/paper": ["application/octet-stream", pdfOf("Spring tides follow the new moon.")],
+    "/partly-scanned": ["application/pdf", pdfOfPages(drawn(72, 700, "Neap tides are weak."), "")],
     "/long": ["text/plain", LONG],
     "/app": ["text/html", '<div id="root"></div>'],
   };
@@ -39,6 +40,13 @@ describe("with no question", () => {
     expect(data.sources.map(({ outcome }) => outcome)).toEqual(["read", "read", "read", "not fetched"]);
     expect(details.warnings).toEqual(["Nothing here is from [4], which could not be read."]);
     expect(api.requests).toEqual([]);
+  });
+
+  test("a PDF's pages with no text are named in a warning, apart from its own words", async () => {
+    const { read } = await openReader();
+    const { data, details } = await read(["/partly-scanned"]);
+    expect(data.sources[0].text).toBe("Neap tides are weak.");
+    expect(details.warnings).toEqual([expect.stringContaining("[1] There is no text on page 2,")]);
   });
 
   test("a long page is stored whole, to be paged through and searched", async () => {
