@@ -1,6 +1,6 @@
 // Bundles the source into dist/, which is what every host runs.
 // npm runs this on install, so it is JavaScript and uses no dev dependency.
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { licenceNotices, packageFolder } from "./licences.mjs";
@@ -68,7 +68,7 @@ function checkImports(inputs) {
   const isOfCommonJs = ({ kind, path }) => kind === "dynamic-import" && inputs[path]?.format === "cjs";
   for (const [file, { imports }] of Object.entries(inputs)) {
     if (!file.startsWith("src/")) continue;
-    if (imports.some(isOfCommonJs)) {
+    if (imports.some(isOfCommonJs) || readFileSync(join(ROOT, file), "utf8").includes("createRequire(")) {
       throw new Error(`${file} must load CommonJS packages with a static import. To load one late, import() its user.`);
     }
   }

@@ -23,7 +23,7 @@ const LAYERS = [
   "core",
 ];
 /** Modules that lower folders still import. Each leaves this list as its importers are given values instead. */
-const STILL_IMPORTED_FROM_BELOW = /toolbox.(call|gemini)\.ts|features.tools\.ts|web.outcome/;
+const STILL_IMPORTED_FROM_BELOW = /toolbox.(call|gemini)\.ts|features.tools\.ts/;
 const PI_IMPORTER = normalize("src/hosts/pi/sdk.ts");
 
 const rankOf = (file: string): number => LAYERS.indexOf(relative("src", file).split(sep)[0] ?? "");

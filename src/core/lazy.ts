@@ -16,9 +16,3 @@ export function oneAtATime(): <T>(job: () => Promise<T>) => Promise<T> {
     return result;
   };
 }
-
-/**
- * Every `import()` of our own source goes through this queue. Pi 1.10's loader hands out a half-evaluated module
- * when two imports that share it overlap.
- */
-export const load = oneAtATime();

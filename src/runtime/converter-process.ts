@@ -38,7 +38,7 @@ export class ConverterProcess {
       windowsHide: true,
     });
     child.unref();
-    // Under Bun the channel has no `unref`, and the call above covers it.
+    // Under Bun the channel has no `unref`.
     child.channel?.unref?.();
     this.#child = child;
     this.ended = new Promise((resolve) => {

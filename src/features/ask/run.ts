@@ -144,17 +144,20 @@ async function summarize(args: Arguments, call: Call): Promise<Plan> {
   return {
     subject: `summarize ${title ?? ""} ${args.url ?? text}`,
     prompt: promptOf(request, quoted("Source", promptOf(title, text))),
-    warnings: source.text.length > limit ? [cut] : [],
+    warnings: [source.text.length > limit ? cut : [], source.note ?? []].flat(),
   };
 }
 
-async function sourceToSummarize({ content, url }: Arguments, call: Call): Promise<{ title?: string; text: string }> {
+async function sourceToSummarize(
+  { content, url }: Arguments,
+  call: Call,
+): Promise<{ title?: string; text: string; note?: string }> {
   const example = { url: "https://example.com/article" };
   if (!content?.trim() === !url) throw new ArgumentError("content or url", "is required, but not both", example);
   if (!url) return { text: content ?? "" };
   if (!webUrl(url)) throw new ArgumentError("url", "must be an http or https address", example);
   call.progress("Fetching the page");
   const { readPage } = await import("../../web/page.ts");
-  const { title, markdown } = await readPage(call, url);
-  return call.screen.mask({ title, text: markdown }, "the page");
+  const { title, markdown, note } = await readPage(call, url);
+  return call.screen.mask({ title, text: markdown, note }, "the page");
 }

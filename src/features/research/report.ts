@@ -33,8 +33,9 @@ export function describeSource(evidenceSource: EvidenceSource) {
 function listEntry(source: EvidenceSource): string {
   const { url, finalUrl, fetchError } = describeSource(source);
   const isRedirected = finalUrl && finalUrl !== URL.parse(url)?.href;
-  const note = fetchError ?? (isRedirected && `Read at ${clip(finalUrl, 500)}`);
-  return note ? `${sourceLine(source)}\n   ${note}` : sourceLine(source);
+  const fetched = fetchError ?? (isRedirected && `Read at ${clip(finalUrl, 500)}`);
+  const gap = source.page?.outcome === "read" && source.page.note;
+  return [sourceLine(source), fetched, gap].filter(Boolean).join("\n   ");
 }
 
 /** `about` says how the evidence was gathered, and goes into `data`. */

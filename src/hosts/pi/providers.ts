@@ -1,6 +1,5 @@
 import type { AgentDefinition } from "../../backends/agent.ts";
 import { AGENTS, agentFor } from "../../backends/registry.ts";
-import { load } from "../../core/lazy.ts";
 import { CARD } from "./cards.ts";
 import type { Chats } from "./chat/chats.ts";
 import type { ChatDispatcher } from "./chat/dispatcher.ts";
@@ -18,9 +17,7 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   const { pi } = host;
   let loading: Promise<ChatDispatcher> | undefined;
   const dispatcher = (): Promise<ChatDispatcher> => {
-    loading ??= load(() => import("./chat/dispatcher.ts")).then(
-      ({ ChatDispatcher }) => new ChatDispatcher(host, register),
-    );
+    loading ??= import("./chat/dispatcher.ts").then(({ ChatDispatcher }) => new ChatDispatcher(host, register));
     return loading;
   };
   const chats = async (): Promise<Chats> => (await dispatcher()).chats();
@@ -78,7 +75,7 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   // Here and not with the other hooks, because a session with cards may be compacted on another provider.
   pi.on("session_before_compact", async (event, ctx) => {
     if (!event.branchEntries.some((entry) => entry.type === "custom" && entry.customType === CARD)) return;
-    (await load(() => import("./chat/compaction.ts"))).summariseCards(event, ctx);
+    (await import("./chat/compaction.ts")).summariseCards(event, ctx);
   });
   pi.on("model_select", onModel);
   return chats;

@@ -1,13 +1,9 @@
-import { createRequire } from "node:module";
 import { relative, resolve, sep } from "node:path";
-import type Picomatch from "picomatch";
+import picomatch from "picomatch";
 import type { PathPattern } from "../../core/limits.ts";
 
 const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
 const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
-
-// Required and not imported, so that a list with no pattern does not pay for it.
-const picomatch = (): typeof Picomatch => createRequire(import.meta.url)("picomatch");
 
 /**
  * One spelling for the names that look alike: macOS stores "ä" as two characters, and Pi's `read` falls back to curly
@@ -34,7 +30,7 @@ export function patternIn(entry: string, cwd: string, expand: (path: string) => 
 export function matcherFor({ folder, glob, isAnywhere }: PathPattern): (path: string) => boolean {
   // picomatch would read these as a regular expression's, and they are common in names.
   const escaped = glob.replace(/(?<!\\)[()|+"]/g, "\\$&");
-  const matches = picomatch()([escaped, `${escaped}/**`], {
+  const matches = picomatch([escaped, `${escaped}/**`], {
     dot: true,
     posix: true,
     windows: false,

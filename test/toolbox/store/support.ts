@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { onTestFinished } from "vitest";
@@ -16,7 +17,7 @@ export const filesHolding = ({ root }: Runtime, text: string): string[] =>
   (existsSync(root) ? readdirSync(root, { recursive: true, withFileTypes: true }) : [])
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-    .filter((path) => readFileSync(path, "latin1").toLowerCase().includes(text.toLowerCase()))
+    .filter((path) => readElsewhere(path, "latin1").toLowerCase().includes(text.toLowerCase()))
     .map((path) => relative(root, path));
 
 /** Takes the write lock on another connection. Returns the function that lets it go. */
@@ -31,3 +32,8 @@ export function lock({ store }: Runtime): () => void {
 /** `/gemini-results`, with nobody to ask. */
 export const resultsCommand = (runtime: Runtime, cwd: string, args: string, context: object = {}) =>
   runAdmin(runtime, `results ${args}`, { cwd, ...context });
+
+/** A process that closes any handle on a database loses all its locks on it, so another process does the reading. */
+function readElsewhere(path: string, encoding?: BufferEncoding) {
+  return execFileSync("cat", [path], { encoding, maxBuffer: Infinity });
+}

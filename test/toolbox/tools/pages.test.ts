@@ -25,12 +25,12 @@ describe("Markdown", () => {
     ["a footnote", "<p>In 1815<sup>2</sup>", "In 1815^2"],
     ["no menu or script", "<nav>Home</nav><main><p>Words.<script>track()</script></main><p>Buy now", "Words."],
     ["no terminal escape", "<p>Tea \x1b[31m&amp; cake", "Tea & cake"],
-  ])("has %s", ([, html, markdown]) => {
-    expect(read(html).markdown).toBe(markdown);
+  ])("has %s", async ([, html, markdown]) => {
+    expect((await read(html)).markdown).toBe(markdown);
   });
 
-  test("keeps each cell of a table in its column", () => {
-    const { markdown } = read(`<table><tr><th>Feature<th>Free<th>Pro
+  test("keeps each cell of a table in its column", async () => {
+    const { markdown } = await read(`<table><tr><th>Feature<th>Free<th>Pro
       <tr><td>SSO<td><td>yes<tr><td>Ads<td>yes<td>
       <tr><td rowspan="2">Seats<td>1<td>5<tr><td>2<td>a|b</table>`);
     const rows = markdown.split("\n").map((row) =>
@@ -47,10 +47,10 @@ describe("Markdown", () => {
     ]);
   });
 
-  test("is whole for a page of 100,000 tags, or one nested 5,000 deep", () => {
+  test("is whole for a page of 100,000 tags, or one nested 5,000 deep", async () => {
     const rows = Array.from({ length: 17_000 }, (_, row) => `<tr><td>${row}</td><td>x</td></tr>`);
-    expect(unpacked(read(`<table>${rows.join("")}</table>`).markdown)).toContain("| 16999 | x |");
-    expect(read(`${"<div>".repeat(5000)}deep`).markdown).toBe("deep");
+    expect(unpacked((await read(`<table>${rows.join("")}</table>`)).markdown)).toContain("| 16999 | x |");
+    expect((await read(`${"<div>".repeat(5000)}deep`)).markdown).toBe("deep");
   });
 });
 
@@ -66,8 +66,8 @@ describe("decoding", () => {
       '<meta charset="latin1"> é',
     ],
     ["every kind of line end", "10\r20\r\n30", "text/plain", "10\n20\n30"],
-  ])("follows %s", ([, body, type, markdown]) => {
-    expect(read(body, type).markdown).toBe(markdown);
+  ])("follows %s", async ([, body, type, markdown]) => {
+    expect((await read(body, type)).markdown).toBe(markdown);
   });
 
   test.for([
@@ -77,8 +77,8 @@ describe("decoding", () => {
     ["a\0b", "text/plain", "binary data"],
     ["PK", "application/zip", "application/zip, not a web page"],
     [" ", "text/plain", "empty"],
-  ])("refuses case %#, and names the cause", ([body, type, reason]) => {
-    expect(read(body, type)).toEqual(unreadable(reason));
+  ])("refuses case %#, and names the cause", async ([body, type, reason]) => {
+    expect(await read(body, type)).toEqual(unreadable(reason));
   });
 });
 
@@ -91,11 +91,11 @@ describe("a page that stands in for another", () => {
     ["<p>Loading...", "JavaScript"],
   ];
 
-  test.for(obstacles)("%s is unreadable", ([html, reason]) => {
-    expect(read(html)).toEqual(unreadable(reason));
+  test.for(obstacles)("%s is unreadable", async ([html, reason]) => {
+    expect(await read(html)).toEqual(unreadable(reason));
   });
 
-  test.for(obstacles)("%s beside a whole article is read", ([html]) => {
-    expect(read(`<p>${"The article goes on. ".repeat(100)}</p>${html}`).outcome).toBe("read");
+  test.for(obstacles)("%s beside a whole article is read", async ([html]) => {
+    expect((await read(`<p>${"The article goes on. ".repeat(100)}</p>${html}`)).outcome).toBe("read");
   });
 });

@@ -1,5 +1,4 @@
 // Pi's context as a direct call sends it: unchanged, unless one of the chat's settings says otherwise.
-import { load } from "../../../core/lazy.ts";
 import { CARD, CARD_START } from "../cards.ts";
 import type { Host } from "../host.ts";
 import { getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
@@ -25,6 +24,6 @@ async function withNativeCalls(host: Host, messages: Message[]): Promise<Message
     .getBranch()
     .some((entry) => entry.type === "custom" && [CARD, CARD_START].includes(entry.customType));
   if (!ctx || !hasCards) return messages;
-  const { insertCards } = await load(() => import("./direct-cards.ts"));
+  const { insertCards } = await import("./direct-cards.ts");
   return insertCards(ctx, messages);
 }

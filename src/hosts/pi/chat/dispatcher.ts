@@ -2,7 +2,7 @@ import { payerChange, payerOf } from "../../../accounts/sign-in.ts";
 import type { AgentDefinition, ChatModes } from "../../../backends/agent.ts";
 import type { Account, Payer } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
-import { load, once } from "../../../core/lazy.ts";
+import { once } from "../../../core/lazy.ts";
 import { AccountOrder } from "../../../routing/account-order.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
@@ -36,7 +36,7 @@ export class ChatDispatcher {
   constructor(host: Host, register: (agent: AgentDefinition) => void) {
     this.#host = host;
     this.#shared = new SharedChat(host);
-    this.chats = once(async () => (await load(() => import("./hooks.ts"))).openChats(host, this.#shared, register));
+    this.chats = once(async () => (await import("./hooks.ts")).openChats(host, this.#shared, register));
     host.pi.on("agent_settled", () => {
       this.#turn = undefined;
     });

@@ -1,4 +1,3 @@
-import { load } from "../../../core/lazy.ts";
 import { ADMIN_COMMANDS, SHORTHANDS } from "../../../features/admin/commands.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
@@ -24,8 +23,7 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   host.command("gemini-model", {
     description: "Choose the model that the gemini_* tools use",
     completions: ["flash", "pro", "lite", "auto"],
-    run: async (args, ctx) =>
-      (await load(() => import("./tools-model.ts"))).runModelCommand(host, await chats(), args, ctx),
+    run: async (args, ctx) => (await import("./tools-model.ts")).runModelCommand(host, await chats(), args, ctx),
   });
   host.command("gemini-results", {
     description: "List, find, read, export or delete the stored results of the gemini_* tools",
@@ -36,34 +34,27 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   host.command("gemini-worktree", {
     description: "Show, merge, discard, leave or enter this chat's git worktree",
     completions: ["diff", "merge", "discard", "leave", "enter"],
-    run: async (args, ctx) =>
-      (await load(() => import("./worktree.ts"))).runWorktreeCommand(host, await chats(), args, ctx),
+    run: async (args, ctx) => (await import("./worktree.ts")).runWorktreeCommand(host, await chats(), args, ctx),
   });
   host.command("gcs-install-a2a", {
     description: "The same as /gcs install-a2a",
-    run: async (_args, ctx) =>
-      (await load(() => import("../tools/a2a-command.ts"))).runA2aCommand(host, "install-a2a", ctx),
+    run: async (_args, ctx) => (await import("../tools/a2a-command.ts")).runA2aCommand(host, "install-a2a", ctx),
   });
   host.command("agy", {
     description: "Show or reset the Antigravity conversation, or list its models",
     completions: ["reset", "models"],
     run: async (args, ctx) =>
-      (await load(() => import("../antigravity/agy-command.ts"))).runAgyCommand(host, await chats(), args, ctx),
+      (await import("../antigravity/agy-command.ts")).runAgyCommand(host, await chats(), args, ctx),
   });
   host.command("agy-tasks", {
     description: "Watch and stop Antigravity's background tasks",
     completions: ["stop all"],
     run: async (args, ctx) =>
-      (await load(() => import("../antigravity/tasks-command.ts"))).runTasksCommand(await chats(), args, ctx),
+      (await import("../antigravity/tasks-command.ts")).runTasksCommand(await chats(), args, ctx),
   });
   host.command("agy-artifacts", {
     description: "Browse and open the files that Antigravity has made",
     run: async (args, ctx) =>
-      (await load(() => import("../antigravity/artifacts-command.ts"))).runArtifactsCommand(
-        host,
-        await chats(),
-        args,
-        ctx,
-      ),
+      (await import("../antigravity/artifacts-command.ts")).runArtifactsCommand(host, await chats(), args, ctx),
   });
 }
