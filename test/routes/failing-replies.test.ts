@@ -1,7 +1,7 @@
 // Each of Google's failing replies, through each route, in the wording in which that route delivers it.
 import { describe, expect, test } from "vitest";
+import { clearBans } from "../../src/accounts/bans.ts";
 import { Cooldowns } from "../../src/accounts/cooldowns.ts";
-import { AccountHealth } from "../../src/accounts/health.ts";
 import { runtimeOn, SLOW } from "../support/fixtures.ts";
 import { finish, grounded } from "../support/gemini-api.ts";
 import { ACCOUNT_REFUSALS, FAILING_REPLIES } from "../support/google-replies.ts";
@@ -17,7 +17,7 @@ async function open(route: string, accounts: object, options: SandboxOptions = {
   const reset = () => {
     new Cooldowns(runtime).endAll();
     rig.api.requests.length = 0;
-    return { wasBanned: new AccountHealth(runtime).clearBans() };
+    return { wasBanned: clearBans(runtime) };
   };
   return { ...rig, reset };
 }

@@ -57,10 +57,10 @@ test("a slip does nothing, and says what to type", async () => {
     "delete all now",
     `delete ${ids.zebra} ${ids.walrus}`,
   ]) {
-    await expect(command(args), args).rejects.toThrow("Use /gemini-results");
+    await expect(command(args), args).rejects.toThrow("Use pi-gemini results");
   }
   for (const args of ["read ../config/settings", "delete 0", "delete %", "delete ''"]) {
-    await expect(command(args), args).rejects.toThrow(/No stored result|Use \/gemini-results/);
+    await expect(command(args), args).rejects.toThrow(/No stored result|Use pi-gemini results/);
   }
   await expect(command("delete all")).rejects.toThrow("delete all confirm");
   expect(await command("delete project", { ui: { confirm: async () => false } })).toBe("Nothing was deleted.");

@@ -16,15 +16,25 @@ function dispatcherOn(signIn: SignIn) {
     runtime.store.close();
     rmSync(home, { recursive: true });
   });
-  const credential = { signIn, source: undefined };
+  const credential = { signIn, source: undefined, env: {} };
   const chats = {
     "gemini-acp": new MemoryChat({ signIn: "code-assist" }),
     other: new MemoryChat({ signIn: "business" }),
   };
   const notices: string[] = [];
-  const ctx = { sessionManager: { getSessionId: () => "pi", getBranch: () => [] }, modelRegistry: { find() {} } };
+  const sessionManager = { getSessionId: () => "pi", getBranch: () => [], getEntries: () => [] };
+  const ctx = { cwd: home, sessionManager, modelRegistry: { find() {} } };
   const say = (notice: string) => notices.push(notice);
-  const host: any = { runtime, say, pi: { on() {} }, context: () => ctx, refreshKeys() {}, backoffMs: () => 0 };
+  const pi = { on() {}, getActiveTools: () => [], getAllTools: () => [] };
+  const host: any = {
+    runtime,
+    say,
+    pi,
+    context: () => ctx,
+    refreshKeys() {},
+    askAboutEndpoint() {},
+    backoffMs: () => 0,
+  };
   const modes = {
     accounts: () => [{ issuer: "memory", name: "default", env: {}, credential }],
     choose: () => ({ mode: credential.signIn === "api-key" ? "direct" : "native" }),
