@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { heldSecrets } from "./accounts/secrets.ts";
 import type { Agent } from "./backends/agent.ts";
 import { AGENTS } from "./backends/registry.ts";
+import { priceOf } from "./core/catalogue.ts";
 import { shellCommandFor } from "./core/fix.ts";
-import { type Catalogue, priceOf } from "./core/prices.ts";
 import { Redactor } from "./core/redactor.ts";
 import type { Env } from "./core/settings.ts";
 import type { Router } from "./routing/router.ts";
@@ -18,12 +18,11 @@ import { Store } from "./runtime/store.ts";
 import { createTrace } from "./runtime/trace.ts";
 import { SettingsFile, settingsPathIn } from "./settings/file.ts";
 
-/** Starts nothing and writes nothing. `catalogue` is the host's list of prices. */
+/** Starts nothing and writes nothing. */
 export function createRuntime(
   env: Env,
   warn: (text: string) => void,
   home = homedir(),
-  catalogue: Catalogue = () => undefined,
   commandFor = shellCommandFor,
 ): Runtime {
   const root = rootIn(home);
@@ -41,7 +40,7 @@ export function createRuntime(
     hostKeys: {},
     redactor,
     commandFor,
-    priceOf: (model) => priceOf(model, catalogue, Date.now()),
+    priceOf: (model) => priceOf(model, Date.now()),
     close() {
       runtime.converters.close();
       runtime.store.close();

@@ -25,7 +25,7 @@ export function spendOf({ route, payer, model, usage, searches }: Charge, priceO
   const byModel = [...Map.groupBy(usage, (call) => call.model)];
   if (byModel.length === 0 && searches > 0) byModel.push([model, []]);
   return byModel.map(([model, calls], index) => {
-    const { totalTokens: tokens, cost } = totalUsage(calls, priceOf);
+    const { totalTokens: tokens, cost } = totalUsage(calls, priceOf, payer.location);
     const queries = index === byModel.length - 1 ? searches : 0;
     const dollars = priceOf(model) || tokens === 0 ? cost.total + searchFee(model, queries) : undefined;
     const onPlan = PAYERS[payer.signIn].isPlan;

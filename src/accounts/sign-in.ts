@@ -26,8 +26,10 @@ export const PAYERS: Record<SignIn, { label: string; payer: string; isPlan: bool
 
 /** `signIn` is the one that a running program has shown, where that can differ from the account's own. */
 export function payerOf({ name, credential }: Account, signIn: SignIn): Payer {
-  const { source, baseUrl = "", project } = credential?.signIn === signIn ? credential : {};
-  return { account: name, signIn, source, endpoint: URL.parse(baseUrl)?.host, project };
+  const { source, baseUrl = "", project, apiKey, location } = credential?.signIn === signIn ? credential : {};
+  const endpoint = URL.parse(baseUrl)?.host;
+  // Vertex serves a key from its global location, whichever is set.
+  return { account: name, signIn, source, endpoint, project, location: apiKey ? undefined : location };
 }
 
 /** Such as "API key from GEMINI_API_KEY, sent to relay.example". */

@@ -1,5 +1,6 @@
 import { type Failure, messageOf } from "../core/failure.ts";
 import type { Fix } from "../core/fix.ts";
+import { formatDollars } from "../core/prices.ts";
 import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { billedSince, startOf } from "./ledger.ts";
@@ -43,7 +44,10 @@ export function spendLimitReached(runtime: Runtime): Failure | undefined {
 function refusalUnder({ store }: Runtime, { key, label, limit, since, spent }: SpendLimit): Failure | undefined {
   if (spent >= limit) {
     const fix = { lead: "To raise it, run", setting: key, value: "<dollars>" };
-    return refusal(`Spending ${label} has reached the limit of $${limit} in ${key}, so nothing was sent.`, fix);
+    return refusal(
+      `Spending ${label} has reached the limit of ${formatDollars(limit)} in ${key}, so nothing was sent.`,
+      fix,
+    );
   }
   if (damagedCopies(store).every(({ setAsideAt }) => setAsideAt < since)) return undefined;
   return refusal(
@@ -55,4 +59,6 @@ function refusalUnder({ store }: Runtime, { key, label, limit, since, spent }: S
 export const spendWarnings = (runtime: Runtime): string[] =>
   (runtime.store.bestEffort(() => spendLimits(runtime)) ?? [])
     .filter(({ spent, limit }) => spent >= limit * WARNING_SHARE)
-    .map(({ key, label, limit }) => `Spending ${label} has passed 80% of the limit of $${limit} in ${key}.`);
+    .map(
+      ({ key, label, limit }) => `Spending ${label} has passed 80% of the limit of ${formatDollars(limit)} in ${key}.`,
+    );

@@ -45,6 +45,8 @@ export interface Payer {
   /** The host of an endpoint other than Google's. */
   endpoint?: string;
   project?: string;
+  /** Where Vertex serves the project, which bears on the price. */
+  location?: string;
 }
 
 /** What one attempt used, whether or not it gave an answer. */

@@ -28,11 +28,17 @@ export interface Activity {
   durationMs?: number;
 }
 
+export type ServiceTier = "standard" | "flex" | "priority";
+
 /** Tokens billed. `input` excludes `cached`; `output` includes thoughts. */
 export interface Tokens {
   input: number;
   cached: number;
   output: number;
+  /** How many of the `input` and `cached` tokens are audio. */
+  audio?: { input: number; cached: number };
+  /** The tier that served them, where the reply names one. */
+  serviceTier?: ServiceTier;
 }
 
 export interface Usage extends Tokens {

@@ -13,7 +13,6 @@ import type { Tool } from "../toolbox/define.ts";
 import type { ToolResult } from "../toolbox/envelope.ts";
 import type { Caller, ToolHost } from "../toolbox/host.ts";
 import { Toolbox } from "../toolbox/toolbox.ts";
-import { listPrice } from "./list-prices.ts";
 import { sweepSchedule } from "./sweep-schedule.ts";
 
 /** The first wait before a retry. It is Pi's default. */
@@ -30,7 +29,7 @@ export interface ToolService {
 }
 
 export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?: CommandFor): ToolService {
-  const runtime = createRuntime(env, warn, homedir(), listPrice, commandFor);
+  const runtime = createRuntime(env, warn, homedir(), commandFor);
   const closing = new AbortController();
   const calls = new Set<Promise<ToolResult>>();
   let router: Promise<Router> | undefined;

@@ -1,7 +1,7 @@
 import { spendOf } from "../accounts/ledger.ts";
 import { PAYERS } from "../accounts/sign-in.ts";
 import type { Charge, Payer } from "../core/account.ts";
-import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
+import { type Catalogue, type Cost, searchFee, totalUsage } from "../core/prices.ts";
 
 /** What one tool call used, over all its attempts. */
 export interface CallCost {
@@ -19,16 +19,14 @@ const isOnPlan = ({ payer }: Charge): boolean => PAYERS[payer.signIn].isPlan;
 export function costOf(charges: Charge[], priceOf: Catalogue): CallCost {
   const rows = charges.flatMap((charge) => spendOf(charge, priceOf));
   const billed = charges.filter((charge) => !isOnPlan(charge));
-  const tokensOf = (some: Charge[]) =>
-    totalUsage(
-      some.flatMap(({ usage }) => usage),
-      priceOf,
-    );
-  const { cost } = tokensOf(billed);
+  const costs = billed.map(({ usage, payer }) => totalUsage(usage, priceOf, payer.location).cost);
+  const dollarsFor = (part: keyof Cost): number => sum(costs.map((cost) => cost[part]));
+  const cost = { input: dollarsFor("input"), output: dollarsFor("output"), cacheRead: dollarsFor("cacheRead") };
+  const calls = charges.flatMap(({ usage }) => usage);
   const fees = sum(billed.map(({ model, searches }) => searchFee(model, searches)));
   const isPriced = rows.length > 0 && rows.every(({ dollars }) => dollars !== undefined);
   return {
-    usage: { ...tokensOf(charges), cost: { ...cost, total: cost.total + fees } },
+    usage: { ...totalUsage(calls, priceOf), cost: { ...cost, cacheWrite: 0, total: dollarsFor("total") + fees } },
     spent: {
       tokens: sum(rows.map(({ tokens }) => tokens)),
       searches: sum(rows.map(({ searches }) => searches)),

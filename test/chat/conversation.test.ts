@@ -2,8 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { priceOf } from "../../src/core/prices.ts";
-import { googleModels } from "../../src/hosts/pi/host.ts";
+import { priceOf } from "../../src/core/catalogue.ts";
 import {
   addMcpServer,
   addSkill,
@@ -124,7 +123,7 @@ test("a model that answers in place of another is named once and priced; in pi m
   await pi.command("/gemini-config chat tools native");
   for (const prompt of ["one", "two"]) await pi.ask(prompt);
   const reply = await pi.ask("three");
-  const flash = priceOf("gemini-3.8-flash", (id) => googleModels().get(id)?.cost, Date.now());
+  const flash = priceOf("gemini-3.8-flash", Date.now());
   expect(reply.responseModel).toBe("gemini-3.8-flash");
   expect(reply.usage.cost.total).toBeCloseTo((1000 * flash.input + 100 * flash.output) / 1e6, 9);
   expect(pi.notices().slice(1)).toEqual([

@@ -1,10 +1,41 @@
 import { expect, test } from "vitest";
+import { nearestThinkingLevel, priceOf, THINKING_LEVELS } from "../../src/core/catalogue.ts";
 import { resolveModel } from "../../src/core/models.ts";
-import { costOf, priceOf } from "../../src/core/prices.ts";
+import { costOf, formatDollars } from "../../src/core/prices.ts";
 import { googleModels } from "../../src/hosts/pi/host.ts";
 import { UsageMeter } from "../../src/sessions/usage-meter.ts";
 
-const catalogue = (id: string) => googleModels().get(id)?.cost;
+const IN_2027 = Date.UTC(2027, 0, 2);
+
+test("the catalogue has each of Pi's models, with Pi's thinking levels and the price that Pi gives for 2027", () => {
+  // Pi prices this id as the successor that the Gemini API passes it on to.
+  const models = [...googleModels().values()].filter(({ id }) => id !== "gemini-2.5-pro");
+  for (const { id, cost, thinkingLevelMap = {} } of models) {
+    expect(priceOf(id, IN_2027), id).toMatchObject(cost);
+    const levels = THINKING_LEVELS.filter((level) => nearestThinkingLevel(id, level) === level);
+    expect(levels, id).toEqual(THINKING_LEVELS.filter((level) => thinkingLevelMap[level]));
+  }
+});
+
+const MILLION = { input: 1e6, cached: 0, output: 1e6 };
+
+test.each([
+  ["list price", "gemini-3.8-flash", MILLION, undefined, 9],
+  ["flex", "gemini-3.8-flash", { ...MILLION, serviceTier: "flex" }, undefined, 4.5],
+  ["priority", "gemini-3.8-flash", { ...MILLION, serviceTier: "priority" }, "global", 16.2],
+  ["a region", "gemini-3.8-flash", MILLION, "europe-west4", 9.9],
+  ["flex in a region", "gemini-3.8-flash", { ...MILLION, serviceTier: "flex" }, "eu", 4.95],
+  ["a region with no surcharge", "gemini-3-flash-preview", MILLION, "us-central1", 3.5],
+  ["audio", "gemini-3-flash-preview", { ...MILLION, cached: 2e6, audio: { input: 5e5, cached: 1e6 } }, undefined, 3.9],
+  ["audio with no rate of its own", "gemini-3.8-flash", { ...MILLION, audio: { input: 5e5, cached: 0 } }, undefined, 9],
+] as const)("%s on %s", (_name, model, tokens, location, dollars) => {
+  expect(costOf(tokens, priceOf(model, IN_2027), location).total).toBeCloseTo(dollars, 9);
+});
+
+test("dollars are printed in one way", () => {
+  const printed = [0, 0.000001, 0.0021, 0.05, 0.123, 0.5, 0.99999, 1.9, 10, 27.224].map(formatDollars);
+  expect(printed.join(" ")).toBe("$0 $0.0001 $0.0021 $0.05 $0.123 $0.50 $1 $1.90 $10 $27.22");
+});
 
 test.each([
   ["gemini-3.8-flash", "2026-12-31T23:59:59Z", 0.75],
@@ -15,11 +46,11 @@ test.each([
   ["gemini-2.5-pro", "2027-02-01", 1.25],
   ["gemini-9-future", "2026-12-25", undefined],
 ])("%s on %s costs %s for a million input tokens", (model, date, price) => {
-  expect(priceOf(model, catalogue, Date.parse(date))?.input).toBe(price);
+  expect(priceOf(model, Date.parse(date))?.input).toBe(price);
 });
 
 test("a tier goes by input and cache together", () => {
-  const pro = catalogue("gemini-3.1-pro-preview");
+  const pro = priceOf("gemini-3.1-pro-preview", IN_2027);
   expect(costOf({ input: 100_000, cached: 100_000, output: 0 }, pro).input).toBeCloseTo(0.2);
   expect(costOf({ input: 100_000, cached: 100_001, output: 0 }, pro).input).toBeCloseTo(0.4);
 });

@@ -9,7 +9,7 @@ import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textO
 import type { Runtime } from "../../runtime/runtime.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
-import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
+import { failureOfFinish, isAtOutputLimit, ONLY_THOUGHT } from "./finish-reason.ts";
 import { groundingOf } from "./grounding.ts";
 import { asMediaFailure, partsOf } from "./parts.ts";
 import { StreamedReply } from "./streamed-reply.ts";
@@ -80,9 +80,10 @@ function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
   emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
 }
 
-function reportAnswer({ emit, confirm }: Job, { finishReason, parts, metadata }: StreamedReply): void {
-  const failure = failureOfFinish(finishReason);
+function reportAnswer({ emit, confirm }: Job, { finishReason, finishMessage, parts, metadata }: StreamedReply): void {
+  const failure = failureOfFinish(finishReason, finishMessage);
   if (failure) throw new FailureError(failure);
+  if (isAtOutputLimit(finishReason) && !parts.join("").trim()) throw new FailureError(ONLY_THOUGHT);
   const grounding = groundingOf(parts, metadata);
   if (grounding?.text.trim()) {
     // The text is the search's own, so it is reported once, with its sources.

@@ -3,6 +3,7 @@ import type { Tokens } from "../../core/events.ts";
 import type { Retrieval } from "../../core/tool-request.ts";
 import { PROMPT_BLOCKED } from "./finish-reason.ts";
 import { extended, type GroundingMetadata } from "./grounding.ts";
+import { billedTokens } from "./usage.ts";
 
 const RETRIEVAL_STATUSES: Record<string, Retrieval["status"]> = {
   URL_RETRIEVAL_STATUS_SUCCESS: "success",
@@ -18,20 +19,18 @@ export class StreamedReply {
   metadata: GroundingMetadata = {};
   model?: string;
   finishReason?: string;
-  #usage?: GenerateContentResponseUsageMetadata;
+  /** Google's own sentence on why it blocked or stopped. */
+  finishMessage?: string;
+  #usage: GenerateContentResponseUsageMetadata = {};
 
-  /** Absent until Google has reported any. What a tool fetched is counted apart from the prompt, and billed as input. */
+  /** Absent until Google has reported any. */
   get tokens(): Tokens | undefined {
-    if (!this.#usage) return undefined;
-    const { promptTokenCount = 0, toolUsePromptTokenCount = 0, cachedContentTokenCount: cached = 0 } = this.#usage;
-    const { candidatesTokenCount = 0, thoughtsTokenCount = 0 } = this.#usage;
-    const input = promptTokenCount + toolUsePromptTokenCount - cached;
-    return { input, cached, output: candidatesTokenCount + thoughtsTokenCount };
+    return billedTokens(this.#usage, Boolean(this.metadata.webSearchQueries?.length));
   }
 
   /** Returns the new text. */
   add({ candidates, modelVersion, promptFeedback, usageMetadata }: Partial<GenerateContentResponse>): string {
-    const { content, groundingMetadata, urlContextMetadata, finishReason } = candidates?.[0] ?? {};
+    const { content, groundingMetadata, urlContextMetadata, finishReason, finishMessage } = candidates?.[0] ?? {};
     const texts = (content?.parts ?? []).map(({ text = "", thought }) => (thought ? "" : text));
     // A chunk's first part goes on from the last one.
     const [continued = "", ...fresh] = texts;
@@ -42,8 +41,9 @@ export class StreamedReply {
     }
     this.model = modelVersion ?? this.model;
     this.finishReason = promptFeedback?.blockReason ? PROMPT_BLOCKED : (finishReason ?? this.finishReason);
-    // On Vertex every chunk has this object, but only one of them has counts in it.
-    if (usageMetadata?.promptTokenCount !== undefined) this.#usage = usageMetadata;
+    this.finishMessage = promptFeedback?.blockReasonMessage ?? finishMessage ?? this.finishMessage;
+    // A chunk may leave out counts that an earlier one gave.
+    Object.assign(this.#usage, usageMetadata);
     return texts.join("");
   }
 }

@@ -1,13 +1,14 @@
 import { type Spend, startOf, totalSpend } from "../../accounts/ledger.ts";
 import { spendLimits } from "../../accounts/spend-limits.ts";
+import { formatDollars } from "../../core/prices.ts";
 import { plural } from "../../core/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 
-const dollars = (amount: number): string => `$${amount.toFixed(amount < 1 ? 4 : 2)}`;
-
 export function spendReport(runtime: Runtime, session: string | undefined, now: Date): string {
   const { store } = runtime;
-  const limits = spendLimits(runtime).map(({ key, limit, spent }) => `${key}: ${dollars(spent)} of $${limit} used.`);
+  const limits = spendLimits(runtime).map(
+    ({ key, limit, spent }) => `${key}: ${formatDollars(spent)} of ${formatDollars(limit)} used.`,
+  );
   return [
     ...(session ? [period("This session", totalSpend(store, { session }))] : []),
     period("Today", totalSpend(store, { since: startOf("day", now) })),
@@ -22,12 +23,14 @@ function period(title: string, rows: Spend[]): string {
   const billed = rows.reduce((sum, row) => sum + (row.onPlan ? 0 : (row.dollars ?? 0)), 0);
   const lines = rows.map(({ route, account, model, onPlan, tokens, searches, dollars: amount }) => {
     const cost =
-      amount === undefined ? "price unknown" : `${dollars(amount)}${onPlan ? " at list price (a plan pays)" : ""}`;
+      amount === undefined
+        ? "price unknown"
+        : `${formatDollars(amount)}${onPlan ? " at list price (a plan pays)" : ""}`;
     const counts = [
       `${tokens.toLocaleString("en")} tokens`,
       ...(searches > 0 ? [plural(searches, "search", "searches")] : []),
     ];
     return `  ${route} · ${account} · ${model}: ${counts.join(", ")}, ${cost}`;
   });
-  return [`${title}: about ${dollars(billed)} billed`, ...lines].join("\n");
+  return [`${title}: about ${formatDollars(billed)} billed`, ...lines].join("\n");
 }

@@ -1,8 +1,8 @@
 import { openResult } from "../../archive/results.ts";
+import { formatDollars } from "../../core/prices.ts";
 import { clip, formatDuration } from "../../core/text.ts";
 import type { Call } from "../../toolbox/call.ts";
 import type { Job } from "./jobs.ts";
-import { formatDollars } from "./spending.ts";
 
 /** A job as `data` shows it. */
 export interface JobSummary extends Pick<Job, "id" | "state" | "dollars"> {

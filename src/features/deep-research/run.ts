@@ -1,5 +1,6 @@
 import { openResult } from "../../archive/results.ts";
 import { ArgumentError, queryOf } from "../../core/arguments.ts";
+import { formatDollars } from "../../core/prices.ts";
 import { clip } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import { projectOf } from "../../runtime/project.ts";
@@ -9,7 +10,6 @@ import { jobsFolder } from "./folder.ts";
 import { type Checked, cancelJob, checkJob } from "./follow.ts";
 import { isUnsaved, type Job, jobsOf } from "./jobs.ts";
 import type { Arguments } from "./schema.ts";
-import { formatDollars } from "./spending.ts";
 import { startJob } from "./start.ts";
 
 export async function deepResearch(call: Call, args: Arguments): Promise<Report> {

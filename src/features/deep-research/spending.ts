@@ -2,7 +2,7 @@
 import { startOf, totalSpend } from "../../accounts/ledger.ts";
 import { spendLimits } from "../../accounts/spend-limits.ts";
 import { type Interaction, usageOf } from "../../backends/api/deep-research.ts";
-import { costOf, searchFee } from "../../core/prices.ts";
+import { costOf, formatDollars, searchFee } from "../../core/prices.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Job } from "./jobs.ts";
 
@@ -12,14 +12,12 @@ export const RESERVED_DOLLARS = 7;
 const PRICED_AS = "gemini-3.1-pro-preview";
 const ROUTE = "deep-research";
 
-export const formatDollars = (dollars: number): string => `$${dollars.toFixed(2)}`;
-
 /** Why a job could pass a spending limit, if it could. */
 export function limitInTheWay(runtime: Runtime): string | undefined {
   const near = spendLimits(runtime).find(({ spent, limit }) => spent + RESERVED_DOLLARS > limit);
   return (
     near &&
-    `A job can cost $${RESERVED_DOLLARS}, and ${formatDollars(near.spent)} of the $${near.limit} in ${near.key} is spent ` +
+    `A job can cost ${formatDollars(RESERVED_DOLLARS)}, and ${formatDollars(near.spent)} of the ${formatDollars(near.limit)} in ${near.key} is spent ` +
       `${near.label}. To raise the limit, run /gemini-config set ${near.key} <dollars>.`
   );
 }

@@ -72,13 +72,7 @@ export function createHost(pi: ExtensionAPI): Host {
     // Pi keeps stdout for the answer in print and JSON mode, and shows no notifications there.
     else process.stderr.write(`${printable(text)}\n`);
   };
-  const runtime = createRuntime(
-    process.env,
-    (text) => say(text, "warning"),
-    undefined,
-    (id) => googleModels().get(id)?.cost,
-    slashCommandFor,
-  );
+  const runtime = createRuntime(process.env, (text) => say(text, "warning"), undefined, slashCommandFor);
   const consent = once(async () => new (await import("../../accounts/consent.ts")).Consent(runtime));
   const backoffMs = (): number => (context && pi.getSettings().retry?.baseDelayMs) ?? PI_BACKOFF_MS;
   const refreshKeys = async (): Promise<void> => {

@@ -20,13 +20,13 @@ test.for([
   expect(totalSpend(world.runtime.store, {})).toMatchObject([{ route: "api", tokens: 1500, dollars: 0.002 }]);
 });
 
-test("a search costs its tool-use tokens, and a fee for each query that ran", async () => {
+test("a search costs a fee for each query that ran, and nothing for the text that it retrieved", async () => {
   const world = home({ env });
   const groundingMetadata = { webSearchQueries: ["a", "b"] };
   world.reply = () => streamed({ groundingMetadata }, { promptTokenCount: 100, toolUsePromptTokenCount: 900 });
   await world.send("search");
-  const dollars = expect.closeTo(0.001 + 2 * 0.014, 6);
-  expect(totalSpend(world.runtime.store, {})).toMatchObject([{ tokens: 1000, searches: 2, dollars }]);
+  const dollars = expect.closeTo(0.0001 + 2 * 0.014, 6);
+  expect(totalSpend(world.runtime.store, {})).toMatchObject([{ tokens: 100, searches: 2, dollars }]);
 });
 
 test.for(["daily", "monthly"])("the %s limit warns at 80%, then refuses in every process", async (period) => {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { PAYERS } from "../../../accounts/sign-in.ts";
 import { withDeadline } from "../../../core/abort.ts";
 import type { Failure } from "../../../core/failure.ts";
-import { costOf, searchFee } from "../../../core/prices.ts";
+import { costOf, formatDollars, searchFee } from "../../../core/prices.ts";
 import { formatDuration, plural } from "../../../core/text.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import type { Admin, Outcome } from "../admin.ts";
@@ -66,7 +66,7 @@ function costStatement({ priceOf }: Runtime, checks: PlannedCheck[]): string {
         : NaN;
     });
     const total = costs.reduce((sum, cost) => sum + cost);
-    const amount = Number.isNaN(total) ? "at a price that is not known" : `about $${Math.max(0.01, total).toFixed(2)}`;
+    const amount = Number.isNaN(total) ? "at a price that is not known" : `about ${formatDollars(total)}`;
     return `${plural(group.length, "small check")} on your ${label}: ${isPlan ? "counted against its quota" : amount}.`;
   });
   const notices = new Set(checks.flatMap(({ notice }) => notice ?? []));

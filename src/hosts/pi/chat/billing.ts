@@ -16,11 +16,11 @@ function priceFor(host: Host, asked: Model<Api>, answered: string): Price | unde
   const isListed = host.context()?.modelRegistry.find(asked.provider, asked.id) !== undefined;
   const listPrice = host.runtime.priceOf(answered);
   // Pi needs a figure, so a model with no list price is registered as free.
-  return isAsked && isListed && (listPrice || asked.cost.output > 0) ? asked.cost : listPrice;
+  return isAsked && isListed && (listPrice || asked.cost.output > 0) ? { ...listPrice, ...asked.cost } : listPrice;
 }
 
-export const toPiUsage = (host: Host, asked: Model<Api>, calls: Usage[]): PiUsage =>
-  totalUsage(calls, (model) => priceFor(host, asked, model));
+export const toPiUsage = (host: Host, asked: Model<Api>, calls: Usage[], payer?: Payer): PiUsage =>
+  totalUsage(calls, (model) => priceFor(host, asked, model), payer?.location);
 
 /** Records calls in the ledger and in Pi's session total. Pi has `carried` already, as its message's usage. */
 export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer, carried?: Usage): void {
@@ -36,7 +36,7 @@ export function bill(host: Host, asked: Model<Api>, calls: Usage[], payer: Payer
     const rest = group.filter((call) => call !== carried);
     const note = rest.some(({ estimated }) => estimated) ? "estimate" : onPlan ? "list price" : undefined;
     if (rest.length > 0) {
-      const usage = toPiUsage(host, asked, rest);
+      const usage = toPiUsage(host, asked, rest, payer);
       writeToSession(host, () => host.pi.appendUsage({ kind: "agent_steps", provider, model, usage, note }));
     }
   }

@@ -56,7 +56,7 @@ export async function attemptDirect(step: DirectStep, account: Account, messages
   const toolCalls = message.content.filter(({ type }) => type === "toolCall").length;
   clock.elapsedMs += durationMs;
   host.runtime.trace("prompt.end", { outcome: failure?.kind ?? "done", durationMs, firstTextMs, toolCalls });
-  if (message.usage.totalTokens > 0) charge(step, message, client.modelId, account, failure === undefined);
+  if (message.usage.totalTokens > 0) charge(step, message, client, account, failure === undefined);
   else if (message.content.length > 0) chargeEstimate(step, messages, client.modelId, account);
   // A call's arguments stay as they are, or the tool would write a mask into the user's file.
   const content = message.content.map((block) => (block.type === "toolCall" ? block : redactor.data(block)));
@@ -98,15 +98,15 @@ function chargeEstimate({ host, call }: DirectStep, sent: Message[], model: stri
 function charge(
   { host, shared, call }: DirectStep,
   message: AssistantMessage,
-  model: string,
+  client: DirectClient,
   account: Account,
   isKept: boolean,
 ): void {
   const { input, cacheRead: cached, output } = message.usage;
-  const usage = { model, input, cached, output };
+  const usage = { ...client.tokens, model: client.modelId, input, cached, output };
   const payer = directPayer(account);
   message.usage = isKept
-    ? { ...message.usage, cost: toPiUsage(host, call.model, [usage]).cost }
+    ? { ...message.usage, cost: toPiUsage(host, call.model, [usage], payer).cost }
     : toPiUsage(host, call.model, []);
   if (usage.model !== call.model.id) message.responseModel = usage.model;
   bill(host, call.model, [usage], payer, isKept ? usage : undefined);

@@ -3,8 +3,10 @@ import type { Content, GenerateContentResponse } from "@google/genai";
 import { modelFor } from "../../../accounts/models.ts";
 import { endpointOf } from "../../../backends/api/endpoint.ts";
 import { classifyApiError, classifyThrown } from "../../../backends/api/errors.ts";
-import { failureOfFinish, PROMPT_BLOCKED } from "../../../backends/api/finish-reason.ts";
+import { failureOfFinish } from "../../../backends/api/finish-reason.ts";
+import { StreamedReply } from "../../../backends/api/streamed-reply.ts";
 import type { Account, Credential } from "../../../core/account.ts";
+import type { Tokens } from "../../../core/events.ts";
 import { type Failure, withAdvice } from "../../../core/failure.ts";
 import { AUTO_MODEL, DEFAULT_MODEL } from "../../../core/models.ts";
 import type { Redactor } from "../../../core/redactor.ts";
@@ -32,7 +34,8 @@ export class DirectClient {
   #errorStatus?: number;
   /** Pi's client reports only "fetch failed", without its cause. */
   #networkError?: unknown;
-  #isPromptBlocked = false;
+  /** Pi's client keeps neither the service tier nor Google's words on why it stopped. */
+  readonly #reply = new StreamedReply();
 
   constructor(runtime: Runtime, call: ProviderCall, account: Account) {
     const credential = account.credential as Credential;
@@ -55,6 +58,11 @@ export class DirectClient {
   /** The model that is called, which for a retired id is its successor. */
   get modelId(): string {
     return this.#model.id;
+  }
+
+  /** What Google has counted so far. */
+  get tokens(): Tokens | undefined {
+    return this.#reply.tokens;
   }
 
   stream(messages: Message[], signal: AbortSignal): AssistantMessageEventStream {
@@ -83,7 +91,7 @@ export class DirectClient {
         },
         onPayload: (payload) => this.#finishPayload(payload as { model: string; contents: Content[] }),
         onProviderStreamEvent: (chunk, model) => {
-          this.#isPromptBlocked ||= Boolean((chunk as GenerateContentResponse).promptFeedback?.blockReason);
+          this.#reply.add(chunk as GenerateContentResponse);
           return options.onProviderStreamEvent?.(chunk, model);
         },
       },
@@ -91,11 +99,11 @@ export class DirectClient {
   }
 
   /** Why the client ended `message` with an error. */
-  failureOf({ errorMessage = "", rawStopReason }: AssistantMessage): Failure {
-    const reason = this.#isPromptBlocked ? PROMPT_BLOCKED : rawStopReason;
-    const ofFinish = reason ? failureOfFinish(reason) : undefined;
+  failureOf({ errorMessage = "" }: AssistantMessage): Failure {
+    const { finishReason, finishMessage = "" } = this.#reply;
+    const ofFinish = finishReason && failureOfFinish(finishReason, this.#redactor.text(finishMessage));
     // An unusable reply, such as a malformed call, is a passing fault here, and is sent again.
-    if (ofFinish && ofFinish.kind !== "empty") return ofFinish;
+    if (ofFinish) return ofFinish.kind === "empty" ? { ...ofFinish, kind: "transient" } : ofFinish;
     if (this.#networkError) return classifyThrown(this.#networkError, this.#redactor);
     const raw = this.#redactor.text(errorMessage);
     if (this.#wasSent) return classifyApiError(this.#errorStatus, raw);

@@ -140,7 +140,7 @@ export class PiReply implements Reply {
     const isOpen = this.#message.stopReason === "pending";
     const isCarried = isOpen && this.#contextTokens > 0 && !last?.estimated && this.#message.usage.totalTokens === 0;
     if (last && isOpen) this.#message.responseModel = last.model;
-    if (last && isCarried) this.#message.usage = toPiUsage(this.#host, this.#model, [last]);
+    if (last && isCarried) this.#message.usage = toPiUsage(this.#host, this.#model, [last], payer);
     bill(this.#host, this.#model, calls, payer, isCarried ? last : undefined);
     this.#options.onCharge(calls, payer);
   }

@@ -1,3 +1,4 @@
+import { formatDollars } from "../../../core/prices.ts";
 import { formatDuration, oneLine, printable } from "../../../core/text.ts";
 import type { Tool } from "../../../toolbox/define.ts";
 import type { Details } from "../../../toolbox/envelope.ts";
@@ -93,7 +94,6 @@ function costLineOf({ route, cache, spent }: Partial<Details>): string {
   if (!spent) return route ?? "";
   const { tokens, dollars, onPlan } = spent;
   const count = tokens < 1000 ? tokens : `${(tokens / 1000).toFixed(1)}k`;
-  const price =
-    dollars === undefined ? "price unknown" : `~$${Math.max(dollars, 0.0001).toFixed(dollars < 0.1 ? 4 : 2)}`;
+  const price = dollars === undefined ? "price unknown" : `~${formatDollars(dollars)}`;
   return [route, tokens > 0 && `${count} tokens`, onPlan ? "on plan" : price].filter(Boolean).join(" · ");
 }
