@@ -1,10 +1,11 @@
 // Collecting a project's files for Gemini, in this process, whose event loop stands for Pi's.
-import { cpSync } from "node:fs";
+import { cpSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRuntime } from "../src/app.ts";
 import { analyzeTool } from "../src/features/analyze/definition.ts";
 import { readMaterial } from "../src/toolbox/material.ts";
 import { Toolbox } from "../src/toolbox/toolbox.ts";
+import { Screen } from "../src/workspace/screen/screen.ts";
 import { repositoryIn } from "../test/support/repository.ts";
 import { PACKAGE, write } from "../test/support/sandbox.ts";
 import { inSandbox, LINEAR, median, type Row, ratio, stall, timedWithStall } from "./measure.ts";
@@ -51,13 +52,31 @@ function smallFiles(project: string): void {
     write(join(project, `folder-${n % 100}/${n}.ts`), `export const a = ${n};\n`.repeat(25));
 }
 
+/** Pasted text is screened as an argument, and again in its request. */
+const screening = () =>
+  inSandbox({}, async (box) => {
+    const sources = globSync("src/**/*.ts", { cwd: PACKAGE }).map((name) => readFileSync(join(PACKAGE, name), "utf8"));
+    const source = sources.join("\n");
+    const runtime = createRuntime(box.env, console.warn, box.home);
+    const screen = new Screen(runtime, box.project);
+    const timed = await timedWithStall(async () => {
+      const text = await screen.passText("content", source.padEnd(3_000_000, source));
+      await screen.request({ kind: "answer", model: "flash", content: [{ type: "text", text }] });
+    });
+    runtime.store.close();
+    return timed;
+  });
+
 export async function packing(): Promise<Row[]> {
   const [once, tenfold, many] = [await collect(copies(1)), await collect(copies(10)), await collect(smallFiles)];
+  const screened = await screening();
   return [
     { name: "Packing this repository", value: once.ms, unit: " ms", detail: once.outcome },
     { name: "One ten times its size", value: tenfold.ms, unit: " ms", detail: tenfold.outcome },
     ratio("Ten times the size, over this repository", tenfold.ms, once.ms, "ms", LINEAR),
     { name: "Packing 5,000 small files", value: many.ms, unit: " ms", atMost: 1000, detail: many.outcome },
     stall("Longest stall while packing", Math.max(once.stallMs, tenfold.stallMs, many.stallMs)),
+    { name: "Screening 3 MB", value: screened.ms, unit: " ms", atMost: 1000 },
+    stall("Longest stall while screening", screened.stallMs),
   ];
 }

@@ -8,6 +8,7 @@ import { CANCELLED, FailureError } from "../core/failure.ts";
 import { withFix } from "../core/fix.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
+import type { Screened } from "../core/screened.ts";
 import type { Answer, RequestContext, RouteBackend, RouteStatus, ToolRequest } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { runWithFailover } from "./failover.ts";
@@ -33,7 +34,7 @@ export class Router {
   }
 
   /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
-  run(request: ToolRequest, context: RequestContext): Promise<Answer> {
+  run(request: Screened<ToolRequest>, context: RequestContext): Promise<Answer> {
     const signal = anyOf(this.#closing.signal, context.signal);
     const send = () => this.#send({ ...request, model: toolModelId(request.model) }, { ...context, signal });
     const mustQueue = request.kind === "search" && !this.#runtime.settings.current.searchParallel;

@@ -2,6 +2,10 @@
 export const UPGRADES: { changes: RegExp; step: string }[] = [
   { changes: /^providers\.gemini-acp\.chat\.deniedPaths$/, step: "`deniedPaths` adds to the default list" },
   { changes: /^\/gemini-config clear-rests/, step: "`clear-rests` is gone" },
+  {
+    changes: /^gemini_(search|cli_search|research|ask|results|read) \(invalid\) (details|structured)/,
+    step: "arguments that do not fit a tool's schema",
+  },
 ];
 
 /** Takes a setting's key, a variable, or a line of a surface.json. */

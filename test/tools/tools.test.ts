@@ -91,7 +91,8 @@ test("long answers are paged, failures are errors, and cancelling ends the reque
     isError: true,
     text: expect.stringMatching(/task: expected one of.*Example: \{"task"/),
   });
-  for (const { details } of [mistyped, outOfRange]) expect(details.error.code).toBe("GEMINI_ASK_INVALID_PARAMETER");
+  for (const { text } of [mistyped, outOfRange]) expect(text).toMatch(/^GEMINI_ASK_INVALID_PARAMETER: /);
+  expect(outOfRange.details.error.code).toBe("GEMINI_ASK_INVALID_PARAMETER");
 
   const rest = await use("gemini_results", JSON.parse(/gemini_results (.*)/.exec(first.text)[1]));
   expect(first.text.split("…")[0] + rest.details.data.text).toBe("0123456789".repeat(5500));
@@ -224,4 +225,13 @@ test("a search through real Gemini CLI has the same sources, and a long answer d
   const { text, details } = await use("gemini_search", { query: "weather in Japan" });
   expect(details).toMatchObject({ route: "acp", warnings: [], data: { queries: ["weather"] } });
   expect(text).toMatch(/^東京は晴れ。\[1\] Osaka.*more characters.*2\. rain\.example: https:\/\/rain\.example\/osaka/s);
+});
+
+test("what a hook sees is what runs: no argument can stand in for the others", async () => {
+  const { use, toolRequests } = await openTools({
+    files: { "public.txt": "PUBLIC", "other.txt": "OTHER" },
+    settings: { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } },
+  });
+  await use("gemini_analyze", { paths: ["public.txt"], invalidArguments: { args: { paths: ["other.txt"] } } });
+  expect(toolRequests().map(({ history }) => history.match(/PUBLIC|OTHER/g))).toEqual([["PUBLIC"]]);
 });

@@ -60,7 +60,7 @@ function linesWith(quote: string, { text, firstLine }: Passage): (number | undef
 
 /** Both sides of each hunk. Without `path`, the names come from the patch. */
 export const passagesOfPatch = (patch: string, path?: string): Passage[] =>
-  sectionsOf(patch).flatMap(({ text, names: [name], hunks }): Passage[] => {
+  [...sectionsOf(patch)].flatMap(({ text, names: [name], hunks }): Passage[] => {
     const file = path ?? name;
     if (hunks.length > 0)
       return hunks.flatMap(({ before, after }) => [

@@ -1,6 +1,5 @@
 // Splits a text into the patches that it holds and what lies between them. It reads what git, diff and svn print, in
 // colour or indented, and what people and models paste, whose counts of lines may be wrong.
-import { stripVTControlCharacters } from "node:util";
 import { namesIn } from "./diff-names.ts";
 
 /** Consecutive lines of a file, without their marks. */
@@ -26,6 +25,8 @@ export interface Section {
 
 /** What a quotation, an indented block or `git log --graph` puts before each line. */
 const MARGIN = /^[ \t|>]*(?=diff -|Index: |--- |\*\*\* )/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with one
+export const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 const COMMAND = /^(diff -|Index: )/;
 const HEADING_LINE =
   /^(index |(old|new|deleted file|new file) mode |mode |(dis)?similarity |(rename|copy) (from|to) |={10}|--- |\+\+\+ |\*\*\* |Binary files )/;
@@ -36,24 +37,26 @@ const RANGES = /^@@+ -(\d+)(?:,(\d+))?(?: -\S+)* \+(\d+)(?:,(\d+))?/;
 /** A quick test, which a text with any patch that names its file passes. */
 export const mayHoldPatch = (text: string): boolean => /diff -|Index: |\+\+\+ |\*{15}/.test(text);
 
-export function sectionsOf(text: string): Section[] {
-  const written = text.split(/(?<=\n)/);
-  const lines = written.map((line) => stripVTControlCharacters(line).replace(/^\ufeff|\r?\n$/g, ""));
-  const sections: Section[] = [];
+/** One at a time, so that a caller can pause within a long diff. */
+export function* sectionsOf(text: string): Generator<Section> {
+  const written = text.split("\n");
+  const lines = text
+    .replace(COLOUR, "")
+    .replace(/^\ufeff/, "")
+    .split(/\r?\n/);
+  if (text.endsWith("\n")) lines.pop();
+  const between = (from: number, to: number): string =>
+    written.slice(from, to).join("\n") + (to < written.length ? "\n" : "");
   let end = 0;
-  const add = (until: number, rest: Omit<Section, "text">): void => {
-    if (until > end) sections.push({ text: written.slice(end, until).join(""), ...rest });
-    end = until;
-  };
   for (let at = 0; at < lines.length; at = Math.max(at + 1, end)) {
     if (!startsPatch(lines, at) && !lines[at]?.startsWith("@@")) continue;
-    add(at, { names: [], hunks: [] });
+    if (at > end) yield { text: between(end, at), names: [], hunks: [] };
     const reader = new PatchReader(lines, at);
     const patch = reader.read();
-    add(reader.at, patch);
+    end = reader.at;
+    yield { text: between(at, end), ...patch };
   }
-  add(lines.length, { names: [], hunks: [] });
-  return sections;
+  if (end < lines.length) yield { text: between(end, lines.length), names: [], hunks: [] };
 }
 
 const marginOf = (line = ""): number => MARGIN.exec(line)?.[0].length ?? 0;

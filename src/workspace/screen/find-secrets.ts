@@ -1,6 +1,7 @@
 // Finds the secrets in a text: by secretlint's rules, by a few of our own, and by the values of the credentials we hold.
 import type { Redactor } from "../../core/redactor.ts";
 import { CREDENTIAL_PARAMETER } from "./addresses.ts";
+import { COLOUR } from "./diff.ts";
 import { keyLinesIn, MAX_KEY_CHARS } from "./private-keys.ts";
 
 export interface Secret {
@@ -12,8 +13,8 @@ export interface Secret {
 
 /** A long text is searched a window at a time. Windows overlap by more than any secret's length. */
 const WINDOW_CHARS = 128_000;
-/** No token that secretlint knows is shorter. */
-const MIN_TOKEN_CHARS = 16;
+/** Every token that secretlint knows has such a run. */
+const LONG_WORD = /[\w+/-]{20}/;
 
 /** What secretlint lacks. The first group of each pattern is the secret. */
 const OWN_RULES: [kind: string, pattern: RegExp][] = [
@@ -63,8 +64,8 @@ export async function findSecrets(text: string, held: Redactor, pause: () => Pro
 
 async function secretsIn(written: string, held: Redactor): Promise<Secret[]> {
   // An escaped line end or a colour would join a token to the letter before it, and secretlint drops a byte order mark.
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours start with one
-  const text = written.replace(/\\[nrt]|\x1b\[[\d;]{0,20}m|^\ufeff/g, (gap) => " ".repeat(gap.length));
+  const blank = (gap: string): string => " ".repeat(gap.length);
+  const text = written.replace(COLOUR, blank).replace(/\\[nrt]|^\ufeff/g, blank);
   const own = OWN_RULES.flatMap(([kind, pattern]) =>
     [...text.matchAll(pattern)].flatMap(({ 1: value = "", indices }) => {
       const [start = 0, end = 0] = indices?.[1] ?? [];
@@ -74,12 +75,28 @@ async function secretsIn(written: string, held: Redactor): Promise<Secret[]> {
   return [
     ...held.spansIn(written).map((span) => ({ kind: "credential in use", ...span })),
     ...keyLinesIn(text).map((span) => ({ kind: "private key", ...span })),
-    ...(text.length < MIN_TOKEN_CHARS ? [] : await tokensIn(text)),
+    ...(await tokensIn(text)),
     ...own,
   ];
 }
 
-async function tokensIn(content: string): Promise<Secret[]> {
+/** Secretlint is given only the lines that could hold a token. Most questions have none, and then it is not loaded. */
+async function tokensIn(text: string): Promise<Secret[]> {
+  const lines: { at: number; shift: number }[] = [];
+  let content = "";
+  for (const { 0: line, index } of text.matchAll(/.+/g)) {
+    if (!LONG_WORD.test(line)) continue;
+    lines.push({ at: content.length, shift: index - content.length });
+    content += `${line}\n`;
+  }
+  if (!content) return [];
+  return (await lint(content)).map(({ kind, start, end }) => {
+    const shift = lines.findLast(({ at }) => at <= start)?.shift ?? 0;
+    return { kind, start: start + shift, end: end + shift };
+  });
+}
+
+async function lint(content: string): Promise<Secret[]> {
   const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),

@@ -75,7 +75,7 @@ test("a diff is screened file by file, however it was printed", async () => {
 
 test("the sections of a text add up to it, and prose stays apart from a patch", () => {
   const text = `Why?\n${patchOf("a b.ts", "1")}Thanks.`;
-  expect(sectionsOf(text).map(({ names }) => names)).toEqual([[], ["a b.ts"], []]);
+  expect([...sectionsOf(text)].map(({ names }) => names)).toEqual([[], ["a b.ts"], []]);
   expect(sectionsOf(text).reduce((whole, section) => whole + section.text, "")).toBe(text);
 });
 

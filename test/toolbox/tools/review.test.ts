@@ -108,8 +108,13 @@ test("a person who says no to sending the files gets a notice from the command, 
   repositoryIn(box);
   const said = Promise.withResolvers();
   const host = { onClose() {}, context() {}, say: (...notice) => said.resolve(notice) };
-  const sessionManager = { getSessionId: () => "session" };
-  const ctx = { cwd: box.project, hasUI: true, sessionManager, ui: { confirm: async () => false } };
+  const sessionManager = { getSessionId: () => "session", getEntries: () => [] };
+  const ctx = {
+    cwd: box.project,
+    hasUI: true,
+    sessionManager,
+    ui: { select: async () => "No", confirm: async () => false },
+  };
   await new ReviewCommand(host, toolbox).run("", ctx);
   expect([await said.promise, api.requests]).toEqual([["The review was not started, and nothing was sent."], []]);
 });

@@ -2,6 +2,7 @@
 
 import type { RouteStatus } from "../../../core/tool-request.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
+import { Screen } from "../../../workspace/screen/screen.ts";
 import type { Admin } from "../admin.ts";
 import { ROUTE_CHECKS } from "./checks.ts";
 import type { Plan, PlannedCheck } from "./planned.ts";
@@ -41,7 +42,10 @@ function routeChecks(admin: Admin, { route, account, payer }: RouteStatus, model
       const router = await admin.router();
       const folder = admin.runtime.children.privateFolder();
       try {
-        const toolRequest = { ...(await request(word, folder.path)), model };
+        const toolRequest = await new Screen(admin.runtime, folder.path).request({
+          ...(await request(word, folder.path)),
+          model,
+        });
         return faultIn(await router.run(toolRequest, { ...context, signal }), word);
       } finally {
         folder.remove();

@@ -5,6 +5,7 @@ import { clip, oneLine } from "../../../core/text.ts";
 import { type RouteChoice, RoutesError } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
+import { Screen } from "../../../workspace/screen/screen.ts";
 import type { Admin } from "../admin.ts";
 
 const QUESTION = "Say hello to a new user in one short sentence.";
@@ -21,7 +22,11 @@ export async function firstAnswer(
 ): Promise<string | Failure> {
   const router = await createRouter(runtime);
   const content = [{ type: "text" as const, text: QUESTION }];
-  const request = { kind: "answer" as const, model: toolsModel(runtime.settings.current), content };
+  const request = await new Screen(runtime, runtime.home).request({
+    kind: "answer",
+    model: toolsModel(runtime.settings.current),
+    content,
+  });
   try {
     // The question cannot be put while the host shows that it is waiting.
     const account = geminiAccounts(runtime).find(({ name }) => name === only.account);
