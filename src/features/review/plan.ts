@@ -30,7 +30,7 @@ export async function planReview(args: Arguments, call: Call): Promise<Plan> {
   }
   const material = hasFiles ? await readMaterial(call, { paths, git, hasLineNumbers: true }) : undefined;
   const isAllWithheld =
-    !!diff && call.screen.leftOut.length > 0 && !sectionsOf(diff).some(({ hunks }) => hunks.length > 0);
+    !!diff && call.screen.leftOut.length > 0 && ![...sectionsOf(diff)].some(({ hunks }) => hunks.length > 0);
   const focus = args.focus?.length ? args.focus.join(", ") : "correctness";
   const most = plural(clamp(1, 50, args.maxFindings ?? 12), "finding");
   const prompt = promptOf(

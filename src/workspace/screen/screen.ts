@@ -91,10 +91,7 @@ export class Screen {
     if ("patchOf" in material) {
       const { patchOf: file } = material;
       const withheld =
-        this.withholds(file) ??
-        sectionsOf(text)
-          .map((patch) => reasonInPatch(patch, namesOf(file)))
-          .find(Boolean);
+        this.withholds(file) ?? [...sectionsOf(text)].map((patch) => reasonInPatch(patch, namesOf(file))).find(Boolean);
       return withheld ? { withheld } : { text: await this.#mask(text, { path: file.path }) };
     }
     const { file, firstLine } = material;
