@@ -35,6 +35,9 @@ const VARIABLES: Record<GeminiSignIn, { key: string; endpoint: string; others: s
 /** The CLI takes a blank value of this variable for an address, so the default is spelled out. */
 const CODE_ASSIST_ENDPOINT = "https://cloudcode-pa.googleapis.com";
 
+/** The version that Pi and Gemini CLI call. Left to itself, Google's client calls `v1`, which some relays lack. */
+export const usualApiVersion = (signIn: SignIn): string => (signIn === "cloud" ? "v1beta1" : "v1beta");
+
 const variableNamesOf = (signIn: GeminiSignIn): string[] => {
   const { key, endpoint, others } = VARIABLES[signIn];
   return [key, endpoint, ...others];
@@ -56,7 +59,11 @@ export function buildCredential(signIn: GeminiSignIn, sources: VariableSource[],
 
   const env = Object.fromEntries(variableNamesOf(signIn).map((name) => [name, lookUp(name)]));
   env[names.key] = key?.trim() ?? "";
-  const baseUrl = env[names.endpoint]?.replace(/(\/v1beta1?)?\/*$/, "") || undefined;
+  const [, root, version] = /^(.*?)(?:\/(v\d+(?:alpha|beta)?\d*))?\/*$/s.exec(env[names.endpoint] ?? "") ?? [];
+  const baseUrl = root || undefined;
+  // A program adds the version itself. The usual one stays blank, so that naming it makes no other credential.
+  if (version && signIn !== "code-assist")
+    env.GOOGLE_GENAI_API_VERSION = version === usualApiVersion(signIn) ? "" : version;
   env[names.endpoint] = baseUrl ?? (signIn === "code-assist" ? CODE_ASSIST_ENDPOINT : "");
   const apiKey = (signIn !== "code-assist" && env[names.key]) || undefined;
   const bearer = apiKey && env.GEMINI_API_KEY_AUTH_MECHANISM === "bearer" && { Authorization: `Bearer ${apiKey}` };

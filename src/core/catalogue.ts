@@ -2,9 +2,7 @@
 // since Pi's has no dates and differs between its versions. A test holds it to the list of the pinned Pi.
 import { resolveModel } from "./models.ts";
 import type { Price, Rates } from "./prices.ts";
-
-export const THINKING_LEVELS = ["minimal", "low", "medium", "high", "xhigh"] as const;
-export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+import { THINKING_LEVELS, type ThinkingLevel } from "./tool-request.ts";
 
 interface Entry {
   price: Price;

@@ -28,10 +28,12 @@ export type FailureCode =
   | "signed-out"
   /** Google no longer serves the account through this program, so signing in again would not help. */
   | "turned-away"
-  /** The account is signed in, but lacks a project, a licence or Google's verification. */
+  /** The account is signed in, but lacks a project, a licence, a role, a supported location or Google's verification. */
   | "account-setup"
   /** Google does not serve the model to this account. Another account may have it. */
   | "no-model"
+  /** The request alone has more tokens than the account may send in a minute. Another account may have room. */
+  | "over-minute-quota"
   /** A recording or an upload could not be used, which says nothing about the account or the route. */
   | "media"
   /** The account has reached Google's spending cap, or has no credit left. */

@@ -1,4 +1,5 @@
 // Recordings and large PDFs. A request only points to one, and the route that takes the request decides how to send it.
+import { basename } from "node:path";
 import type { Content } from "./events.ts";
 
 /** The most that is sent inside one request, on any route. */
@@ -18,7 +19,6 @@ export interface MediaFile {
   /** With `modifiedMs`, it stands for the file's contents, in cache keys and for reusing an upload. */
   sizeBytes: number;
   modifiedMs: number;
-  /** Only a video can be cut. */
   range?: TimeRange;
 }
 
@@ -49,8 +49,18 @@ export const needsUpload = (parts: RequestPart[]): boolean =>
 function apiOnlyInput(parts: RequestPart[]): string | undefined {
   if (parts.some(({ type }) => type === "youtube")) return "a YouTube address";
   if (needsUpload(parts)) return `more than ${formatMebibytes(MAX_INLINE_BYTES)} of files`;
-  return parts.some((part) => part.type === "media-file" && part.range) ? "a time range of a video" : undefined;
+  return rangesOf("video", parts).length > 0 ? "a time range of a video" : undefined;
 }
+
+const rangesOf = (kind: "audio" | "video", parts: RequestPart[]): MediaFile[] =>
+  parts.flatMap((part) => (part.type === "media-file" && part.range && part.mimeType.startsWith(kind) ? part : []));
+
+/** For a route or a model that cannot cut audio. The prompt names the range too, so the answer still keeps to it. */
+export const uncutAudioNotices = (parts: RequestPart[]): string[] =>
+  rangesOf("audio", parts).map(
+    ({ path }) =>
+      `${basename(path)} was billed whole: only the api route, on Gemini 3 or later, cuts audio to a range.`,
+  );
 
 /** Why an agent's route cannot carry the parts, if only the API can. */
 export function apiOnlyRefusal(parts: RequestPart[]): string | undefined {

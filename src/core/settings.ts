@@ -57,6 +57,8 @@ export type Settings = Readonly<{
 
   // Tools
   toolsModel: string | undefined;
+  /** For the tools. Chat is always on the standard tier. */
+  serviceTier: "standard" | "flex";
   toolsPolicy: Policy;
   toolVisibility: "all" | "gemini";
   searchEnabled: boolean;

@@ -5,7 +5,7 @@ import type { RequestPart } from "./media.ts";
 import type { RouteName } from "./settings.ts";
 import type { Questions } from "./ui.ts";
 
-export const THINKING_LEVELS = ["minimal", "low", "medium", "high"] as const;
+export const THINKING_LEVELS = ["minimal", "low", "medium", "high", "xhigh"] as const;
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
 /** One self-contained request to Gemini. It shares no conversation and sees no project. */
@@ -14,7 +14,7 @@ export interface ToolRequest {
   kind: "search" | "answer";
   content: RequestPart[];
   model: string;
-  /** Without it, the level is the route's default for the model. */
+  /** The nearest level that the model has is sent. Without it, the level is the route's default for the model. */
   thinking?: ThinkingLevel;
   /** A JSON Schema for the answer. Only some routes can pass it on, so `content` must give it too. */
   responseSchema?: object;
@@ -22,6 +22,8 @@ export interface ToolRequest {
   publishedAfter?: number;
   /** Google is to fetch the addresses that `content` names. */
   needsUrlContext?: boolean;
+  /** It is to wait for spare capacity, at half the price. */
+  isFlex?: boolean;
 }
 
 /** What became of an address that Google tried to fetch. */
@@ -124,6 +126,10 @@ export interface RouteBackend {
   readonly isOptional?: boolean;
   /** It can take a request that `needsUrlContext`. */
   readonly hasUrlContext?: boolean;
+  /** It can take a request that `isFlex`. */
+  readonly hasFlexTier?: boolean;
+  /** It has Google cut a range out of audio, so that the rest is not billed. */
+  readonly cutsAudio?: boolean;
   /** The back end's own limit on one attempt, where it is shorter than the request's. */
   readonly limitMs?: number;
   /** In the user's order. */

@@ -17,6 +17,8 @@ interface Sized {
   sizeBytes: number;
 }
 
+export const estimatedTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
 const tokensIn = (bytes: number): string => formatCount(Math.ceil(bytes / BYTES_PER_TOKEN / 1000) * 1000);
 
 export function requireFit(content: RequestPart[]): void {

@@ -43,16 +43,8 @@ export const recordings: InputReader = {
     const { size: sizeBytes, mtimeMs: modifiedMs } = await stat(realPath);
     if (sizeBytes > MAX_UPLOAD_BYTES)
       throw fileRefusal(path, "is larger than 2 GiB, which is Google's limit. Split it.");
-    const isVideo = mimeType.startsWith("video/");
-    const file: MediaFile = { type: "media-file", path: realPath, mimeType, sizeBytes, modifiedMs };
-    const warning = `Google cannot cut audio, so ${path} was sent whole, and Gemini was asked about that time range only.`;
-    return {
-      mimeType,
-      sizeBytes,
-      content: [isVideo ? { ...file, range } : file],
-      instruction: instructionFor(range),
-      warning: range && !isVideo ? warning : undefined,
-    };
+    const file: MediaFile = { type: "media-file", path: realPath, mimeType, sizeBytes, modifiedMs, range };
+    return { mimeType, sizeBytes, content: [file], instruction: instructionFor(range) };
   },
 };
 

@@ -2,12 +2,16 @@ import { recordCharge } from "../accounts/ledger.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
 import { payerOf } from "../accounts/sign-in.ts";
 import { withEndpoint } from "../backends/api/endpoint.ts";
+import { givenRequestSize } from "../backends/api/errors.ts";
 import { CUT_OFF } from "../backends/api/finish-reason.ts";
 import { anyOf, unlessAborted } from "../core/abort.ts";
+import { nearestThinkingLevel } from "../core/catalogue.ts";
 import type { Activity, AgentEvent } from "../core/events.ts";
 import { type Failure, failureOf } from "../core/failure.ts";
+import { uncutAudioNotices } from "../core/media.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
-import type { Answer, RequestContext, ToolRequest } from "../core/tool-request.ts";
+import { type Answer, type RequestContext, type ToolRequest, textOf } from "../core/tool-request.ts";
+import { estimatedTokens } from "../core/window.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Route } from "./routes.ts";
 
@@ -62,7 +66,10 @@ export class Attempt {
     const { backend, account } = this.#route;
     const asked = this.#toolRequest.model;
     const model = (await backend.modelFor?.(account, asked, signal)) ?? modelFor(this.#runtime, account, asked);
-    this.#toolRequest = { ...this.#toolRequest, model };
+    const { thinking, content } = this.#toolRequest;
+    this.#toolRequest = { ...this.#toolRequest, model, thinking: thinking && nearestThinkingLevel(model, thinking) };
+    // Gemini 2 ignores a range of audio.
+    if (!backend.cutsAudio || model.startsWith("gemini-2.")) this.#found.notices.push(...uncutAudioNotices(content));
     const message = `Gemini did not finish in ${formatDuration(limitMs)}. Try again, or ask for less.`;
     await backend.run({
       toolRequest: this.#toolRequest,
@@ -166,7 +173,10 @@ export class Attempt {
     const hasText = found.text.trim() !== "";
     if (!ending) return hasText || found.groundings.length > 0 || found.retrievals ? found : EMPTY;
 
-    const failure = this.#cutShort ?? this.#inContext(withEndpoint(ending, this.#route.account.credential));
+    // An upload that ran out of time says so itself, and is not begun again by another payer.
+    if (ending.code === "media") return ending;
+    const sized = givenRequestSize(ending, estimatedTokens(textOf(this.#toolRequest)));
+    const failure = this.#cutShort ?? this.#inContext(withEndpoint(sized, this.#route.account.credential));
     // Half a translation is no translation, but each search stands by itself.
     const isUsable = found.groundings.length > 0 || (this.#cutShort && hasText && found.searches > 0);
     if (!isUsable || failure.kind === "banned" || failure.kind === "unfit") return failure;
@@ -178,7 +188,6 @@ export class Attempt {
     if (failure.code === "no-model") {
       return withModelChoices(this.#runtime, this.#route.account, this.#toolRequest.model, failure);
     }
-    if (failure.code === "media") return failure;
     // What goes wrong before the request is sent, such as a model that this program lacks, is no fault of the request's.
     if (!this.#clock && ["invalid", "refused"].includes(failure.kind)) return { ...failure, kind: "unfit" };
     if (failure.kind === "overflow") return { ...failure, ...TOO_LARGE };

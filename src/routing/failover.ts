@@ -22,8 +22,21 @@ import { isSameAccount, labelOf, type Route, setupFailure } from "./routes.ts";
 
 /** No attempt or wait begins once a request has lasted as long as this many attempts that ran out of time. */
 const ATTEMPTS_PER_DEADLINE = 3;
-const ACCOUNT_FAULTS: (FailureCode | undefined)[] = ["turned-away", "account-setup", "no-model", "unpaired"];
+/** Google can keep a request on the flex tier waiting for this long. */
+const FLEX_WAIT_MS = 900_000;
+const ACCOUNT_FAULTS: (FailureCode | undefined)[] = [
+  "turned-away",
+  "account-setup",
+  "no-model",
+  "unpaired",
+  "over-minute-quota",
+];
 const NO_URL_CONTEXT = "This route has no URL context. The api route has, and needs GEMINI_API_KEY.";
+const NO_FLEX: Failure = {
+  kind: "unfit",
+  message: "This route cannot use the flex tier, and would pay the full price. The api route can.",
+  fix: { lead: "To allow that, run", setting: "serviceTier", value: "standard" },
+};
 const OUT_OF_TIME: Failure = { kind: "stalled", message: "Not tried, since the request had run out of time." };
 
 export interface FailoverDeps {
@@ -44,12 +57,14 @@ interface Failover extends FailoverDeps {
 }
 
 export async function runWithFailover(
-  request: ToolRequest,
+  asked: ToolRequest,
   context: RequestContext,
   deps: FailoverDeps,
 ): Promise<Answer> {
   const { runtime, health } = deps;
   const settings = runtime.settings.current;
+  // Someone is waiting for a test of one route.
+  const request: ToolRequest = { ...asked, isFlex: settings.serviceTier === "flex" && !context.only };
   const deadline = Date.now() + attemptLimitMs(request, settings) * ATTEMPTS_PER_DEADLINE;
   const failover: Failover = { ...deps, request, context, settings, deadline, failures: new Map() };
   const queue = health.inOrder(deps.routes, request);
@@ -89,6 +104,7 @@ function refusalOf(
   return (
     (willAsk ? undefined : refusal) ??
     (declined ? { kind: "unfit", message: declined } : undefined) ??
+    (request.isFlex && !route.backend.hasFlexTier && !PAYERS[route.signIn].isPlan ? NO_FLEX : undefined) ??
     (route.needsConsent && !consent.isBillingPossible(context) ? NO_CONSENT : undefined) ??
     ofAccount?.[1] ??
     (Date.now() > deadline ? OUT_OF_TIME : undefined)
@@ -178,7 +194,8 @@ function routesError({ runtime: { commandFor }, failures, health, request }: Fai
 }
 
 /** Zero turns a limit off for chat, but a tool request always has one. */
-function attemptLimitMs({ kind }: ToolRequest, settings: Settings): number {
+function attemptLimitMs({ kind, isFlex }: ToolRequest, settings: Settings): number {
   const { searchTimeoutMs, promptTimeoutMs, promptIdleTimeoutMs } = settings;
-  return kind === "search" ? searchTimeoutMs : Math.min(promptTimeoutMs || HOUR_MS, promptIdleTimeoutMs || HOUR_MS);
+  const answerMs = Math.min(promptTimeoutMs || HOUR_MS, promptIdleTimeoutMs || HOUR_MS);
+  return (kind === "search" ? searchTimeoutMs : answerMs) + (isFlex ? FLEX_WAIT_MS : 0);
 }

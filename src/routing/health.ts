@@ -7,6 +7,7 @@ import { type Route, setupFailure } from "./routes.ts";
 
 /** These say something about the request, and nothing about the route. */
 const REQUEST_FAULTS: FailureKind[] = ["invalid", "refused", "empty", "overflow", "cancelled"];
+const REQUEST_FAULT_CODES: Failure["code"][] = ["no-model", "media", "over-minute-quota"];
 
 export type RequestKind = Pick<ToolRequest, "kind" | "model">;
 
@@ -45,7 +46,7 @@ export class RouteHealth {
   }
 
   recordFailure(route: Route, request: RequestKind, failure: Failure): void {
-    if (REQUEST_FAULTS.includes(failure.kind) || failure.code === "no-model" || failure.code === "media") return;
+    if (REQUEST_FAULTS.includes(failure.kind) || REQUEST_FAULT_CODES.includes(failure.code)) return;
     if (this.accounts.recordFailure(route.account, purposeOf(request), failure)) return;
     this.#cooldowns.start(route.account, routeScope(route, request), failure, SHORT_COOLDOWN_MS);
   }

@@ -35,6 +35,7 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   args: define({ key: `${GEMINI}.args`, env: `${ENV}_ARGS` }, list(text, /\s+/), ["--acp"]),
   apiKey: optional({ key: `${GEMINI}.apiKey` }, text),
   toolsModel: optional({ key: `${GEMINI}.model` }, text),
+  serviceTier: define({ key: "serviceTier" }, choice("standard", "flex"), "standard"),
   toolsPolicy: define({ key: `${GEMINI}.permissionPolicy` }, policy(false), uniformPolicy(false)),
 
   toolMode: define({ key: `${GEMINI}.chat.tools` }, choice("auto", "direct", "pi", "native"), "auto"),

@@ -22,7 +22,14 @@ export interface Refusal {
 export const SERVED_MODELS = [
   ...["3.8", "3.7", "3.6", "3.5", "2.5"].map((version) => `gemini-${version}-flash`),
   ...["3.5", "3.1", "2.5"].map((version) => `gemini-${version}-flash-lite`),
-  ...["gemini-flash-latest", "gemini-flash-lite-latest", "gemini-pro-latest", "gemini-3-flash-preview"],
+  ...["argon", "carbon", "hydrogen", "neon"].map((name) => `gemini-4-${name}`),
+  ...[
+    "gemini-helium",
+    "gemini-flash-latest",
+    "gemini-flash-lite-latest",
+    "gemini-pro-latest",
+    "gemini-3-flash-preview",
+  ],
   ...["gemini-3.1-pro-preview", "gemini-3.1-pro-preview-customtools", "gemini-2.5-pro"],
 ];
 
@@ -60,6 +67,13 @@ function emptyContents({ body: { contents = [] } }: ApiRequest): string | undefi
   if (contents.length === 0) return "* GenerateContentRequest.contents: contents is not specified\n";
   const index = contents.findIndex(({ parts }) => !parts?.length);
   if (index >= 0) return `* GenerateContentRequest.contents[${index}].parts: contents.parts must not be empty.\n`;
+}
+
+/** The levels are documented. The wording is not confirmed. */
+function badThinkingLevel({ model, body }: ApiRequest): string | undefined {
+  const level = body.generationConfig?.thinkingConfig?.thinkingLevel?.toUpperCase();
+  const lacks = { MINIMAL: /-(3\.[78]-flash|3\.1-pro|4-)/, XHIGH: /-(3|4-argon|4-carbon)/ }[level];
+  if (lacks?.test(model)) return `Thinking level ${level} is not supported for this model.`;
 }
 
 function badDeclaration({ tools }: ApiRequest): string | undefined {
@@ -112,7 +126,15 @@ export function refusalOf(request: ApiRequest, rules: ApiRules = {}): Refusal | 
   const generates = /^(stream)?generateContent$/i.test(request.method);
   const refusal = credentialRefusal(request, rules) ?? (generates ? modelRefusal(request, rules) : undefined);
   if (refusal || !generates) return refusal;
-  for (const check of [emptyContents, badDeclaration, unpairedCalls, unsignedCall, tooManyAddresses, overflow]) {
+  for (const check of [
+    emptyContents,
+    badThinkingLevel,
+    badDeclaration,
+    unpairedCalls,
+    unsignedCall,
+    tooManyAddresses,
+    overflow,
+  ]) {
     const message = check(request, rules);
     if (message) return { code: 400, message };
   }

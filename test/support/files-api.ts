@@ -2,7 +2,7 @@
 // from Google's SDK and documentation, and the wordings from public reports, apart from those that are marked.
 import { createHash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import type { ApiRequest } from "./api-request.ts";
 import type { Refusal } from "./api-rules.ts";
 
@@ -43,6 +43,9 @@ export class FilesApi {
   lifetimeMs = LIFETIME_MS;
   /** Runs before each request of an upload is answered. It can hold the answer up, or refuse. */
   onUpload?: (file: StoredFile) => Promise<Refusal | undefined> | Refusal | undefined;
+  /** Whether the connection is to be cut, and the chunk that came on it lost. */
+  cutsChunk?: (file: StoredFile) => boolean;
+  bytesSent = 0;
   privateVideos: string[] = [];
   readonly #hashes = new Map<StoredFile, ReturnType<typeof createHash>>();
 
@@ -69,10 +72,14 @@ export class FilesApi {
       return (await this.onUpload?.(file)) ?? answer({}, headers);
     }
     const file = this.uploads.find(({ id }) => id === url.searchParams.get("upload_id"));
-    const refusal = (await this.#receive(request, file)) ?? (await this.onUpload?.(file));
-    if (refusal) return refusal;
-    if (!file.sha256) return answer({}, { "x-goog-upload-status": "active" });
-    return answer({ file: resourceOf(file, url.origin) }, { "x-goog-upload-status": "final" });
+    if (!file) return { code: 404, message: "Not Found" };
+    if (request.headers["x-goog-upload-command"] !== "query") {
+      const refusal = (await this.#receive(request, file)) ?? (await this.onUpload?.(file));
+      if (refusal) return refusal;
+    }
+    const received = { "x-goog-upload-size-received": String(file.received) };
+    if (!file.sha256) return answer({}, { ...received, "x-goog-upload-status": "active" });
+    return answer({ file: resourceOf(file, url.origin) }, { ...received, "x-goog-upload-status": "final" });
   }
 
   /** Why Google would refuse the media in a request to a model, if it would. */
@@ -81,14 +88,18 @@ export class FilesApi {
     return parts.map((part) => this.#partRefusal(part, request)).find(Boolean);
   }
 
-  #partRefusal({ inlineData, fileData, videoMetadata }, { key, endpoint }: ApiRequest): Refusal | undefined {
+  #partRefusal(
+    { inlineData, fileData, videoMetadata, audioMetadata },
+    { key, endpoint }: ApiRequest,
+  ): Refusal | undefined {
     const mimeType: string = (inlineData ?? fileData)?.mimeType ?? "";
     const isUnknownRecording = /^(audio|video)\//.test(mimeType) && !RECORDING_TYPES.includes(mimeType);
     if (isUnknownRecording || /officedocument|msword|ms-(excel|powerpoint)/.test(mimeType)) {
       return { code: 400, message: `Unsupported MIME type: ${mimeType}` };
     }
     if (videoMetadata && mimeType.startsWith("audio/")) return invalid("Video metadata is only for video data.");
-    const offsets = [videoMetadata?.startOffset, videoMetadata?.endOffset].filter((offset) => offset !== undefined);
+    const range = videoMetadata ?? audioMetadata;
+    const offsets = [range?.startOffset, range?.endOffset].filter((offset) => offset !== undefined);
     if (offsets.some((offset) => !/^\d+(\.\d{1,9})?s$/.test(offset))) return invalid("Illegal duration format.");
     if (!fileData) return undefined;
     if (endpoint === "vertex" && !mimeType) return invalid("It must have a mimeType parameter in fileData.");
@@ -128,10 +139,11 @@ export class FilesApi {
 
   async #receive(request: IncomingMessage, file: StoredFile): Promise<Refusal | undefined> {
     if (Number(request.headers["x-goog-upload-offset"]) !== file.received) return invalid("The offset is wrong.");
-    for await (const bytes of request) {
-      this.#hashes.get(file).update(bytes);
-      file.received += bytes.length;
-    }
+    const bytes = await buffer(request);
+    this.bytesSent += bytes.length;
+    if (this.cutsChunk?.(file)) throw new Error("The connection is cut.");
+    this.#hashes.get(file).update(bytes);
+    file.received += bytes.length;
     if (!request.headers["x-goog-upload-command"].includes("finalize")) {
       return file.received % CHUNK_GRANULARITY === 0 ? undefined : invalid("The chunk is not a multiple of 8 MiB.");
     }
@@ -147,5 +159,6 @@ const resourceOf = ({ id, mimeType, sizeBytes, state, expiresAt }: StoredFile, o
   sizeBytes: String(sizeBytes),
   expirationTime: new Date(expiresAt).toISOString(),
   state,
+  source: "UPLOADED",
   error: state === "FAILED" ? { code: 3, message: "The file failed to be processed." } : undefined,
 });

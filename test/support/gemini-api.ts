@@ -16,7 +16,10 @@ export type { ApiRequest };
 export interface Reply {
   /** Each entry is the parts of one streamed chunk. */
   chunks?: object[][];
+  /** Whole events, such as recorded ones, in place of those that are made from the other fields. */
+  events?: object[];
   finishReason?: string | null;
+  finishMessage?: string;
   groundingMetadata?: object;
   /** Sent in the first chunk only, as Google may. */
   urlContextMetadata?: object;
@@ -127,22 +130,31 @@ function defaultReply(request: ApiRequest): Reply {
   }
 }
 
+/** Each endpoint names the tier that served a request in its own way. */
+function tierOf({ endpoint, body, headers }: ApiRequest): object {
+  if (endpoint === "gemini-api") return { serviceTier: body.serviceTier ?? "standard" };
+  return { trafficType: headers["x-vertex-ai-llm-shared-request-type"] === "flex" ? "ON_DEMAND_FLEX" : "ON_DEMAND" };
+}
+
 function candidates(reply: Reply, request: ApiRequest): object[] {
-  const { chunks = [], finishReason = "STOP", groundingMetadata } = reply;
+  if (reply.events) return reply.events;
+  const { chunks = [], finishReason = "STOP", finishMessage, groundingMetadata } = reply;
   const promptTokenCount = Math.ceil(request.bytes / 4);
-  const candidatesTokenCount = Math.ceil(JSON.stringify(chunks).length / 4);
-  const usageMetadata = reply.usage ?? {
-    promptTokenCount,
-    candidatesTokenCount,
-    totalTokenCount: promptTokenCount + candidatesTokenCount,
-  };
+  let charactersSent = 1;
   return chunks.map((parts, index) => {
-    const content = { role: "model", parts };
+    const content = parts.length > 0 ? { role: "model", parts } : { role: "model" };
     const urlContextMetadata = index === 0 ? reply.urlContextMetadata : undefined;
     const isLast = index === chunks.length - 1 && finishReason;
-    return isLast
-      ? { candidates: [{ content, finishReason, groundingMetadata, urlContextMetadata }], usageMetadata }
-      : { candidates: [{ content, urlContextMetadata }] };
+    const ending = isLast && { finishReason, finishMessage, groundingMetadata };
+    charactersSent += JSON.stringify(parts).length + 1;
+    const candidatesTokenCount = Math.ceil(charactersSent / 4);
+    const soFar = { promptTokenCount, candidatesTokenCount, totalTokenCount: promptTokenCount + candidatesTokenCount };
+    // The Gemini API counts in every chunk, and Vertex only in the last.
+    const counts = isLast || request.endpoint === "gemini-api" ? (reply.usage ?? soFar) : {};
+    return {
+      candidates: [{ content, urlContextMetadata, ...ending }],
+      usageMetadata: { ...tierOf(request), ...counts },
+    };
   });
 }
 

@@ -29,6 +29,7 @@ const noModel = {
   says: /has no model gemini-.* Choose one/,
   next: "next account",
 } as const;
+const accountGap = { kind: "auth", code: "account-setup", next: "next account" } as const;
 const page = { kind: "transient", code: "web-page", next: "retry" } as const;
 const blocked = { kind: "refused", next: "stop" } as const;
 const banned = { kind: "banned", says: /disabled this service.*clear-ban/, next: "stop" } as const;
@@ -67,6 +68,24 @@ export const FAILING_REPLIES: FailingReply[] = [
     kind: "auth",
     says: /suspended the key/,
     next: "next account",
+  },
+  {
+    name: "an unsupported location",
+    reply: refuse(400, "User location is not supported for the API use."),
+    ...accountGap,
+    says: /does not offer this API where.*Cloud project/,
+  },
+  {
+    name: "a missing role",
+    reply: refuse(403, "Permission 'aiplatform.endpoints.predict' denied on resource '//aiplatform.googleapis.com/p'."),
+    ...accountGap,
+    says: /lacks a role.*roles\/aiplatform\.user/,
+  },
+  {
+    name: "an API that is off",
+    reply: refuse(403, "Generative Language API has not been used in project 7 before or it is disabled."),
+    ...accountGap,
+    says: /turned off in its project.*Enable it/,
   },
   { name: "a ban, with no text", reply: finish("PUP_LIMITED_DISABLED"), ...banned },
   { name: "a ban, after some text", reply: finish("PUP_LIMITED_DISABLED", "Half"), ...banned },

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { nearestThinkingLevel, priceOf, THINKING_LEVELS } from "../../src/core/catalogue.ts";
+import { nearestThinkingLevel, priceOf } from "../../src/core/catalogue.ts";
 import { resolveModel } from "../../src/core/models.ts";
 import { costOf, formatDollars } from "../../src/core/prices.ts";
+import { THINKING_LEVELS } from "../../src/core/tool-request.ts";
 import { googleModels } from "../../src/hosts/pi/host.ts";
 import { UsageMeter } from "../../src/sessions/usage-meter.ts";
 

@@ -1,4 +1,5 @@
 import type { GoogleGenAI, GoogleGenAIOptions } from "@google/genai";
+import { usualApiVersion } from "../../accounts/credentials.ts";
 import type { Credential } from "../../core/account.ts";
 
 /**
@@ -15,16 +16,21 @@ const AMBIENT_VARIABLES = [
   "GOOGLE_GENAI_API_VERSION",
 ];
 
-/** Google's own client for a key or a Cloud project. It takes 170 ms to import, so it is loaded here. */
-export async function clientFor(credential: Credential, send: typeof fetch = fetch): Promise<GoogleGenAI> {
+/**
+ * Google's own client for a key or a Cloud project. It takes 170 ms to import, so it is loaded here. Only with its
+ * `own` fetch does it wait for a reply past Node's five minutes.
+ */
+export async function clientFor(credential: Credential, send: typeof fetch | "own" = fetch): Promise<GoogleGenAI> {
   const { GoogleGenAI } = await import("@google/genai");
-  return withoutVariables(AMBIENT_VARIABLES, () => new GoogleGenAI(optionsFor(credential, send)));
+  return withoutVariables(
+    AMBIENT_VARIABLES,
+    () => new GoogleGenAI(optionsFor(credential, send === "own" ? undefined : send)),
+  );
 }
 
-function optionsFor(credential: Credential, send: typeof fetch): GoogleGenAIOptions {
-  const { signIn, apiKey, baseUrl, apiVersion, headers, project, location, env } = credential;
-  // With the host's own `fetch`, its proxy settings apply.
-  const httpOptions = { headers, fetch: send, ...(apiVersion && { apiVersion }), ...(baseUrl && { baseUrl }) };
+function optionsFor(credential: Credential, send?: typeof fetch): GoogleGenAIOptions {
+  const { signIn, apiKey, baseUrl, apiVersion = usualApiVersion(signIn), headers, project, location, env } = credential;
+  const httpOptions = { headers, fetch: send, apiVersion, ...(baseUrl && { baseUrl }) };
   if (apiKey) return { vertexai: signIn === "cloud", apiKey, httpOptions };
   const keyFilename = env.GOOGLE_APPLICATION_CREDENTIALS || undefined;
   return { vertexai: true, project, location, googleAuthOptions: { keyFilename }, httpOptions };

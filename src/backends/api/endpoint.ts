@@ -1,3 +1,4 @@
+import { usualApiVersion } from "../../accounts/credentials.ts";
 import type { Credential } from "../../core/account.ts";
 import { type Failure, withAdvice } from "../../core/failure.ts";
 
@@ -5,14 +6,21 @@ const GEMINI_HOST = "https://generativelanguage.googleapis.com";
 const CODE_ASSIST_HOST = "https://cloudcode-pa.googleapis.com";
 const MULTI_REGIONS = ["us", "eu"];
 
-/**
- * Where a credential's calls go, down to the collection that holds the models. It is always spelled out, or Google's
- * client would take an endpoint from the environment that belongs to another account. The versions are Gemini CLI's.
- */
-export function endpointOf({ signIn, apiKey, baseUrl, apiVersion, project, location }: Credential): string {
-  if (signIn === "api-key") return `${baseUrl ?? GEMINI_HOST}/${apiVersion ?? "v1beta"}`;
-  const root = `${baseUrl ?? vertexHost(apiKey ? undefined : location)}/${apiVersion ?? "v1beta1"}`;
-  return apiKey ? root : `${root}/projects/${project}/locations/${location}`;
+/** Spelled out for Pi's client, which would otherwise take another account's from the environment. */
+export function serverOf({ signIn, apiKey, baseUrl, apiVersion, location }: Credential): {
+  baseUrl: string;
+  apiVersion: string;
+} {
+  const googles = signIn === "api-key" ? GEMINI_HOST : vertexHost(apiKey ? undefined : location);
+  return { baseUrl: baseUrl ?? googles, apiVersion: apiVersion ?? usualApiVersion(signIn) };
+}
+
+/** Where a credential's calls go, down to the collection that holds the models. */
+export function endpointOf(credential: Credential): string {
+  const { signIn, apiKey, project, location } = credential;
+  const { baseUrl, apiVersion } = serverOf(credential);
+  const root = `${baseUrl}/${apiVersion}`;
+  return signIn === "api-key" || apiKey ? root : `${root}/projects/${project}/locations/${location}`;
 }
 
 function vertexHost(location = "global"): string {

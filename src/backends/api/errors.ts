@@ -1,3 +1,4 @@
+import { formatCount } from "../../core/arguments.ts";
 import {
   BANNED,
   type Failure,
@@ -18,7 +19,34 @@ const UNIT_MS: Record<string, number> = { d: DAY_MS, h: HOUR_MS, m: 60_000, s: 1
 const WAIT =
   /(?:resets? (?:after|in)|retry (?:after|in)|(?:retryDelay|quotaResetDelay)\W+)\s*((?:[\d.]{1,20}(?:ms|[dhms]))+)/gi;
 
+/** In the message, or in the details that follow it. */
+const MINUTE_TOKEN_QUOTA = /(?:input_token_count, limit: |InputTokensPer\w*Minute.{0,300}?quotaValue\W+)(\d+)/s;
+
 export const VERIFY_ACCOUNT = "Run /gemini-config login, and follow the link with which Google verifies the account.";
+
+/** Google knows the credential, and wants something else of its owner. A new key would not help. */
+const ACCOUNT_GAPS = [
+  {
+    sign: /VALIDATION_REQUIRED|verify your account/i,
+    cause: "Google wants the account verified",
+    advice: VERIFY_ACCOUNT,
+  },
+  {
+    sign: /User location is not supported/i,
+    cause: "Google does not offer this API where the request came from",
+    advice: "Add an account with a Cloud project, which may be served there.",
+  },
+  {
+    sign: /IAM_PERMISSION_DENIED|Permission \S+ denied on resource/,
+    cause: "The sign-in is good, but lacks a role in the Cloud project",
+    advice: "Ask the project's owner for roles/aiplatform.user.",
+  },
+  {
+    sign: /SERVICE_DISABLED|API has not been used in project/,
+    cause: "The credential is good, but the API is turned off in its project",
+    advice: "Enable it at https://console.cloud.google.com/apis/library.",
+  },
+];
 
 /** The longest wait that an error names, such as `reset after 2h21m46s`. */
 export function parseResetMs(text: string): number | undefined {
@@ -57,6 +85,13 @@ function diagnose(status: number | undefined, raw: string): Failure {
   if (/free tier is not available/i.test(raw)) {
     return { kind: "quota", ...withAdvice("Google has no free tier in this country.", "Enable billing for the key.") };
   }
+  if (/CachedContent not found/i.test(raw)) {
+    const advice = "Send it without cachedContent, or create the cache again.";
+    return {
+      kind: "invalid",
+      ...withAdvice("The cache that the request names has expired or is another key's.", advice),
+    };
+  }
   if (/input token count.{0,40}exceeds/i.test(raw)) return OVERFLOW;
   if (/function (response|call) turn|number of function response parts/i.test(raw)) {
     return {
@@ -71,10 +106,8 @@ function diagnose(status: number | undefined, raw: string): Failure {
     const advice = "See the project's notices in the Google Cloud console.";
     return { kind: "auth", ...withAdvice("Google has suspended the key or its project.", advice) };
   }
-  if (status !== undefined && /VALIDATION_REQUIRED|verify your account/i.test(raw)) {
-    const cause = `Google wants the account verified (${said(raw)}).`;
-    return { kind: "auth", code: "account-setup", ...withAdvice(cause, VERIFY_ACCOUNT) };
-  }
+  const gap = status === undefined ? undefined : ACCOUNT_GAPS.find(({ sign }) => sign.test(raw));
+  if (gap) return { kind: "auth", code: "account-setup", ...withAdvice(`${gap.cause} (${said(raw)}).`, gap.advice) };
   if (status === 401 || status === 403 || /API.?key.{0,12}(not valid|invalid|missing|expired)/i.test(raw)) {
     return {
       kind: "auth",
@@ -151,7 +184,12 @@ function diagnoseLimit(raw: string): Failure {
     ...withAdvice(cause, advice),
     resetMs: isLong ? waitMs : undefined,
   });
-  if (/limit: 0\b/.test(raw)) {
+  if (/quota_limit_value\W+0\W/.test(raw)) {
+    const region = /quota_location\W+([\w-]+)/.exec(raw)?.[1] ?? "this location";
+    const advice = "Ask Google for quota there, or set another GOOGLE_CLOUD_LOCATION.";
+    return quota(`The project has no allowance for the model in ${region}.`, advice);
+  }
+  if (/(limit: |quotaValue\W+)0\b/.test(raw)) {
     return quota("This account has no allowance for the model.", "Enable billing for the key, or pick another model.");
   }
   if (/INSUFFICIENT_G1_CREDITS/.test(raw)) return quota("The account is out of AI credits.", "Add some, or use a key.");
@@ -175,6 +213,16 @@ function diagnoseLimit(raw: string): Failure {
     ),
     resetMs: waitMs,
   };
+}
+
+/** Google tells a request that is larger than the whole of a minute's quota to wait, like any other. That cannot help. */
+export function givenRequestSize(failure: Failure, inputTokens: number): Failure {
+  const { kind, status, raw = "" } = failure;
+  const quota = Number(MINUTE_TOKEN_QUOTA.exec(raw)?.[1]);
+  if (kind !== "rate-limit" || !(inputTokens > quota)) return failure;
+  const cause = `The request has about ${formatCount(inputTokens)} tokens, and this account may send ${formatCount(quota)} in a minute.`;
+  const advice = "Send less, or raise the project's tier at https://ai.dev/rate-limit.";
+  return { kind: "unfit", code: "over-minute-quota", ...withAdvice(cause, advice), status, raw };
 }
 
 /** Google's own sentence, dug out of however many layers of JSON. */

@@ -5,9 +5,18 @@ import { clip, oneLine } from "../../core/text.ts";
 /** Google gives no finish reason when it blocks the prompt itself, so this one stands in. */
 export const PROMPT_BLOCKED = "PROMPT_BLOCKED";
 
+/** How Google ended a reply. */
+export interface Finish {
+  reason: string;
+  /** Google's own sentence on why, where it gave one. */
+  message?: string;
+  /** Whether the model wrote or called anything, besides thinking. */
+  hasOutput: boolean;
+}
+
 export const CUT_OFF = "The answer was cut off at the model's output limit.";
 
-export const ONLY_THOUGHT: Failure = {
+const ONLY_THOUGHT: Failure = {
   kind: "invalid",
   ...withAdvice(
     "Gemini used its whole output limit on thinking, and wrote no answer.",
@@ -23,23 +32,21 @@ const BROKE_OFF: Failure = {
 
 const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|MODEL_ARMOR|PROMPT_BLOCKED/;
 
-export const isAtOutputLimit = (finishReason: string | undefined): boolean =>
-  finishReason === "MAX_TOKENS" || finishReason === "CONTINUATION";
+export const isAtOutputLimit = (finish: Finish | undefined): boolean =>
+  finish?.reason === "MAX_TOKENS" || finish?.reason === "CONTINUATION";
 
-/**
- * Why a reply that ended this way is no answer, if it is not. One that reached the output limit is still of use.
- * `finishMessage` is Google's own sentence, where it gave one.
- */
-export function failureOfFinish(finishReason: string | undefined, finishMessage?: string): Failure | undefined {
-  if (finishReason === "STOP" || isAtOutputLimit(finishReason)) return undefined;
-  if (finishReason === undefined) return BROKE_OFF;
-  const said = finishMessage ? `: "${clip(oneLine(finishMessage), 300).replace(/\.$/, "")}"` : "";
-  const raw = `${finishReason}${said}`;
-  if (finishReason === "PUP_LIMITED_DISABLED") return { ...BANNED, raw };
-  if (!BLOCKED.test(finishReason)) {
+/** Why a reply that ended this way is no answer, if it is not. What it wrote before the output limit is still of use. */
+export function failureOfFinish(finish: Finish | undefined): Failure | undefined {
+  if (!finish) return BROKE_OFF;
+  const { reason, message, hasOutput } = finish;
+  if (reason === "STOP") return undefined;
+  if (isAtOutputLimit(finish)) return hasOutput ? undefined : ONLY_THOUGHT;
+  const said = message ? `: "${clip(oneLine(message), 300).replace(/\.$/, "")}"` : "";
+  const raw = `${reason}${said}`;
+  if (reason === "PUP_LIMITED_DISABLED") return { ...BANNED, raw };
+  if (!BLOCKED.test(reason)) {
     return { kind: "empty", ...withAdvice(`Gemini gave no usable answer (${raw}).`, "Reword the request."), raw };
   }
-  const what =
-    finishReason === PROMPT_BLOCKED ? "request" : `answer (${finishReason.toLowerCase().replaceAll("_", " ")})`;
+  const what = reason === PROMPT_BLOCKED ? "request" : `answer (${reason.toLowerCase().replaceAll("_", " ")})`;
   return { kind: "refused", message: `Google blocked the ${what}${said}. Reword the request.`, raw };
 }

@@ -19,13 +19,13 @@ export async function partsOf(job: Job, credential: Credential, uploads: Uploads
         return { inlineData: { mimeType: part.mimeType, data: part.data } };
       case "youtube":
         // Vertex requires a type.
-        return { fileData: { mimeType: "video/mp4", fileUri: part.url }, ...videoMetadataOf(part.range) };
+        return { fileData: { mimeType: "video/mp4", fileUri: part.url }, ...cutTo(part.range, "video/mp4") };
       case "media-file": {
         const { mimeType, range } = part;
         const data = isUploaded
           ? { fileData: { mimeType, fileUri: await uploads.uriOf(part, credential, job) } }
           : { inlineData: { mimeType, data: await base64Of(part) } };
-        return { ...data, ...videoMetadataOf(range) };
+        return { ...data, ...cutTo(range, mimeType) };
       }
     }
   };
@@ -34,9 +34,11 @@ export async function partsOf(job: Job, credential: Credential, uploads: Uploads
   return parts;
 }
 
-function videoMetadataOf(range: TimeRange | undefined): Part {
+function cutTo(range: TimeRange | undefined, mimeType: string): Part {
+  if (!range) return {};
   const offset = (seconds?: number): string | undefined => (seconds === undefined ? undefined : `${seconds}s`);
-  return range ? { videoMetadata: { startOffset: offset(range.start), endOffset: offset(range.end) } } : {};
+  const offsets = { startOffset: offset(range.start), endOffset: offset(range.end) };
+  return mimeType.startsWith("audio/") ? { audioMetadata: offsets } : { videoMetadata: offsets };
 }
 
 /** Google refuses these with the codes of a rejected key or a used-up quota, though the account is sound. */

@@ -6,10 +6,11 @@ import { FailureError } from "../../core/failure.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
 import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
+import { estimatedTokens } from "../../core/window.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
-import { failureOfFinish, isAtOutputLimit, ONLY_THOUGHT } from "./finish-reason.ts";
+import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
 import { groundingOf } from "./grounding.ts";
 import { asMediaFailure, partsOf } from "./parts.ts";
 import { StreamedReply } from "./streamed-reply.ts";
@@ -17,18 +18,19 @@ import { parametersOf } from "./tool-parameters.ts";
 import { Uploads } from "./uploads.ts";
 
 const NO_KEY = "There is no API key. Set GEMINI_API_KEY, or run /login in Pi.";
-const CHARS_PER_TOKEN = 4;
 
 /** One call to the Gemini API. */
 export class ApiRoute implements RouteBackend {
   readonly route = "api";
   readonly hasUrlContext = true;
+  readonly hasFlexTier = true;
+  readonly cutsAudio = true;
   readonly #runtime: Runtime;
   readonly #uploads: Uploads;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#uploads = new Uploads(runtime.store);
+    this.#uploads = new Uploads(runtime);
   }
 
   accounts(): RouteAccount[] {
@@ -48,8 +50,9 @@ export class ApiRoute implements RouteBackend {
   async run(job: Job): Promise<void> {
     const { account, emit } = job;
     if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", message: NO_KEY });
-    const client = await clientFor(account.credential);
     const reply = new StreamedReply();
+    const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
+    const client = await clientFor(account.credential, job.toolRequest.isFlex ? "own" : send);
     let isSent = false;
     try {
       const parts = await partsOf(job, account.credential, this.#uploads);
@@ -73,22 +76,24 @@ export class ApiRoute implements RouteBackend {
 
 /** Google bills a reply that broke off or was blocked like any other, and its searches too. */
 function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
-  const tokensIn = (text: string): number => Math.ceil(text.length / CHARS_PER_TOKEN);
-  const estimate: Tokens = { input: tokensIn(textOf(toolRequest)), cached: 0, output: tokensIn(reply.parts.join("")) };
+  const estimate: Tokens = {
+    input: estimatedTokens(textOf(toolRequest)),
+    cached: 0,
+    output: estimatedTokens(reply.parts.join("")),
+  };
   const model = currentModelId(reply.model ?? toolRequest.model);
   const searches = reply.metadata.webSearchQueries?.length;
   emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
 }
 
-function reportAnswer({ emit, confirm }: Job, { finishReason, finishMessage, parts, metadata }: StreamedReply): void {
-  const failure = failureOfFinish(finishReason, finishMessage);
+function reportAnswer({ emit, confirm }: Job, { finish, parts, metadata }: StreamedReply): void {
+  const failure = failureOfFinish(finish);
   if (failure) throw new FailureError(failure);
-  if (isAtOutputLimit(finishReason) && !parts.join("").trim()) throw new FailureError(ONLY_THOUGHT);
   const grounding = groundingOf(parts, metadata);
   if (grounding?.text.trim()) {
     // The text is the search's own, so it is reported once, with its sources.
     emit({ type: "retract" });
     emit({ type: "sources", grounding });
   }
-  confirm(isAtOutputLimit(finishReason) ? "output-limit" : "whole");
+  confirm(isAtOutputLimit(finish) ? "output-limit" : "whole");
 }

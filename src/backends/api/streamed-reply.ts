@@ -1,7 +1,8 @@
 import type { GenerateContentResponse, GenerateContentResponseUsageMetadata } from "@google/genai";
 import type { Tokens } from "../../core/events.ts";
 import type { Retrieval } from "../../core/tool-request.ts";
-import { PROMPT_BLOCKED } from "./finish-reason.ts";
+import { FinishMessageReader } from "./finish-message.ts";
+import { type Finish, PROMPT_BLOCKED } from "./finish-reason.ts";
 import { extended, type GroundingMetadata } from "./grounding.ts";
 import { billedTokens } from "./usage.ts";
 
@@ -18,10 +19,16 @@ export class StreamedReply {
   readonly retrievals: Retrieval[] = [];
   metadata: GroundingMetadata = {};
   model?: string;
-  finishReason?: string;
-  /** Google's own sentence on why it blocked or stopped. */
-  finishMessage?: string;
+  /** Absent while the reply goes on, and if it broke off. */
+  finish?: Finish;
+  #hasOutput = false;
+  readonly #finishMessage = new FinishMessageReader();
   #usage: GenerateContentResponseUsageMetadata = {};
+
+  /** Google's client must be given the response that this returns. */
+  watch(response: Response): Response {
+    return this.#finishMessage.watch(response);
+  }
 
   /** Absent until Google has reported any. */
   get tokens(): Tokens | undefined {
@@ -40,8 +47,12 @@ export class StreamedReply {
       this.retrievals.push({ url, status: RETRIEVAL_STATUSES[urlRetrievalStatus] ?? "error" });
     }
     this.model = modelVersion ?? this.model;
-    this.finishReason = promptFeedback?.blockReason ? PROMPT_BLOCKED : (finishReason ?? this.finishReason);
-    this.finishMessage = promptFeedback?.blockReasonMessage ?? finishMessage ?? this.finishMessage;
+    this.#hasOutput ||= texts.some((text) => text.trim()) || Boolean(content?.parts?.some((part) => part.functionCall));
+    const reason = promptFeedback?.blockReason ? PROMPT_BLOCKED : finishReason;
+    if (reason) {
+      const message = promptFeedback?.blockReasonMessage ?? finishMessage ?? this.#finishMessage.read();
+      this.finish = { reason, message, hasOutput: this.#hasOutput };
+    }
     // A chunk may leave out counts that an earlier one gave.
     Object.assign(this.#usage, usageMetadata);
     return texts.join("");

@@ -1,13 +1,15 @@
-import type { GenerateContentParameters, GoogleSearch, Part, ThinkingLevel } from "@google/genai";
+import type { GenerateContentParameters, GoogleSearch, Part, ServiceTier, ThinkingLevel } from "@google/genai";
 import { HOUR_MS } from "../../core/time.ts";
 import type { Job } from "../../core/tool-request.ts";
 import { responseSchemaOf } from "./response-schema.ts";
 
 const SEARCH_PROMPT = "Answer from a Google search, never from memory.";
+const FLEX_ON_A_KEY = { serviceTier: "flex" as ServiceTier };
+const FLEX_ON_VERTEX = { httpOptions: { headers: { "X-Vertex-AI-LLM-Shared-Request-Type": "flex" } } };
 
 /** A tool request as Google's client takes it. */
 export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[]): GenerateContentParameters {
-  const { kind, model, thinking, responseSchema, publishedAfter } = toolRequest;
+  const { kind, model, thinking, responseSchema, publishedAfter, isFlex } = toolRequest;
   // Vertex has neither `store` nor the time filter.
   const isGeminiApi = account.credential?.signIn === "api-key";
   const googleSearch = isGeminiApi && publishedAfter ? searchSince(publishedAfter) : {};
@@ -15,6 +17,7 @@ export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[
     abortSignal: signal,
     ...(thinking && { thinkingConfig: { thinkingLevel: thinking.toUpperCase() as ThinkingLevel } }),
     ...(isGeminiApi && { store: false }),
+    ...(isFlex && (isGeminiApi ? FLEX_ON_A_KEY : FLEX_ON_VERTEX)),
     ...(kind === "search" && { systemInstruction: SEARCH_PROMPT, tools: [{ googleSearch }] }),
     ...(toolRequest.needsUrlContext && { tools: [{ urlContext: {} }] }),
     ...(responseSchema && {

@@ -10,14 +10,19 @@ import { clip, oneLine } from "../../core/text.ts";
 import { HOUR_MS } from "../../core/time.ts";
 import type { Job } from "../../core/tool-request.ts";
 import { openMediaFile } from "../../runtime/media-file.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import type { Store } from "../../runtime/store.ts";
 import { clientFor } from "./client.ts";
+import { classifyThrown } from "./errors.ts";
+import { ResumableUpload } from "./resumable-upload.ts";
 
 const FACT_PREFIX = "upload:";
 /** An upload this close to its end could expire while Gemini reads it. */
 const EXPIRY_MARGIN_MS = HOUR_MS;
 const FIRST_POLL_MS = 250;
 const LONGEST_POLL_MS = 5000;
+/** The waits after each fault at one place in the file. */
+const RESUME_WAITS_MS = [0, 500, 2000, 5000];
 
 /** What is remembered of an upload. It holds nothing of the file, not even its name. */
 interface Upload {
@@ -27,29 +32,54 @@ interface Upload {
 
 /** Sends each file once for each credential, however many calls and processes use it. */
 export class Uploads {
-  readonly #store: Store;
+  readonly #runtime: Runtime;
   /** By the name of their fact. A parallel call for the same file waits for the one under way. */
-  readonly #sending = new Map<string, Promise<File>>();
+  readonly #sending = new Map<string, Promise<string>>();
+  /** These were cut or cancelled. The next call for the file goes on with them. */
+  readonly #unfinished = new Map<string, ResumableUpload>();
 
-  constructor(store: Store) {
-    this.#store = store;
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
   }
 
   /** The address under which Gemini can read the file, once Google has it ready. */
   async uriOf(media: MediaFile, credential: Credential, job: Job): Promise<string> {
     const fact = FACT_PREFIX + digestOf([credential.id, media.path, media.sizeBytes, media.modifiedMs]);
-    const client = await clientFor(credential);
-    // If that call is cancelled or fails, this one sends the file itself.
+    // If that call is cancelled or fails, this one sends the rest itself.
     while (this.#sending.has(fact)) await Promise.allSettled([this.#sending.get(fact)]);
-    job.startClock();
-    const sending = this.#find(fact, client, job).then((found) => found ?? this.#send(fact, media, credential, job));
+    const sending = this.#persevere(fact, media, credential, job);
     this.#sending.set(fact, sending);
-    const file = await sending.finally(() => this.#sending.delete(fact));
-    return whenActive(file, media, client, job);
+    return sending.finally(() => this.#sending.delete(fact));
+  }
+
+  /** Passing faults are outlasted here: failover would send the file again from its start, to another payer. */
+  async #persevere(fact: string, media: MediaFile, credential: Credential, job: Job): Promise<string> {
+    const client = await clientFor(credential);
+    job.startClock();
+    const faultsAt = new Map<number | undefined, number>();
+    for (;;) {
+      try {
+        const file = (await this.#find(fact, client, job)) ?? (await this.#send(fact, media, credential, job));
+        return await whenActive(file, media, client, job);
+      } catch (error) {
+        if (error instanceof FailureError) throw error;
+        const { kind, cause, raw } = classifyThrown(error, this.#runtime.redactor());
+        if (kind !== "transient") throw error;
+        const received = this.#unfinished.get(fact)?.received;
+        const faults = faultsAt.get(received) ?? 0;
+        const waitMs = RESUME_WAITS_MS[faults];
+        if (waitMs === undefined || job.signal.aborted) {
+          const message = `The upload of ${media.path} stopped. ${job.signal.aborted ? "It ran out of time." : cause} Try again.`;
+          throw new FailureError({ kind: "invalid", code: "media", message, raw });
+        }
+        faultsAt.set(received, faults + 1);
+        await sleep(waitMs, undefined, { signal: job.signal }).catch(() => {});
+      }
+    }
   }
 
   async #find(fact: string, client: GoogleGenAI, { signal }: Job): Promise<File | undefined> {
-    const upload = this.#store.get<Upload>(fact);
+    const upload = this.#runtime.store.get<Upload>(fact);
     if (!upload || upload.expiresAt - EXPIRY_MARGIN_MS < Date.now()) return undefined;
     const file = await client.files.get({ name: upload.name, config: { abortSignal: signal } }).catch((error) => {
       // Google answers 403 for a file that is gone. If the key is at fault instead, the new upload will say so.
@@ -59,26 +89,23 @@ export class Uploads {
   }
 
   async #send(fact: string, media: MediaFile, credential: Credential, job: Job): Promise<File> {
-    const client = await clientFor(credential, uploadFetch(media, job));
-    // Given a path, the client puts the file's name in a header, which fails for a name outside Latin-1.
-    const file = await client.files.upload({ file: await openMediaFile(media), config: { mimeType: media.mimeType } });
-    const upload: Upload = { name: file.name ?? "", expiresAt: Date.parse(file.expirationTime ?? "") || 0 };
-    this.#store.set(fact, upload);
+    const { path, mimeType, sizeBytes } = media;
+    const bytes = await openMediaFile(media);
+    const upload = this.#unfinished.get(fact) ?? new ResumableUpload(bytes, mimeType, credential);
+    this.#unfinished.set(fact, upload);
+    const file = await upload.send(job.signal, () => {
+      const percent = Math.floor((100 * upload.received) / sizeBytes);
+      job.progress(`Uploading ${basename(path)}: ${percent}% of ${formatMebibytes(sizeBytes)}`);
+      // The deadline is for each chunk, so that a slow connection can finish.
+      job.startClock();
+    });
+    this.#unfinished.delete(fact);
+    this.#runtime.store.set(fact, {
+      name: file.name ?? "",
+      expiresAt: Date.parse(file.expirationTime ?? "") || 0,
+    } satisfies Upload);
     return file;
   }
-}
-
-/** @google/genai 3.6.1 neither reports an upload's progress nor passes its abort signal on, so its `fetch` does both. */
-function uploadFetch({ path, sizeBytes }: MediaFile, job: Job): typeof fetch {
-  return (url, init) => {
-    const offset = Number(new Headers(init?.headers).get("x-goog-upload-offset"));
-    const percent = Math.floor((100 * offset) / sizeBytes);
-    job.progress(`Uploading ${basename(path)}: ${percent}% of ${formatMebibytes(sizeBytes)}`);
-    // The deadline is for each chunk, so that a slow connection can finish.
-    job.startClock();
-    // To be able to follow a redirect, Node keeps a second copy of each chunk.
-    return fetch(url, { ...init, signal: job.signal, redirect: "error", window: null });
-  };
 }
 
 async function whenActive(uploaded: File, { path }: MediaFile, client: GoogleGenAI, job: Job): Promise<string> {

@@ -7,7 +7,7 @@ import type { Account } from "../../core/account.ts";
 import type { Grounding } from "../../core/events.ts";
 import { isRecord, jsonIn } from "../../core/json.ts";
 import type { Command } from "../../runtime/children.ts";
-import { PROMPT_BLOCKED } from "../api/finish-reason.ts";
+import { type Finish, PROMPT_BLOCKED } from "../api/finish-reason.ts";
 import { groundingOf } from "../api/grounding.ts";
 import { StreamedReply } from "../api/streamed-reply.ts";
 import { LineReader } from "./line-reader.ts";
@@ -19,7 +19,7 @@ interface LoggedReply {
   /** A search is the one call that the CLI does not stream. */
   kind: "search" | "answer";
   text: string;
-  finishReason?: string;
+  finish?: Finish;
   /** Google's own data on a search. */
   grounding: Grounding;
 }
@@ -41,24 +41,24 @@ export class ReplyLog {
   }
 
   /** Why the latest reply with this text ended, if that is known. The file names no session, so the text is the key. */
-  takeFinishReason(kind: LoggedReply["kind"], text: string): string | undefined {
+  takeFinish(kind: LoggedReply["kind"], text: string): Finish | undefined {
     const wanted = comparable(text);
-    return this.#take((reply) => reply.kind === kind && reply.text === wanted)?.finishReason;
+    return this.#take((reply) => reply.kind === kind && reply.text === wanted)?.finish;
   }
 
   /**
    * A search as Google gave it, if it was recorded. In the CLI's own text of it, a `[1]` or a list of sources that the
    * model wrote cannot be told from the CLI's.
    */
-  takeSearch(logged: Grounding): { grounding: Grounding; reason?: string } {
+  takeSearch(logged: Grounding): { grounding: Grounding; finish?: Finish } {
     const wanted = comparable(logged.text);
     const found =
       this.#take(({ kind, text }) => kind === "search" && text === wanted) ??
       this.#take(({ kind, text }) => kind === "search" && text.startsWith(`${wanted}\n\nSources:\n`));
     if (!found) return { grounding: logged };
-    const { grounding, finishReason: reason } = found;
+    const { grounding, finish } = found;
     const queries = grounding.queries.length > 0 ? grounding.queries : logged.queries;
-    return { grounding: logged.text === "" ? logged : { ...grounding, queries }, reason };
+    return { grounding: logged.text === "" ? logged : { ...grounding, queries }, finish };
   }
 
   #take(matches: (reply: LoggedReply) => boolean): LoggedReply | undefined {
@@ -94,6 +94,6 @@ function parseReply(line: string): LoggedReply | undefined {
     kind: Array.isArray(entry.response) ? "answer" : "search",
     text: comparable(text),
     grounding: groundingOf(reply.parts, reply.metadata) ?? { text, queries: [], sources: [], supports: [] },
-    finishReason: isBlocked ? PROMPT_BLOCKED : reply.finishReason,
+    finish: isBlocked ? { reason: PROMPT_BLOCKED, hasOutput: false } : reply.finish,
   };
 }

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { geminiFolder } from "../../accounts/cli-files.ts";
 import type { Account } from "../../core/account.ts";
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
+import { nearestThinkingLevel } from "../../core/catalogue.ts";
 import type { Limits } from "../../core/limits.ts";
 import { AUTO_MODEL } from "../../core/models.ts";
 import type { ModelChoice, SessionHost } from "../../core/session.ts";
 import { DAY_MS } from "../../core/time.ts";
+import { THINKING_LEVELS } from "../../core/tool-request.ts";
 import type { Command } from "../../runtime/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Connection } from "../acp/connection.ts";
@@ -37,8 +39,6 @@ export interface Mode {
 const PLAN_MODE_NOTICE =
   'Gemini CLI is in plan mode, so it will not change your files or run commands. To let it, set general.defaultApprovalMode to "default" in its settings.json and run /reload, or run /gemini-config chat tools pi.';
 
-const THINKING_LEVELS = ["minimal", "low", "medium", "high", "xhigh"];
-
 /**
  * Out of quota for Flash-Lite, the CLI moves to the dearer Flash and still reports Lite. An empty fallback chain stops
  * that, but needs an experimental setting that also changes other models, so Lite gets a process of its own.
@@ -53,7 +53,9 @@ export function piMode(runtime: Runtime, { account, model, models }: Launch, { u
     .filter((model) => model !== AUTO_MODEL && !model.startsWith("gemini-2."))
     .flatMap((model) =>
       THINKING_LEVELS.map((level) => {
-        const generateContentConfig = { thinkingConfig: { thinkingLevel: level.toUpperCase() } };
+        const generateContentConfig = {
+          thinkingConfig: { thinkingLevel: nearestThinkingLevel(model, level)?.toUpperCase() },
+        };
         return [`${model}@${level}`, { extends: "chat-base-3", modelConfig: { model, generateContentConfig } }];
       }),
     );

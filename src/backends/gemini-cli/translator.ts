@@ -7,7 +7,7 @@ import { Activities, type Description } from "../acp/activities.ts";
 import type { ToolGuard, Translator } from "../acp/session.ts";
 import type { Stopped, ToolCall, Update } from "../acp/wire.ts";
 import { classifyApiError } from "../api/errors.ts";
-import { CUT_OFF, failureOfFinish, isAtOutputLimit } from "../api/finish-reason.ts";
+import { CUT_OFF, type Finish, failureOfFinish, isAtOutputLimit } from "../api/finish-reason.ts";
 import type { ReplyLog } from "./reply-log.ts";
 
 export const TOOL_KINDS: Record<string, ActivityKind> = {
@@ -39,7 +39,7 @@ export class GeminiTranslator implements Translator {
   readonly #activities = new Activities();
   readonly #toolGuard: ToolGuard;
   readonly #bridged: string[];
-  readonly #replies?: Pick<ReplyLog, "takeFinishReason">;
+  readonly #replies?: Pick<ReplyLog, "takeFinish">;
   #model = "";
   /** What the model has written since its last tool call. */
   #answer = "";
@@ -48,7 +48,7 @@ export class GeminiTranslator implements Translator {
   /** Model calls since the last tool call that the CLI took up. */
   #unseenSteps = 0;
 
-  constructor(toolGuard: ToolGuard, bridged: string[] = [], replies?: Pick<ReplyLog, "takeFinishReason">) {
+  constructor(toolGuard: ToolGuard, bridged: string[] = [], replies?: Pick<ReplyLog, "takeFinish">) {
     this.#replies = replies;
     this.#bridged = bridged.map((tool) => `mcp_${BRIDGE_NAME}_${tool.replace(/[^\w.:-]/g, "_")}`);
     this.#toolGuard = toolGuard;
@@ -101,15 +101,15 @@ export class GeminiTranslator implements Translator {
   }
 
   finish(result: Stopped): AgentEvent[] {
-    const reason = result.stopReason === "end_turn" ? this.#finishReason() : undefined;
-    const failure = (reason && failureOfFinish(reason)) || this.#failureOf(result.stopReason);
-    const cutOff: AgentEvent[] = isAtOutputLimit(reason) ? [{ type: "notice", kind: "warning", text: CUT_OFF }] : [];
+    const finish = result.stopReason === "end_turn" ? this.#googlesFinish() : undefined;
+    const failure = (finish && failureOfFinish(finish)) || this.#failureOf(result.stopReason);
+    const cutOff: AgentEvent[] = isAtOutputLimit(finish) ? [{ type: "notice", kind: "warning", text: CUT_OFF }] : [];
     const usage = usageOf(result, this.#model).map((usage): AgentEvent => ({ type: "usage", usage }));
     return [...usage, ...cutOff, failure ? failed(failure) : { type: "end", outcome: { status: "done" } }];
   }
 
-  #finishReason(): string | undefined {
-    return this.#replies?.takeFinishReason("answer", this.#answer);
+  #googlesFinish(): Finish | undefined {
+    return this.#replies?.takeFinish("answer", this.#answer);
   }
 
   /** By exact name, or a server of the user's called `pi_hole` would pass. The CLI cuts the middle out of a long one. */

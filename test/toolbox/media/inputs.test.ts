@@ -44,13 +44,16 @@ describe("recordings", () => {
     expect(media()).toMatchObject([{ inlineData: { mimeType: "audio/mp3" } }]);
   });
 
-  test("a time range cuts a video, and is said to leave audio whole", async () => {
+  test("a time range cuts video and audio, and a model that cannot cut audio says so", async () => {
     const { analyze, media, prompt } = await openAnalyze({ "a.mp4": RECORDING, "b.mp3": RECORDING });
     const { details } = await analyze({ paths: ["a.mp4", "b.mp3", VIDEO], start: "1:30", end: 3723 });
     const cut = { startOffset: "90s", endOffset: "3723s" };
     expect(media().map(({ videoMetadata }) => videoMetadata)).toEqual([cut, undefined, cut]);
+    expect(media().map(({ audioMetadata }) => audioMetadata)).toEqual([undefined, cut, undefined]);
     expect(prompt()).toContain("from 01:30 to 1:02:03");
-    expect(details.warnings).toEqual([expect.stringContaining("b.mp3 was sent whole")]);
+    expect(details.warnings).toEqual([]);
+    const old = await analyze({ paths: ["b.mp3"], start: "1:30", model: "2.5-flash-lite" });
+    expect(old.details.warnings).toEqual([expect.stringContaining("b.mp3 was billed whole")]);
   });
 
   test("another range or a changed file is not answered from the cache", async () => {

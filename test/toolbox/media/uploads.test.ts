@@ -12,6 +12,8 @@ import { dailyQuota, refuse } from "../../support/gemini-api.ts";
 import { type SandboxOptions, write } from "../../support/sandbox.ts";
 
 const BYTES = randomBytes(MAX_INLINE_BYTES + 1);
+const CHUNK = 8 * 1024 * 1024;
+const SHA256 = createHash("sha256").update(BYTES).digest("hex");
 const TWO_KEYS = { entries: ["one", "two"].map((name) => ({ name, env: { GEMINI_API_KEY: name } })) };
 
 async function openUploads(options: SandboxOptions = {}) {
@@ -34,7 +36,7 @@ test("a large file goes whole through the Files API, with progress, and is used 
   const { run, request, files, api, progress } = await openUploads();
   files.processing.polls = 2;
   expect((await run(request())).text).toBe("Scripted answer.");
-  expect(files.uploads).toMatchObject([{ sha256: createHash("sha256").update(BYTES).digest("hex"), polls: 2 }]);
+  expect(files.uploads).toMatchObject([{ sha256: SHA256, polls: 2 }]);
   expect(api.requests.map(({ body }) => body.contents[0].parts[0])).toEqual([
     { fileData: { mimeType: "video/mp4", fileUri: `${api.url}/v1beta/files/file1` } },
   ]);
@@ -82,13 +84,14 @@ test("after a failover, the next key gets an upload of its own", async () => {
   expect(files.uploads.map(({ key }) => key)).toEqual(["one", "two"]);
 });
 
-test("cancelling stops the upload, and the half that was sent is never used", async () => {
+test("cancelling stops the upload, and the next call sends only the rest", async () => {
   const { run, request, files, api } = await openUploads();
   const stop = new AbortController();
   files.onUpload = ({ received }) => void (received > 0 && stop.abort());
   expect((await rejection(run(request(), { signal: stop.signal }))).failure).toMatchObject({ kind: "cancelled" });
+  expect(files.bytesSent).toBe(CHUNK);
   await run(request());
-  expect(files.uploads.map(({ received }) => received)).toEqual([8 * 1024 * 1024, BYTES.length]);
+  expect([files.uploads.length, files.bytesSent]).toEqual([1, BYTES.length]);
   expect(api.requests).toHaveLength(1);
 });
 
@@ -102,18 +105,33 @@ test("a call that is cancelled during processing leaves its upload for the next"
   expect(files.uploads).toHaveLength(1);
 });
 
-test("a passing fault in mid-upload is retried", async () => {
-  const { run, request, files } = await openUploads();
-  files.onUpload = ({ id, received }) =>
-    id === "file1" && received > 0 ? { code: 503, message: "The service is currently unavailable." } : undefined;
-  await run(request());
-  expect(files.uploads).toHaveLength(2);
+test("an upload resumes on the same key after a cut chunk, and after any chunk's answer is lost", async () => {
+  const { run, request, files } = await openUploads({ settings: { providers: { accounts: TWO_KEYS } } });
+  let cuts = 0;
+  files.cutsChunk = ({ received }) => received === CHUNK && cuts++ === 0;
+  files.onUpload = ({ received }) => (received > 0 ? { code: 503, message: "Unavailable." } : undefined);
+  expect((await run(request())).payer.account).toBe("one");
+  expect(files.uploads).toMatchObject([{ key: "one", sha256: SHA256 }]);
+  expect(files.bytesSent).toBe(BYTES.length + CHUNK);
 });
 
-test("an upload that is never answered meets the deadline", async () => {
-  const { run, request, files } = await openUploads({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "100" } });
+test("an upload that Google has forgotten starts again", async () => {
+  const { run, request, files } = await openUploads();
+  files.cutsChunk = (file) => file.id === "file1" && file.received > 0 && Boolean(Object.assign(file, { id: "gone" }));
+  await run(request());
+  expect(files.uploads.map(({ sha256 }) => sha256)).toEqual([undefined, SHA256]);
+});
+
+test("an upload that is never answered meets the deadline, and no other key is tried", async () => {
+  const env = { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "100" };
+  const { run, request, files, isHealthy } = await openUploads({
+    env,
+    settings: { providers: { accounts: TWO_KEYS } },
+  });
   files.onUpload = () => new Promise(() => {});
-  expect((await rejection(run(request()))).reasons[0].failure.kind).toBe("stalled");
+  const { reasons } = await rejection(run(request()));
+  expect(reasons).toMatchObject([{ account: "one", failure: { message: expect.stringContaining("ran out of time") } }]);
+  expect(await isHealthy()).toBe(true);
 });
 
 test("a file that Google cannot process, or has no room for, is named as the fault", async () => {

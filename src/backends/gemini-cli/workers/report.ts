@@ -1,7 +1,7 @@
 import type { AgentEvent, Grounding, Outcome } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
 import type { Job } from "../../../core/tool-request.ts";
-import { failureOfFinish, isAtOutputLimit } from "../../api/finish-reason.ts";
+import { type Finish, failureOfFinish, isAtOutputLimit } from "../../api/finish-reason.ts";
 import type { ReplyLog } from "../reply-log.ts";
 import type { WorkerConfig } from "./config.ts";
 import { classifyProse } from "./search-result.ts";
@@ -26,7 +26,7 @@ export interface LogState {
 }
 
 /** An unknown finish reason is no failure. */
-const failureOf = (reason: string | undefined): Failure | undefined => (reason ? failureOfFinish(reason) : undefined);
+const failureOf = (finish: Finish | undefined): Failure | undefined => (finish ? failureOfFinish(finish) : undefined);
 
 /** Passes one CLI run's events on to its job, and adds what the CLI keeps from its client. */
 export class WorkerReport {
@@ -60,22 +60,22 @@ export class WorkerReport {
   /** Emits the sources, then throws if the run failed. */
   settle(outcome: Outcome, readLog: () => Grounding[]): void {
     const searches = (this.#hasSearched ? readLog() : []).map((logged) => this.#replies.takeSearch(logged));
-    const found = searches.filter(({ grounding, reason }) => grounding.text !== "" && !failureOf(reason));
+    const found = searches.filter(({ grounding, finish }) => grounding.text !== "" && !failureOf(finish));
     for (const { grounding } of found) this.#job.emit({ type: "sources", grounding });
 
     const failure = outcome.status === "failed" && outcome.failure.code !== "step-limit" ? outcome.failure : undefined;
     const hasReplied = outcome.status === "done" || failure?.kind === "empty" || failure?.kind === "refused";
-    const reasons = searches.map(({ reason }) => reason);
-    if (hasReplied) reasons.push(this.#replies.takeFinishReason("answer", this.#answer));
-    const failures = [...reasons.map(failureOf), failure].filter((failure) => failure !== undefined);
+    const finishes = searches.map(({ finish }) => finish);
+    if (hasReplied) finishes.push(this.#replies.takeFinish("answer", this.#answer));
+    const failures = [...finishes.map(failureOf), failure].filter((failure) => failure !== undefined);
     const mostSerious = failures.find(({ kind }) => kind === "banned") ?? failures[0];
     if (mostSerious) throw new FailureError(mostSerious);
 
-    if (reasons.some(isAtOutputLimit)) this.#job.confirm("output-limit");
-    else if (!reasons.includes(undefined)) this.#job.confirm("whole");
+    if (finishes.some(isAtOutputLimit)) this.#job.confirm("output-limit");
+    else if (!finishes.includes(undefined)) this.#job.confirm("whole");
     if (found.length > 0) return;
     if (this.#searchFailure) throw new FailureError(this.#searchFailure);
-    if (searches.length > 0) throw new FailureError(reasons.includes(undefined) ? NOTHING_RETURNED : NOTHING_FOUND);
+    if (searches.length > 0) throw new FailureError(finishes.includes(undefined) ? NOTHING_RETURNED : NOTHING_FOUND);
     if (outcome.status === "done") return;
     if (!this.#hasSearched || this.#config.writesUpSearches) throw new FailureError(NO_ANSWER);
     this.#log.isUnreadable = true;

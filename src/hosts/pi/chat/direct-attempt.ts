@@ -49,9 +49,8 @@ export async function attemptDirect(step: DirectStep, account: Account, messages
     })
     .finally(() => watchdog.stop());
 
-  let failure: Failure | undefined;
-  if (message.stopReason === "error") failure = client.failureOf(message);
-  if (message.stopReason === "aborted") failure = signal?.aborted ? CANCELLED : (deadline.signal.reason ?? CANCELLED);
+  const whyAborted: Failure = signal?.aborted ? CANCELLED : (deadline.signal.reason ?? CANCELLED);
+  const failure = message.stopReason === "aborted" ? whyAborted : client.failureOf(message, messages);
   const durationMs = Date.now() - startedAt;
   const toolCalls = message.content.filter(({ type }) => type === "toolCall").length;
   clock.elapsedMs += durationMs;

@@ -2,7 +2,7 @@
 import type { Content, GenerateContentResponse } from "@google/genai";
 import { modelFor } from "../../../accounts/models.ts";
 import { endpointOf } from "../../../backends/api/endpoint.ts";
-import { classifyApiError, classifyThrown } from "../../../backends/api/errors.ts";
+import { classifyApiError, classifyThrown, givenRequestSize } from "../../../backends/api/errors.ts";
 import { failureOfFinish } from "../../../backends/api/finish-reason.ts";
 import { StreamedReply } from "../../../backends/api/streamed-reply.ts";
 import type { Account, Credential } from "../../../core/account.ts";
@@ -18,6 +18,7 @@ import {
   type Api,
   type AssistantMessage,
   type AssistantMessageEventStream,
+  estimateTokens,
   googleGenerativeAIApi,
   googleVertexApi,
   type Message,
@@ -47,7 +48,7 @@ export class DirectClient {
     this.#credential = credential;
     this.#model = {
       ...call.model,
-      ...(call.model.id === AUTO_MODEL && { reasoning: listed?.reasoning, thinkingLevelMap: listed?.thinkingLevelMap }),
+      ...(listed && id !== call.model.id && { reasoning: listed.reasoning, thinkingLevelMap: listed.thinkingLevelMap }),
       id,
       api: credential.signIn === "cloud" ? "google-vertex" : "google-generative-ai",
       baseUrl: endpointOf(credential),
@@ -87,7 +88,7 @@ export class DirectClient {
             throw error;
           });
           if (!response.ok) this.#errorStatus = response.status;
-          return response;
+          return this.#reply.watch(response);
         },
         onPayload: (payload) => this.#finishPayload(payload as { model: string; contents: Content[] }),
         onProviderStreamEvent: (chunk, model) => {
@@ -98,15 +99,19 @@ export class DirectClient {
     );
   }
 
-  /** Why the client ended `message` with an error. */
-  failureOf({ errorMessage = "" }: AssistantMessage): Failure {
-    const { finishReason, finishMessage = "" } = this.#reply;
-    const ofFinish = finishReason && failureOfFinish(finishReason, this.#redactor.text(finishMessage));
+  /** Why a message that was not aborted is no answer, if it is not. */
+  failureOf({ stopReason, errorMessage = "" }: AssistantMessage, sent: Message[]): Failure | undefined {
+    const { finish } = this.#reply;
+    const ofFinish = finish && this.#redactor.data(failureOfFinish(finish));
     // An unusable reply, such as a malformed call, is a passing fault here, and is sent again.
     if (ofFinish) return ofFinish.kind === "empty" ? { ...ofFinish, kind: "transient" } : ofFinish;
+    if (stopReason !== "error") return undefined;
     if (this.#networkError) return classifyThrown(this.#networkError, this.#redactor);
     const raw = this.#redactor.text(errorMessage);
-    if (this.#wasSent) return classifyApiError(this.#errorStatus, raw);
+    if (this.#wasSent) {
+      const inputTokens = sent.reduce((sum, message) => sum + estimateTokens(message), 0);
+      return givenRequestSize(classifyApiError(this.#errorStatus, raw), inputTokens);
+    }
     const said = clip(oneLine(raw), 300);
     if (this.#credential.apiKey) return { kind: "invalid", message: `The request could not be made: ${said}`, raw };
     const advice = "Run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS.";
