@@ -7,37 +7,52 @@ import { Redactor } from "../core/redactor.ts";
 import { printable } from "../core/text.ts";
 import { mediaTypeOf } from "../documents/media-type.ts";
 import type { Download } from "./fetch.ts";
-import { convertHtml } from "./html.ts";
+import { convertHtml } from "./html/convert.ts";
+import { aboutMarkdown, startOfBlock, startOfSection } from "./markdown-page.ts";
 import { obstacleIn } from "./obstacles.ts";
-import type { Contents, Unreadable } from "./outcome.ts";
+import type { Contents, Moved, Unreadable } from "./outcome.ts";
 
 /** Servers send source files of kinds that they do not know as `application/octet-stream`. */
 const MAY_BE_TEXT = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sh|sql|octet-stream)$/;
 
+/** `fragment` names the section that was asked for. */
+type Source = Pick<Download, "url" | "contentType" | "chunks"> & { fragment?: string };
+
 const unreadable = (reason: string): Unreadable => ({ outcome: "unreadable", reason });
 
 /** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
-export async function contentsOf(download: Omit<Download, "isPublic">, secrets: string[] = []): Promise<Contents> {
+export async function contentsOf(download: Source, secrets: string[] = []): Promise<Contents | Moved> {
   const contents = new Redactor(secrets).data(await convert(download));
   return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
 }
 
-async function convert({ url, contentType, chunks }: Omit<Download, "isPublic">): Promise<Contents<string>> {
+async function convert({ url, contentType, chunks, fragment = "" }: Source): Promise<Contents<string> | Moved> {
   const body = Buffer.concat(chunks);
   const actualType = mediaTypeOf(body);
   if (actualType === "application/pdf") return contentsOfPdf(body);
+  if (actualType) {
+    const image = { mimeType: actualType, data: body.toString("base64") };
+    return { ...unreadable(`It is a picture (${actualType}).`), image };
+  }
   const { essence, params } = new MIMEType(contentType?.replace(/,.*/, "") || "text/html");
   if (!MAY_BE_TEXT.test(essence)) return unreadable(`It is ${essence}, not a web page or text.`);
-  if (actualType) return unreadable(`It is ${actualType}, although it was sent as ${essence}.`);
 
   const isHtml = essence.includes("html");
   const source = decode(body, params.get("charset") ?? undefined, isHtml);
   if (typeof source !== "string") return source;
-  if (!isHtml) return source.trim() ? { outcome: "read", markdown: source } : unreadable("It is empty.");
+  if (isHtml) return contentsOfHtml(source, url, fragment);
+  if (!source.trim()) return unreadable("It is empty.");
+  const about = essence.endsWith("markdown") ? aboutMarkdown(source) : {};
+  return { outcome: "read", ...about, markdown: source, sectionStart: startOfSection(source, fragment) };
+}
 
-  const { title, markdown } = convertHtml(source, url);
-  const obstacle = obstacleIn(source, markdown);
-  return obstacle ? unreadable(obstacle) : { outcome: "read", title, markdown };
+function contentsOfHtml(html: string, url: string, fragment: string): Contents<string> | Moved {
+  const { refresh, signs, sectionAt, markdown, ...about } = convertHtml(html, url, fragment);
+  if (refresh) return { outcome: "moved", address: refresh };
+  const obstacle = obstacleIn(signs, markdown);
+  if (obstacle) return unreadable(obstacle);
+  const sectionStart = sectionAt === undefined ? startOfSection(markdown, fragment) : startOfBlock(markdown, sectionAt);
+  return { outcome: "read", ...about, markdown, sectionStart };
 }
 
 async function contentsOfPdf(body: Uint8Array): Promise<Contents<string>> {

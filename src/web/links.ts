@@ -1,3 +1,4 @@
+import { unescape as unescapePercents } from "node:querystring";
 import { withDeadline } from "../core/abort.ts";
 import type { FetchOptions } from "./network.ts";
 
@@ -31,6 +32,9 @@ export function withoutOrigin(text: string, address: string): string {
   const originWithPassword = new URL("/", url).href.slice(0, -1);
   return text.replaceAll(originWithPassword, "").replaceAll(url.origin, "");
 }
+
+/** What follows an address's `#`, as it would be written in the page. */
+export const fragmentOf = (address: string): string => unescapePercents(webUrl(address)?.hash.slice(1) ?? "");
 
 export function isGoogleRedirect(address: string): boolean {
   const url = webUrl(address);

@@ -1,11 +1,27 @@
 // Recognises a page that stands in for the one asked for. Only a short page can be one, so that an article with a
 // sign-in form in its corner, or one about paywalls, is still read.
+import type { Element } from "domhandler";
+import { first, matching } from "./html/tree.ts";
 import { wordsOfMarkdown } from "./plain-text.ts";
+
+/** What a page's markup says, where its words may not. */
+export type Signs = Record<"isPaid" | "asksForPassword" | "isEmptyApp", boolean>;
+
+const isPasswordField = matching("input[type=password i]:not(:is(nav, header, aside, footer) input)");
+const isEmptyApp = matching(":is(div, main):is(#root, #app, #__next):empty");
+
+/** `visible` is the page without what is hidden, such as a form for a password manager to fill in. */
+export const signsIn = (html: string, visible: Element): Signs => ({
+  // The schema.org property with which publishers mark paid articles.
+  isPaid: /"isAccessibleForFree"\s*:\s*"?false/i.test(html),
+  asksForPassword: first(visible, isPasswordField) !== undefined,
+  isEmptyApp: first(visible, isEmptyApp) !== undefined,
+});
 
 interface Obstacle {
   reason: string;
   maxChars: number;
-  inHtml?: RegExp;
+  sign?: keyof Signs;
   inText?: RegExp;
 }
 
@@ -13,14 +29,13 @@ const OBSTACLES: Obstacle[] = [
   {
     reason: "It is behind a paywall.",
     maxChars: 1500,
-    // The schema.org property with which publishers mark paid articles.
-    inHtml: /"isAccessibleForFree"\s*:\s*"?false/i,
+    sign: "isPaid",
     inText: /\bsubscribe (?:now )?to (?:continue|read|keep reading|unlock)|already a subscriber|subscribers only/i,
   },
   {
     reason: "It asks for a sign-in.",
     maxChars: 1000,
-    inHtml: /<input\s[^<>]*type=["']?password/i,
+    sign: "asksForPassword",
     inText: /\b(?:sign|log) ?in to (?:continue|read|view|see)/i,
   },
   {
@@ -31,7 +46,7 @@ const OBSTACLES: Obstacle[] = [
   {
     reason: "It has no text without JavaScript.",
     maxChars: 300,
-    inHtml: /<(?:div|main)\s[^<>]*id=["']?(?:root|app|__next)\b[^<>]*>\s*<\//i,
+    sign: "isEmptyApp",
     inText:
       /^[\s#*]*(?:loading\W*)?$|\b(?:loading|please wait|just a moment) ?(?:\.{3}|…)|(?:enable|requires) javascript/i,
   },
@@ -40,10 +55,10 @@ const OBSTACLES: Obstacle[] = [
 const MAX_MARKDOWN_CHARS = 50_000;
 
 /** Why the page does not hold what was asked for, if it does not. */
-export function obstacleIn(html: string, markdown: string): string | undefined {
+export function obstacleIn(signs: Signs, markdown: string): string | undefined {
   if (markdown.length > MAX_MARKDOWN_CHARS) return undefined;
   const text = wordsOfMarkdown(markdown);
   return OBSTACLES.find(
-    ({ maxChars, inHtml, inText }) => text.length <= maxChars && (inHtml?.test(html) || inText?.test(text)),
+    ({ maxChars, sign, inText }) => text.length <= maxChars && ((sign && signs[sign]) || inText?.test(text)),
   )?.reason;
 }

@@ -1,10 +1,24 @@
 import type { LongText } from "../core/long-text.ts";
 import { clip } from "../core/text.ts";
 
-/** The page arrived, but its words could not be had. */
-export type Unreadable = { outcome: "unreadable"; reason: string };
-/** `note` is ours, and says what of the page is missing from `markdown`. */
-export type Contents<Text = LongText> = { outcome: "read"; title?: string; markdown: Text; note?: string } | Unreadable;
+/** The page arrived, but its words could not be had. If it is an `image`, in base64, Gemini can still look at it. */
+export type Unreadable = { outcome: "unreadable"; reason: string; image?: { mimeType: string; data: string } };
+
+export interface Readable<Text = LongText> {
+  outcome: "read";
+  title?: string;
+  /** The day of publication that the page gives, as YYYY-MM-DD. */
+  published?: string;
+  markdown: Text;
+  /** Where in `markdown` the address's `#section` starts, if it names one that is there. */
+  sectionStart?: number;
+  /** Ours, and says what of the page is missing from `markdown`. */
+  note?: string;
+}
+
+export type Contents<Text = LongText> = Readable<Text> | Unreadable;
+/** The page only sends its reader on to `address`. */
+export type Moved = { outcome: "moved"; address: string };
 
 export interface Location {
   /** The final address, after redirects. */

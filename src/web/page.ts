@@ -1,14 +1,17 @@
 import { heldSecrets } from "../accounts/secrets.ts";
 import { messageOf } from "../core/failure.ts";
 import { unpacked } from "../core/long-text.ts";
-import { oneLine } from "../core/text.ts";
+import { Redactor } from "../core/redactor.ts";
+import { clip, oneLine } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type * as Contents from "./contents.ts";
 import { type Download, download, FetchError } from "./fetch.ts";
-import { withoutOrigin } from "./links.ts";
+import { fragmentOf, withoutOrigin } from "./links.ts";
 import type { FetchOptions } from "./network.ts";
-import { failureOf, type Page, type ReadPage } from "./outcome.ts";
+import { failureOf, type Page, type ReadPage, type Unreadable } from "./outcome.ts";
+
+const MAX_ERROR_BODY_CHARS = 1000;
 
 type ReadOptions = FetchOptions & { runtime: Runtime };
 
@@ -17,20 +20,29 @@ export function readPages(options: ReadOptions, addresses: string[]): Promise<Pa
   const { runtime, signal } = options;
   const secrets = heldSecrets(runtime);
   const converter = runtime.converters.open<typeof Contents>("pages", { signal });
-  const convert = async ({ url, isPublic, ...rest }: Download): Promise<Page> => {
-    try {
-      return { url, isPublic, ...(await converter.run("contentsOf", { url, ...rest }, secrets)) };
-    } catch (error) {
+  const convert = ({ url, contentType, chunks }: Download, fragment: string) =>
+    converter.run("contentsOf", { url, contentType, chunks, fragment }, secrets).catch((error): Unreadable => {
       signal?.throwIfAborted();
-      return { url, isPublic, outcome: "unreadable", reason: oneLine(messageOf(error)) };
-    }
+      return { outcome: "unreadable", reason: oneLine(messageOf(error)) };
+    });
+  const read = async (address: string, referrer?: Download): Promise<Page> => {
+    const fetched = await download(options, address, undefined, referrer);
+    const contents = await convert(fetched, fragmentOf(fetched.url) || fragmentOf(address));
+    if (contents.outcome !== "moved") return { url: fetched.url, isPublic: fetched.isPublic, ...contents };
+    return read(
+      contents.address.includes("#") ? contents.address : contents.address + new URL(fetched.url).hash,
+      fetched,
+    );
   };
-  return Promise.all(addresses.map((address) => download(options, address).then(convert, notFetched)));
+  return Promise.all(addresses.map((address) => read(address).catch((error) => notFetched(error, secrets))));
 }
 
-function notFetched(error: unknown): Page {
+function notFetched(error: unknown, secrets: string[]): Page {
   if (!(error instanceof FetchError)) throw error;
-  return { ...error.location, outcome: "not fetched", reason: oneLine(error.message) };
+  // Masked before it is cut, which could leave half of a key.
+  const body = error.body && new Redactor(secrets).text(error.body).slice(0, 10 * MAX_ERROR_BODY_CHARS);
+  const said = body ? ` It said: ${clip(oneLine(body), MAX_ERROR_BODY_CHARS)}` : "";
+  return { ...error.location, outcome: "not fetched", reason: oneLine(error.message) + said };
 }
 
 /** A private page's links to its own site lose their host, which Google is not to learn. */

@@ -4,7 +4,7 @@ const TARGET = String.raw`\((?:<[^<>]*>|[^\s()]*)(?: "(?:[^"\\]|\\.){0,500}")?\)
 const IMAGE = String.raw`!\[(?:[^[\]\\]|\\.){0,500}\]${TARGET}`;
 const LINK = String.raw`\[(?<label>(?:${IMAGE}|[^[\]\\]|\\.){0,1000})\]${TARGET}`;
 const ESCAPE = String.raw`\\(?<escaped>[!-/:-@[-\x60{-~])`;
-/** The converter writes HTML where Markdown cannot nest, such as a list in a table's cell. */
+/** Markdown has HTML where it cannot nest, such as several lines in a table's cell. */
 const TAG = "(?<tag></?(?:blockquote|br|code|h[1-6r]|li|[ou]l|p|pre|table|t[dhr]|tbody|tfoot|thead)(?: [^<>]*)?>)";
 const MARKUP = new RegExp([ESCAPE, CODE_SPAN.source, IMAGE, LINK, TAG].join("|"), "g");
 

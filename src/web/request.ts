@@ -5,17 +5,21 @@ import { isIP } from "node:net";
 import { hostnameOf, type Target } from "./guard.ts";
 
 const MAX_HEADER_BYTES = 256 * 1024;
-const HEADERS = {
+const OTHER_TYPES = "text/*;q=0.8, */*;q=0.1";
+
+const headersFor = ({ host, hash }: URL): Record<string, string> => ({
+  host,
   "user-agent": "pi-gemini",
-  accept: "text/html, text/*;q=0.9, */*;q=0.1",
+  // A site's own Markdown is the best text of a page, but only its HTML has the ids that name sections.
+  accept: `${hash ? "text/html" : "text/markdown, text/html;q=0.9"}, ${OTHER_TYPES}`,
   "accept-encoding": "gzip, br",
-};
+});
 
 /** One GET, up to the end of its headers. With `trustsProxy`, a proxy is given the host's name and not its address. */
 export async function request(target: Target, trustsProxy: boolean, signal: AbortSignal): Promise<IncomingMessage> {
   const { url, proxy } = target;
   const connection = proxy ? await throughProxy(target, proxy, trustsProxy, signal) : direct(target);
-  const options = { headers: { ...HEADERS, host: url.host }, maxHeaderSize: MAX_HEADER_BYTES, signal, ...connection };
+  const options = { headers: headersFor(url), maxHeaderSize: MAX_HEADER_BYTES, signal, ...connection };
   const outgoing = (url.protocol === "https:" ? getHttps : getHttp)(url, options);
   // An error after the headers also ends the response, and is reported from there.
   outgoing.on("error", () => {});

@@ -99,3 +99,52 @@ test("a link to a file on GitHub is fetched as the file itself", async () => {
     "raw.githubusercontent",
   );
 });
+
+test("a meta refresh is a redirect, with the same guard and the same limit", async () => {
+  const fixture = await openToolFixture({ settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ url = "" }, response) => {
+    const hops = Number(url.slice(1));
+    if (hops % 2 === 1) return response.writeHead(302, { location: `/${hops - 1}` }).end();
+    const target = url === "/name" ? `http://second.example:${site.port}/0` : hops - 1;
+    response.end(hops === 0 ? '<p>Top<p id="end">End' : `<meta http-equiv="refresh" content="0; url=${target}">`);
+  });
+  expect(await readPage(fixture.call(), `${site.url}/5#end`)).toMatchObject({
+    url: `${site.url}/0#end`,
+    sectionStart: 5,
+  });
+  await expect(readPage(fixture.call(), `${site.url}/6`)).rejects.toThrow("more than 5 times");
+
+  const call = fixture.call();
+  call.network.resolve = async () => {
+    call.settings.fetchAllowRanges.length = 0;
+    return [{ address: "127.0.0.1", family: 4 }];
+  };
+  await expect(readPage(call, `${site.url}/name`)).rejects.toThrow("not a public address");
+  expect(site.paths.at(-1)).toBe("/name");
+});
+
+test("a site's own Markdown is asked for first", async () => {
+  const fixture = await openToolFixture({ settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ headers }, response) => {
+    if (headers.accept.startsWith("text/markdown")) response.setHeader("content-type", "text/markdown").end("# Own");
+    else response.end("<p>Converted");
+  });
+  expect(await readPage(fixture.call(), site.url)).toMatchObject({ title: "Own", markdown: "# Own" });
+  expect(await readPage(fixture.call(), `${site.url}/#part`)).toMatchObject({ markdown: "Converted" });
+});
+
+test("a short Retry-After is waited out once, and an API's error is shown", async () => {
+  const fixture = await openToolFixture({ settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ url }, response) => {
+    if (url === "/soon" && site.paths.length > 1) return response.end("Here");
+    const headers = { "retry-after": url === "/later" ? "3600" : "0", "content-type": "application/problem+json" };
+    response.writeHead(429, headers).end('{"detail":\n"Slow\x1b[31m down"}');
+  });
+  expect((await readPage(fixture.call(), `${site.url}/soon`)).markdown).toBe("Here");
+  for (const path of ["/later", "/never"]) {
+    await expect(readPage(fixture.call(), site.url + path)).rejects.toThrow(
+      'HTTP 429. It said: {"detail": "Slow down"}',
+    );
+  }
+  expect(site.paths).toEqual(["/soon", "/soon", "/later", "/never", "/never"]);
+});

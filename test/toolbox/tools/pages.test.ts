@@ -20,7 +20,7 @@ describe("Markdown", () => {
     [
       "no link without words",
       '<p>A<a href="#a"></a><a href="/"><img src="b.png"></a><img src="data:,"> <code>[](x)</code>',
-      "A   `[](x)`",
+      "A `[](x)`",
     ],
     ["a footnote", "<p>In 1815<sup>2</sup>", "In 1815^2"],
     ["no menu or script", "<nav>Home</nav><main><p>Words.<script>track()</script></main><p>Buy now", "Words."],
@@ -72,13 +72,13 @@ describe("decoding", () => {
 
   test.for([
     [latin1("<p>Caf\xe9 au lait"), "text/html", "not valid UTF-8, and it declares no other encoding"],
-    [PNG, "text/html", "It is image/png, although it was sent as text/html"],
+    [PNG, "text/html", "It is a picture (image/png)"],
     ["%PDF-1.7 and no more", "text/html", "a PDF that could not be converted"],
     ["a\0b", "text/plain", "binary data"],
     ["PK", "application/zip", "application/zip, not a web page"],
     [" ", "text/plain", "empty"],
   ])("refuses case %#, and names the cause", async ([body, type, reason]) => {
-    expect(await read(body, type)).toEqual(unreadable(reason));
+    expect(await read(body, type)).toMatchObject(unreadable(reason));
   });
 });
 

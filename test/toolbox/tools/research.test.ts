@@ -3,7 +3,7 @@ import { checkQuotes } from "../../../src/citations/quotes.ts";
 import { localDate } from "../../../src/core/time.ts";
 import { research } from "../../../src/features/research/run.ts";
 import { results } from "../../../src/features/results/run.ts";
-import { convertHtml } from "../../../src/web/html.ts";
+import { convertHtml } from "../../../src/web/html/convert.ts";
 import { found, LOOPBACK_ALLOWED, openToolFixture, serve } from "./support.ts";
 
 const site = () =>

@@ -1,0 +1,144 @@
+// Removes what a site marks as not its content. The less sure a kind of mark is, the less of the page it may take.
+import { type Element, isTag, isText } from "domhandler";
+import { measure, type Size } from "./sizes.ts";
+import { ancestorsOf, isBlock, isHeading, matching, remove, type Test, textOf } from "./tree.ts";
+
+interface Rule {
+  marksOf(element: Element, size: Size): string[];
+  weightOf(size: Size): number;
+  /** A mark that is on more of the page than this is on its content, and is ignored. */
+  maxShare: number;
+}
+
+const wordsIn = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
+
+const ROLES = wordsIn(
+  "navigation banner contentinfo complementary search dialog alertdialog menu menubar toolbar tooltip",
+);
+/** Words of a class or id that mean chrome, whatever it holds. */
+const SURE_WORDS = wordsIn(`
+  nav navbar navigation breadcrumb breadcrumbs pagination pager toc sidebar footer masthead share sharing related
+  recommended trending newsletter advertisement modal popup signature respond bio`);
+/** Words that content can have too. They mean chrome only where there is hardly a sentence. */
+const LIKELY_WORDS = wordsIn(`
+  menu toolbar skip social popular subscribe signup login promo cta ad ads advert sponsored tooltip dropdown tags byline
+  meta reactions feedback actions controls editsection headerlink btn button widget userinfo profile extras stats badge
+  badges avatar vote`);
+const MAX_SLIGHT_PROSE_BYTES = 200;
+/** A class that tells of the element's neighbours or subject, such as `has-sidebar` or `tag-social`. */
+const MODIFIER = /^(?:has|with|no|is|tag|category|topic)[-_]|[:[]|--(?:has|with|no)/;
+
+const isChromeTag = matching(
+  "nav, dialog, textarea, footer:not(blockquote footer)",
+  // A button that opens something is labelled with a question, or with the name of a tab.
+  "button:not([aria-controls], [role=tab], :is(h1, h2, h3, h4, h5, h6, dt, th) button)",
+  "aside:not([role*=note], [class*=note], [class*=callout], [class*=admonition], [class*=infobox], p ~ aside)",
+);
+const asksForConsent = matching(":has(button):not(:has(h1, main, article))");
+const holdsTitle = matching(":has(h1)");
+const holdsTable = matching(":has(th)");
+const isFormToFill = matching("form:has(textarea, input[type=text], input[type=email], input[type=search])");
+
+/** Short text counts for a little, since some pages have no sentences. */
+const mostlyProse = ({ prose, text }: Size): number => prose + text / 10;
+
+const CONSENT_NOTICES: Rule = {
+  marksOf: (element) =>
+    wordsOf(element).some((word) => /^(?:cookies?|consent|gdpr)$/.test(word)) && asksForConsent(element)
+      ? ["consent"]
+      : [],
+  weightOf: mostlyProse,
+  maxShare: 0.98,
+};
+const LANDMARKS: Rule = {
+  marksOf(element) {
+    const { role = "" } = element.attribs;
+    return isChromeTag(element) ? [element.name] : ROLES.has(role) ? [role] : [];
+  },
+  weightOf: mostlyProse,
+  maxShare: 0.7,
+};
+const SURE_NAMES: Rule = {
+  marksOf(element, { prose }) {
+    const marks = wordsOf(element).filter((word) => SURE_WORDS.has(word));
+    return marks.length > 0 && prose > MAX_SLIGHT_PROSE_BYTES && holdsTitle(element) ? [] : marks;
+  },
+  weightOf: mostlyProse,
+  maxShare: 0.5,
+};
+const COMMENTS: Rule = {
+  marksOf: (element) => wordsOf(element).filter((word) => word === "comments"),
+  weightOf: mostlyProse,
+  maxShare: 0.45,
+};
+const LIKELY_NAMES: Rule = {
+  marksOf(element, { prose }) {
+    if (prose > MAX_SLIGHT_PROSE_BYTES) return [];
+    const marks = isFormToFill(element) ? ["form"] : wordsOf(element).filter((word) => LIKELY_WORDS.has(word));
+    return marks.length > 0 && holdsTable(element) ? [] : marks;
+  },
+  weightOf: ({ text }) => text,
+  maxShare: 0.25,
+};
+
+/** On a page that is a discussion, comments are the content. */
+export function removeChrome(root: Element, isProtected: Test, isDiscussion: boolean): void {
+  const rules = [CONSENT_NOTICES, LANDMARKS, SURE_NAMES, ...(isDiscussion ? [] : [COMMENTS]), LIKELY_NAMES];
+  for (const rule of rules) {
+    const marked = markedBy(rule, root);
+    remove(root, (element) => marked.has(element) && !isProtected(element) && !isInSentence(element));
+  }
+}
+
+function markedBy({ marksOf, weightOf, maxShare }: Rule, root: Element): Set<Element> {
+  const sizeOf = measure(root);
+  const limit = maxShare * weightOf(sizeOf(root));
+  const marked: { mark: string; element: Element }[] = [];
+  const visit = (element: Element, inherited: string[]): void => {
+    const size = sizeOf(element);
+    // A wrapper of most of the page can be named for any part of it.
+    const marks = weightOf(size) > limit ? [] : marksOf(element, size).filter((mark) => !inherited.includes(mark));
+    for (const mark of marks) marked.push({ mark, element });
+    for (const child of element.children) if (isTag(child)) visit(child, [...inherited, ...marks]);
+  };
+  visit(root, []);
+  const groups = [...Map.groupBy(marked, ({ mark }) => mark).values()].map((group) =>
+    group.map(({ element }) => element),
+  );
+  const isMinor = (group: Element[]): boolean => group.reduce((sum, each) => sum + weightOf(sizeOf(each)), 0) <= limit;
+  return new Set(groups.filter(isMinor).flat());
+}
+
+function wordsOf(element: Element): string[] {
+  const { class: classes = "", id = "" } = element.attribs;
+  if (!(classes || id) || isHeading(element) || ["td", "th", "tr"].includes(element.name)) return [];
+  const names = [...classes.split(/\s+/), isNamedForItsText(element) ? "" : id].filter((name) => !MODIFIER.test(name));
+  return [
+    ...new Set(
+      names
+        .join(" ")
+        .replace(/([a-z])([A-Z])/g, "$1 $2")
+        .toLowerCase()
+        .split(/[^a-z\d]+/),
+    ),
+  ];
+}
+
+/** Whether its id is made from its text, as is that of a manual's section on cookies or on navigation. */
+function isNamedForItsText(element: Element): boolean {
+  const { id } = element.attribs;
+  if (!id) return false;
+  if (element.name === "dt" || ancestorsOf(element).some(isHeading)) return true;
+  const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
+  const heading = element.children.filter(isTag).find(isHeading);
+  return heading !== undefined && letters(textOf(heading)) === letters(id);
+}
+
+/** Whether it has words and lies among others, so that its loss would leave a hole. */
+function isInSentence(element: Element): boolean {
+  if (isBlock(element) || !/[\p{L}\p{N}]/u.test(textOf(element))) return false;
+  const block = ancestorsOf(element).find(isBlock);
+  if (block?.name === "p") return Boolean(element.prev ?? element.next);
+  const hasWordsBeside = [element.prev, element.next].some((node) => node && isText(node) && /\p{L}/u.test(node.data));
+  return hasWordsBeside && !(block && isHeading(block));
+}

@@ -1,0 +1,83 @@
+// Reduces each block of code to a `<pre>` of its exact text, whatever a highlighter made of it.
+import { type ChildNode, type Element, isTag, isText } from "domhandler";
+import { ancestorsOf, elementOf, first, isBlock, matching, outermost, rewrite, type Test, textOf } from "./tree.ts";
+
+const isCodeBlock = matching("pre", "code[style*='white-space: pre' i]:has(br, div)", "code:has(> div + div)");
+const isCode: Test = ({ name }) => name === "code";
+const isControl = matching("button", "script", "style", "svg", "template", "[hidden]", "[role=tooltip]");
+const GUTTER = /(?:^|[\s_-])(?:line-?(?:no|num|number)s?|ln|lnt|gutter)(?:[\s_-]|$)/i;
+const LINE = /(?:^|\s)(?:line|(?:code|token|cm|ec)[-_]line)(?:\s|$)/;
+const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)/;
+const NO_LANGUAGE = /^(?:default|none|text|plain|plaintext|undefined)$/;
+
+export function normalizeCode(root: Element): void {
+  rewrite(root, (element) => {
+    const code = isCodeBlock(element) ? codeIn([element]) : codeBesideLineNumbers(element);
+    return code === undefined
+      ? undefined
+      : [elementOf("pre", code, { id: element.attribs.id ?? "", lang: languageOf(element) })];
+  });
+}
+
+const isOnlyNumbers = (node: ChildNode): boolean => /^[\d\s]*$/.test(textOf(node));
+const isGutter: Test = (element) => GUTTER.test(element.attribs.class ?? "") && isOnlyNumbers(element);
+
+/** A table whose first column numbers the lines: all of them in one row, or one in each. */
+function codeBesideLineNumbers(table: Element): string | undefined {
+  if (table.name !== "table") return undefined;
+  const rows = outermost(table, ({ name }) => name === "tr").map((row) => row.children.filter(isTag));
+  const isListing = rows.every(([numbers, code, ...others]) => {
+    if (!numbers || !code || others.length > 0 || !isOnlyNumbers(numbers)) return false;
+    const isNamed = [numbers, code].some(({ attribs }) => /code|line-?n|gutter/i.test(attribs.class ?? ""));
+    return isNamed || (rows.length === 1 && first(code, isCodeBlock) !== undefined);
+  });
+  if (rows.length === 0 || !isListing) return undefined;
+  const cells = rows.flatMap(([, cell]) => cell ?? []);
+  return codeIn(cells.map((cell) => first(cell, isCodeBlock) ?? cell));
+}
+
+/** A word in a block or a link beside the `<code>`, such as the language's name or "Run". */
+function labelsIn(block: Element): Element[] {
+  if (!first(block, isCode)) return [];
+  const beside = outermost(block, (element) => isCode(element) || !first(element, isCode));
+  return beside.filter(
+    (element) => (isBlock(element) || element.name === "a") && /^[\w+#. -]{1,20}$/.test(textOf(element).trim()),
+  );
+}
+
+function codeIn(blocks: Element[]): string {
+  const labels = new Set(blocks.flatMap(labelsIn));
+  const pieces: string[] = [];
+  /** Whether an element has just ended a line, which a line break straight after it does not end again. */
+  let hasEndedLine = false;
+  const isAtLineStart = (): boolean => pieces.at(-1)?.endsWith("\n") ?? true;
+  const write = (text: string): void => {
+    const piece = hasEndedLine ? text.replace(/^\n/, "") : text;
+    if (text) hasEndedLine = false;
+    if (piece) pieces.push(piece);
+  };
+  const visit = (node: ChildNode): void => {
+    if (isText(node)) write(node.data);
+    if (!isTag(node) || isControl(node) || isGutter(node) || labels.has(node)) return;
+    if (node.name === "br") write("\n");
+    const isLine = isBlock(node) || LINE.test(node.attribs.class ?? "");
+    if (isBlock(node) && !isAtLineStart()) pieces.push("\n");
+    if (isLine) hasEndedLine = false;
+    const before = pieces.length;
+    node.children.forEach(visit);
+    const isBlankLine = pieces.length === before && (LINE.test(node.attribs.class ?? "") || !first(node, isBlock));
+    if (!isLine || (isAtLineStart() && !isBlankLine)) return;
+    pieces.push("\n");
+    hasEndedLine = true;
+  };
+  blocks.forEach(visit);
+  return pieces.join("").replaceAll("\u00a0", " ").replaceAll("\u200b", "").replace(/^\n+/, "").trimEnd();
+}
+
+function languageOf(block: Element): string {
+  const named = [first(block, isCode), block, ...ancestorsOf(block).slice(0, 2)].map((element) => {
+    const { class: names = "", "data-language": language, "data-lang": lang } = element?.attribs ?? {};
+    return language ?? lang ?? LANGUAGE.exec(names)?.[1];
+  });
+  return named.find((name) => name && /^[\w+#-]+$/.test(name) && !NO_LANGUAGE.test(name)) ?? "";
+}

@@ -1,0 +1,77 @@
+// Finds a page's content. Losing content is worse than keeping chrome, so each rule gives way where it would take much.
+import { type Element, isTag } from "domhandler";
+import { findAll } from "domutils";
+import { removeChrome } from "./chrome.ts";
+import { measure, type SizeOf } from "./sizes.ts";
+import { ancestorsOf, first, matching, outermost, remove, setChildren, type Test } from "./tree.ts";
+
+/** With less of the page's prose than this, `<main>` is not where the content is. */
+const MIN_MAIN_SHARE = 0.25;
+const MIN_LINK_DENSITY = 0.7;
+const MIN_LINKS = 2;
+/** A larger list of links is what the page is for. */
+const MAX_MENU_SHARE = 0.2;
+/** What an element must hold of the page, for all that is outside it to be dropped. */
+const CORE_SHARE = { prose: 0.9, text: 0.5 };
+
+const isMain = matching("main", "[role=main]");
+const isTitle: Test = ({ name }) => name === "h1";
+const isLink = matching("a[href]");
+const isWrapper = matching("div, section, form, header, ul, dl");
+const isRunningText = matching("p, pre, ul, ol, dl, blockquote, table:not(:has(table)), h2, h3");
+const holdsCode = matching(":has(code, [class*=code])");
+
+/** `section` is the element that the address names. It is kept, as is all code. */
+export function contentOf(root: Element, isDiscussion: boolean, section?: Element): Element {
+  keepOnlyMain(root, section);
+  const kept = [...findAll(({ name }) => name === "pre", root), ...(section ? [section] : [])];
+  const holders = new Set(kept.flatMap((element) => [element, ...ancestorsOf(element)]));
+  const isProtected: Test = (element) => holders.has(element);
+  const title = first(root, isTitle);
+  removeChrome(root, isProtected, isDiscussion);
+  removeLinkLists(root, isProtected);
+  const content = coreOf(root, measure(root), isProtected);
+  if (title && !first(content, isTitle)) setChildren(content, [title, ...content.children]);
+  return content;
+}
+
+function keepOnlyMain(root: Element, section?: Element): void {
+  if (section && ![section, ...ancestorsOf(section)].some(isMain)) return;
+  const sizeOf = measure(root);
+  const mains = outermost(root, isMain).filter((main) => sizeOf(main).text > 0);
+  const prose = mains.reduce((sum, main) => sum + sizeOf(main).prose, 0);
+  if (mains.length > 0 && prose >= MIN_MAIN_SHARE * sizeOf(root).prose) setChildren(root, mains);
+}
+
+/** Menus that nothing names. They stay on a page that is mostly links, and as a list within the text. */
+function removeLinkLists(root: Element, isProtected: Test): void {
+  const sizeOf = measure(root);
+  if (sizeOf(root).prose < sizeOf(root).linked) return;
+  const isSentence: Test = (element) => element.name === "p" && sizeOf(element).prose > 0;
+  const texts = new Set(findAll(isSentence, root).map(({ parent }) => parent));
+  const isLinkList: Test = (element) => {
+    const { text, linked, prose } = sizeOf(element);
+    if (!isWrapper(element) || prose > 0 || linked <= MIN_LINK_DENSITY * text) return false;
+    if (texts.has(element.parent) && element.name !== "div") return false;
+    if (ancestorsOf(element).some(({ name }) => ["li", "dd", "table"].includes(name))) return false;
+    return outermost(element, isLink).length >= MIN_LINKS && !isProtected(element) && !holdsCode(element);
+  };
+  const lists = new Set(
+    outermost(root, isLinkList).filter((list) => sizeOf(list).text <= MAX_MENU_SHARE * sizeOf(root).text),
+  );
+  remove(root, (element) => lists.has(element));
+}
+
+/** The innermost element that holds nearly all the prose, and has no running text beside it. */
+function coreOf(root: Element, sizeOf: SizeOf, isProtected: Test): Element {
+  const { prose, text } = sizeOf(root);
+  const isCore: Test = (element) =>
+    sizeOf(element).prose > CORE_SHARE.prose * prose && sizeOf(element).text > CORE_SHARE.text * text;
+  const descend = (element: Element): Element => {
+    const children = element.children.filter(isTag).filter((child) => sizeOf(child).text > 0 || isProtected(child));
+    const core = children.find(isCore);
+    const isAlone = children.every((child) => !isRunningText(child) && (child === core || !isProtected(child)));
+    return core && isAlone ? descend(core) : element;
+  };
+  return descend(root);
+}

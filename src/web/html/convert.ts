@@ -1,0 +1,63 @@
+// HTML to Markdown: the steps, in order.
+import { printable } from "../../core/text.ts";
+import { type Signs, signsIn } from "../obstacles.ts";
+import { normalizeCode } from "./code.ts";
+import { contentOf } from "./content.ts";
+import { normalizeFormulas } from "./formulas.ts";
+import { markdownOf } from "./markdown.ts";
+import { baseOf, isDiscussion, publishedOf, refreshOf, titleOf } from "./metadata.ts";
+import { markSection, SECTION_MARK, sectionNamed } from "./section.ts";
+import { parseHtml } from "./tree.ts";
+import { placeStreamedParts, removeUnseen } from "./visible.ts";
+
+/** A longer page with a delayed refresh is there to be read, and is not a notice of its new address. */
+const MAX_NOTICE_CHARS = 1000;
+
+export interface Converted {
+  title?: string;
+  published?: string;
+  markdown: string;
+  /** A position in the first block of the section that `fragment` names. */
+  sectionAt?: number;
+  /** Another address that the page sends its reader on to. */
+  refresh?: string;
+  signs: Signs;
+}
+
+export function convertHtml(html: string, address: string, fragment = ""): Converted {
+  const url = new URL(address);
+  const root = parseHtml(html);
+  const base = baseOf(root, url);
+  const about = { title: titleOf(root), published: publishedOf(root) };
+  const refresh = refreshOf(root, base);
+  const hasPosts = isDiscussion(root, url);
+
+  placeStreamedParts(root);
+  normalizeFormulas(root);
+  normalizeCode(root);
+  const section = fragment ? sectionNamed(root, fragment) : undefined;
+  removeUnseen(root, section);
+  const signs = signsIn(html, root);
+  const content = contentOf(root, hasPosts, section);
+  if (section) markSection(content, section);
+
+  const marked = markdownOf(content, { addressOf: (reference) => addressOf(reference, base, url) });
+  const [before = "", after] = marked.split(SECTION_MARK).map(printable);
+  const hasMoved = refresh && !isSamePage(refresh.url, url) && (refresh.isAtOnce || marked.length < MAX_NOTICE_CHARS);
+  return {
+    ...about,
+    markdown: before + (after ?? ""),
+    sectionAt: after === undefined ? undefined : before.length,
+    refresh: hasMoved ? refresh.url.href : undefined,
+    signs,
+  };
+}
+
+const isSamePage = (one: URL, other: URL): boolean => one.href.split("#")[0] === other.href.split("#")[0];
+
+/** A link within the page leads to text that the reader already has, so its address is not worth the tokens. */
+function addressOf(reference: string | undefined, base: URL, page: URL): string | undefined {
+  const url = reference && !reference.startsWith("#") ? URL.parse(reference, base) : undefined;
+  if (!url || !["http:", "https:", "mailto:"].includes(url.protocol) || isSamePage(url, page)) return undefined;
+  return url.href.replaceAll("(", "%28").replaceAll(")", "%29");
+}

@@ -1,0 +1,172 @@
+import { marked } from "marked";
+import { describe, expect, test } from "vitest";
+import { contentsOf } from "../../../src/web/contents.ts";
+import { convertHtml } from "../../../src/web/html/convert.ts";
+
+const ADDRESS = "https://a.example/docs/tides";
+const markdownOf = (html: string, address = ADDRESS) => convertHtml(html, address).markdown;
+const read = (body: string, fragment = "", contentType = "text/html") =>
+  contentsOf({ url: ADDRESS, contentType, chunks: [Buffer.from(body)], fragment });
+const sentence = (about: string) => `This sentence is about ${about}, and is long enough to be taken for prose.`;
+const paragraphs = (about: string, count = 1) => `<p>${sentence(about)}</p>`.repeat(count);
+const ARTICLE = `<h1>Tides</h1>${paragraphs("tides", 6)}`;
+
+describe("code is exact", () => {
+  const CODE = "if a:\n    go()\n\nstop()";
+  const lines = (wrap: (line: string, number: number) => string, between = "") =>
+    CODE.split("\n")
+      .map((line, index) => wrap(line, index + 1))
+      .join(between);
+
+  test.for([
+    ["spans of white space", '<pre>if<span class="w"> </span>a:\n<span class="w">    </span>go()\n\nstop()\n</pre>'],
+    ["a div for each line", `<pre>${lines((line) => `<div>${line}</div>`)}</pre>`],
+    ["a div and a line feed", `<pre>${lines((line) => `<div>${line}</div>`, "\n")}</pre>`],
+    ["a div and a break", `<pre>${lines((line) => `<div>${line}<br></div>`)}</pre>`],
+    ["a span for each line", `<pre>${lines((line) => `<span class="line">${line}</span>`)}</pre>`],
+    ["a span and a line feed", `<pre>${lines((line) => `<span class="line">${line}</span>`, "\n")}</pre>`],
+    ["a span and a break", `<pre>${lines((line) => `<span class="token-line">${line}</span>`, "<br>")}</pre>`],
+    ["breaks and hard spaces", `<pre>${lines((line) => line.replaceAll(" ", "&nbsp;"), "<br>")}</pre>`],
+    ["numbers in the lines", `<pre>${lines((line, n) => `<span class="linenos">${n}</span>${line}`, "\n")}</pre>`],
+    ["a column of numbers", `<table><tr><td><pre>1\n2\n3\n4</pre><td><pre>${CODE}</pre></table>`],
+    ["a row for each line", `<table>${lines((line, n) => `<tr><td class="line-number">${n}<td>${line}`)}</table>`],
+    ["labels", `<pre><div>py</div><div><code>${CODE}</code><a href="/run">Try</a></div><button>Copy</button></pre>`],
+  ])("with %s", ([, html]) => {
+    expect(markdownOf(html)).toBe(`\`\`\`\n${CODE}\n\`\`\``);
+  });
+
+  test.for([
+    "<ol><li><ul><li>Run:%</ul></ol>",
+    "<blockquote>%</blockquote>",
+    "<table><tr><th>A<th>B<tr><td>x<td>%</table>",
+  ])("as Markdown is parsed, within %s", (around) => {
+    const code = "a | b\n  ```\n\n\n# c";
+    const found = [];
+    const html = around.replace("%", `<pre><code class="language-sh">${code}</code></pre>`);
+    marked.walkTokens(marked.lexer(markdownOf(html)), (token) => void (token.type === "code" && found.push(token)));
+    expect(found).toMatchObject([{ lang: "sh", text: code }]);
+  });
+});
+
+describe("a formula comes once, as LaTeX", () => {
+  const half = "<mfrac><mn>1</mn><mn>2</mn></mfrac>";
+  const annotated = `<math><semantics>${half}<annotation encoding="application/x-tex">\\frac{1}{2}</annotation></semantics></math>`;
+  test.for([
+    ["MathML", `<math>${half}</math>`],
+    ["KaTeX", `<span class="katex"><span>${annotated}</span><span class="katex-html">21</span></span>`],
+    ["MathJax 2", '<span class="MathJax_Preview">1/2</span><script type="math/tex">\\frac{1}{2}</script>'],
+    [
+      "MathJax 3",
+      `<mjx-container><mjx-math>12</mjx-math><mjx-assistive-mml><math>${half}</math></mjx-assistive-mml></mjx-container>`,
+    ],
+    [
+      "MediaWiki",
+      `<span class="mwe-math-element"><span style="display: none">${annotated}</span><img alt="half"></span>`,
+    ],
+    ["source for a script", '<span class="math">\\(\\frac{1}{2}\\)</span>'],
+  ])("from %s", ([, html]) => {
+    expect(markdownOf(`<p>Take ${html} of it`)).toBe("Take $\\frac{1}{2}$ of it");
+  });
+});
+
+test.for([
+  ["<math><msup><mn>10</mn><mn>3</mn></msup></math>", "$10^{3}$"],
+  ["x<sup>n+1</sup> and a<sub>i</sub> in H<sub>2</sub>O", "x^{n+1} and a_i in H2O"],
+  ['<script src="mathjax.js"></script><p>$5 or $6 for $a_1 * b$', "$5 or $6 for $a_1 * b$"],
+  ['<base href="/v2/"><a href="api">API</a>', "[API](https://a.example/v2/api)"],
+  ['<a href="/moon"><h2>Moon</h2><p>Why</p></a>', "## [Moon](https://a.example/moon)\n\nWhy"],
+  ["<p>1. *a* snake_case &lt;T&gt;<b> b </b>c", "1\\. \\*a\\* snake_case \\<T> **b** c"],
+  ["<table><tr><th>A<tr><td>1<td>2<td>3</table>", "| A |  |  |\n| --- | --- | --- |\n| 1 | 2 | 3 |"],
+  ['<ol start="3"><li>a<ul><li>b</ul><li>c</ol>', "3. a\n   - b\n4. c"],
+])("%s is written as %s", ([html, markdown]) => {
+  expect(markdownOf(html)).toBe(markdown);
+});
+
+describe("the body is found", () => {
+  test.for([
+    ["in several mains", `<main><h1>Tides</h1></main><main>${paragraphs("tides")}</main>`],
+    ["outside main", `<main><h1>Tides</h1></main><div>${paragraphs("tides")}</div>`],
+    ["in a root that a script reveals", `<div style="visibility: hidden"><h1>Tides</h1>${paragraphs("tides")}</div>`],
+    [
+      "in noscript",
+      `<form hidden><input type="password"></form><noscript><h1>Tides</h1>${paragraphs("tides")}</noscript>`,
+    ],
+    ["in a wrapper named for its sidebar", `<div class="sidebar-layout"><h1>Tides</h1>${paragraphs("tides")}</div>`],
+    [
+      "in React's streamed parts",
+      `<main><h1>Tides</h1><!--$?--><template id="B:0"></template>Loading…<!--/$--></main>
+       <div hidden id="S:0"><template id="P:1"></template></div><div hidden id="S:1">${paragraphs("tides")}</div>
+       <script>$RS("S:1","P:1")</script><script>$RC("B:0","S:0")</script>`,
+    ],
+  ])("%s", async ([, html]) => {
+    expect((await read(html)).markdown).toBe(`# Tides\n\n${sentence("tides")}`);
+  });
+});
+
+describe("beside an article", () => {
+  test.for([
+    `<footer>${paragraphs("it")}</footer>`,
+    `<div class="relatedPosts">${paragraphs("it")}</div>`,
+    `<div id="comments">${paragraphs("it")}</div>`,
+    `<div id="cookie-notice">${paragraphs("it", 20)}<button>Agree</button></div>`,
+    `<div hidden>${paragraphs("it")}</div>`,
+    "<noscript>Turn JavaScript on.</noscript>",
+    '<div><a href="/a">Home</a> <a href="/b">About</a></div>',
+  ])("chrome %# is dropped", (html) => {
+    expect(markdownOf(ARTICLE + html)).toBe(markdownOf(ARTICLE));
+  });
+
+  test.for([
+    `<section id="navigation"><h2>Navigation</h2>${paragraphs("it")}</section>`,
+    `<div class="tag-share">${paragraphs("it")}</div>`,
+    `<aside>${paragraphs("it")}</aside>`,
+    `<div role="tabpanel" hidden>${paragraphs("it")}</div>`,
+    '<div class="sidebar"><pre>about it</pre></div>',
+    '<p>Read <span class="tooltip">about it</span> here.</p>',
+    '<ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul>',
+  ])("content %# is kept, though it looks like chrome", (html) => {
+    expect(markdownOf(ARTICLE + html)).toContain("about it");
+  });
+
+  test("comments are kept in a discussion", () => {
+    const html = `${ARTICLE}<div class="comments">${paragraphs("a reply")}</div>`;
+    expect(markdownOf(html, "https://a.example/questions/1")).toContain("a reply");
+  });
+});
+
+test.for([
+  [
+    '<title>Tides</title><meta property="article:published_time" content="2024-03-05T23:00:00-08:00"><p>Words',
+    "text/html",
+  ],
+  ['<script type="application/ld+json">{"datePublished": "2024-03-05"}</script><h1>Tides</h1>', "text/html"],
+  ['<article><h1>Tides</h1><time datetime="2024-03-05">Tuesday</time></article>', "text/html"],
+  ["---\ndate: 2024-03-05\n---\n# Tides", "text/markdown"],
+])("the title and the date are read from %s", async ([body, type]) => {
+  expect(await read(body, "", type)).toMatchObject({ title: "Tides", published: "2024-03-05" });
+});
+
+test.for([
+  [`${ARTICLE}<h2 id="neap">Weak tides</h2>`, "text/html"],
+  [`${ARTICLE}<section id="neap"><h2>Weak tides</h2></section>`, "text/html"],
+  [`${ARTICLE}<a name="neap"></a><h2>Weak tides</h2>`, "text/html"],
+  [
+    `${ARTICLE}<div><h2>Weak tides</h2><a id="user-content-neap" href="#neap" aria-hidden="true"></a></div>`,
+    "text/html",
+  ],
+  ["```\n# neap\n```\n## Weak tides {#neap}", "text/markdown"],
+])("section %# is found, and the page stays whole", async ([body, type]) => {
+  const { markdown, sectionStart } = await read(body, "neap", type);
+  expect(markdown.slice(sectionStart)).toMatch(/^## Weak tides/);
+  expect(markdown).toBe((await read(body, "", type)).markdown);
+});
+
+test.for([
+  ["0; URL='../new'", "", "moved"],
+  ["5;url=/new", "<p>We have moved.", "moved"],
+  ["5;url=/new", paragraphs("tides", 20), "read"],
+  ["1800;url=/sign-out", ARTICLE, "read"],
+  ["0;url=tides", ARTICLE, "read"],
+])("a refresh of %s", async ([content, body, outcome]) => {
+  expect((await read(`<meta http-equiv="Refresh" content="${content}">${body}`)).outcome).toBe(outcome);
+});
