@@ -14,5 +14,9 @@ export function mediaTypeOf(bytes: Uint8Array): string | undefined {
   return MEDIA.find(({ start }) => start.test(head))?.mimeType;
 }
 
+/** Whether the first bytes are those of a ZIP archive or a compound file, one of which every Office file is. */
+export const mayBeOfficeFile = (bytes: Uint8Array): boolean =>
+  ["504b0304", "d0cf11e0"].includes(Buffer.from(bytes.subarray(0, 4)).toString("hex"));
+
 export const mediaTypeNamedBy = (path: string): string | undefined =>
   MEDIA.find(({ name }) => name.test(path))?.mimeType;

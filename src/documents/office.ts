@@ -1,10 +1,9 @@
 // Word, PowerPoint and Excel files, which Google does not take. They go as Markdown, so every route can carry them.
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
-import type { ConvertErrorCode } from "@firecrawl/anydoc-wasm";
 import { messageOf } from "../core/failure.ts";
 import { formatMebibytes } from "../core/media.ts";
-import { clip, oneLine } from "../core/text.ts";
+import { oneLine } from "../core/text.ts";
 import type { Converters } from "../runtime/converters.ts";
 import { decodeText, fileRefusal } from "../workspace/files/file.ts";
 import type { InputReader } from "../workspace/files/input.ts";
@@ -13,10 +12,6 @@ import type * as OfficeMarkdown from "./office-markdown.ts";
 /** The converter holds the whole file in memory. */
 const MAX_BYTES = 200 * 1024 * 1024;
 const ENDINGS = /^\.(doc[xm]?|ppt[xm]?|ppsx|xls[xm]?|od[tps])$/i;
-const REFUSALS: Partial<Record<ConvertErrorCode, string>> = {
-  encrypted: "is protected by a password. Save a copy without one.",
-  resourceLimit: "is too large to convert to text. Save the part that matters as a file of its own.",
-};
 
 export const isNamedAsOfficeFile = (path: string): boolean => ENDINGS.test(extname(path));
 
@@ -28,12 +23,7 @@ export const officeFiles: InputReader = {
       throw fileRefusal(path, `is larger than ${formatMebibytes(MAX_BYTES)}. Send a part of it.`);
     progress(`Converting ${path}`);
     const converted = await convert(runtime.converters, realPath, signal);
-    if ("message" in converted) {
-      const otherwise = `cannot be converted to text (${clip(oneLine(converted.message), 200)}). Save it again, or as a PDF.`;
-      throw fileRefusal(path, (converted.code && REFUSALS[converted.code]) ?? otherwise);
-    }
-    if (!converted.markdown.trim())
-      throw fileRefusal(path, "has no text. To have its pictures read, save it as a PDF.");
+    if ("refusal" in converted) throw fileRefusal(path, converted.refusal);
     return { mimeType: "text/markdown", sizeBytes, text: converted.markdown };
   },
 };
@@ -43,6 +33,6 @@ async function convert(converters: Converters, path: string, signal?: AbortSigna
     return await converters.open<typeof OfficeMarkdown>("office", { signal }).run("markdownOf", path);
   } catch (error) {
     signal?.throwIfAborted();
-    return { message: messageOf(error) };
+    return { refusal: `cannot be converted to text (${oneLine(messageOf(error))}). Save it again, or as a PDF.` };
   }
 }

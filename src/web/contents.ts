@@ -5,15 +5,15 @@ import sniffEncoding from "html-encoding-sniffer";
 import { packed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { printable } from "../core/text.ts";
-import { mediaTypeOf } from "../documents/media-type.ts";
+import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
 import type { Download } from "./fetch.ts";
 import { convertHtml } from "./html/convert.ts";
 import { aboutMarkdown, startOfBlock, startOfSection } from "./markdown-page.ts";
 import { obstacleIn } from "./obstacles.ts";
 import type { Contents, Moved, Unreadable } from "./outcome.ts";
 
-/** Servers send source files of kinds that they do not know as `application/octet-stream`. */
-const MAY_BE_TEXT = /^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|sh|sql|octet-stream)$/;
+/** Servers send source files of kinds that they do not know as `application/octet-stream`, and CSV as Excel's. */
+const MAY_BE_TEXT = /^text\/|[/+.-](json|ndjson|xml|yaml|toml|javascript|sh|sql|octet-stream|csv|ms-excel)$/;
 
 /** `fragment` names the section that was asked for. */
 type Source = Pick<Download, "url" | "contentType" | "chunks"> & { fragment?: string };
@@ -30,6 +30,7 @@ async function convert({ url, contentType, chunks, fragment = "" }: Source): Pro
   const body = Buffer.concat(chunks);
   const actualType = mediaTypeOf(body);
   if (actualType === "application/pdf") return contentsOfPdf(body);
+  if (mayBeOfficeFile(body)) return contentsOfOfficeFile(body);
   if (actualType) {
     const image = { mimeType: actualType, data: body.toString("base64") };
     return { ...unreadable(`It is a picture (${actualType}).`), image };
@@ -53,6 +54,13 @@ function contentsOfHtml(html: string, url: string, fragment: string): Contents<s
   if (obstacle) return unreadable(obstacle);
   const sectionStart = sectionAt === undefined ? startOfSection(markdown, fragment) : startOfBlock(markdown, sectionAt);
   return { outcome: "read", ...about, markdown, sectionStart };
+}
+
+async function contentsOfOfficeFile(body: Uint8Array): Promise<Contents<string>> {
+  const { markdownOfBytes } = await import("../documents/office-markdown.ts");
+  const converted = markdownOfBytes(body);
+  if ("refusal" in converted) return unreadable(`It is an archive or an Office file, and ${converted.refusal}`);
+  return { outcome: "read", markdown: printable(converted.markdown) };
 }
 
 async function contentsOfPdf(body: Uint8Array): Promise<Contents<string>> {

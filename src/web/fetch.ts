@@ -4,7 +4,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { withDeadline } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
-import { mediaTypeOf } from "../documents/media-type.ts";
+import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
 import { carriesCredential } from "../workspace/screen/addresses.ts";
 import { guardedTarget, type Target } from "./guard.ts";
 import { rawFileUrl, webUrl } from "./links.ts";
@@ -137,7 +137,8 @@ async function chunksOf(response: IncomingMessage, signal: AbortSignal): Promise
     // On a fast network, Node would otherwise read megabytes from every socket in one turn of the event loop.
     await nextTurn();
     if (size <= MAX_TEXT_MIB * MEBIBYTE) continue;
-    const limit = mediaTypeOf(Buffer.concat(chunks, 16)) ? MAX_FILE_MIB : MAX_TEXT_MIB;
+    const head = Buffer.concat(chunks, 16);
+    const limit = mediaTypeOf(head) || mayBeOfficeFile(head) ? MAX_FILE_MIB : MAX_TEXT_MIB;
     if (size > limit * MEBIBYTE) throw new Error(`It is larger than ${limit} MiB.`);
   }
   return chunks;

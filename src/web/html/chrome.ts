@@ -1,7 +1,7 @@
 // Removes what a site marks as not its content. The less sure a kind of mark is, the less of the page it may take.
 import { type Element, isTag, isText } from "domhandler";
-import { measure, type Size } from "./sizes.ts";
-import { ancestorsOf, isBlock, isHeading, matching, remove, type Test, textOf } from "./tree.ts";
+import { measure, NO_SIZE, type Size } from "./sizes.ts";
+import { ancestorsOf, first, isBlock, isHeading, matching, remove, type Test, textOf } from "./tree.ts";
 
 interface Rule {
   marksOf(element: Element, size: Size): string[];
@@ -91,6 +91,7 @@ export function removeChrome(root: Element, isProtected: Test, isDiscussion: boo
 }
 
 function markedBy({ marksOf, weightOf, maxShare }: Rule, root: Element): Set<Element> {
+  if (!first(root, (element) => marksOf(element, NO_SIZE).length > 0)) return new Set();
   const sizeOf = measure(root);
   const limit = maxShare * weightOf(sizeOf(root));
   const marked: { mark: string; element: Element }[] = [];

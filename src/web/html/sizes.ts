@@ -13,6 +13,8 @@ export interface Size {
   prose: number;
 }
 
+export const NO_SIZE: Readonly<Size> = { text: 0, linked: 0, prose: 0 };
+
 export type SizeOf = (element: Element) => Size;
 
 /** Measures the tree as it is now. */
@@ -23,9 +25,10 @@ export function measure(root: Element): SizeOf {
     const size = { text: 0, linked: 0, prose: 0, loose: 0 };
     for (const child of element.children) {
       if (isText(child)) {
-        const bytes = Buffer.byteLength(child.data.replace(/\s+/g, " ").trim());
+        const bytes = Buffer.byteLength(child.data.trim().replace(/\s{2,}/g, " "));
         size.text += bytes;
-        size[isInLink ? "linked" : "loose"] += bytes;
+        if (isInLink) size.linked += bytes;
+        else size.loose += bytes;
       } else if (isTag(child)) {
         const inner = visit(child, isInLink || (child.name === "a" && "href" in child.attribs));
         size.text += inner.text;
@@ -42,5 +45,5 @@ export function measure(root: Element): SizeOf {
     return size;
   };
   visit(root, false);
-  return (element) => sizes.get(element) ?? { text: 0, linked: 0, prose: 0 };
+  return (element) => sizes.get(element) ?? NO_SIZE;
 }

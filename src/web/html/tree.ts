@@ -66,15 +66,18 @@ export function elementOf(name: string, text: string, attributes: Record<string,
 
 /** Replaces each element below `root` for which `replacement` gives nodes, and looks inside the others. */
 export function rewrite(root: Element, replacement: (element: Element) => ChildNode[] | undefined): void {
-  let isChanged = false;
-  const children = root.children.flatMap((child) => {
-    if (!isTag(child)) return child;
+  let replaced: Map<ChildNode, ChildNode[]> | undefined;
+  for (const child of root.children) {
+    if (!isTag(child)) continue;
     const nodes = replacement(child);
-    if (nodes) isChanged = true;
+    if (nodes) replaced = (replaced ?? new Map()).set(child, nodes);
     else rewrite(child, replacement);
-    return nodes ?? child;
-  });
-  if (isChanged) setChildren(root, children);
+  }
+  if (replaced)
+    setChildren(
+      root,
+      root.children.flatMap((child) => replaced.get(child) ?? child),
+    );
 }
 
 export const remove = (root: Element, test: Test): void => rewrite(root, (element) => (test(element) ? [] : undefined));

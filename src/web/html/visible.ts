@@ -2,7 +2,7 @@
 import { type ChildNode, type Element, isComment, isTag } from "domhandler";
 import { findAll } from "domutils";
 import { measure, type Size } from "./sizes.ts";
-import { ancestorsOf, matching, outermost, remove, setChildren, type Test, textOf } from "./tree.ts";
+import { ancestorsOf, first, matching, outermost, remove, setChildren, type Test, textOf } from "./tree.ts";
 
 const NOT_TEXT = new Set(
   "audio canvas datalist embed head iframe noembed noframes object script select style svg template title video".split(
@@ -76,8 +76,9 @@ function removeHidden(root: Element, shown: Set<Element>): void {
 
 /** `<noscript>` is a plea to turn JavaScript on, unless it holds most of the text, as on some forums. */
 function chooseNoscript(root: Element): void {
-  const sizeOf = measure(root);
   const isNoscript: Test = ({ name }) => name === "noscript";
+  if (!first(root, isNoscript)) return;
+  const sizeOf = measure(root);
   const sizes = outermost(root, isNoscript).map(sizeOf);
   const holdsMost = (kind: keyof Size): boolean =>
     sizes.reduce((sum, size) => sum + size[kind], 0) > sizeOf(root)[kind] / 2;

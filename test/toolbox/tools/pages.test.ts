@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { unpacked } from "../../../src/core/long-text.ts";
+import { markdownOf } from "../../../src/documents/office-markdown.ts";
 import { contentsOf } from "../../../src/web/contents.ts";
 import { PNG } from "./support.ts";
 
@@ -54,6 +57,12 @@ describe("Markdown", () => {
   });
 });
 
+test.for(["contract.docx", "plan.pptx", "fees.xlsx"])("%s is read, whatever type it is sent as", async (name) => {
+  const path = new URL(`../media/samples/${name}`, import.meta.url);
+  const { markdown } = markdownOf(fileURLToPath(path));
+  expect(await read(readFileSync(path), "application/octet-stream")).toMatchObject({ outcome: "read", markdown });
+});
+
 describe("decoding", () => {
   test.for([
     ["its header", latin1("<p>Caf\xe9"), "text/html; charset=ISO-8859-1", "Café"],
@@ -75,6 +84,7 @@ describe("decoding", () => {
     [PNG, "text/html", "It is a picture (image/png)"],
     ["%PDF-1.7 and no more", "text/html", "a PDF that could not be converted"],
     ["a\0b", "text/plain", "binary data"],
+    ["PK\x03\x04 and no more", "application/zip", "an archive or an Office file, and cannot be converted"],
     ["PK", "application/zip", "application/zip, not a web page"],
     [" ", "text/plain", "empty"],
   ])("refuses case %#, and names the cause", async ([body, type, reason]) => {
