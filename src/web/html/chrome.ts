@@ -18,12 +18,12 @@ const ROLES = wordsIn(
 /** Words of a class or id that mean chrome, whatever it holds. */
 const SURE_WORDS = wordsIn(`
   nav navbar navigation breadcrumb breadcrumbs pagination pager toc sidebar footer masthead share sharing related
-  recommended trending newsletter advertisement modal popup signature respond bio`);
+  recommended trending newsletter advertisement modal popup respond bio`);
 /** Words that content can have too. They mean chrome only where there is hardly a sentence. */
 const LIKELY_WORDS = wordsIn(`
-  menu toolbar skip social popular subscribe signup login promo cta ad ads advert sponsored tooltip dropdown tags byline
-  meta reactions feedback actions controls editsection headerlink btn button widget userinfo profile extras stats badge
-  badges avatar vote`);
+  menu toolbar skip social popular subscribe signup login promo cta ad ads advert sponsored tooltip dropdown tags
+  meta reactions feedback actions controls editsection headerlink btn button widget userinfo profile extras stats
+  avatar vote`);
 const MAX_SLIGHT_PROSE_BYTES = 200;
 /** A class that tells of the element's neighbours or subject, such as `has-sidebar` or `tag-social`. */
 const MODIFIER = /^(?:has|with|no|is|tag|category|topic)[-_]|[:[]|--(?:has|with|no)/;
@@ -31,12 +31,12 @@ const MODIFIER = /^(?:has|with|no|is|tag|category|topic)[-_]|[:[]|--(?:has|with|
 const isChromeTag = matching(
   "nav, dialog, textarea, footer:not(blockquote footer)",
   // A button that opens something is labelled with a question, or with the name of a tab.
-  "button:not([aria-controls], [role=tab], :is(h1, h2, h3, h4, h5, h6, dt, th) button)",
+  "button:not([aria-controls], [role=tab], :is(h1, h2, h3, h4, h5, h6, dt, th) button:only-child)",
   "aside:not([role*=note], [class*=note], [class*=callout], [class*=admonition], [class*=infobox], p ~ aside)",
 );
 const asksForConsent = matching(":has(button):not(:has(h1, main, article))");
 const holdsTitle = matching(":has(h1)");
-const holdsTable = matching(":has(th)");
+const holdsTableOrCode = matching(":has(th, code)");
 const isFormToFill = matching("form:has(textarea, input[type=text], input[type=email], input[type=search])");
 
 /** Short text counts for a little, since some pages have no sentences. */
@@ -66,24 +66,30 @@ const SURE_NAMES: Rule = {
   weightOf: mostlyProse,
   maxShare: 0.5,
 };
-const COMMENTS: Rule = {
-  marksOf: (element) => wordsOf(element).filter((word) => word === "comments"),
+const namedAs = (name: string): Rule => ({
+  marksOf: (element) => wordsOf(element).filter((word) => word === name),
   weightOf: mostlyProse,
   maxShare: 0.45,
-};
+});
 const LIKELY_NAMES: Rule = {
   marksOf(element, { prose }) {
     if (prose > MAX_SLIGHT_PROSE_BYTES) return [];
     const marks = isFormToFill(element) ? ["form"] : wordsOf(element).filter((word) => LIKELY_WORDS.has(word));
-    return marks.length > 0 && holdsTable(element) ? [] : marks;
+    return marks.length > 0 && holdsTableOrCode(element) ? [] : marks;
   },
   weightOf: ({ text }) => text,
   maxShare: 0.25,
 };
 
-/** On a page that is a discussion, comments are the content. */
+/** In a discussion, comments are the content. Anywhere else, a signature is likely to be a function's. */
 export function removeChrome(root: Element, isProtected: Test, isDiscussion: boolean): void {
-  const rules = [CONSENT_NOTICES, LANDMARKS, SURE_NAMES, ...(isDiscussion ? [] : [COMMENTS]), LIKELY_NAMES];
+  const rules = [
+    CONSENT_NOTICES,
+    LANDMARKS,
+    SURE_NAMES,
+    namedAs(isDiscussion ? "signature" : "comments"),
+    LIKELY_NAMES,
+  ];
   for (const rule of rules) {
     const marked = markedBy(rule, root);
     remove(root, (element) => marked.has(element) && !isProtected(element) && !isInSentence(element));
@@ -114,15 +120,8 @@ function wordsOf(element: Element): string[] {
   const { class: classes = "", id = "" } = element.attribs;
   if (!(classes || id) || isHeading(element) || ["td", "th", "tr"].includes(element.name)) return [];
   const names = [...classes.split(/\s+/), isNamedForItsText(element) ? "" : id].filter((name) => !MODIFIER.test(name));
-  return [
-    ...new Set(
-      names
-        .join(" ")
-        .replace(/([a-z])([A-Z])/g, "$1 $2")
-        .toLowerCase()
-        .split(/[^a-z\d]+/),
-    ),
-  ];
+  const spaced = names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2");
+  return [...new Set(spaced.toLowerCase().split(/[^a-z\d]+/))];
 }
 
 /** Whether its id is made from its text, as is that of a manual's section on cookies or on navigation. */

@@ -1,8 +1,8 @@
 // Finds a page's content. Losing content is worse than keeping chrome, so each rule gives way where it would take much.
-import { type Element, isTag } from "domhandler";
+import type { Element } from "domhandler";
 import { findAll } from "domutils";
 import { removeChrome } from "./chrome.ts";
-import { measure, type SizeOf } from "./sizes.ts";
+import { measure } from "./sizes.ts";
 import { ancestorsOf, first, matching, outermost, remove, setChildren, type Test } from "./tree.ts";
 
 /** With less of the page's prose than this, `<main>` is not where the content is. */
@@ -11,18 +11,15 @@ const MIN_LINK_DENSITY = 0.7;
 const MIN_LINKS = 2;
 /** A larger list of links is what the page is for. */
 const MAX_MENU_SHARE = 0.2;
-/** What an element must hold of the page, for all that is outside it to be dropped. */
-const CORE_SHARE = { prose: 0.9, text: 0.5 };
 
 const isMain = matching("main", "[role=main]");
 const isTitle: Test = ({ name }) => name === "h1";
 const isLink = matching("a[href]");
 const isWrapper = matching("div, section, form, header, ul, dl");
-const isRunningText = matching("p, pre, ul, ol, dl, blockquote, table:not(:has(table)), h2, h3");
 const holdsCode = matching(":has(code, [class*=code])");
 
 /** `section` is the element that the address names. It is kept, as is all code. */
-export function contentOf(root: Element, isDiscussion: boolean, section?: Element): Element {
+export function keepOnlyContent(root: Element, isDiscussion: boolean, section?: Element): void {
   keepOnlyMain(root, section);
   const kept = [...findAll(({ name }) => name === "pre", root), ...(section ? [section] : [])];
   const holders = new Set(kept.flatMap((element) => [element, ...ancestorsOf(element)]));
@@ -30,9 +27,7 @@ export function contentOf(root: Element, isDiscussion: boolean, section?: Elemen
   const title = first(root, isTitle);
   removeChrome(root, isProtected, isDiscussion);
   removeLinkLists(root, isProtected);
-  const content = coreOf(root, measure(root), isProtected);
-  if (title && !first(content, isTitle)) setChildren(content, [title, ...content.children]);
-  return content;
+  if (title && !first(root, isTitle)) setChildren(root, [title, ...root.children]);
 }
 
 function keepOnlyMain(root: Element, section?: Element): void {
@@ -60,18 +55,4 @@ function removeLinkLists(root: Element, isProtected: Test): void {
     outermost(root, isLinkList).filter((list) => sizeOf(list).text <= MAX_MENU_SHARE * sizeOf(root).text),
   );
   remove(root, (element) => lists.has(element));
-}
-
-/** The innermost element that holds nearly all the prose, and has no running text beside it. */
-function coreOf(root: Element, sizeOf: SizeOf, isProtected: Test): Element {
-  const { prose, text } = sizeOf(root);
-  const isCore: Test = (element) =>
-    sizeOf(element).prose > CORE_SHARE.prose * prose && sizeOf(element).text > CORE_SHARE.text * text;
-  const descend = (element: Element): Element => {
-    const children = element.children.filter(isTag).filter((child) => sizeOf(child).text > 0 || isProtected(child));
-    const core = children.find(isCore);
-    const isAlone = children.every((child) => !isRunningText(child) && (child === core || !isProtected(child)));
-    return core && isAlone ? descend(core) : element;
-  };
-  return descend(root);
 }

@@ -2,7 +2,7 @@
 import { printable } from "../../core/text.ts";
 import { type Signs, signsIn } from "../obstacles.ts";
 import { normalizeCode } from "./code.ts";
-import { contentOf } from "./content.ts";
+import { keepOnlyContent } from "./content.ts";
 import { normalizeFormulas } from "./formulas.ts";
 import { markdownOf } from "./markdown.ts";
 import { baseOf, isDiscussion, publishedOf, refreshOf, titleOf } from "./metadata.ts";
@@ -38,10 +38,10 @@ export function convertHtml(html: string, address: string, fragment = ""): Conve
   const section = fragment ? sectionNamed(root, fragment) : undefined;
   removeUnseen(root, section);
   const signs = signsIn(html, root);
-  const content = contentOf(root, hasPosts, section);
-  if (section) markSection(content, section);
+  keepOnlyContent(root, hasPosts, section);
+  if (section) markSection(root, section);
 
-  const marked = markdownOf(content, { addressOf: (reference) => addressOf(reference, base, url) });
+  const marked = markdownOf(root, { links: new Set(), addressOf: (reference) => addressOf(reference, base, url) });
   const [before = "", after] = marked.split(SECTION_MARK).map(printable);
   const hasMoved = refresh && !isSamePage(refresh.url, url) && (refresh.isAtOnce || marked.length < MAX_NOTICE_CHARS);
   return {

@@ -5,11 +5,15 @@ import { first, textOf } from "./tree.ts";
 export interface Context {
   /** Where a link or an image leads, if that is worth giving. */
   addressOf(reference: string | undefined): string | undefined;
+  /** The links written so far. */
+  links: Set<string>;
   isInLink?: boolean;
 }
 
 const MARKS: Record<string, string> = { b: "**", strong: "**", em: "*", i: "*", del: "~~", s: "~~", strike: "~~" };
 const CODE = new Set(["code", "kbd", "samp", "tt"]);
+/** The sign of a heading's permalink, or of the way back from a footnote. */
+const ANCHOR_SIGN = /^[#¶§↩↑^🔗]\p{Variation_Selector}?$/u;
 /** Only what Markdown would take for markup, since each backslash costs a token and spoils a search of the text. */
 const MARKUP = /[*`]|\\(?=[!-/:-@[-`{-~]|$)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|<(?=[a-z/!])|\](?=\()|~(?=~)/giu;
 
@@ -28,6 +32,7 @@ export function inlineOf(node: ChildNode, context: Context): string {
   if (name === "img") return imageOf(node, context);
   if (name === "input") return attribs.type === "checkbox" && "checked" in attribs ? "[x] " : "";
   if (name === "math") return attribs.display === "block" ? `\n$$${textOf(node)}$$\n` : `$${textOf(node)}$`;
+  if (name === "a" && attribs.href?.startsWith("#") && ANCHOR_SIGN.test(textOf(node).trim())) return "";
   if (CODE.has(name)) return around(collapsed(textOf(node)), codeSpan);
 
   const address = name === "a" && !context.isInLink ? context.addressOf(attribs.href) : undefined;
@@ -44,7 +49,7 @@ export function inlineOf(node: ChildNode, context: Context): string {
 
 /** A link with no words gives its picture instead, which it mostly leads to a larger copy of. */
 function linkOf(link: Element, address: string, label: string, context: Context): string {
-  if (label.trim()) return around(label.replaceAll("\n", " "), (text) => linkTo(address, text));
+  if (label.trim()) return around(label.replaceAll("\n", " "), (text) => linkTo(address, text, context));
   const image = first(link, ({ name }) => name === "img");
   return image ? imageOf(image, context) : label;
 }
@@ -59,8 +64,13 @@ function around(content: string, wrap: (text: string) => string): string {
 
 const grouped = (text: string): string => (/^(?:[-−+]?[\p{L}\p{N}*]+|\\?\[.*)$/u.test(text) ? text : `{${text}}`);
 
-export const linkTo = (address: string, label: string): string =>
-  label === address ? address : `[${label}](${address})`;
+/** The same words with the same address, such as a type's name throughout a manual, are linked once. */
+export function linkTo(address: string, label: string, { links }: Context): string {
+  const link = `[${label}](${address})`;
+  if (label === address || links.has(link)) return label;
+  links.add(link);
+  return link;
+}
 
 /** A run of backticks longer than any in `code`. */
 export const fenceFor = (code: string, shortest: number): string =>

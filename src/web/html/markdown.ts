@@ -108,6 +108,6 @@ function cardOf(link: Element, context: Context): string | undefined {
   if (!address) return undefined;
   const blocks = blocksIn(link, { ...context, isInLink: true });
   const title = blocks.find((block) => block.startsWith("#")) ?? blocks.find((block) => /^[^!\n]+$/.test(block));
-  const linked = title?.replace(/^(#+ )?(.*)/, (_, level = "", label) => level + linkTo(address, label));
+  const linked = title?.replace(/^(#+ )?(.*)/, (_, level = "", label) => level + linkTo(address, label, context));
   return blocks.map((block) => (block === title ? linked : block)).join("\n\n");
 }

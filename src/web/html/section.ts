@@ -19,8 +19,8 @@ export function sectionNamed(root: Element, fragment: string): Element | undefin
 }
 
 /** Puts the mark after the first words in the section, or after it if it is an empty anchor. */
-export function markSection(content: Element, section: Element): void {
-  let hasStarted = section === content || ancestorsOf(content).includes(section);
+export function markSection(root: Element, section: Element): void {
+  let hasStarted = false;
   const mark = (node: ChildNode): boolean => {
     hasStarted ||= node === section;
     if (isTag(node)) return node.children.some(mark);
@@ -29,5 +29,5 @@ export function markSection(content: Element, section: Element): void {
     node.data = words + SECTION_MARK + node.data.slice(words.length);
     return true;
   };
-  mark(content);
+  mark(root);
 }

@@ -73,6 +73,10 @@ test.for([
   ["<math><msup><mn>10</mn><mn>3</mn></msup></math>", "$10^{3}$"],
   ["x<sup>n+1</sup> and a<sub>i</sub> in H<sub>2</sub>O", "x^{n+1} and a_i in H2O"],
   ['<script src="mathjax.js"></script><p>$5 or $6 for $a_1 * b$', "$5 or $6 for $a_1 * b$"],
+  [
+    '<h2>Types<a href="#types">¶</a></h2><a href="/t">T</a> <a href="/t">T</a>',
+    "## Types\n\n[T](https://a.example/t) T",
+  ],
   ['<base href="/v2/"><a href="api">API</a>', "[API](https://a.example/v2/api)"],
   ['<a href="/moon"><h2>Moon</h2><p>Why</p></a>', "## [Moon](https://a.example/moon)\n\nWhy"],
   ["<p>1. *a* snake_case &lt;T&gt;<b> b </b>c", "1\\. \\*a\\* snake_case \\<T> **b** c"],
@@ -121,11 +125,18 @@ describe("beside an article", () => {
     `<div class="tag-share">${paragraphs("it")}</div>`,
     `<aside>${paragraphs("it")}</aside>`,
     `<div role="tabpanel" hidden>${paragraphs("it")}</div>`,
+    '<div class="signature">about it(a: number)</div>',
     '<div class="sidebar"><pre>about it</pre></div>',
     '<p>Read <span class="tooltip">about it</span> here.</p>',
     '<ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul>',
   ])("content %# is kept, though it looks like chrome", (html) => {
     expect(markdownOf(ARTICLE + html)).toContain("about it");
+  });
+
+  test("a short question stays with its long answers", () => {
+    expect(markdownOf(`<div>${paragraphs("a question")}</div><div>${paragraphs("it", 50)}</div>`)).toContain(
+      "a question",
+    );
   });
 
   test("comments are kept in a discussion", () => {
