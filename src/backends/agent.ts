@@ -140,7 +140,7 @@ export interface AgentDefinition {
   name: string;
   /** The program's name in messages. */
   label: string;
-  /** What `/gemini-config login` calls it. The first is the usual one. */
+  /** What the `login` command calls it. The first is the usual one. */
   loginNames: [string, ...string[]];
   /** Offered until the program has said which models the account has. */
   builtInModels: AgentModel[];

@@ -61,7 +61,7 @@ export interface Charge {
   searches: number;
 }
 
-/** Keys that the host keeps for the user, such as those from Pi's `/login`. */
+/** Keys that the host keeps for the user, such as those from Pi's own login. */
 export interface HostKeys {
   /** Saved for this package, so the user means it to be billed. */
   own?: string;

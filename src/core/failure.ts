@@ -1,4 +1,5 @@
 import { type CommandFor, type Fix, withFix } from "./fix.ts";
+import { ToolError } from "./tool-error.ts";
 
 export type FailureKind =
   | "quota"
@@ -82,10 +83,8 @@ export class FailureError extends Error {
 }
 
 /** A failure's wording, for one that we may recover from ourselves: the advice is then left out. */
-export const withAdvice = (cause: string, advice: string): Pick<Failure, "message" | "cause"> => ({
-  message: `${cause} ${advice}`,
-  cause,
-});
+export const withAdvice = (cause: string, advice: string | Fix): Pick<Failure, "message" | "cause" | "fix"> =>
+  typeof advice === "string" ? { message: `${cause} ${advice}`, cause } : { message: cause, cause, fix: advice };
 
 /** The failure with its fix in the host's words, for a message that is joined to others. It must not be stored. */
 export const worded = (failure: Failure, commandFor: CommandFor): Failure => ({
@@ -106,17 +105,21 @@ export const TURNED_AWAY: Failure = {
   kind: "auth",
   code: "turned-away",
   message:
-    "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (set GEMINI_API_KEY, and pick it under /auth in gemini), a Code Assist licence, an antigravity/ model, or on Ultra, Pi's own google-ai-ultra provider.",
+    "Gemini CLI no longer serves free, AI Pro and Ultra accounts. Use an API key (set GEMINI_API_KEY, and pick it as the sign-in in gemini), a Code Assist licence or Antigravity. On Ultra, a chat can also use the google-ai-ultra provider.",
 };
 
 export const OVERFLOW: Failure = {
   kind: "overflow",
-  ...withAdvice("Gemini ran out of room for this conversation.", "Run /compact, or send less."),
+  ...withAdvice("Gemini ran out of room for this conversation.", "Compact it, or send less."),
 };
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** An error that nobody classified is not understood, so it is never retried. */
 export function failureOf(error: unknown): Failure {
-  return error instanceof FailureError ? error.failure : { kind: "invalid", message: messageOf(error) };
+  if (error instanceof FailureError) return error.failure;
+  return { kind: "invalid", message: messageOf(error), ...(error instanceof ToolError && { fix: error.fix }) };
 }
+
+/** What a person is told of an error: its message, and its fix in the host's words. */
+export const explain = (error: unknown, commandFor: CommandFor): string => withFix(failureOf(error), commandFor);

@@ -105,7 +105,7 @@ function render(deps: ChatDeps, messages: Message[], cards: Map<number, Activity
   }
   if (replayed.isTrimmed && !host.isSideCall && fits(deps, replayed.content)) {
     host.sayInTranscript(
-      `The history went to ${backend.label} ${describeLoss(replayed)}, to stay within its limits (see /gemini-config chat).`,
+      `The history went to ${backend.label} ${describeLoss(replayed)}, to stay within its limits (see ${deps.runtime.commandFor({ command: "chat" })}).`,
     );
   }
   return replayed.content;

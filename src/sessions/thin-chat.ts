@@ -11,7 +11,7 @@ const NOTICE = `You are on a personal Google sign-in.
 Google lets a person drive agy from another client, but not another agent, and has suspended accounts over third-party use. So only what you type is sent: none of Pi's instructions, tools or history. Google has not ruled on Pi, and the risk is yours.
 Terms: https://antigravity.google/terms
 FAQ: https://antigravity.google/docs/faq
-An API key avoids the question and unlocks everything: set GEMINI_API_KEY, then /gemini-config set providers.antigravity.signIn api-key`;
+An API key avoids the question and unlocks everything: set GEMINI_API_KEY, then`;
 const [ACCEPT, DECLINE] = ["I accept the risk", "Send nothing"];
 
 function refuse(what: string): never {
@@ -27,7 +27,7 @@ export async function admitThinChat({ host, runtime, backend }: ChatDeps, reques
   }
   if (!runtime.store.get(ACCEPTED_KEY)) {
     // Declining comes first, so that a stray Enter accepts nothing.
-    if ((await host.choose(NOTICE, [DECLINE, ACCEPT])) !== ACCEPT) {
+    if ((await host.choose(`${NOTICE} ${runtime.commandFor(API_KEY_ROUTE)}`, [DECLINE, ACCEPT])) !== ACCEPT) {
       refuse("nothing is sent until you accept the notice");
     }
     runtime.store.set(ACCEPTED_KEY, new Date().toISOString());

@@ -40,7 +40,7 @@ async function addressesOf(
     if (settings.fetchTrustProxy) return [];
     throw new Error(
       `${hostname} could not be looked up (${messageOf(error)}), so it may be private. If only your proxy can look ` +
-        "names up, and it keeps private hosts out of reach, run /gemini-config set fetch.trustProxy true.",
+        "names up, and it keeps private hosts out of reach, turn on the setting fetch.trustProxy.",
     );
   }
 }

@@ -137,7 +137,7 @@ test(
     play(api, ...reads(4, 7));
     await pi.ask("Q3");
     expect(api.chats.at(-1).history).toContain("collapsed");
-    expect(pi.notices()).toEqual([expect.stringMatching(/begun to cut older tool results.*chat tools direct/)]);
+    expect(pi.notices()).toEqual([expect.stringMatching(/begun to cut older tool results.*chat\.tools direct/)]);
 
     play(api, { chunks: [reads(4, 14).flatMap(({ chunks }) => chunks[0])] });
     await pi.ask("Q4");

@@ -5,7 +5,7 @@ import { geminiAccounts } from "../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../src/accounts/health.ts";
 import type { SignIn } from "../../src/core/account.ts";
 import type { RouteBackend } from "../../src/core/tool-request.ts";
-import { runA2aCommand } from "../../src/hosts/pi/tools/a2a-command.ts";
+import { runA2a } from "../../src/features/admin/a2a.ts";
 import { Router } from "../../src/routing/router.ts";
 import { runtimeOn, sandbox } from "../support/fixtures.ts";
 import { type ApiRequest, dailyQuota, type Reply, refuse, type Script } from "../support/gemini-api.ts";
@@ -250,10 +250,10 @@ test.for<SignIn | undefined>(["personal", undefined])("a sign-in that is %s gets
 });
 
 test("the A2A server is installed only after a yes", async () => {
-  const host = { runtime: runtimeOn(await sandbox()) } as any;
-  const gcs = (args: string, ctx = {}) => runA2aCommand(host, args, ctx as any);
-  await expect(gcs("install-a2a", { hasUI: false })).rejects.toThrow("needs your yes");
-  expect(await gcs("install-a2a", { hasUI: true, ui: { confirm: async () => false } })).toBe("Nothing was installed.");
-  await expect(gcs("server start")).rejects.toThrow("Run /gcs install-a2a");
-  await expect(gcs("server dance")).rejects.toThrow("start|stop|restart");
+  const runtime = runtimeOn(await sandbox());
+  const a2a = (word: string, ui = {}) => runA2a({ runtime, ui } as any, [word]);
+  await expect(a2a("install")).rejects.toThrow("needs your yes");
+  expect(await a2a("install", { confirm: async () => false })).toBe("Nothing was installed.");
+  await expect(a2a("start")).rejects.toThrow("Run pi-gemini a2a install");
+  await expect(a2a("dance")).rejects.toThrow("start|stop|restart");
 });

@@ -1,6 +1,7 @@
 import type { AnyMessage, ClientConnection } from "@agentclientprotocol/sdk";
 import { within } from "../../core/abort.ts";
 import { CANCELLED, type Failure, FailureError, messageOf, withAdvice } from "../../core/failure.ts";
+import type { Fix } from "../../core/fix.ts";
 import { isRecord, jsonIn } from "../../core/json.ts";
 import { oneAtATime } from "../../core/lazy.ts";
 import { formatDuration, isOlder, oneLine, tail } from "../../core/text.ts";
@@ -92,7 +93,7 @@ export class Connection {
   async control<T>(method: string, params: object, shape: Shape<T>): Promise<T> {
     const limitMs = this.runtime.settings.current.startupTimeoutMs;
     const timer = setTimeout(() => {
-      const fix = "Run it in a terminal to see why, or run /gemini-config status.";
+      const fix = { lead: "Run it in a terminal to see why, or run", command: "status" };
       this.close(this.#failureWithLog("unresponsive", `did not answer ${method} in ${formatDuration(limitMs)}`, fix));
     }, limitMs);
     try {
@@ -211,10 +212,10 @@ export class Connection {
     }
     // A process that was killed may start next time; one that exited by itself would do so again.
     const kind = exit.signal ? "crashed" : "unresponsive";
-    return this.#failureWithLog(kind, `ended (${exit.description}) before it was ready`, "Run /gemini-config status.");
+    return this.#failureWithLog(kind, `ended (${exit.description}) before it was ready`, { command: "status" });
   }
 
-  #failureWithLog(kind: Failure["kind"], what: string, fix: string): Failure {
+  #failureWithLog(kind: Failure["kind"], what: string, fix: string | Fix): Failure {
     const { label, command } = this.#profile.program;
     const lastLines = tail(oneLine(this.#recentLog.split("\n").slice(-3).join("\n")), 300);
     const cause = `${label} (${command}) ${what}${lastLines && `; it last said "${lastLines}"`}.`;

@@ -20,10 +20,8 @@ function refuse(cause: string, fix: string): never {
 /** Refuses to start agy where reading the project would break the limits. */
 export async function requireReadableProject(limits: Limits): Promise<void> {
   if (limits.policy.filesystemRead !== true) {
-    refuse(
-      `${READS_UNASKED}, so the chat policy cannot hold.`,
-      "Run /gemini-config permissions chat filesystemRead on",
-    );
+    const fix = { lead: "Use a gemini-acp model, or run", command: "permissions chat filesystemRead on" };
+    throw new FailureError({ kind: "invalid", message: `${READS_UNASKED}, so the chat policy cannot hold.`, fix });
   }
   if (!limits.nativePolicy.filesystemRead) {
     refuse(`${READS_UNASKED}, and none of Pi's active tools can read.`, "Give Pi its read tool");

@@ -13,7 +13,8 @@ import type { Opened } from "../acp/wire.ts";
 export const SIGNED_OUT: Failure = {
   kind: "auth",
   code: "signed-out",
-  message: "agy is not signed in. Run /gemini-config login agy, or set GEMINI_API_KEY.",
+  message: "agy is not signed in.",
+  fix: { lead: "Set GEMINI_API_KEY, or run", command: "login agy" },
 };
 const NO_KEY = "Antigravity's signIn is api-key, but there is no key. Set GEMINI_API_KEY.";
 const NO_PROJECT =

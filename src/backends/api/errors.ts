@@ -8,6 +8,7 @@ import {
   TURNED_AWAY,
   withAdvice,
 } from "../../core/failure.ts";
+import type { Fix } from "../../core/fix.ts";
 import type { Redactor } from "../../core/redactor.ts";
 import { clip, formatDuration, oneLine } from "../../core/text.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
@@ -22,7 +23,10 @@ const WAIT =
 /** In the message, or in the details that follow it. */
 const MINUTE_TOKEN_QUOTA = /(?:input_token_count, limit: |InputTokensPer\w*Minute.{0,300}?quotaValue\W+)(\d+)/s;
 
-export const VERIFY_ACCOUNT = "Run /gemini-config login, and follow the link with which Google verifies the account.";
+export const VERIFY_ACCOUNT: Fix = {
+  lead: "For the link with which Google verifies the account, run",
+  command: "login",
+};
 
 /** Google knows the credential, and wants something else of its owner. A new key would not help. */
 const ACCOUNT_GAPS = [
@@ -111,10 +115,10 @@ function diagnose(status: number | undefined, raw: string): Failure {
   if (status === 401 || status === 403 || /API.?key.{0,12}(not valid|invalid|missing|expired)/i.test(raw)) {
     return {
       kind: "auth",
-      ...withAdvice(
-        `Google did not accept the sign-in (${said(raw)}).`,
-        "Set a valid GEMINI_API_KEY, or run /gemini-config login.",
-      ),
+      ...withAdvice(`Google did not accept the sign-in (${said(raw)}).`, {
+        lead: "Set a valid GEMINI_API_KEY, or run",
+        command: "login",
+      }),
     };
   }
   if (status === 404 || /model.{0,80}not found|Requested entity was not found|is no longer available/i.test(raw)) {

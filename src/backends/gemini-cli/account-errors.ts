@@ -1,5 +1,7 @@
 // Gemini CLI reports every failure to sign in with one code. Only the text tells these from a missing sign-in.
+
 import { type Failure, withAdvice } from "../../core/failure.ts";
+import type { Fix } from "../../core/fix.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { VERIFY_ACCOUNT } from "../api/errors.ts";
 
@@ -7,7 +9,7 @@ const ONE_SHOT_PREFIX = "An unexpected critical error occurred: ";
 const SET_PROJECT = "Set GOOGLE_CLOUD_PROJECT to the id of the Cloud project that holds your Code Assist licence.";
 
 /** Each pattern captures the CLI's own reason. */
-const ACCOUNT_ERRORS: [RegExp, string][] = [
+const ACCOUNT_ERRORS: [RegExp, string | Fix][] = [
   [/(This account requires setting the GOOGLE_CLOUD_PROJECT[^.\n]*)/, SET_PROJECT],
   [
     /(Invalid Google Cloud Project ID: "\d+")/,
@@ -26,7 +28,7 @@ export function accountError(raw: string): Failure | undefined {
   return undefined;
 }
 
-export function refusedAccount(reason: string, advice: string, raw: string): Failure {
+export function refusedAccount(reason: string, advice: string | Fix, raw: string): Failure {
   const cause = `Gemini CLI could not use the account (${clip(oneLine(reason), 300).replace(/\.$/, "")}).`;
   return { kind: "auth", code: "account-setup", ...withAdvice(cause, advice), raw };
 }

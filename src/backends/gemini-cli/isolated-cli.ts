@@ -7,6 +7,7 @@ import { BRIDGE_NAME } from "../../core/bridge.ts";
 import { FailureError } from "../../core/failure.ts";
 import type { Command, PrivateFolder } from "../../runtime/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { switchMode } from "./switch-mode.ts";
 import { geminiProgram } from "./profile.ts";
 import { claimProjectData } from "./project-data.ts";
 import { signInSettings } from "./sign-in.ts";
@@ -29,8 +30,8 @@ export function policyFlag(folder: PrivateFolder, cwd: string, ...sets: Rule[][]
       const named = [file, relative(realpathSync(cwd), realpathSync(file))].find((path) => !path.includes(","));
       if (named) return named;
       folder.remove();
-      const message = `Gemini CLI cannot load the chat policy from ${file}, whose path has a comma. Run /gemini-config chat tools pi.`;
-      throw new FailureError({ kind: "invalid", message });
+      const message = `Gemini CLI cannot load the chat policy from ${file}, whose path has a comma.`;
+      throw new FailureError({ kind: "invalid", message, fix: switchMode("pi", "Run") });
     });
   return ["--admin-policy", files.join(",")];
 }

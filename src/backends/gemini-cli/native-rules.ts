@@ -1,5 +1,6 @@
 // The chat policy as Gemini CLI's own rules, for when it uses its own tools. It runs reads and "safe" commands without
 // asking, so answering its questions would restrict little.
+
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { FailureError } from "../../core/failure.ts";
@@ -7,6 +8,7 @@ import type { DeniedPath, Limits } from "../../core/limits.ts";
 import { CAPABILITIES, type Capability, capabilityOfActivity, type Policy } from "../../core/policy.ts";
 import { isInside, spellingsOf } from "../../runtime/paths.ts";
 import type { ToolGuard } from "../acp/session.ts";
+import { switchMode } from "./switch-mode.ts";
 import type { Rule } from "./isolated-cli.ts";
 import { TOOL_KINDS } from "./translator.ts";
 import { policyFilesIn, userRulesFor } from "./user-rules.ts";
@@ -99,12 +101,15 @@ function argsPatternsFor(denied: DeniedPath, cwd: string): string[] {
   return (isInside(cwd, folder) ? [absolute, fromCwd] : [absolute]).flatMap(spellingsOf);
 }
 
+const LET_PI_ENFORCE = switchMode("pi", "To have Pi enforce them, run");
+
 /** The CLI ignores our rules, without a word, where the machine has policies of its own. */
 export function requireRulesToLoad(folder = SYSTEM_POLICIES[process.platform] ?? "/etc/gemini-cli/policies"): void {
   if (policyFilesIn(folder).length === 0) return;
   throw new FailureError({
     kind: "invalid",
-    message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies. Run /gemini-config chat tools pi, where Pi enforces them.`,
+    message: `Gemini CLI would ignore the chat policy and the denied paths, because ${folder} has system policies.`,
+    fix: LET_PI_ENFORCE,
   });
 }
 
@@ -116,6 +121,6 @@ export const nativeToolGuard =
     const grant = capability ? policy[capability] : true;
     const isUnasked = status === "running" && (grant !== true || paths.some(isDenied));
     if (!isUnasked && !(status === "waiting" && grant === false)) return undefined;
-    const message = `Gemini CLI started ${tool} against the chat policy or the denied paths, so it was stopped. Run /gemini-config chat tools pi, where Pi enforces them.`;
-    return { kind: "invalid", message };
+    const message = `Gemini CLI started ${tool} against the chat policy or the denied paths, so it was stopped.`;
+    return { kind: "invalid", message, fix: LET_PI_ENFORCE };
   };

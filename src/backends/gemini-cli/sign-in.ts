@@ -1,4 +1,5 @@
 // Holds Gemini CLI to the credential that src/accounts has resolved for an account.
+
 import { dirname, join } from "node:path";
 import {
   CLI_AUTH_TYPES,
@@ -13,6 +14,7 @@ import type { Account, SignIn } from "../../core/account.ts";
 import { FailureError } from "../../core/failure.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { switchMode } from "./switch-mode.ts";
 
 export const accountVariables = (runtime: Runtime, account: Account): Env => ({
   ...variablesInOwnHome(runtime, account),
@@ -44,12 +46,12 @@ export const signInInProject = (runtime: Runtime, account: Account, cwd?: string
 export function requireSameSignIn(runtime: Runtime, account: Account, cwd: string): void {
   const [expected, actual] = [account.credential?.signIn, signInInProject(runtime, account, cwd)];
   if (!expected || expected === actual) return;
-  const fix =
+  const remedy =
     actual === signInInProject(runtime, account)
-      ? "Select it with /gemini-config login"
+      ? `Select it with ${runtime.commandFor({ command: "login" })}`
       : "Remove security.auth from the project's .gemini/settings.json";
-  const message = `With its own tools, Gemini CLI would not use your ${PAYERS[expected].label} here, but its ${PAYERS[actual].label}, so nothing was sent. ${fix}, or run /gemini-config chat tools pi.`;
-  throw new FailureError({ kind: "invalid", message });
+  const message = `With its own tools, Gemini CLI would not use your ${PAYERS[expected].label} here, but its ${PAYERS[actual].label}, so nothing was sent.`;
+  throw new FailureError({ kind: "invalid", message, fix: switchMode("pi", `${remedy}, or run`) });
 }
 
 /** A notice if the project's `.env` names a credential, which the CLI run by hand would bill. */

@@ -11,8 +11,10 @@ import { missingMessage, type Program, withVersion } from "../acp/program.ts";
 import { askForModels } from "./models.ts";
 import { geminiProgram, TURNED_OFF } from "./profile.ts";
 
-const UNCONFIRMED =
-  "No credential is in sight. Unless the CLI has one stored, set GEMINI_API_KEY or run /gemini-config login.";
+const UNCONFIRMED = {
+  message: "No credential is in sight.",
+  fix: { lead: "Unless the CLI has one stored, set GEMINI_API_KEY or run", command: "login" },
+};
 
 const LOST_IN_OLD_VERSIONS = [
   { before: "0.61.0", loss: "sends Gemini 3.5 Flash in place of 3.8 Flash" },
@@ -34,13 +36,15 @@ export async function geminiStatus(runtime: Runtime, account: Account, depth: St
 function statusFromFiles(runtime: Runtime, account: Account): Readiness {
   const { credential, problem } = account;
   const disabled = runtime.settings.current.enabled ? problem : TURNED_OFF;
-  if (disabled) return { state: "disabled", gap: disabled.message };
+  if (disabled) return { state: "disabled", gap: withFix(disabled, runtime.commandFor) };
   const program = geminiProgram(runtime, account);
   const path = runtime.children.find(program.command);
   if (!path) return { state: "missing", gap: missingMessage(program) };
   if (!credential) return { state: "signed-out", path, gap: withFix(SIGNED_OUT, runtime.commandFor) };
   const { signIn, isConfirmed } = credential;
-  return isConfirmed ? { state: "ready", path, signIn } : { state: "unconfirmed", path, signIn, gap: UNCONFIRMED };
+  return isConfirmed
+    ? { state: "ready", path, signIn }
+    : { state: "unconfirmed", path, signIn, gap: withFix(UNCONFIRMED, runtime.commandFor) };
 }
 
 async function confirmSignIn(runtime: Runtime, account: Account, found: Readiness): Promise<Readiness> {

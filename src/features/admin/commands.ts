@@ -88,6 +88,14 @@ export const ADMIN_COMMANDS: AdminCommand[] = [
     run: async (admin, words) => (await import("./switches.ts")).runSwitch(admin, "cache", words),
   },
   {
+    name: "a2a",
+    usage: "[status | install | start | stop | restart]",
+    summary: "Install, start or stop Google's A2A server, an optional route for searches",
+    examples: ["install", "restart"],
+    completions: ["install", "start", "stop", "restart"],
+    run: async (admin, words) => (await import("./a2a.ts")).runA2a(admin, words),
+  },
+  {
     name: "clear-cooldowns",
     summary: "Stop waiting out a quota, after a change of plan",
     run: async ({ runtime }) => (await import("./clear.ts")).runClearCooldowns(runtime),

@@ -18,7 +18,7 @@ export function limitInTheWay(runtime: Runtime): string | undefined {
   return (
     near &&
     `A job can cost ${formatDollars(RESERVED_DOLLARS)}, and ${formatDollars(near.spent)} of the ${formatDollars(near.limit)} in ${near.key} is spent ` +
-      `${near.label}. To raise the limit, run /gemini-config set ${near.key} <dollars>.`
+      `${near.label}. To raise the limit, run ${runtime.commandFor({ setting: near.key, value: "<dollars>" })}.`
   );
 }
 

@@ -1,8 +1,7 @@
 // The tools in GSD-2. It is a fork of an early Pi, so Pi's types describe the part of its API that is used here, and
 // the files of Pi's host that import none of Pi's packages serve it too.
 
-import { failureOf } from "../../core/failure.ts";
-import { withFix } from "../../core/fix.ts";
+import { explain } from "../../core/failure.ts";
 import { printable } from "../../core/text.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
@@ -43,7 +42,7 @@ export function register(gsd: ExtensionAPI): void {
     gsd.registerCommand(name, {
       description,
       handler: (args, ctx) =>
-        run(args.trim(), ctx).then(say, (error) => say(withFix(failureOf(error), runtime.commandFor), "error")),
+        run(args.trim(), ctx).then(say, (error) => say(explain(error, runtime.commandFor), "error")),
     });
   const gcs = (args: string, ctx: ExtensionCommandContext): Promise<string> =>
     runGcsCommand({ runtime, say }, toolbox, args, ctx).finally(() => refreshVisibility(ctx));

@@ -1,8 +1,7 @@
 import { createRouter, createRuntime } from "../../app.ts";
 import { geminiCli } from "../../backends/gemini-cli/definition.ts";
 import type { Account } from "../../core/account.ts";
-import { failureOf } from "../../core/failure.ts";
-import { withFix } from "../../core/fix.ts";
+import { explain } from "../../core/failure.ts";
 import { once } from "../../core/lazy.ts";
 import { printable } from "../../core/text.ts";
 import type { Router } from "../../routing/router.ts";
@@ -138,7 +137,7 @@ export function createHost(pi: ExtensionAPI): Host {
             const answer = await run(args.trim(), ctx);
             if (answer) say(answer);
           } catch (error) {
-            say(withFix(failureOf(error), slashCommandFor), "error");
+            say(explain(error, slashCommandFor), "error");
             if (!ctx.hasUI) process.exitCode = 1;
           }
         },

@@ -1,3 +1,4 @@
+import type { CommandFor } from "../../core/fix.ts";
 import type { Limits } from "../../core/limits.ts";
 import type { Capability } from "../../core/policy.ts";
 
@@ -34,6 +35,11 @@ export function whyOutsideWorktree({ capability, paths }: Proposal, limits: Limi
 /** Applies a session's limits to one call, and remembers what the user allowed for the session. */
 export class PolicyGate {
   readonly #allowed = new Set<string>();
+  readonly #commandFor: CommandFor;
+
+  constructor(commandFor: CommandFor) {
+    this.#commandFor = commandFor;
+  }
 
   /** Why the call is denied, or `undefined` if it may run. `choose` is absent when there is nobody to ask. */
   async check(proposal: Proposal, limits: Limits, choose?: Choose): Promise<string | undefined> {
@@ -55,7 +61,7 @@ export class PolicyGate {
     const grant = capability ? policy[capability] : Object.values(policy).every((value) => value === true) || "ask";
     const subject = capability ?? tool;
     const fix = capability
-      ? `/gemini-config permissions chat ${capability} on allows it.`
+      ? `${this.#commandFor({ command: `permissions chat ${capability} on` })} allows it.`
       : "It is allowed once the policy allows everything.";
     if (grant === false) return `The chat policy does not allow ${subject}. ${fix}`;
     if (grant === true || this.#allowed.has(subject)) return undefined;

@@ -5,8 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { createRuntime } from "../../../src/app.ts";
-import type { Host } from "../../../src/hosts/pi/host.ts";
-import { runA2aCommand } from "../../../src/hosts/pi/tools/a2a-command.ts";
+import { runA2a } from "../../../src/features/admin/a2a.ts";
 
 const offline = (command: string[], options: object) =>
   execa("unshare", ["--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...command], {
@@ -24,8 +23,8 @@ const home = mkdtempSync(join(tmpdir(), "pi-gemini-a2a-"));
 try {
   // npm keeps the caller's configuration, so that it uses their registry.
   const runtime = createRuntime(process.env, console.warn, home);
-  const host = { runtime, say: console.log } as unknown as Host;
-  console.log(await runA2aCommand(host, "install-a2a", { hasUI: true, ui: { confirm: async () => true } } as any));
+  const ui = { say: console.log, confirm: async () => true };
+  console.log(await runA2a({ runtime, ui } as any, ["install"]));
 
   const vitest = ["vitest", "run", "--config", join(import.meta.dirname, "vitest.config.ts"), "--root", "."];
   const env = { PATH, A2A_INSTALL: join(runtime.root, "a2a") };

@@ -5,7 +5,7 @@ import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SERVER_VERSION } from "../../../src/backends/gemini-cli/a2a/install.ts";
-import { runA2aCommand } from "../../../src/hosts/pi/tools/a2a-command.ts";
+import { runA2a } from "../../../src/features/admin/a2a.ts";
 import { openPi, runtimeOn } from "../../support/fixtures.ts";
 import { call, grounded } from "../../support/gemini-api.ts";
 import { suspended } from "../../support/google-replies.ts";
@@ -34,7 +34,7 @@ test("one server is shared, guarded, restarted on request, and gone when idle", 
   const { box, api, runner, search } = await openRoutes({ settings: { routes: ["a2a"] }, env });
   install(box);
   const host = { runtime: runtimeOn(box) } as any;
-  const gcs = (args: string) => runA2aCommand(host, args, {} as any);
+  const a2a = (args: string) => runA2a(host, [args]);
   const other = await runnerOn(box);
   // Longer than the idle limit, and than Node keeps a quiet socket.
   api.script = searchGives(() => ({ ...grounded([["Slow.", "https://slow.example/"]]), delayMs: 7000 }));
@@ -53,16 +53,16 @@ test("one server is shared, guarded, restarted on request, and gone when idle", 
   expect(await status("/executeCommand", { authorization: `Bearer ${token}` })).toBe(404);
   expect((await rejection(other.answer("no search"))).message).toContain("searches only");
 
-  expect(await gcs("server status")).toContain(`process ${pid}`);
-  expect(await gcs("server restart")).not.toContain(`process ${pid})`);
+  expect(await a2a("status")).toContain(`process ${pid}`);
+  expect(await a2a("restart")).not.toContain(`process ${pid})`);
   box.env.GEMINI_API_KEY = "another-key";
   expect((await rejection(other.search("other payer"))).message).toContain("another sign-in");
-  expect([await gcs("server stop"), await gcs("server stop")]).toEqual([
+  expect([await a2a("stop"), await a2a("stop")]).toEqual([
     "The A2A server has stopped.",
     "The A2A server was not running.",
   ]);
 
-  await gcs("server start");
+  await a2a("start");
   await expect.poll(() => servers(box)).toEqual([]);
   expect(existsSync(addressFile)).toBe(false);
 });
@@ -86,7 +86,7 @@ test("in real Pi, a search starts the server, which outlives that Pi", async () 
   expect(messages.find(({ role }) => role === "toolResult").details.route).toBe("a2a");
   expect(await pi.command("/gcs server start")).toContain(`process ${servers(box)[0].pid}`);
   await pi.quit();
-  await runA2aCommand({ runtime: runtimeOn(box) } as any, "server stop", {} as any);
+  await runA2a({ runtime: runtimeOn(box) } as any, ["stop"]);
   write(box.settingsFile, { routes: ["a2a"], cacheEnabled: false });
   expect(await runPi(box, "Look it up.", { model, ownProcess: true })).toMatchObject({ exitCode: 0, stdout: "Done." });
   expect(servers(box)).toHaveLength(1);

@@ -42,7 +42,9 @@ test.for([false, true])("with trustProxy %s, a private address never reaches the
 });
 
 test("a name that cannot be checked goes to the proxy only if that is trusted", async () => {
-  await expect((await behindProxy({}, { resolve: unknownName })).get()).rejects.toThrow("fetch.trustProxy true");
+  await expect((await behindProxy({}, { resolve: unknownName })).get()).rejects.toThrow(
+    "turn on the setting fetch.trustProxy",
+  );
   const { site, proxy, get } = await behindProxy({ trustProxy: true }, { resolve: unknownName });
   expect(await get()).toContain("Hello");
   expect(proxy.tunnels).toMatchObject([{ to: `site.example:${site.port}` }]);

@@ -6,7 +6,7 @@ import type { Runtime } from "../../../runtime/runtime.ts";
 export const SERVER_PACKAGE = "@google/gemini-cli-a2a-server";
 /** Pinned, since the limits on its tools have been checked for this version alone. */
 export const SERVER_VERSION = "0.25.2";
-export const NOT_INSTALLED = "The A2A server is not installed. Run /gcs install-a2a.";
+export const NOT_INSTALLED = { message: "The A2A server is not installed.", fix: { command: "a2a install" } };
 
 export const a2aFolder = (runtime: Runtime): string => join(runtime.root, "a2a");
 
@@ -35,9 +35,7 @@ export async function install(runtime: Runtime): Promise<void> {
     const exit = await child.exited;
     if (exit.code !== 0) {
       const said = tail(oneLine(child.stderrTail()), 400);
-      throw new Error(
-        `npm could not install the A2A server (${exit.description}): ${said} Fix that, then run /gcs install-a2a.`,
-      );
+      throw new Error(`npm could not install the A2A server (${exit.description}): ${said} Fix that, then try again.`);
     }
     rmSync(installFolder(runtime), { recursive: true, force: true });
     renameSync(folder, installFolder(runtime));

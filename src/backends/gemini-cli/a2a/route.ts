@@ -67,8 +67,8 @@ export class A2aRoute implements RouteBackend {
       await converse(job, loopback, this.#runtime.redactor());
     } catch (error) {
       if (error instanceof FailureError) throw error;
-      const message = `The A2A server broke off (${messageOf(error)}). Run /gcs server restart.`;
-      throw new FailureError({ kind: "crashed", message });
+      const message = `The A2A server broke off (${messageOf(error)}).`;
+      throw new FailureError({ kind: "crashed", message, fix: { command: "a2a restart" } });
     } finally {
       // This also ends the server's task, and with it the write-up that we do not need.
       loopback.close();

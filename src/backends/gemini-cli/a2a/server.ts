@@ -6,6 +6,7 @@ import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../accounts/health.ts";
 import type { Account, Readiness } from "../../../core/account.ts";
 import { FailureError } from "../../../core/failure.ts";
+import { withFix } from "../../../core/fix.ts";
 import type { Env } from "../../../core/settings.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import { withLock } from "../../../runtime/lock.ts";
@@ -20,8 +21,11 @@ import { type Address, Loopback } from "./loopback.ts";
 
 const POLL_MS = 50;
 const REPLY_LIMIT_MS = 10_000;
-const NEEDS_SIGN_IN = "The A2A server needs GEMINI_API_KEY or a Code Assist sign-in. Run /gemini-config login.";
-const OTHER_SIGN_IN = "The A2A server is running on another sign-in than this Pi's. Run /gcs server restart.";
+const NEEDS_SIGN_IN = {
+  message: "The A2A server needs GEMINI_API_KEY or a Code Assist sign-in.",
+  fix: { command: "login" },
+};
+const OTHER_SIGN_IN = { message: "The A2A server is running on another sign-in.", fix: { command: "a2a restart" } };
 
 const WORKSPACE_SETTINGS = {
   coreTools: [SEARCH_TOOL],
@@ -50,11 +54,13 @@ export class A2aServer {
   }
 
   status(): Readiness {
-    if (!isInstalled(this.#runtime)) return { state: "missing", gap: NOT_INSTALLED };
+    const { commandFor } = this.#runtime;
+    if (!isInstalled(this.#runtime)) return { state: "missing", gap: withFix(NOT_INSTALLED, commandFor) };
     const { credential, problem } = this.account;
     const disabled = this.#runtime.settings.current.enabled ? problem : TURNED_OFF;
-    if (disabled) return { state: "disabled", gap: disabled.message };
-    if (!credential?.isConfirmed || credential.signIn === "cloud") return { state: "signed-out", gap: NEEDS_SIGN_IN };
+    if (disabled) return { state: "disabled", gap: withFix(disabled, commandFor) };
+    if (!credential?.isConfirmed || credential.signIn === "cloud")
+      return { state: "signed-out", gap: withFix(NEEDS_SIGN_IN, commandFor) };
     return { state: "ready", signIn: credential.signIn };
   }
 
@@ -77,7 +83,7 @@ export class A2aServer {
     const findOrLaunch = async (): Promise<Address> => (await this.find()) ?? this.#launch();
     const address = (await this.find()) ?? (await withLock(this.#addressFile, findOrLaunch));
     if (address.fingerprint === this.#fingerprint()) return address;
-    throw new FailureError({ kind: "auth", message: OTHER_SIGN_IN });
+    throw new FailureError({ kind: "auth", ...OTHER_SIGN_IN });
   }
 
   /** Asks rather than signals, so a process id that has been reused is never hit. Resolves to whether it ran. */
@@ -116,8 +122,9 @@ export class A2aServer {
     }
     child.kill("SIGKILL");
     const said = clip(oneLine(/\w*Error\b.*/.exec(readFileSync(logFile, "utf8"))?.[0] ?? ""), 300);
-    const message = `The A2A server did not start${said && ` (${said})`}. See ${logFile}, or run /gcs install-a2a again.`;
-    throw new FailureError({ kind: "unresponsive", message });
+    const message = `The A2A server did not start${said && ` (${said})`}.`;
+    const fix = { lead: `See ${logFile}, or install it again with`, command: "a2a install" };
+    throw new FailureError({ kind: "unresponsive", message, fix });
   }
 
   #prepareWorkspace(): string {

@@ -118,6 +118,6 @@ async function failureOfExit(child: Child, profile: Profile, apiError?: string):
   if (known) return known;
   if (exit.code === EXIT_SIGNED_OUT) return { ...SIGNED_OUT, raw };
   const said = tail(oneLine(raw), 300);
-  const message = `Gemini CLI ended (${exit.description}) with no result${said && `; it last said "${said}"`}. Run /gemini-config status.`;
-  return { kind: exit.signal ? "crashed" : "unresponsive", message, raw };
+  const message = `Gemini CLI ended (${exit.description}) with no result${said && `; it last said "${said}"`}.`;
+  return { kind: exit.signal ? "crashed" : "unresponsive", message, fix: { command: "status" }, raw };
 }

@@ -7,6 +7,7 @@ import { oneLine, spelledOut } from "../../../core/text.ts";
 import { PolicyGate, type Proposal, whyOutsideWorktree } from "../../../workspace/policy/policy-gate.ts";
 import type { Host } from "../host.ts";
 import { formatSize, generateDiffString, renderDiff } from "../sdk.ts";
+import { slashCommandFor } from "../ui.ts";
 import type { Dialogs } from "./dialogs.ts";
 import { resolveAsPi, spellingsPiTries } from "./pi-paths.ts";
 import { type PiCall, redirectedArgs } from "./worktree-redirect.ts";
@@ -28,7 +29,7 @@ export type Admission = { args: PiCall["args"]; refusal?: undefined } | { args?:
 export class Approvals {
   readonly #host: Host;
   readonly #dialogs: Dialogs;
-  readonly #gate = new PolicyGate();
+  readonly #gate = new PolicyGate(slashCommandFor);
 
   constructor(host: Host, dialogs: Dialogs) {
     this.#host = host;

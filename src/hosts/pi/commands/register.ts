@@ -1,6 +1,7 @@
 import { ADMIN_COMMANDS, SHORTHANDS } from "../../../features/admin/commands.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
+import { plainUiOf } from "../ui.ts";
 
 const CONFIG_WORDS = [...ADMIN_COMMANDS, ...SHORTHANDS].flatMap(({ name, completions = [] }) => [
   name,
@@ -38,7 +39,10 @@ export function registerCommands(host: Host, chats: () => Promise<Chats>): void 
   });
   host.command("gcs-install-a2a", {
     description: "The same as /gcs install-a2a",
-    run: async (_args, ctx) => (await import("../tools/a2a-command.ts")).runA2aCommand(host, "install-a2a", ctx),
+    run: async (_args, ctx) =>
+      (await import("../../../features/admin/a2a.ts")).runA2a({ runtime: host.runtime, ui: plainUiOf(ctx, host.say) }, [
+        "install",
+      ]),
   });
   host.command("agy", {
     description: "Show or reset the Antigravity conversation, or list its models",

@@ -8,6 +8,7 @@ import {
 } from "../../../backends/gemini-cli/a2a/install.ts";
 import type { Address } from "../../../backends/gemini-cli/a2a/loopback.ts";
 import { A2aServer } from "../../../backends/gemini-cli/a2a/server.ts";
+import { withFix } from "../../../core/fix.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 
@@ -32,7 +33,7 @@ export async function runA2aCommand(
       return running(await server.start());
     case "server":
     case "server status": {
-      if (!isInstalled(host.runtime)) return NOT_INSTALLED;
+      if (!isInstalled(host.runtime)) return withFix(NOT_INSTALLED, host.runtime.commandFor);
       const address = await server.find();
       return address ? running(address) : "The A2A server is installed, and starts when a search needs it.";
     }
