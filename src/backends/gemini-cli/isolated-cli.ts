@@ -7,10 +7,10 @@ import { BRIDGE_NAME } from "../../core/bridge.ts";
 import { FailureError } from "../../core/failure.ts";
 import type { Command, PrivateFolder } from "../../runtime/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { switchMode } from "./switch-mode.ts";
 import { geminiProgram } from "./profile.ts";
 import { claimProjectData } from "./project-data.ts";
 import { signInSettings } from "./sign-in.ts";
+import { switchMode } from "./switch-mode.ts";
 
 export interface Rule {
   toolName: string | string[];

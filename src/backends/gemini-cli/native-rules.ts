@@ -8,8 +8,8 @@ import type { DeniedPath, Limits } from "../../core/limits.ts";
 import { CAPABILITIES, type Capability, capabilityOfActivity, type Policy } from "../../core/policy.ts";
 import { isInside, spellingsOf } from "../../runtime/paths.ts";
 import type { ToolGuard } from "../acp/session.ts";
-import { switchMode } from "./switch-mode.ts";
 import type { Rule } from "./isolated-cli.ts";
+import { switchMode } from "./switch-mode.ts";
 import { TOOL_KINDS } from "./translator.ts";
 import { policyFilesIn, userRulesFor } from "./user-rules.ts";
 
