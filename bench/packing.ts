@@ -2,29 +2,23 @@
 import { cpSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRuntime } from "../src/app.ts";
-import { analyzeTool } from "../src/features/analyze/definition.ts";
 import { readMaterial } from "../src/toolbox/material.ts";
-import { Toolbox } from "../src/toolbox/toolbox.ts";
 import { Screen } from "../src/workspace/screen/screen.ts";
 import { repositoryIn } from "../test/support/repository.ts";
 import { PACKAGE, write } from "../test/support/sandbox.ts";
 import { inSandbox, LINEAR, median, type Row, ratio, stall, timedWithStall } from "./measure.ts";
 
 const ROUNDS = 5;
-const settings = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
 
 /** Fills a repository, and collects all of it. The outcome is the count of files, or the size that was refused. */
 const collect = (fill: (project: string) => void) =>
-  inSandbox({ settings }, async (box) => {
+  inSandbox({}, async (box) => {
     fill(box.project);
     repositoryIn(box).commit();
     const runtime = createRuntime(box.env, console.warn, box.home);
-    const toolbox = new Toolbox({
-      runtime,
-      router: () => Promise.reject(new Error("Nothing is sent.")),
-      warn: console.warn,
-    });
-    const call = toolbox.startCall(analyzeTool, { cwd: box.project, sessionId: "bench" });
+    const cwd = box.project;
+    const yes = async () => true;
+    const call = { runtime, cwd, screen: new Screen(runtime, cwd), progress() {}, mayRead: yes, mayReadOutside: yes };
     let outcome = "";
     const pack = async () => {
       outcome = await readMaterial(call, { paths: ["."] }).then(

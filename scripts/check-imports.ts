@@ -22,8 +22,6 @@ const LAYERS = [
   "runtime",
   "core",
 ];
-/** Modules that lower folders still import. Each leaves this list as its importers are given values instead. */
-const STILL_IMPORTED_FROM_BELOW = /toolbox.(call|gemini)\.ts|features.tools\.ts/;
 const PI_IMPORTER = normalize("src/hosts/pi/sdk.ts");
 
 const rankOf = (file: string): number => LAYERS.indexOf(relative("src", file).split(sep)[0] ?? "");
@@ -42,9 +40,7 @@ const IMPORTS = new Map(
 
 function misdirected(file: string): string[] {
   if (rankOf(file) < 0) return [`${file}: its folder has no place in the order of imports`];
-  const upward = (IMPORTS.get(file) ?? []).filter(
-    (imported) => rankOf(imported) < rankOf(file) && !STILL_IMPORTED_FROM_BELOW.test(imported),
-  );
+  const upward = (IMPORTS.get(file) ?? []).filter((imported) => rankOf(imported) < rankOf(file));
   const ofPi = specifiersIn(file).filter((name) => name.startsWith("@earendil-works/") && file !== PI_IMPORTER);
   return [...upward, ...ofPi].map((imported) => `${file} may not import ${imported}`);
 }

@@ -1,11 +1,11 @@
-// Reads a stored result's answer and sources. It also reads pi-gemini-acp's files, whose shapes vary and can be nested.
+// Reads a stored result's answer and sources.
 
 import type { Author } from "../citations/authors.ts";
 import { isRecord } from "../core/json.ts";
 import type { LongText } from "../core/long-text.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
-import type { Report } from "../toolbox/call.ts";
+import type { Report } from "./report.ts";
 import { ANSWER_ID } from "./results.ts";
 
 type Fields = Record<string, unknown>;
@@ -27,15 +27,9 @@ export interface StoredSource {
 const firstText = (...values: unknown[]): string =>
   values.find((value): value is string => typeof value === "string" && value !== "") ?? "";
 
-function unwrapped(value: unknown): Fields {
-  if (!isRecord(value)) return {};
-  const wrapped = [value.shell, value.details, value.data, value.result].find(isRecord);
-  return wrapped ? unwrapped(wrapped) : value;
-}
-
 export function contentsOf({ data, text, pages }: Report): { answer: string; sources: StoredSource[] } {
-  const value = unwrapped(data);
-  const listed = [value.sources ?? value.results ?? value.value, value.moreSources].flat().filter(isRecord);
+  const value = data as Fields;
+  const listed = [value.sources ?? value.results, value.moreSources].flat().filter(isRecord);
   const checked = [value.citations]
     .flat()
     .filter(isRecord)
@@ -58,7 +52,7 @@ export function contentsOf({ data, text, pages }: Report): { answer: string; sou
       })),
     };
   });
-  return { answer: firstText(text, value.summary, value.text, value.value), sources };
+  return { answer: text, sources };
 }
 
 /** Works from what every stored version records: whether the page was read, and whether Gemini was asked. */

@@ -1,17 +1,10 @@
 import { printable } from "../core/text.ts";
+import { messagesOf } from "../core/warning.ts";
 import type { StoredResult } from "./results.ts";
 
 /** A stored result as a document that stands alone: the question, where and when it was answered, and the sources. */
-export function markdownOf({
-  asked,
-  stored,
-  origin,
-  project,
-  warnings = [],
-  text,
-  references,
-  data,
-}: StoredResult): string {
+export function markdownOf(result: StoredResult): string {
+  const { asked, stored, origin, project, text, references } = result;
   const facts = {
     Date: stored.createdAt,
     Tool: asked?.tool,
@@ -24,9 +17,8 @@ export function markdownOf({
     Object.entries(facts)
       .flatMap(([name, value]) => (value ? `- ${name}: ${value}` : []))
       .join("\n"),
-    ...warnings.map((warning) => `Note: ${warning}`),
-    // A result of pi-gemini-acp has only its data.
-    text || `\`\`\`json\n${JSON.stringify(data, null, 2)}\n\`\`\``,
+    ...messagesOf(result).map((warning) => `Note: ${warning}`),
+    text,
     references,
   ];
   return printable(paragraphs.filter(Boolean).join("\n\n"));

@@ -8,7 +8,7 @@ import {
 } from "../core/text-search/loose-match.ts";
 import type { Store } from "../runtime/store.ts";
 import type { ResultRow } from "../runtime/store-writes.ts";
-import type { Report } from "../toolbox/call.ts";
+import type { Report } from "./report.ts";
 import { IS_VISIBLE, isVisible, rowOf, rowsOutsideDatabase, type Visibility } from "./rows.ts";
 
 /** Only this many of the newest results are read for each word, so that a large store answers as fast as a small. */

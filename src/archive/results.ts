@@ -1,18 +1,18 @@
 // The archive of tool results. Each is a JSON file under results/, plus a database row that the cache and recall search.
 
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/failure.ts";
-import { isRecord } from "../core/json.ts";
+import { RESULT_VERSION, upgradedResult } from "../core/migrations.ts";
 import type { Screened } from "../core/screened.ts";
 import { clip, oneLine } from "../core/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { HeldResult } from "../runtime/store.ts";
 import type { ResultRow } from "../runtime/store-writes.ts";
 import { writeWhole, writeWholeInPieces } from "../runtime/whole-file.ts";
-import type { Call, Report } from "../toolbox/call.ts";
 import { indexTermsOf } from "./recall.ts";
+import type { Report } from "./report.ts";
 import { isVisible, listedRow, type Visibility, visibilityFrom } from "./rows.ts";
 
 /** The `sourceId` that pages through a result's own text. */
@@ -30,12 +30,18 @@ export interface StoredResult extends Report {
   project?: string;
 }
 
-/** Only the fields that pi-gemini-acp wrote are required, so that its files open too. Version 1 had no `version`. */
-interface ResultFile extends Partial<Omit<StoredResult, "data" | "stored">> {
-  version?: number;
+/** core/migrations.ts brings older files to this form. */
+interface ResultFile extends Omit<StoredResult, "data" | "stored"> {
+  version: number;
   responseId: string;
   createdAt: string;
-  value: unknown;
+  value: object;
+}
+
+/** Who is looking for a result. `cwd` decides the project. */
+export interface Reader {
+  runtime: Runtime;
+  cwd: string;
 }
 
 export const resultsFolder = ({ root }: Runtime): string => join(root, "results");
@@ -48,14 +54,14 @@ export async function saveResult(
   entry: Screened<ArchiveEntry>,
   report: Screened<Report>,
 ): Promise<StoredResult["stored"] & { fault?: string }> {
-  const { data: value, stored: _stored, reused: _reused, partial: _partial, needsAttention: _status, ...rest } = report;
+  const { data: value, stored: _stored, reused: _reused, ...rest } = report;
   const { recallEnabled, resultStorage } = runtime.settings.current;
   const { tool, project, cacheKey, scope } = entry;
   const subject = clip(oneLine(entry.subject.slice(0, 2 * SUBJECT_CHARS)), SUBJECT_CHARS);
   const row: ResultRow = { responseId: randomUUID(), tool, subject, project, cacheKey, scope, savedAt: Date.now() };
   if (recallEnabled) row.terms = indexTermsOf(row, report);
   const stored = { responseId: row.responseId, createdAt: new Date(row.savedAt).toISOString() };
-  const file: ResultFile = { version: 2, ...stored, project, asked: { tool, subject }, value, ...rest };
+  const file: ResultFile = { version: RESULT_VERSION, ...stored, project, asked: { tool, subject }, value, ...rest };
   const wholeJson = (): string => [...jsonPieces(file)].join("");
   if (resultStorage === "memory") {
     holdInMemory(runtime, { row, json: wholeJson() });
@@ -109,28 +115,39 @@ function holdInMemory({ store, settings }: Runtime, result: HeldResult & { json:
 }
 
 /** A result for a tool to use. Another project's is not found, since a model can be told an id by any text it reads. */
-export const openResult = (call: Pick<Call, "runtime" | "cwd">, responseId: string): StoredResult | undefined =>
-  readResult(call.runtime, responseId, visibilityFrom(call.runtime, call.cwd));
+export const openResult = ({ runtime, cwd }: Reader, responseId: string): StoredResult | undefined =>
+  readResult(runtime, responseId, visibilityFrom(runtime, cwd));
 
 /** A stored result, unless it is gone, damaged or not to be seen. */
 export function readResult(runtime: Runtime, responseId: string, visibility: Visibility): StoredResult | undefined {
   if (!/^[\w-]+$/.test(responseId)) return undefined;
-  const held = runtime.store.heldResults.get(responseId)?.json;
+  const held = runtime.store.heldResults.get(responseId);
   const path = resultPath(runtime, responseId);
   try {
-    const file: ResultFile = JSON.parse(held ?? readFileSync(path, "utf8"));
-    const { version, responseId: _, createdAt, value, text = "", ...rest } = file;
-    const row = listedRow(runtime.store, responseId);
-    const savedAt = row?.savedAt ?? (version ? Date.parse(createdAt) : statSync(path).mtimeMs);
+    const row = held?.row ?? listedRow(runtime.store, responseId);
+    const file: ResultFile = held?.json ? JSON.parse(held.json) : readResultFile(path, row);
+    const { version: _version, responseId: _id, createdAt, value: data, ...rest } = file;
+    const savedAt = row?.savedAt ?? statSync(path).mtimeMs;
     if (!isVisible({ project: file.project, savedAt }, visibility)) return undefined;
-    return {
-      asked: row && { tool: row.tool, subject: row.subject },
-      ...rest,
-      data: isRecord(value) ? value : { value },
-      text,
-      stored: { responseId, createdAt: createdAt ?? new Date(savedAt).toISOString(), path: held ? undefined : path },
-    };
+    return { ...rest, data, stored: { responseId, createdAt, path: held?.json ? undefined : path } };
   } catch {
     return undefined;
   }
+}
+
+/** An older file of ours is rewritten the first time that it is opened. pi-gemini-acp's are left as they are. */
+function readResultFile(path: string, row: ResultRow | undefined): ResultFile {
+  const found = JSON.parse(readFileSync(path, "utf8"));
+  if (found.version >= RESULT_VERSION) return found;
+  const { atime, mtime } = statSync(path);
+  const file = upgradedResult(found, mtime, row && { tool: row.tool, subject: row.subject }) as ResultFile;
+  if (!file.asked) return file;
+  try {
+    writeWhole(path, [...jsonPieces(file)].join(""));
+    // The sweep goes by this date.
+    utimesSync(path, atime, mtime);
+  } catch {
+    // A file that cannot be written is converted again next time.
+  }
+  return file;
 }

@@ -1,7 +1,7 @@
 import { type LongText, packed, unpacked } from "../core/long-text.ts";
 import type { Screened } from "../core/screened.ts";
-import type { Report } from "../toolbox/call.ts";
 import type { Screen } from "../workspace/screen/screen.ts";
+import type { Report } from "./report.ts";
 
 /** A report as it may be stored. Compressed pages are opened for the screen, and pictures are kept from it. */
 export async function screenedReport(screen: Screen, { pages, sent, ...rest }: Report): Promise<Screened<Report>> {

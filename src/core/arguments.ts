@@ -1,4 +1,4 @@
-const MAX_QUERY_CHARS = 4000;
+export const MAX_QUERY_CHARS = 4000;
 
 /** Its message names the argument, the rule that it broke, and a valid example. */
 export class ArgumentError extends Error {
@@ -36,4 +36,25 @@ export const clamp = (min: number, max: number, value: number): number =>
 export function atMost<Item>(name: string, items: Item[], limit: number, example: Item): Item[] {
   if (items.length <= limit) return items;
   throw new ArgumentError(name, `may have at most ${limit} items, not ${items.length}`, { [name]: [example] });
+}
+
+/** Models fill a parameter that they do not want with `false`, 0 or something empty. */
+export const asksForSomething = (value: unknown): boolean =>
+  Boolean(value) && (typeof value !== "object" || Object.keys(Object(value)).length > 0);
+
+/** Refuses a call that gives any of `names`, which it could only ignore. `when` ends "… is not used". */
+export function refuseUnused<Args extends object>(
+  args: Args,
+  names: readonly (keyof Args & string)[],
+  when: string,
+  example: Args,
+): void {
+  const given = names.filter((name) => asksForSomething(args[name]));
+  if (given.length === 0) return;
+  const [verb, pronoun] = given.length > 1 ? ["are", "them"] : ["is", "it"];
+  throw new ArgumentError(
+    given.join(", "),
+    `${verb} not used ${when}, so nothing was sent. Leave ${pronoun} out`,
+    example,
+  );
 }

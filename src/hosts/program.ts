@@ -12,7 +12,22 @@ export async function runProgram(work: (stop: AbortSignal) => Promise<number>): 
       stop.abort();
     });
   }
+  let writeFault: Error | undefined;
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` closes the pipe once it has what it wants.
+    if (error.code !== "EPIPE") writeFault ??= error;
+  });
+  // The answer is still wanted when nobody reads the notes.
+  process.stderr.on("error", () => {});
+
   const code = await work(stop.signal);
+  await flushed(process.stdout);
+  if (writeFault) process.stderr.write(`pi-gemini: the output could not be written (${writeFault.message}).\n`);
+  await flushed(process.stderr);
   // Idle connections would keep the process for seconds more.
-  process.stdout.write("", () => process.exit(signalCode ?? code));
+  process.exit(signalCode ?? (writeFault ? 1 : code));
 }
+
+/** A stream emits a write's error only after it has called back. */
+const flushed = (stream: NodeJS.WriteStream): Promise<void> =>
+  new Promise((resolve) => stream.write("", () => setImmediate(resolve)));

@@ -1,6 +1,6 @@
 import { isRecord } from "../core/json.ts";
+import { isSinglePolicy } from "../core/migrations.ts";
 import type { Changes, Env, SettingName, Settings } from "../core/settings.ts";
-import { isSinglePolicy } from "./migrations.ts";
 import { ALWAYS_TIGHTENED, restrictionOn } from "./restrictions.ts";
 import { SETTINGS, type Setting } from "./schema.ts";
 import { fieldOf } from "./value-types.ts";

@@ -1,8 +1,9 @@
-import { type Static, type TObject, Type } from "typebox";
+import type { Static, TObject } from "typebox";
+import type { Report } from "../archive/report.ts";
 import type { FailureKind } from "../core/failure.ts";
 import { once } from "../core/lazy.ts";
 import type { Settings } from "../core/settings.ts";
-import type { Call, Report } from "./call.ts";
+import type { Call } from "./call.ts";
 
 /** Other extensions' tools that do the same job as one of ours. */
 export interface ReplacedTools {
@@ -17,8 +18,6 @@ interface ToolTraits {
   /** Sent to the model with every request, so keep it short. */
   description: string;
   parameters: TObject;
-  /** Parameters that work but are left out of what models are sent, because they are rare or another does the job. */
-  undeclared?: readonly string[];
   /** What scripts receive. Models are not sent this. */
   outputSchema: TObject;
   /** Valid arguments, quoted in the error for invalid ones. */
@@ -29,8 +28,6 @@ interface ToolTraits {
   exampleFor?(args: Record<string, unknown>): object | undefined;
   /** Other names that models give a parameter, each with the right one. */
   aliases?: Record<string, string>;
-  /** Supplies what the other arguments imply. They have their right names by then, but are not yet validated. */
-  infer?(args: Record<string, unknown>): Record<string, unknown>;
   /** The arguments that the card's title shows after the tool's name, in order. */
   titleArguments: readonly string[];
   /** It returns stored results a page at a time, so its text is never cut and has no footer. */
@@ -50,14 +47,13 @@ interface ToolTraits {
 interface ToolDefinition<Parameters extends TObject> extends ToolTraits {
   parameters: Parameters;
   example: Static<Parameters>;
-  undeclared?: readonly (keyof Parameters["properties"] & string)[];
   titleArguments: readonly (keyof Parameters["properties"] & string)[];
   /** Imports the function that does the work. Hosts load every definition at start-up, so the rest waits for a call. */
   load(): Promise<(call: Call, args: Static<Parameters>) => Promise<Report>>;
 }
 
 export interface Tool extends ToolTraits {
-  /** `args` must already fit `parameters`. The toolbox warns of any that the run does not read. */
+  /** `args` must already fit `parameters`. A run uses each of them, or refuses before it sends anything. */
   run(call: Call, args: object): Promise<Report>;
 }
 
@@ -68,7 +64,4 @@ export function defineTool<Parameters extends TObject>(definition: ToolDefinitio
 }
 
 /** What a model is told about a tool, with every request. */
-export function declarationOf({ name, description, parameters, undeclared = [] }: Tool) {
-  const declared = Object.entries(parameters.properties).filter(([key]) => !undeclared.includes(key));
-  return { name, description, parameters: Type.Object(Object.fromEntries(declared)) };
-}
+export const declarationOf = ({ name, description, parameters }: Tool) => ({ name, description, parameters });

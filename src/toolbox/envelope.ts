@@ -1,11 +1,12 @@
 // Turns what a tool found, or how it failed, into the result that every host returns.
 
+import type { Report } from "../archive/report.ts";
 import { ANSWER_ID } from "../archive/results.ts";
 import { formatCount } from "../core/arguments.ts";
 import type { RouteName } from "../core/settings.ts";
 import { clip, formatDuration, printable } from "../core/text.ts";
 import { localDate } from "../core/time.ts";
-import type { Report } from "./call.ts";
+import { type Gap, messagesOf, type Note } from "../core/warning.ts";
 import type { CallCost } from "./cost.ts";
 import type { Tool } from "./define.ts";
 import { describeError, type ErrorDetails, ownCodeOf } from "./errors.ts";
@@ -36,7 +37,10 @@ export interface Details {
   route?: RouteName;
   spent?: CallCost["spent"];
   payer?: CallCost["payer"];
+  /** The messages of `gaps` and `notes`. */
   warnings?: string[];
+  gaps?: Gap[];
+  notes?: Note[];
   responseId?: string;
   fullOutputPath?: string;
   /** When the answer was made, as an ISO date. A reused one keeps its first. */
@@ -55,27 +59,32 @@ export interface CallSummary {
   tool: Tool;
   startedAt: number;
   cost?: CallCost;
-  /** From the routes, such as a change of payer. */
-  notices: string[];
+  /** About the call and not its answer, such as a change of payer. They are not stored. */
+  notes: Note[];
 }
 
-export function successResult(report: Report, summary: CallSummary, isWhole = false): ToolResult {
+export function successResult(report: Report, summary: CallSummary, isUnpaged = false): ToolResult {
   const { tool } = summary;
-  const { stored, origin, reused, warnings = [] } = report;
-  const head = warningNotes(warnings);
+  const { stored, origin, reused, gaps } = report;
   const whole = printable(report.text);
-  const answer = isWhole || tool.pagesItself || report.cannotBePaged ? whole : shortened(whole);
+  const answer = isUnpaged || tool.pagesItself || report.cannotBePaged ? whole : shortened(whole);
   const body = paragraphs(
     answer,
     answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),
     shortened(printable(report.references ?? "")),
   );
+  const notes = [...summary.notes, ...(report.notes ?? [])];
+  const warnings = messagesOf({ gaps, notes });
+  // Some results state their gap in their own text.
+  const head = warningNotes(warnings.filter((warning) => !body.includes(warning)));
   const isMarkdown = origin && !report.isPlainText;
   const footer = !tool.pagesItself && footerOf(report, tool);
   return resultOf(paragraphs(head + body, footer), summary, {
-    status: report.needsAttention ? "needs_attention" : "ok",
+    status: gaps.length > 0 ? "needs_attention" : "ok",
     route: origin?.route,
     warnings,
+    gaps,
+    notes,
     responseId: stored?.responseId,
     fullOutputPath: stored?.path,
     createdAt: stored?.createdAt,
@@ -87,11 +96,12 @@ export function successResult(report: Report, summary: CallSummary, isWhole = fa
 }
 
 export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
-  const { tool, notices: warnings } = summary;
+  const { tool, notes } = summary;
+  const warnings = messagesOf({ notes });
   const error = describeError(cause, tool.name);
   const code = ownCodeOf(cause, tool) ?? error.code;
   const text = `${warningNotes(warnings)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
-  return { ...resultOf(text, summary, { status: "error", warnings, error }), isError: true };
+  return { ...resultOf(text, summary, { status: "error", warnings, notes, error }), isError: true };
 }
 
 const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
@@ -121,8 +131,8 @@ function footerOf({ origin, reused, stored }: Report, { hasBriefFooter }: Tool):
 
 function resultOf(text: string, { startedAt, cost }: CallSummary, outcome: Omit<Details, "timing">): ToolResult {
   const timing = { startedAt: new Date(startedAt).toISOString(), durationMs: Date.now() - startedAt };
-  const { status, route, responseId, createdAt, warnings, data, error } = outcome;
-  const json = JSON.stringify({ status, route, responseId, createdAt, warnings, data, error });
+  const { status, route, responseId, createdAt, warnings, gaps, notes, data, error } = outcome;
+  const json = JSON.stringify({ status, route, responseId, createdAt, warnings, gaps, notes, data, error });
   // Large data is left out of `details` only if it can be read from the stored result.
   const inlineData = responseId && json.length > MAX_DETAILS_CHARS ? undefined : data;
   const details: Details = { ...outcome, data: inlineData, timing, spent: cost?.spent, payer: cost?.payer };

@@ -1,6 +1,7 @@
 // Rebuilds what led to an earlier result. It is sent first, as it was then, so that Google's cache of prompts applies.
 
 import { contentsOf } from "../archive/contents.ts";
+import type { Sent } from "../archive/report.ts";
 import { openResult, type StoredResult } from "../archive/results.ts";
 import { AUTHOR_LABELS } from "../citations/authors.ts";
 import { digestOf } from "../core/digest.ts";
@@ -8,20 +9,21 @@ import { unpacked } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import { clip } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
+import { type Note, notesOf } from "../core/warning.ts";
 import { webUrl, withoutOrigin } from "../web/links.ts";
-import type { Call, Sent } from "./call.ts";
+import type { Call } from "./call.ts";
 import { quoted } from "./gemini.ts";
 
 const CHANGED = "The files have changed since the earlier answer. Gemini was sent them as they are now.";
 const GONE =
   "Nothing is left of the files that the earlier answer was about. If they were committed, name that commit in a new call.";
 
-export async function earlierContentOf(
+export async function followUpOn(
   call: Call,
   responseId: string,
-): Promise<{ content: RequestPart[]; warnings: string[] }> {
+): Promise<{ followUp: Call["followUp"]; notes: Note[] }> {
   const content: RequestPart[] = [];
-  const warnings = new Set<string>();
+  let hasChanged = false;
   for (const result of resultsLeadingTo(call, responseId)) {
     const { files, parts } = result.sent ?? questionOf(result);
     if (files) {
@@ -29,7 +31,7 @@ export async function earlierContentOf(
       const { readMaterial } = await import("./material.ts");
       const material = await readMaterial(call, files.selection);
       if (material.content.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
-      if (digestOf(material.content) !== files.digest) warnings.add(CHANGED);
+      hasChanged ||= digestOf(material.content) !== files.digest;
       content.push(...material.content);
     }
     const answer = quoted("Your answer", answerOf(result));
@@ -39,7 +41,7 @@ export async function earlierContentOf(
     }
     content.push({ type: "text", text: `${answer}\n\nA follow-up request comes next.` });
   }
-  return { content, warnings: [...warnings] };
+  return { followUp: { responseId, content }, notes: notesOf("source", hasChanged && CHANGED) };
 }
 
 /** Oldest first. Each result holds only its own part, so that deleting one leaves no copy in another. */

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Selection, Sent } from "../archive/report.ts";
 import { digestOf } from "../core/digest.ts";
 import type { RequestPart } from "../core/media.ts";
 import { currentModelId, DEFAULT_MODEL } from "../core/models.ts";
@@ -7,7 +8,7 @@ import { printable } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
 import type { Answer } from "../core/tool-request.ts";
 import { requireFit } from "../core/window.ts";
-import type { Call, Selection } from "./call.ts";
+import type { Call } from "./call.ts";
 
 /** The name that results give as their `provider`, whichever route answered. */
 export const PROVIDER = "gemini-acp";
@@ -16,11 +17,6 @@ export const toolsModel = ({ toolsModel }: Settings): string => currentModelId(t
 
 export const searchModel = (settings: Settings): string =>
   settings.searchModel ? currentModelId(settings.searchModel) : toolsModel(settings);
-
-/** What the routes had to tell the user about these answers, each notice once. */
-export const noticesOf = (answers: Answer[]): string[] => [
-  ...new Set(answers.flatMap(({ payerNotices, notices }) => [...payerNotices, ...notices])),
-];
 
 /** Joins the parts of a prompt, leaving out those that do not apply. */
 export function promptOf(...parts: (string | false | undefined)[]): string {
@@ -55,19 +51,24 @@ export interface Completion {
   responseSchema?: object;
 }
 
-/** Sends Gemini one prompt, with no tools, and returns its answer. */
-export async function complete(call: Call, prompt: string, completion: Completion = {}): Promise<string> {
+export interface Reply extends Answer {
+  /** What was asked, as it is stored for a follow-up. */
+  sent?: Sent;
+}
+
+/** Sends Gemini one prompt, with no tools. The reply's text is never empty, and is safe to print. */
+export async function complete(call: Call, prompt: string, completion: Completion = {}): Promise<Reply> {
   const { material, attachments = [], responseSchema } = completion;
   const earlier = call.followUp?.content ?? [];
-  const isSentAlready = material?.content.every((part) => earlier.some((sent) => isDeepStrictEqual(sent, part)));
+  const isSentAlready = material?.content.every((part) => earlier.some((other) => isDeepStrictEqual(other, part)));
   const files = isSentAlready ? undefined : material;
   const parts: RequestPart[] = [{ type: "text", text: prompt }, ...attachments];
   const content = [...(files?.content ?? []), ...parts];
   requireFit([...earlier, ...content]);
-  call.sent ??= { files: files && { selection: files.selection, digest: digestOf(files.content) }, parts };
+  const sent = { files: files && { selection: files.selection, digest: digestOf(files.content) }, parts };
   call.progress("Asking Gemini");
-  const { text } = await call.run({ kind: "answer", content, responseSchema, model: toolsModel(call.settings) });
-  const answer = printable(text).trim();
-  if (answer) return answer;
+  const answer = await call.run({ kind: "answer", content, responseSchema, model: toolsModel(call.settings) });
+  const text = printable(answer.text).trim();
+  if (text) return { ...answer, text, sent };
   throw new ToolError("GEMINI_ACP_EMPTY_RESULTS", "provider", "Gemini gave an empty answer. Try again, or reword it.");
 }

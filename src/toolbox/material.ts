@@ -1,26 +1,28 @@
 // Reads the files that a call selects, and packs them for Gemini. They never pass through the calling model.
 
+import type { Report, Selection } from "../archive/report.ts";
 import { ArgumentError } from "../core/arguments.ts";
 import { textsOf } from "../core/events.ts";
 import { MAX_INLINE_BYTES, type RequestPart } from "../core/media.ts";
 import { clip, oneLine } from "../core/text.ts";
+import { gapsOf, notesOf } from "../core/warning.ts";
 import { readAddress, readNamedFile } from "../documents/named-file.ts";
 import { isNamedForReader } from "../documents/readers.ts";
 import { locate } from "../workspace/files/access.ts";
 import { type Change, gatherChange } from "../workspace/files/changes.ts";
+import type { FileContext } from "../workspace/files/context.ts";
 import type { InputFile, LeftOut } from "../workspace/files/file.ts";
 import { Gathering } from "../workspace/files/gathering.ts";
 import { gatherPaths } from "../workspace/files/paths.ts";
 import { matcherOf } from "../workspace/files/patterns.ts";
-import type { Call, Report, Selection } from "./call.ts";
 import { numbered, quoted } from "./gemini.ts";
-import { leftOutNotes } from "./screening.ts";
+import { leftOutGaps, leftOutNotes } from "./screening.ts";
 
 /** Results list this many files at most, since Pi keeps their details in its session file. */
 const MAX_LISTED = 200;
 
 export interface Material {
-  /** With an absolute `cwd`, since a follow-up may come from another folder, and the time range if an input took one. */
+  /** With an absolute `cwd`, since a follow-up may come from another folder. */
   selection: Selection;
   files: InputFile[];
   change?: Change;
@@ -28,8 +30,7 @@ export interface Material {
   content: RequestPart[];
 }
 
-/** `range` is asked only by an input that takes a time range. */
-export async function readMaterial(call: Call, given: Selection, range = () => given.range ?? {}): Promise<Material> {
+export async function readMaterial(call: FileContext, given: Selection): Promise<Material> {
   const base = locate(call, call.cwd, given.cwd ?? ".");
   const selection = { ...given, cwd: base };
   const anyOf = (paths: string[]) => {
@@ -61,13 +62,13 @@ export async function readMaterial(call: Call, given: Selection, range = () => g
     if (change.patches.length > 0) for (const path of unmatched) gathering.leaveOut(path, "not in the change");
   } else {
     if (paths.length === 0) throw new ArgumentError("paths", "only excludes", { paths: [".", ...selection.paths] });
-    const usedRange = () => (selection.range = range());
+    const range = () => selection.range ?? {};
     await gatherPaths(call, gathering, {
       base,
       paths,
       isExcluded,
-      readFile: (path, realPath) => readNamedFile(call, { path, realPath, range: usedRange }),
-      readAddress: (address) => readAddress(call, address, usedRange),
+      readFile: (path, realPath) => readNamedFile(call, { path, realPath, range }),
+      readAddress: (address) => readAddress(call, address, range),
       asksForMedia: isNamedForReader,
     });
   }
@@ -98,18 +99,28 @@ function packed(files: InputFile[], change: Change | undefined, hasLineNumbers =
 /** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
 export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.content];
 
-/** What a result's `data` says of its files. */
-export const filesData = ({ files, leftOut }: Pick<Material, "files" | "leftOut">) => ({
-  fileCount: files.length,
-  files: files.slice(0, MAX_LISTED).map(({ path, mimeType, sizeBytes }) => ({ path, mimeType, sizeBytes })),
-  leftOut: leftOut.slice(0, MAX_LISTED),
-});
+/** Adds what a result says of its files. A reused answer is for the same text, but other files may have been left out. */
+export function withFiles<Data extends object>(
+  report: Report<Data>,
+  { files, leftOut }: Pick<Material, "files" | "leftOut">,
+): Report<Data> {
+  const data = {
+    ...report.data,
+    fileCount: files.length,
+    files: files.slice(0, MAX_LISTED).map(({ path, mimeType, sizeBytes }) => ({ path, mimeType, sizeBytes })),
+    leftOut: leftOut.slice(0, MAX_LISTED),
+  };
+  const aboutFiles = notesOf("source", ...files.map(({ warning }) => warning));
+  return { ...report, data, notes: [...leftOutNotes(leftOut), ...aboutFiles, ...(report.notes ?? [])] };
+}
 
+/** A change that is empty has been read whole. One whose every file was left out has not. */
 export function nothingToSend(material: Material): Report<{ text: string; provider: "local" }> {
   const { change, leftOut, selection } = material;
   const among = selection.paths.length > 0 ? ` among ${clip(oneLine(selection.paths.join(", ")), 200)}` : "";
   const isUnchanged = change && leftOut.length === 0;
   const cause = isUnchanged ? `No file${among} differs in the ${change.title}.` : "No file is left to read.";
   const text = `${cause} Nothing was sent to Gemini.`;
-  return { text, data: { provider: "local", text, ...filesData(material) }, warnings: leftOutNotes(leftOut) };
+  const gaps = [...gapsOf("unread", !isUnchanged && text), ...leftOutGaps(leftOut)];
+  return withFiles({ text, data: { provider: "local", text }, gaps }, material);
 }

@@ -1,13 +1,15 @@
 // How a call meets the screen: its arguments on the way in, and the notes on what was held back.
+
 import { formatCount } from "../core/arguments.ts";
 import { isRecord } from "../core/json.ts";
 import { clip, oneLine } from "../core/text.ts";
+import { type Gap, gapsOf, type Note, notesOf } from "../core/warning.ts";
 import type { LeftOut } from "../workspace/files/file.ts";
 import type { Masked, Screen } from "../workspace/screen/screen.ts";
 
 const NAMES_PER_NOTE = 5;
 /** These say where to find something, so they must stay as written. What is sent or stored of them is masked then. */
-const LOCATORS = ["url", "urls", "paths", "imagePath", "cwd", "git", "imageDataBase64"];
+const LOCATORS = ["url", "urls", "paths", "cwd", "git", "imageDataBase64"];
 
 /** Screens each text under its own name, before a tool can cut it, quote it or check a quotation against it. */
 export async function screenArguments<T>(screen: Screen, value: T, name = ""): Promise<T> {
@@ -23,26 +25,41 @@ export async function screenArguments<T>(screen: Screen, value: T, name = ""): P
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
 }
 
-function note(heading: string, names: string[]): string {
+function listing(heading: string, names: string[]): string {
   const all = [...new Set(names)];
   const shown = all.slice(0, NAMES_PER_NOTE).map((name) => clip(oneLine(name), 80));
   const more = all.length > shown.length ? ` and ${formatCount(all.length - shown.length)} more` : "";
   return `${heading}: ${shown.join(", ")}${more}.`;
 }
 
-/** Names what was not sent, with a note for each reason. */
-export const leftOutNotes = (leftOut: LeftOut[]): string[] =>
+/** Names what was not sent, with a message for each reason. */
+const leftOutMessages = (leftOut: LeftOut[]): string[] =>
   [...Map.groupBy(leftOut, ({ reason }) => reason)].map(([reason, group]) =>
-    note(
+    listing(
       `Left out (${reason})`,
       group.map(({ path }) => path),
     ),
   );
 
+/** These files were wanted, and no rule of the user's or of ours keeps them back. */
+const isUnread = ({ reason }: LeftOut): boolean =>
+  ["not UTF-8", "unreadable", "outside the working folder"].includes(reason);
+
+export const leftOutGaps = (leftOut: LeftOut[]): Gap[] =>
+  gapsOf("unread", ...leftOutMessages(leftOut.filter(isUnread)));
+
+export const leftOutNotes = (leftOut: LeftOut[]): Note[] =>
+  notesOf("left-out", ...leftOutMessages(leftOut.filter((file) => !isUnread(file))));
+
+export const heldBackNotes = ({ leftOut, masked }: Screen): Note[] => [
+  ...leftOutNotes(leftOut),
+  ...notesOf("masked", ...maskedMessages(masked)),
+];
+
 /** Says where each kind of secret was masked. */
-export const maskedNotes = (masked: Masked[]): string[] =>
+const maskedMessages = (masked: Masked[]): string[] =>
   [...Map.groupBy(masked, ({ kind }) => kind)].map(([kind, group]) =>
-    note(
+    listing(
       `Masked (${kind})`,
       [...Map.groupBy(group, ({ path }) => path)].flatMap(([path, found]) => placesIn(path, found)),
     ),

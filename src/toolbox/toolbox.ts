@@ -1,25 +1,29 @@
 import { apiAccounts } from "../accounts/api-accounts.ts";
+import type { Report } from "../archive/report.ts";
 import type { Charge } from "../core/account.ts";
 import { ArgumentError } from "../core/arguments.ts";
 import { CANCELLED, FailureError, worded } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { oneLine } from "../core/text.ts";
-import type { Answer } from "../core/tool-request.ts";
-import { TOOL_NAMES } from "../features/tools.ts";
+import { type Note, notesOf } from "../core/warning.ts";
 import { SYSTEM_NETWORK } from "../web/network.ts";
 import { Screen } from "../workspace/screen/screen.ts";
-import type { Call, Report } from "./call.ts";
-import { type CallCost, costOf } from "./cost.ts";
+import type { Call } from "./call.ts";
+import { costOf } from "./cost.ts";
 import type { Tool } from "./define.ts";
 import { type CallSummary, errorResult, successResult, type ToolResult } from "./envelope.ts";
-import { noticesOf, toolsModel } from "./gemini.ts";
+import { toolsModel } from "./gemini.ts";
 import type { Caller, ToolHost } from "./host.ts";
 import { mayReadFiles, outsideQuestion } from "./read-consent.ts";
-import { applyRequestOptions } from "./request-options.ts";
-import { REQUEST_OPTIONS } from "./schema.ts";
-import { leftOutNotes, maskedNotes, screenArguments } from "./screening.ts";
-import { watchArguments } from "./unused-arguments.ts";
-import { type Validated, validateArguments } from "./validation.ts";
+import { withRequestOptions } from "./request-options.ts";
+import { heldBackNotes, screenArguments } from "./screening.ts";
+import { correctArguments, unknownArgumentNotes, validateArguments } from "./validation.ts";
+
+/** What a call has cost, and who paid. The toolbox keeps it, and not the tool, since a call that fails has one too. */
+interface Receipt {
+  charges: Charge[];
+  notes: Note[];
+}
 
 /** Runs tool calls for any host. */
 export class Toolbox {
@@ -32,11 +36,17 @@ export class Toolbox {
   }
 
   /** Runs a tool on arguments as a model wrote them. A failure is returned, not thrown, so that it has details too. */
-  async run(tool: Tool, args: unknown, caller: Caller): Promise<ToolResult> {
+  async run(tool: Tool, given: unknown, caller: Caller): Promise<ToolResult> {
     const startedAt = Date.now();
-    const call = this.startCall(tool, caller);
-    const summary = (): CallSummary => ({ tool, startedAt, cost: this.costOf(call), notices: noticesOf(call.answers) });
-    const result = await runTool(tool, call, validateArguments(tool, args)).then(
+    const receipt: Receipt = { charges: [], notes: [] };
+    const call = this.#callFor(tool, caller, receipt);
+    const summary = (): CallSummary => ({
+      tool,
+      startedAt,
+      cost: receipt.charges.length > 0 ? costOf(receipt.charges, call.runtime.priceOf) : undefined,
+      notes: [...unknownArgumentNotes(tool, correctArguments(tool, given)), ...receipt.notes],
+    });
+    const result = await runTool(tool, call, given).then(
       (report) => successResult(report, summary(), caller.wantsWholeAnswer),
       (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : forHost(error, call), summary()),
     );
@@ -46,71 +56,56 @@ export class Toolbox {
     return result;
   }
 
-  /** Builds what a tool runs with. A host that wants the bare report passes this to the tool itself. */
-  startCall(tool: Tool, caller: Caller): Call {
+  #callFor(tool: Tool, caller: Caller, receipt: Receipt): Call {
     const host = this.#host;
-    const { cwd, sessionId, signal, confirm } = caller;
-    const settings = host.runtime.settings.current;
-    const answers: Answer[] = [];
-    const charges: Charge[] = [];
+    const { runtime } = host;
+    const { cwd, sessionId, signal, wantsWholeAnswer, confirm: ask } = caller;
+    const settings = runtime.settings.current;
+    const screen = new Screen(runtime, cwd, signal);
     const progress = (text: string): void => caller.onProgress?.(oneLine(text));
-    const queuedConfirm: Caller["confirm"] =
-      confirm && ((...question) => this.#queueQuestion(() => confirm(...question)));
-    const call: Call = {
-      runtime: host.runtime,
+    const confirm: Caller["confirm"] = ask && ((...question) => this.#queueQuestion(() => ask(...question)));
+    return {
+      runtime,
       settings,
       network: host.network ?? SYSTEM_NETWORK,
-      toolNames: TOOL_NAMES,
       cwd,
-      screen: new Screen(host.runtime, cwd, signal),
+      screen,
       sessionId,
-      wantsWholeAnswer: caller.wantsWholeAnswer,
+      wantsWholeAnswer,
       signal,
       progress,
-      answers,
-      charges,
+      confirm,
       // The permission is read inside the queue, so one lasting yes also covers the calls that wait behind it.
       mayRead: (paths) => this.#queueQuestion(() => mayReadFiles(host, caller, tool.name, paths)),
-      mayReadOutside: async (paths) => (await queuedConfirm?.(...outsideQuestion(tool.name, paths))) ?? false,
+      mayReadOutside: async (paths) => (await confirm?.(...outsideQuestion(tool.name, paths))) ?? false,
       routeStatus: async () => (await host.router()).status(toolsModel(settings)),
       // A host reads its saved keys again when it is asked for the router.
-      apiAccounts: () => host.router().then(() => apiAccounts(host.runtime)),
-      confirm: queuedConfirm,
+      apiAccounts: () => host.router().then(() => apiAccounts(runtime)),
       async run(request) {
-        // Earlier material could tell a model that can fetch to send it somewhere.
-        const earlier = request.needsUrlContext ? undefined : call.followUp?.content;
-        const content = [...(earlier ?? []), ...request.content];
         const router = await host.router();
-        const whole = await call.screen.request({ thinking: call.thinking, ...request, content });
-        const answer = await router.run(whole, {
+        const answer = await router.run(await screen.request(request), {
           session: sessionId,
           signal,
-          onCharge: (charge) => charges.push(charge),
+          onCharge: (charge) => receipt.charges.push(charge),
           onProgress: progress,
-          confirm: queuedConfirm,
+          confirm,
         });
-        answers.push(answer);
+        const isNew = (notice: string): boolean => !receipt.notes.some(({ message }) => message === notice);
+        receipt.notes.push(...notesOf("payer", ...answer.payerNotices.filter(isNew)));
         return answer;
       },
     };
-    return call;
-  }
-
-  /** What the call has spent so far, or `undefined` if it has not reached Gemini. */
-  costOf({ charges, runtime }: Call): CallCost | undefined {
-    return charges.length > 0 ? costOf(charges, runtime.priceOf) : undefined;
   }
 }
 
 const forHost = (error: unknown, { runtime }: Call): unknown =>
   error instanceof FailureError ? new FailureError(worded(error.failure, runtime.commandFor)) : error;
 
-async function runTool(tool: Tool, call: Call, input: Validated): Promise<Report> {
+async function runTool(tool: Tool, plain: Call, given: unknown): Promise<Report> {
+  const input = validateArguments(tool, given);
   if ("faults" in input) throw new ArgumentError("Argument", input.faults, input.example);
-  const watched = watchArguments(tool, await screenArguments(call.screen, input.args));
-  const notes = await applyRequestOptions(call, tool, input.args);
-  const report = await tool.run(call, watched.args);
-  const unused = watched.warnings(report.origin ? REQUEST_OPTIONS : []);
-  const heldBack = [...leftOutNotes(call.screen.leftOut), ...maskedNotes(call.screen.masked)];
-  return { ...report, warnings: [...unused, ...notes, ...heldBack, ...(report.warnings ?? [])] };
+  const args = await screenArguments(plain.screen, input.args);
+  const { call, notes } = await withRequestOptions(plain, tool, input.args);
+  const report = await tool.run(call, args);
+  return { ...report, notes: [...notes, ...heldBackNotes(call.screen), ...(report.notes ?? [])] };
 }

@@ -1,9 +1,11 @@
 import { Value } from "typebox/value";
+import { asksForSomething } from "../core/arguments.ts";
 import { isRecord, jsonIn } from "../core/json.ts";
+import { type Note, notesOf } from "../core/warning.ts";
 import type { Tool } from "./define.ts";
 
 /** The parts of a JSON Schema that describe where arguments go. */
-export interface Shape {
+interface Shape {
   type?: string;
   enum?: readonly string[];
   properties?: Record<string, Shape>;
@@ -17,7 +19,7 @@ interface InvalidArguments {
 }
 
 /** The arguments as the tool should get them, or what is wrong with them. */
-export type Validated = { args: object } | InvalidArguments;
+type Validated = { args: object } | InvalidArguments;
 
 /** Corrects what models commonly get wrong, such as `"3"` for a number or one value for a list, then checks the rest. */
 export function validateArguments(tool: Tool, given: unknown): Validated {
@@ -29,9 +31,27 @@ export function validateArguments(tool: Tool, given: unknown): Validated {
 }
 
 /** The arguments under their right names, without those that stand for nothing. They may still be invalid. */
-export function correctArguments({ parameters, aliases, infer }: Tool, given: unknown): unknown {
-  const args = isRecord(given) ? correctedFields(parameters, withoutBlanks(parameters, given), aliases) : given;
-  return infer && isRecord(args) ? infer(args) : args;
+export const correctArguments = ({ parameters, aliases }: Tool, given: unknown): unknown =>
+  isRecord(given) ? correctedFields(parameters, withoutBlanks(parameters, given), aliases) : given;
+
+/** Names the arguments that the tool has no parameter for, such as `colour` or `batch[].note`. */
+export function unknownArgumentNotes({ name, parameters }: Tool, given: unknown): Note[] {
+  const unknown = [...new Set(unknownNames(parameters, given))];
+  const noun = unknown.length > 1 ? "parameters" : "parameter";
+  return notesOf(
+    "argument",
+    unknown.length > 0 && `${name} did not use ${unknown.join(", ")}: it has no such ${noun}.`,
+  );
+}
+
+function unknownNames({ properties, items }: Shape, value: unknown): string[] {
+  if (items && Array.isArray(value))
+    return value.flatMap((item) => unknownNames(items, item)).map((name) => `[].${name}`);
+  if (!properties || !isRecord(value)) return [];
+  return Object.entries(value).flatMap(([name, field]) => {
+    if (!Object.hasOwn(properties, name)) return asksForSomething(field) ? name : [];
+    return unknownNames(properties[name] ?? {}, field).map((inner) => name + inner);
+  });
 }
 
 /** Models fill a parameter that they do not want with `""`. */
@@ -70,7 +90,7 @@ function correctedFields({ properties = {} }: Shape, given: object, aliases: Rec
   for (const [written, value] of [...fields]) {
     const known = spelledAs(knownNames, written);
     const name = known && (aliases[known] ?? known);
-    // Where both spellings are given, the wrong one stays, and is reported as unused.
+    // Where both spellings are given, the wrong one stays, and is reported as unknown.
     if (!name || (name !== written && fields.has(name))) continue;
     fields.delete(written);
     fields.set(name, corrected(properties[name] ?? {}, value));

@@ -6,6 +6,19 @@ export const UPGRADES: { changes: RegExp; step: string }[] = [
     changes: /^gemini_(search|cli_search|research|ask|results|read) \(invalid\) (details|structured)/,
     step: "arguments that do not fit a tool's schema",
   },
+  { changes: /^gemini_status .*\.data\.runtime\b/, step: "`gemini_status` has no `runtime.searchPrewarm`" },
+  {
+    changes: /^gemini_(research\.hydrationMode|(search|research)\.bypassRecall)\b/,
+    step: "`hydrationMode` and `bypassRecall` are gone",
+  },
+  {
+    changes: /^gemini_(ask\.text|analyze\.(imagePath|kind|mimeType)|results\.bypassCache)\b/,
+    step: "`text` and `imagePath` are read as",
+  },
+  {
+    changes: /^gemini_ask \(code_review\) \w+\.status: "ok"/,
+    step: "A partial result has the status `needs_attention`",
+  },
 ];
 
 /** Takes a setting's key, a variable, or a line of a surface.json. */

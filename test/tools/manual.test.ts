@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOL_NAMES, TOOLS } from "../../src/features/tools.ts";
 import { fenced } from "../../src/toolbox/gemini.ts";
-import { REQUEST_OPTIONS } from "../../src/toolbox/schema.ts";
 import { grounded, type Script, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE } from "../support/sandbox.ts";
@@ -58,16 +57,6 @@ test("the docs name every parameter, and call every tool", () => {
   expect(new Set([...everyPage.matchAll(/```json (gemini_\w+)/g)].map(([, tool]) => tool))).toEqual(
     new Set(TOOL_NAMES),
   );
-});
-
-test("the reference puts in italics just the parameters that models are not sent", () => {
-  const sections = read("tool-reference.md").split("\n## ");
-  for (const name of ["gemini_search", "gemini_ask", "gemini_analyze", "gemini_results"]) {
-    const section = sections.find((text) => text.startsWith(`${name}\n`));
-    const italic = [...section.matchAll(/_`(\w+)`_/g)].map(([, parameter]) => parameter);
-    const { undeclared } = TOOLS.find((tool) => tool.name === name);
-    expect(italic.sort(), name).toEqual(undeclared.filter((it) => !REQUEST_OPTIONS.includes(it)).sort());
-  }
 });
 
 test("each call in the docs gives the output shown, and a codemode script gets the data", async () => {

@@ -11,8 +11,10 @@ import { openTools } from "./support.ts";
 
 test("the schemas are small and plain, and each example fits its own", () => {
   const declared = TOOLS.map(declarationOf);
-  // Every request to a model carries these. The limit is their size in version 0.1.0.
-  expect(JSON.stringify(declared).length).toBeLessThanOrEqual(4759);
+  // Every request to a model carries these, so they may take about 2,500 tokens.
+  expect(JSON.stringify(declared).length).toBeLessThanOrEqual(10_000);
+  const fields = TOOLS.flatMap(({ parameters }) => Object.entries<any>(parameters.properties));
+  expect(fields.filter(([, field]) => !field.description && !field.enum)).toEqual([]);
   const keywordsIn = ({ properties = {}, items, ...rest }) => [
     ...Object.keys(rest),
     ...[...Object.values(properties), items].filter(Boolean).flatMap(keywordsIn),

@@ -1,17 +1,20 @@
 import { extname } from "node:path";
-import { reuseOrRun } from "../../archive/cache.ts";
-import { ArgumentError } from "../../core/arguments.ts";
+import type { Report } from "../../archive/report.ts";
+import { ArgumentError, refuseUnused } from "../../core/arguments.ts";
 import type { RequestPart } from "../../core/media.ts";
 import { WEEK_MS } from "../../core/time.ts";
+import { notesOf } from "../../core/warning.ts";
 import { mediaTypeNamedBy } from "../../documents/media-type.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { reuseOrRun } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { complete, PROVIDER, promptOf, toolsModel } from "../../toolbox/gemini.ts";
-import { cacheInputOf, filesData, type Material, nothingToSend, readMaterial } from "../../toolbox/material.ts";
-import { leftOutNotes } from "../../toolbox/screening.ts";
-import { fileRefusal, type InputFile } from "../../workspace/files/file.ts";
+import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
+import { leftOutGaps } from "../../toolbox/screening.ts";
+import type { InputFile } from "../../workspace/files/file.ts";
 import { decodeImage } from "./pasted-image.ts";
 import { type Arguments, NAME } from "./schema.ts";
 
+const EXAMPLE = { paths: ["README.md"] };
 const FILE_INSTRUCTION = "Say what these files contain, and what in them matters most.";
 const CHANGE_INSTRUCTION = "Say what this change does, and what in it matters most.";
 const MODES = {
@@ -22,24 +25,24 @@ const MODES = {
 };
 
 const isImage = ({ mimeType }: InputFile): boolean => mimeType.startsWith("image/");
+const isRecording = ({ mimeType }: InputFile): boolean => /^(audio|video)\//.test(mimeType);
 
 export async function analyze(call: Call, args: Arguments): Promise<Report> {
-  const pasted = args.imageDataBase64 ? [decodeImage(args.imageDataBase64, args.mimeType)] : [];
+  const pasted = args.imageDataBase64 ? [decodeImage(args.imageDataBase64)] : [];
   const material = await readSelected(call, args);
   if (!material && pasted.length === 0 && !(call.followUp && args.instructions)) {
-    throw new ArgumentError("paths, git or imageDataBase64", "is required", { paths: ["README.md"] });
+    throw new ArgumentError("paths, git or imageDataBase64", "is required", EXAMPLE);
   }
   if (material?.content.length === 0 && pasted.length === 0) return nothingToSend(material);
 
   const files = [...(material?.files ?? []), ...pasted];
   const leftOut = material?.leftOut ?? [];
-  const warnings = [
-    ...leftOutNotes(leftOut),
-    ...typeWarnings(files, args),
-    ...files.flatMap(({ warning }) => warning ?? []),
-  ];
+  const hasMedia = files.some(({ content }) => content);
+  if (!material) refuseUnused(args, ["cwd"], "without paths or git", EXAMPLE);
+  if (!hasMedia) refuseUnused(args, ["mode"], "without an image, a PDF or a recording", EXAMPLE);
+  if (!files.some(isRecording)) refuseUnused(args, ["start", "end"], "without a recording", EXAMPLE);
   const defaultMode = files.every(isImage) && !args.instructions ? "caption" : undefined;
-  const mode = files.some(({ content }) => content) ? (args.mode ?? defaultMode) : undefined;
+  const mode = hasMedia ? (args.mode ?? defaultMode) : undefined;
   const question = promptOf(mode && MODES[mode], args.instructions);
   const prompt = promptOf(
     question || (material?.change ? CHANGE_INSTRUCTION : FILE_INSTRUCTION),
@@ -55,37 +58,28 @@ export async function analyze(call: Call, args: Arguments): Promise<Report> {
     input: [prompt, cacheInputOf(material), attachments],
     cacheMs: WEEK_MS,
     flags: args,
+    gaps: leftOutGaps(leftOut),
   };
   const report = await reuseOrRun(call, request, async () => {
-    const text = await complete(call, prompt, { material, attachments });
-    return { text, data: { provider: PROVIDER, model, mode, text } };
+    const reply = await complete(call, prompt, { material, attachments });
+    const { text } = reply;
+    return { text, data: { provider: PROVIDER, model, mode, text }, gaps: [], answers: [reply] };
   });
-  // A reused answer is for the same text, but other files may have been left out this time.
-  const data = { ...report.data, ...filesData({ files, leftOut }) };
-  return { ...report, data, warnings: [...warnings, ...(report.warnings ?? [])], isPlainText: mode === "ocr" };
+  const notes = [...notesOf("source", ...files.map(misnamedWarning)), ...(report.notes ?? [])];
+  return withFiles({ ...report, notes, isPlainText: mode === "ocr" }, { files, leftOut });
 }
 
 async function readSelected(call: Call, args: Arguments): Promise<Material | undefined> {
-  const { imagePath, git } = args;
-  const paths = [...new Set([...(args.paths ?? []), imagePath ?? ""])].filter((path) => path.trim());
-  if (paths.length === 0 && !git) return undefined;
-  const material = await readMaterial(call, { paths, git, cwd: args.cwd }, () => ({
-    start: args.start,
-    end: args.end,
-  }));
-  const notImage = material.files.find((file) => file.path === imagePath && !isImage(file));
-  if (notImage)
-    throw fileRefusal(notImage.path, "is not a PNG, JPEG, WebP, HEIC or GIF image. Pass it in paths instead.");
-  return material;
+  const { git, cwd, start, end } = args;
+  const paths = [...new Set(args.paths)].filter((path) => path.trim());
+  const range = start || end ? { start, end } : undefined;
+  return paths.length > 0 || git ? readMaterial(call, { paths, git, cwd, range }) : undefined;
 }
 
-/** A file's first bytes decide how it is sent. These say where that goes against its name or the caller's `kind`. */
-function typeWarnings(files: InputFile[], { kind }: Arguments): string[] {
-  return files.flatMap((file) => {
-    const { path, mimeType } = file;
-    if (kind === "image" && !isImage(file)) return `kind is "image", but ${path} was sent as ${mimeType}.`;
-    const isInline = isImage(file) || mimeType === "application/pdf";
-    const isMisnamed = isInline && extname(path) && mimeType !== mediaTypeNamedBy(path);
-    return isMisnamed ? `${path} was sent as ${mimeType}, which is what it holds.` : [];
-  });
+/** A file's first bytes decide how it is sent, whatever its name says. */
+function misnamedWarning(file: InputFile): string | undefined {
+  const { path, mimeType } = file;
+  const isInline = isImage(file) || mimeType === "application/pdf";
+  const isMisnamed = isInline && extname(path) && mimeType !== mediaTypeNamedBy(path);
+  return isMisnamed ? `${path} was sent as ${mimeType}, which is what it holds.` : undefined;
 }

@@ -1,22 +1,19 @@
 import { type Static, Type } from "typebox";
-import { choice, flag, list, output, requestOptions, text, texts } from "../../toolbox/schema.ts";
+import { bypassCache, choice, list, output, requestOptions, text, texts } from "../../toolbox/schema.ts";
 
 export const NAME = "gemini_analyze";
 
 export const parameters = Type.Object({
-  kind: choice("file", "image"),
-  paths: texts,
-  git: text("working, staged, a commit or a..b"),
-  imagePath: text(),
-  imageDataBase64: text(),
-  mimeType: text(),
-  instructions: text(),
-  mode: choice("caption", "objects", "ocr", "detailed"),
-  cwd: text(),
-  start: text(),
-  end: text(),
+  paths: texts("Files, folders, globs or YouTube addresses; !x excludes"),
+  git: text("A change: working, staged, a commit or a..b"),
+  imageDataBase64: text("An image or PDF that is in no file"),
+  instructions: text("What to do with them"),
+  mode: choice(["caption", "objects", "ocr", "detailed"], "For images and PDFs"),
+  cwd: text("Where relative paths start"),
+  start: text("Where to start in a recording, such as 1:30"),
+  end: text("Where to stop in a recording"),
   ...requestOptions,
-  bypassCache: flag,
+  bypassCache,
 });
 
 export type Arguments = Static<typeof parameters>;

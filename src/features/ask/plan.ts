@@ -1,5 +1,6 @@
+import type { Gap, Note } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { quoted } from "../../toolbox/gemini.ts";
+import { quoted, type Reply } from "../../toolbox/gemini.ts";
 import type { Material } from "../../toolbox/material.ts";
 import type { Finding } from "../review/findings.ts";
 import type { Arguments } from "./schema.ts";
@@ -11,6 +12,12 @@ export interface AskData {
   findings?: Finding[];
 }
 
+export interface Outcome {
+  data: AskData;
+  reply: Reply;
+  gaps: Gap[];
+}
+
 /** The prompt for one value of the `task` parameter, built from checked arguments. */
 export interface Plan {
   subject: string;
@@ -20,19 +27,19 @@ export interface Plan {
   isEmpty?: boolean;
   /** What shapes the result without being in the prompt, for the cache's key. */
   otherInput?: unknown;
-  warnings?: string[];
+  notes?: Note[];
   /** The answer is not Markdown. */
   isPlainText?: boolean;
   /** The answer is the caller's own text in another form, so it gets back the values that were masked. */
   returnsSourceText?: boolean;
-  /** Sends the prompt, for a task whose answer is JSON. */
-  run?(call: Call): Promise<AskData>;
-  /** Warnings about an answer that broke the caller's rules. Such an answer is never reused. */
-  faultsOf?(answer: AskData): string[];
+  /** Sends the prompt, for a task that checks its answer. */
+  run?(call: Call): Promise<Outcome>;
 }
 
 /** The parts of a prompt that any task but a translation takes in the same way. */
-export const commonParts = ({ targetLanguage, context }: Arguments): (string | undefined)[] => [
+export const commonParts = ({ targetLanguage, tone, audience, context }: Arguments): (string | undefined)[] => [
+  audience && `The audience: ${audience}.`,
+  tone && `Tone: ${tone}.`,
   targetLanguage && `Write your answer in ${targetLanguage}.`,
   context && quoted("Context", context),
 ];

@@ -1,19 +1,29 @@
-import { reuseOrRun } from "../../archive/cache.ts";
-import { ArgumentError, clamp, countUpTo20, formatCount, required } from "../../core/arguments.ts";
+import type { Report } from "../../archive/report.ts";
+import {
+  ArgumentError,
+  asksForSomething,
+  clamp,
+  countUpTo20,
+  formatCount,
+  refuseUnused,
+  required,
+} from "../../core/arguments.ts";
 import { plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { messagesOf, notesOf } from "../../core/warning.ts";
+import { reuseOrRun } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
-import { cacheInputOf, filesData, type Material, nothingToSend, readMaterial } from "../../toolbox/material.ts";
+import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { withinOutputLimit } from "../../toolbox/output-limit.ts";
-import { leftOutNotes } from "../../toolbox/screening.ts";
+import { leftOutGaps } from "../../toolbox/screening.ts";
 import { webUrl } from "../../web/links.ts";
 import { planReview } from "../review/plan.ts";
 import { checkSchema } from "./json-schema.ts";
-import { type AskData, commonParts, type Plan } from "./plan.ts";
+import { type AskData, commonParts, type Outcome, type Plan } from "./plan.ts";
 import { type Arguments, NAME } from "./schema.ts";
 import { completeJson } from "./structured.ts";
-import { EXAMPLES } from "./tasks.ts";
+import { EXAMPLES, type Task, taskOf } from "./tasks.ts";
 import { translate } from "./translate.ts";
 
 const STYLES = {
@@ -23,32 +33,31 @@ const STYLES = {
 };
 
 export async function ask(call: Call, args: Arguments): Promise<Report<AskData>> {
-  const plan = await planTask(call, args);
-  const { subject, prompt, material, otherInput, warnings = [], isPlainText, run, faultsOf } = plan;
+  const task = taskOf(args);
+  const plan = await planTask(call, task, args);
+  const { subject, prompt, material, otherInput, notes = [], isPlainText } = plan;
   if (material && plan.isEmpty) return nothingToSend(material);
   const model = toolsModel(call.settings);
   const request = {
     tool: NAME,
     subject,
-    options: [args.task, model],
-    input: [prompt, cacheInputOf(material), otherInput, warnings],
-    cacheMs: (args.useCache ?? args.task !== "prompt") ? WEEK_MS : 0,
+    options: [task, model],
+    input: [prompt, cacheInputOf(material), otherInput, messagesOf({ notes })],
+    cacheMs: (args.useCache ?? task !== "prompt") ? WEEK_MS : 0,
     flags: args,
+    gaps: leftOutGaps(material?.leftOut ?? []),
   };
-  let report: Report<AskData> = await reuseOrRun(call, request, async () => {
-    const data = run ? await run(call) : { text: await complete(call, prompt, { material }) };
-    const faults = faultsOf?.(data) ?? [];
-    return {
-      text: data.text,
-      data: { provider: PROVIDER, model, task: args.task, ...data },
-      warnings: [...warnings, ...faults],
-      partial: faults.length > 0,
-    };
+  const masked: Report<AskData> = await reuseOrRun(call, request, async () => {
+    const { data, reply, gaps } = await (plan.run?.(call) ?? answerInProse(call, plan));
+    return { text: data.text, data: { provider: PROVIDER, model, task, ...data }, gaps, notes, answers: [reply] };
   });
-  if (plan.returnsSourceText) report = withSecretsRestored(call, report);
-  if (!material) return { ...report, isPlainText };
-  const notes = [...leftOutNotes(material.leftOut), ...(report.warnings ?? [])];
-  return { ...report, data: { ...report.data, ...filesData(material) }, warnings: notes, isPlainText };
+  const report = { ...(plan.returnsSourceText ? withSecretsRestored(call, masked) : masked), isPlainText };
+  return material ? withFiles(report, material) : report;
+}
+
+async function answerInProse(call: Call, { prompt, material }: Plan): Promise<Outcome> {
+  const reply = await complete(call, prompt, { material });
+  return { data: { text: reply.text }, reply, gaps: [] };
 }
 
 /** The stored result keeps its masks, so a reused one is restored in the same way. */
@@ -66,44 +75,67 @@ function jsonText(value: unknown): string {
   return withinOutputLimit(indented) === indented ? indented : JSON.stringify(value);
 }
 
-async function planTask(call: Call, args: Arguments): Promise<Plan> {
+async function planTask(call: Call, task: Task, args: Arguments): Promise<Plan> {
   const planners = { prompt: planPrompt, extract, summarize, translate, code_review: planReview };
   try {
-    return await planners[args.task](args, call);
+    return await planners[task](args, call);
   } catch (error) {
     // The errors about files have examples of their own, which say more.
-    const isAboutFiles = args.task === "code_review" || args.paths?.length;
-    throw error instanceof ArgumentError && !isAboutFiles ? error.withExample(EXAMPLES[args.task]) : error;
+    const isAboutFiles = task === "code_review" || args.paths?.length;
+    throw error instanceof ArgumentError && !isAboutFiles ? error.withExample(EXAMPLES[task]) : error;
   }
 }
 
 const readPaths = async (call: Call, { paths = [] }: Arguments): Promise<Material | undefined> =>
   paths.length > 0 ? readMaterial(call, { paths }) : undefined;
 
+async function readUrl(
+  call: Call,
+  { url }: Arguments,
+): Promise<{ title?: string; text: string; note?: string } | undefined> {
+  if (!url) return undefined;
+  if (!webUrl(url)) throw new ArgumentError("url", "must be an http or https address", { url: "https://example.com" });
+  call.progress("Fetching the page");
+  const { readPage } = await import("../../web/page.ts");
+  const { title, markdown, note } = await readPage(call, url);
+  return call.screen.mask({ title, text: markdown, note }, "the page");
+}
+
+/** An instruction, with whatever the call gives it to work on. */
+async function planOver(
+  call: Call,
+  args: Arguments,
+  instruction: string,
+  content?: string,
+): Promise<Omit<Plan, "subject">> {
+  const material = await readPaths(call, args);
+  const page = await readUrl(call, args);
+  const prompt = promptOf(
+    instruction,
+    ...commonParts(args),
+    content && quoted("Content", content),
+    page && quoted("Page", promptOf(page.title, page.text)),
+  );
+  const isEmpty = material?.content.length === 0 && !content && !page;
+  return { prompt, material, isEmpty, notes: notesOf("source", page?.note) };
+}
+
 async function planPrompt(args: Arguments, call: Call): Promise<Plan> {
   const { content, schema } = args;
   const question = required("prompt", args.prompt?.trim() ? args.prompt : content, "Explain SQLite's WAL mode.");
-  const prompt = promptOf(
-    question,
-    ...commonParts(args),
-    content && content !== question && quoted("Content", content),
-  );
-  const material = await readPaths(call, args);
-  const plan = { subject: question, prompt, material, isEmpty: material?.content.length === 0 };
-  return schema && Object.keys(schema).length > 0 ? withJsonAnswer(plan, schema) : plan;
+  const plan = {
+    subject: question,
+    ...(await planOver(call, args, question, content === question ? undefined : content)),
+  };
+  return asksForSomething(schema) ? withJsonAnswer(plan, schema) : plan;
 }
 
 async function extract(args: Arguments, call: Call): Promise<Plan> {
-  const { content } = args;
-  const material = await readPaths(call, args);
-  if (!material && !call.followUp) required("content", content, "Ada Lovelace, born 1815.");
+  const { content, url, paths = [] } = args;
+  if (!url && paths.length === 0 && !call.followUp) required("content", content, "Ada Lovelace, born 1815.");
   const instruction = args.prompt || "Extract the data from this content. Invent nothing.";
-  const prompt = promptOf(instruction, ...commonParts(args), content && quoted("Content", content));
-  const subject = ["extract", args.prompt, ...(args.paths ?? []), content].filter(Boolean).join(" ");
-  return withJsonAnswer(
-    { subject, prompt, material, isEmpty: material?.content.length === 0 && !content },
-    args.schema,
-  );
+  const subject = ["extract", args.prompt, url, ...paths, content].filter(Boolean).join(" ");
+  return withJsonAnswer({ subject, ...(await planOver(call, args, instruction, content)) }, args.schema);
 }
 
 function withJsonAnswer(plan: Plan, schema: unknown): Plan {
@@ -114,8 +146,14 @@ function withJsonAnswer(plan: Plan, schema: unknown): Plan {
     isPlainText: true,
     returnsSourceText: true,
     async run(call) {
-      const extracted = await completeJson(call, plan.prompt, schema, "GEMINI_EXTRACT_SCHEMA_MISMATCH", plan.material);
-      return { text: jsonText(extracted), extracted };
+      const { value, reply } = await completeJson(
+        call,
+        plan.prompt,
+        schema,
+        "GEMINI_EXTRACT_SCHEMA_MISMATCH",
+        plan.material,
+      );
+      return { data: { text: jsonText(value), extracted: value }, reply, gaps: [] };
     },
   };
 }
@@ -128,36 +166,25 @@ async function summarize(args: Arguments, call: Call): Promise<Plan> {
     STYLES[args.style ?? (bullets ? "bullets" : "paragraph")],
     sentences && `Use ${plural(sentences, "sentence")}.`,
     bullets && `Use ${plural(bullets, "bullet")}.`,
-    args.audience && `The audience: ${args.audience}.`,
   ];
   const request = promptOf(instructions.filter(Boolean).join(" "), args.prompt, ...commonParts(args));
-  const material = await readPaths(call, args);
-  if (material) {
-    const subject = `summarize ${material.selection.paths.join(" ")}`;
-    return { subject, prompt: request, material, isEmpty: material.content.length === 0 };
+  const { content, url, paths = [] } = args;
+  if (content?.trim() ? url : !url && paths.length === 0) {
+    throw new ArgumentError("content or url", "is required, but not both", EXAMPLES.summarize);
   }
-  const limit = clamp(1000, Infinity, args.maxSourceCharacters ?? Infinity);
-  const source = await sourceToSummarize(args, call);
-  const title = args.title ?? source.title;
-  const text = source.text.slice(0, limit).toWellFormed();
-  const cut = `Only the first ${formatCount(limit)} of ${formatCount(source.text.length)} characters were summarized.`;
+  if (paths.length > 0) refuseUnused(args, ["maxSourceCharacters"], "with paths", { task: "summarize", paths });
+  const material = await readPaths(call, args);
+  const page = await readUrl(call, args);
+  const title = args.title ?? page?.title;
+  const whole = page?.text ?? content ?? "";
+  const limit = clamp(1000, Infinity, args.maxSourceCharacters || Infinity);
+  const text = whole.slice(0, limit).toWellFormed();
+  const cut = `Only the first ${formatCount(limit)} of ${formatCount(whole.length)} characters were summarized.`;
   return {
-    subject: `summarize ${title ?? ""} ${args.url ?? text}`,
-    prompt: promptOf(request, quoted("Source", promptOf(title, text))),
-    warnings: [source.text.length > limit ? cut : [], source.note ?? []].flat(),
+    subject: ["summarize", title, ...paths, url ?? text].filter(Boolean).join(" "),
+    prompt: promptOf(request, text ? quoted("Source", promptOf(title, text)) : title && `Its title: ${title}`),
+    material,
+    isEmpty: material?.content.length === 0 && !text,
+    notes: notesOf("source", whole.length > limit && cut, page?.note),
   };
-}
-
-async function sourceToSummarize(
-  { content, url }: Arguments,
-  call: Call,
-): Promise<{ title?: string; text: string; note?: string }> {
-  const example = { url: "https://example.com/article" };
-  if (!content?.trim() === !url) throw new ArgumentError("content or url", "is required, but not both", example);
-  if (!url) return { text: content ?? "" };
-  if (!webUrl(url)) throw new ArgumentError("url", "must be an http or https address", example);
-  call.progress("Fetching the page");
-  const { readPage } = await import("../../web/page.ts");
-  const { title, markdown, note } = await readPage(call, url);
-  return call.screen.mask({ title, text: markdown, note }, "the page");
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/failure.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { type Completion, complete, quoted } from "../../toolbox/gemini.ts";
+import { type Completion, complete, quoted, type Reply } from "../../toolbox/gemini.ts";
 import type { Screen } from "../../workspace/screen/screen.ts";
 import { faultsAgainst, type Schema } from "./json-schema.ts";
 
@@ -15,14 +15,16 @@ export async function completeJson(
   schema: Schema,
   mismatchCode: string,
   material?: Completion["material"],
-): Promise<unknown> {
+): Promise<{ value: unknown; reply: Reply }> {
   const request = askingForJson(prompt, schema);
   const reply = await complete(call, request, { material, responseSchema: schema });
-  const first = parseJson(reply, schema, call.screen);
-  if (!first.faults) return first.value;
-  const repair = `${request}\n\n${quoted("Your last reply", reply)}\n\nIt was rejected: ${first.faults} Correct it.`;
-  const second = parseJson(await complete(call, repair, { material, responseSchema: schema }), schema, call.screen);
-  if (!second.faults) return second.value;
+  const first = parseJson(reply.text, schema, call.screen);
+  if (!first.faults) return { value: first.value, reply };
+  const repair = `${request}\n\n${quoted("Your last reply", reply.text)}\n\nIt was rejected: ${first.faults} Correct it.`;
+  const repaired = await complete(call, repair, { material, responseSchema: schema });
+  const second = parseJson(repaired.text, schema, call.screen);
+  // A follow-up goes on from the question, and not from the repair.
+  if (!second.faults) return { value: second.value, reply: { ...repaired, sent: reply.sent } };
   const message = `Gemini's reply did not fit the schema, even when asked again: ${second.faults}`;
   throw new ToolError(mismatchCode, "response_validation", message);
 }

@@ -1,6 +1,7 @@
+import { asksForSomething, refuseUnused } from "../../core/arguments.ts";
 import type { Arguments } from "./schema.ts";
 
-type Task = Arguments["task"];
+export type Task = NonNullable<Arguments["task"]>;
 
 export const EXAMPLES: Record<Task, Arguments> = {
   prompt: { task: "prompt", prompt: "Explain SQLite's WAL mode." },
@@ -14,25 +15,33 @@ export const EXAMPLES: Record<Task, Arguments> = {
   code_review: { task: "code_review", git: "working", prompt: "Look for security faults." },
 };
 
+const SOURCES = ["content", "url", "paths"] as const;
 const CODE = ["git", "paths", "diff", "code"] as const;
 
-const gives = (args: Record<string, unknown>, ...names: (keyof Arguments)[]): boolean =>
-  names.some((name) => [args[name] ?? []].flat().length > 0);
+/** The parameters that only some tasks use. Every task uses all the others. */
+const TAKES: Record<Task, readonly (keyof Arguments)[]> = {
+  prompt: [...SOURCES, "schema"],
+  extract: [...SOURCES, "schema"],
+  summarize: [...SOURCES, "title", "style", "sentenceCount", "bulletCount", "maxSourceCharacters"],
+  translate: ["content", "batch", "sourceLanguage", "glossary", "preserve", "preservationRules"],
+  code_review: [...CODE, "language", "filename", "focus", "severityThreshold", "maxFindings"],
+};
 
-/** Supplies a missing `task`, and moves the material to whichever of `text` and `content` that task reads. */
-export function withTask(args: Record<string, unknown>): Record<string, unknown> {
-  const isAboutEarlierReview = args.task === "code_review" && args.followUp && !gives(args, ...CODE);
-  const task = isAboutEarlierReview ? "prompt" : args.task || impliedTask(args);
-  const [right, wrong] = task === "translate" ? (["text", "content"] as const) : (["content", "text"] as const);
-  const { [wrong]: material, ...rest } = args;
-  const hasOwnMaterial = args[right] || args[task === "translate" ? "batch" : "url"] || task === "code_review";
-  return material === undefined || hasOwnMaterial ? { ...args, task } : { ...rest, task, [right]: material };
+/** The task that the call names or implies. It throws if that task would ignore an argument. */
+export function taskOf(args: Arguments): Task {
+  const task = meantTask(args);
+  const others = [...new Set(Object.values(TAKES).flat())].filter((name) => !TAKES[task].includes(name));
+  refuseUnused(args, others, `by task "${task}"`, EXAMPLES[task]);
+  return task;
 }
 
-function impliedTask(args: Record<string, unknown>): Task {
-  const has = (...names: (keyof Arguments)[]): boolean => gives(args, ...names);
-  if (has("git", "diff", "code", "focus")) return "code_review";
-  if (has("schema")) return has("content", "text", "paths") ? "extract" : "prompt";
-  if (has("url", "style", "sentenceCount", "bulletCount")) return "summarize";
-  return has("targetLanguage", "batch") && has("text", "content", "batch") ? "translate" : "prompt";
+function meantTask(args: Arguments): Task {
+  const has = (...names: (keyof Arguments)[]): boolean => names.some((name) => asksForSomething(args[name]));
+  const isAboutEarlierReview = args.task === "code_review" && args.followUp && !has(...CODE);
+  if (args.task) return isAboutEarlierReview ? "prompt" : args.task;
+  if (has("git", "diff", "code", "focus", "severityThreshold", "maxFindings")) return "code_review";
+  if (has("schema")) return has(...SOURCES) ? "extract" : "prompt";
+  if (has("title", "style", "sentenceCount", "bulletCount", "maxSourceCharacters")) return "summarize";
+  if (has("url")) return has("prompt") ? "prompt" : "summarize";
+  return has("batch") || (has("targetLanguage") && has("content")) ? "translate" : "prompt";
 }

@@ -1,7 +1,8 @@
 import { ArgumentError, atMost, formatCount, required } from "../../core/arguments.ts";
+import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { promptOf, quoted } from "../../toolbox/gemini.ts";
-import type { AskData, Plan } from "./plan.ts";
+import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";
+import type { AskData, Outcome, Plan } from "./plan.ts";
 import type { Arguments } from "./schema.ts";
 import { completeJson } from "./structured.ts";
 
@@ -11,48 +12,53 @@ const MAX_TRANSLATED_CHARS = 80_000;
 export function translate(args: Arguments): Plan {
   const target = required("targetLanguage", args.targetLanguage, "French");
   const batch = atMost("batch", args.batch ?? [], MAX_BATCH, { text: "Hello" });
-  if (!args.text?.trim() === (batch.length === 0)) {
-    throw new ArgumentError("text or batch", "is required, but not both", { text: "Hello" });
+  if (!args.content?.trim() === (batch.length === 0)) {
+    throw new ArgumentError("content or batch", "is required, but not both", { content: "Hello" });
   }
-  const texts = batch.length > 0 ? batch.map(({ text }) => text) : [args.text ?? ""];
+  const texts = batch.length > 0 ? batch.map(({ text }) => text) : [args.content ?? ""];
   if (texts.join("").length > MAX_TRANSLATED_CHARS) {
     const rule = `may have at most ${formatCount(MAX_TRANSLATED_CHARS)} characters in all`;
-    throw new ArgumentError("text or batch", rule, { text: "One part of the text for each call." });
+    throw new ArgumentError("content or batch", rule, { content: "One part of the text for each call." });
   }
   const { preserve = [], prompt: request, context } = args;
   const rules = [
     `Translate ${args.sourceLanguage ? `from ${args.sourceLanguage} ` : ""}into ${target}. Keep the formatting.`,
     args.tone ? `Tone: ${args.tone}.` : "Keep the source's tone.",
+    ...(args.audience ? [`The audience: ${args.audience}.`] : []),
     ...(args.glossary ?? []).map(({ source, target, note }) => `Render "${source}" as "${target}". ${note ?? ""}`),
     ...preserve.map((term) => `Leave "${term}" unchanged.`),
     ...(args.preservationRules ?? []),
   ].join("\n");
   const instructions = promptOf(rules, request, context && quoted("Context", context));
-  const plan = {
+  const prompt =
+    batch.length > 0
+      ? promptOf(instructions, "Translate each string, keeping their order.", quoted("Strings", JSON.stringify(texts)))
+      : promptOf(instructions, "Reply with the translation alone.", quoted("Text", texts.join("")));
+  return {
     subject: `translate ${target} ${texts.join(" ")}`,
+    prompt,
+    otherInput: batch.length > 0 ? batch : undefined,
     isPlainText: true,
     returnsSourceText: true,
-    faultsOf: (answer: AskData) => lostTerms(preserve, texts, answer),
+    async run(call) {
+      const { data, reply } = await (batch.length > 0
+        ? translateBatch(call, prompt, batch)
+        : translateText(call, prompt));
+      return { data, reply, gaps: gapsOf("malformed", ...lostTerms(preserve, texts, data)) };
+    },
   };
-  if (batch.length === 0) {
-    return {
-      ...plan,
-      prompt: promptOf(instructions, "Reply with the translation alone.", quoted("Text", texts.join(""))),
-    };
-  }
-  const prompt = promptOf(
-    instructions,
-    "Translate each string, keeping their order.",
-    quoted("Strings", JSON.stringify(texts)),
-  );
-  return { ...plan, prompt, otherInput: batch, run: (call) => translateBatch(call, prompt, batch) };
 }
 
-async function translateBatch(call: Call, prompt: string, batch: { id?: string }[]): Promise<AskData> {
+async function translateText(call: Call, prompt: string): Promise<Omit<Outcome, "gaps">> {
+  const reply = await complete(call, prompt);
+  return { data: { text: reply.text }, reply };
+}
+
+async function translateBatch(call: Call, prompt: string, batch: { id?: string }[]): Promise<Omit<Outcome, "gaps">> {
   const schema = { type: "array", items: { type: "string" }, minItems: batch.length, maxItems: batch.length };
-  const texts = (await completeJson(call, prompt, schema, "GEMINI_TRANSLATE_BATCH_MISMATCH")) as string[];
-  const items = texts.map((text, index) => ({ id: batch[index]?.id ?? String(index + 1), text }));
-  return { text: items.map(({ id, text }) => `- ${id}: ${text}`).join("\n"), items };
+  const { value, reply } = await completeJson(call, prompt, schema, "GEMINI_TRANSLATE_BATCH_MISMATCH");
+  const items = (value as string[]).map((text, index) => ({ id: batch[index]?.id ?? String(index + 1), text }));
+  return { data: { text: items.map(({ id, text }) => `- ${id}: ${text}`).join("\n"), items }, reply };
 }
 
 function lostTerms(terms: string[], originals: string[], answer: AskData): string[] {

@@ -1,6 +1,5 @@
 // Asks Google about a running job, and stores its report and its cost once it has ended.
 import { AccountHealth } from "../../accounts/health.ts";
-import { archiveReport } from "../../archive/cache.ts";
 import {
   DeepResearchApi,
   hasEnded,
@@ -11,6 +10,7 @@ import {
 import { FailureError, failureOf } from "../../core/failure.ts";
 import { clip, formatDuration, oneLine, plural } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
+import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { queryOfJob } from "./describe.ts";
 import { currentJob, isOpen, type Job, saveJob, withJobsLocked } from "./jobs.ts";
@@ -62,7 +62,7 @@ async function finish(call: Call, job: Job, interaction: Interaction): Promise<J
   const { state, report } = await reportOf(call, job, subject, interaction);
   return change(call, job, async (current) => {
     // The report is stored first, so that no later fault can lose it.
-    const { stored } = await archiveReport(call, { tool: NAME, subject }, report);
+    const { stored } = await archiveReport(call, { tool: NAME, subject }, { ...report, answers: [] });
     const ended = saveJob(call.runtime, { ...current, state, responseId: stored?.responseId });
     return saveJob(call.runtime, { ...ended, dollars: settleSpend(call.runtime, ended, interaction) });
   });

@@ -1,9 +1,11 @@
+import type { Report } from "../../archive/report.ts";
 import { errorsOf, groundingsOf, type Interaction } from "../../backends/api/deep-research.ts";
 import { domainFilter } from "../../citations/domains.ts";
 import { citeAnswers, footnotes, listedSources, sourceLine } from "../../citations/sources.ts";
 import { messageOf } from "../../core/failure.ts";
 import { packed } from "../../core/long-text.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { gapsOf, notesOf } from "../../core/warning.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { resolveRedirects } from "../../web/links.ts";
 import type { Job } from "./jobs.ts";
 
@@ -17,23 +19,24 @@ export async function reportOf(
   const { status } = interaction;
   const state = status === "completed" || status === "cancelled" ? (status as Job["state"]) : "failed";
   const reply = JSON.stringify(interaction, null, 2);
-  const common = { origin: { route: "api" as const, model: job.agent }, pages: { reply: packed(reply) } };
   const ending = [`Google ended job ${job.id} as "${status}".`, ...errorsOf(interaction)].join(" ");
+  const common = {
+    origin: { route: "api" as const, model: job.agent },
+    pages: { reply: packed(reply) },
+    gaps: gapsOf("failed", state === "failed" && ending),
+  };
   const asItCame = (reason: string): Report => ({
     ...common,
     text: reply,
     data: { query },
-    warnings: [`${reason} This is Google's reply as it came.`],
+    notes: notesOf("route", `${reason} This is Google's reply as it came.`),
     isPlainText: true,
   });
   try {
     const cited = await citedReport(call, query, interaction);
     if (cited.text) {
-      const warnings = [
-        ...(state === "completed" ? [] : [`${ending} This is what it had written.`]),
-        ...cited.warnings,
-      ];
-      return { state, report: { ...common, ...cited, warnings } };
+      const gaps = gapsOf("cut-off", state !== "completed" && `${ending} This is what it had written.`);
+      return { state, report: { ...common, ...cited, gaps } };
     }
     const report =
       state === "completed" ? asItCame("No report was found in it.") : { ...common, text: ending, data: { query } };
@@ -55,5 +58,10 @@ async function citedReport(call: Call, query: string, interaction: Interaction) 
   const { text, sources, citations, unverifiedLinks, warnings } = sourced;
   const list = sources.length > 0 && ["Sources:", ...listedSources(sourced).map(sourceLine)].join("\n");
   const references = [list, ...footnotes({ ...sourced, searches: 0 })].filter(Boolean).join("\n\n");
-  return { text, references, warnings, data: { query, answer: text, sources, citations, unverifiedLinks } };
+  return {
+    text,
+    references,
+    notes: notesOf("source", ...warnings),
+    data: { query, answer: text, sources, citations, unverifiedLinks },
+  };
 }

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { Consent, NO_CONSENT } from "../../accounts/consent.ts";
 import { AccountHealth } from "../../accounts/health.ts";
 import { payerOf, whoPays } from "../../accounts/sign-in.ts";
-import { archiveReport } from "../../archive/cache.ts";
 import { openResult } from "../../archive/results.ts";
 import { DeepResearchApi, provesNoTask } from "../../backends/api/deep-research.ts";
 import type { Account, Credential } from "../../core/account.ts";
@@ -14,6 +13,7 @@ import { WEEK_MS } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { RouteAccount } from "../../core/tool-request.ts";
 import { projectOf } from "../../runtime/project.ts";
+import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { normalizedQuery, requireSearchEnabled } from "../search/web-search.ts";
 import { mayHaveStarted } from "./describe.ts";
@@ -119,7 +119,11 @@ async function confirm(call: Call, { account, needsConsent }: Payer, query: stri
 async function send(call: Call, { account, credential }: Payer, planned: Job, query: string): Promise<Job> {
   const { runtime } = call;
   const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
-  const { stored } = await archiveReport(call, { tool: NAME, subject: query }, { text, data: { query } });
+  const { stored } = await archiveReport(
+    call,
+    { tool: NAME, subject: query },
+    { text, data: { query }, gaps: [], answers: [] },
+  );
   const input = await call.screen.mask(query, "query");
   const job = saveJob(runtime, { ...planned, responseId: stored?.responseId });
   recordSpend(runtime, job, job.dollars);

@@ -1,10 +1,13 @@
 // Answers a question from the pages. Gemini has no tools meanwhile, so a page cannot tell it to fetch anything.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { openQuoteChecker } from "../../citations/quote-checker.ts";
 import { ArgumentError, formatCount } from "../../core/arguments.ts";
 import { lengthOf, unpacked } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { notesOf } from "../../core/warning.ts";
+import type { Draft } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";
 import type { Page } from "../../web/outcome.ts";
 import { markdownForGemini } from "../../web/page.ts";
@@ -28,7 +31,7 @@ export function refuseTooLong(pages: Page[]): void {
   throw new ArgumentError("urls", rule, { urls: [largest[0]?.url] });
 }
 
-export async function answerFrom(call: Call, readings: Reading[], question: string): Promise<Report> {
+export async function answerFrom(call: Call, readings: Reading[], question: string): Promise<Draft> {
   const materials: string[] = [];
   for (const reading of readings) {
     materials.push(materialOf(reading));
@@ -37,14 +40,16 @@ export async function answerFrom(call: Call, readings: Reading[], question: stri
   const bodies = readings.flatMap(({ text }) => (text?.author === "page" ? [text.body] : []));
   const checker = openQuoteChecker(call.runtime.converters, call.signal);
   // The pages come first, so that Google's cache applies to a second question about them.
-  const answer = await complete(call, promptOf(...materials, INSTRUCTION, `Question: ${question}`));
+  const reply = await complete(call, promptOf(...materials, INSTRUCTION, `Question: ${question}`));
+  const answer = reply.text;
   // The answer has been paid for, so a check that fails must not lose it.
   const unconfirmedQuotations = await checker
     .run("missingQuotations", bodies, call.screen.restore(answer))
     .catch(() => undefined);
   call.signal?.throwIfAborted();
-  const { warnings = [], ...report } = reportOn(readings, { question, answer, unconfirmedQuotations });
-  return { ...report, text: answer, warnings: [...warnings, ...quotationWarnings(unconfirmedQuotations)] };
+  const { notes = [], answers, ...report } = reportOn(readings, { question, answer, unconfirmedQuotations });
+  const aboutQuotations = notesOf("source", ...quotationWarnings(unconfirmedQuotations));
+  return { ...report, text: answer, answers: [...answers, reply], notes: [...notes, ...aboutQuotations] };
 }
 
 function materialOf({ ranking, page, text }: Reading): string {

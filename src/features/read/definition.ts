@@ -1,12 +1,10 @@
 import { defineTool } from "../../toolbox/define.ts";
-import { REQUEST_OPTIONS } from "../../toolbox/schema.ts";
 import { NAME, outputSchema, parameters } from "./schema.ts";
 
 export const readTool = defineTool({
   name: NAME,
   description: "Read up to 20 URLs (pages, PDFs) as Markdown, or answer a question from them.",
   parameters,
-  undeclared: ["bypassCache", ...REQUEST_OPTIONS],
   outputSchema,
   example: { urls: ["https://example.com/wal"], question: "When is WAL mode slower?" },
   aliases: { url: "urls", query: "question", prompt: "question", instructions: "question" },

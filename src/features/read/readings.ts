@@ -5,7 +5,10 @@ import { formatCount } from "../../core/arguments.ts";
 import { type LongText, lengthOf, openingOf } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import type { Answer } from "../../core/tool-request.ts";
+import { gapsOf, notesOf } from "../../core/warning.ts";
+import type { Draft } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { failureOf, type Page, privateAddressesOf } from "../../web/outcome.ts";
 import { askGoogle } from "./url-context.ts";
 
@@ -18,6 +21,8 @@ export interface Reading {
   page: Page;
   /** Absent if neither we nor Google could read the page. */
   text?: { body: LongText; author: "page" | "url-context" };
+  /** The answer that held Gemini's account. */
+  answer?: Answer;
   /** Why we could not read it, and then why Google could not. */
   fetchError?: string;
 }
@@ -42,7 +47,12 @@ export async function readingsOf(
       const fallback = await askGoogle(call, address, page, question);
       if (!fallback) return { ...common, fetchError };
       if ("failure" in fallback) return { ...common, fetchError: `${fetchError} ${fallback.failure}` };
-      return { ...common, fetchError, text: { body: fallback.account, author: "url-context" } };
+      return {
+        ...common,
+        fetchError,
+        answer: fallback.answer,
+        text: { body: fallback.account, author: "url-context" },
+      };
     }),
   );
   if (readings.some(({ text }) => text)) return readings;
@@ -60,8 +70,8 @@ function outcomeLine({ ranking, title, url, page, text, fetchError }: Reading): 
 }
 
 /** All of a report but its text. */
-export function reportOn(readings: Reading[], about: object = {}): Omit<Report, "text"> {
-  const sources = readings.map(({ page, text, ...source }) => ({
+export function reportOn(readings: Reading[], about: object = {}): Omit<Draft, "text"> {
+  const sources = readings.map(({ page, text, answer: _answer, ...source }) => ({
     ...source,
     finalUrl: oneLine(page.url),
     outcome: text?.author === "url-context" ? "read by Google" : page.outcome,
@@ -70,17 +80,23 @@ export function reportOn(readings: Reading[], about: object = {}): Omit<Report, 
     text: text && openingOf(text.body),
     textAuthor: text?.author,
   }));
-  const unread = readings.filter(({ text }) => !text).map(({ ranking }) => `[${ranking}]`);
-  const gaps = readings.flatMap(({ ranking, page }) =>
+  const numbersOf = (author: string | undefined): string =>
+    readings.flatMap(({ ranking, text }) => (text?.author === author ? `[${ranking}]` : [])).join(", ");
+  const [unread, secondHand] = [numbersOf(undefined), numbersOf("url-context")];
+  const pageNotes = readings.flatMap(({ ranking, page }) =>
     page.outcome === "read" && page.note ? `[${ranking}] ${page.note}` : [],
   );
   return {
     references: ["Sources:", ...readings.map(outcomeLine)].join("\n"),
     data: { ...about, sources },
-    warnings:
-      unread.length > 0 ? [`Nothing here is from ${unread.join(", ")}, which could not be read.`, ...gaps] : gaps,
+    gaps: gapsOf(
+      "unread",
+      unread && `Nothing here is from ${unread}, which could not be read.`,
+      secondHand && `There is only Gemini's account of ${secondHand}, whose own text could not be read.`,
+    ),
+    notes: notesOf("source", ...pageNotes),
     pages: Object.fromEntries(readings.flatMap(({ id, text }) => (text ? [[id, text.body]] : []))),
     privateAddresses: privateAddressesOf(readings),
-    partial: readings.some(({ page }) => page.outcome !== "read"),
+    answers: readings.flatMap(({ answer }) => answer ?? []),
   };
 }

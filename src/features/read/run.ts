@@ -1,14 +1,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { archiveReport, reuseOrRun } from "../../archive/cache.ts";
+import type { Report } from "../../archive/report.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
-import { ArgumentError, atMost, formatCount } from "../../core/arguments.ts";
+import { ArgumentError, atMost, formatCount, refuseUnused } from "../../core/arguments.ts";
 import { digestOf } from "../../core/digest.ts";
 import { lengthOf, unpacked } from "../../core/long-text.ts";
 import { clip, plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { archiveReport, reuseOrRun } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { toolsModel } from "../../toolbox/gemini.ts";
 import { withinOutputLimit } from "../../toolbox/output-limit.ts";
+import { REQUEST_OPTIONS } from "../../toolbox/schema.ts";
 import { webUrl } from "../../web/links.ts";
 import { readPages } from "../../web/page.ts";
 import { answerFrom, refuseTooLong } from "./answer.ts";
@@ -23,7 +25,7 @@ const SHARE_FOR_PAGES = 0.8;
 export async function read(call: Call, args: Arguments): Promise<Report> {
   const addresses = addressesOf(args.urls);
   const question = args.question?.trim();
-  const flags = { bypassCache: args.bypassCache };
+  if (!question) refuseUnused(args, REQUEST_OPTIONS, "without a question", { urls: [EXAMPLE] });
   const entry = { tool: NAME, subject: [question, ...addresses].filter(Boolean).join(" ") };
   call.progress(`Fetching ${plural(addresses.length, "page")}`);
   const pages = await readPages(call, addresses);
@@ -32,7 +34,7 @@ export async function read(call: Call, args: Arguments): Promise<Report> {
   refuseTooLong(pages);
   // The pages are always fetched again, so an answer is reused only while they say the same.
   const input = [question, addresses, digestOf(pages)];
-  const request = { ...entry, options: [toolsModel(call.settings)], input, cacheMs: WEEK_MS, flags };
+  const request = { ...entry, options: [toolsModel(call.settings)], input, cacheMs: WEEK_MS, flags: args };
   return reuseOrRun(call, request, async () =>
     answerFrom(call, await readingsOf(call, addresses, pages, question), question),
   );

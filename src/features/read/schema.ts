@@ -1,13 +1,13 @@
 import { type Static, Type } from "typebox";
-import { flag, list, number, output, requestOptions, text } from "../../toolbox/schema.ts";
+import { bypassCache, list, number, output, requestOptions, text } from "../../toolbox/schema.ts";
 
 export const NAME = "gemini_read";
 
 export const parameters = Type.Object({
-  urls: Type.Array(Type.String()),
-  question: text(),
+  urls: Type.Array(Type.String(), { description: "http or https addresses" }),
+  question: text("Answer this, instead of returning the pages"),
   ...requestOptions,
-  bypassCache: flag,
+  bypassCache,
 });
 
 export type Arguments = Static<typeof parameters>;

@@ -1,7 +1,7 @@
 // Has Google fetch a page that we could not read. What comes back is Gemini's account of the page, never its own text.
 import { messageOf } from "../../core/failure.ts";
 import { clip, oneLine, printable } from "../../core/text.ts";
-import type { Retrieval } from "../../core/tool-request.ts";
+import type { Answer, Retrieval } from "../../core/tool-request.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { promptOf, toolsModel } from "../../toolbox/gemini.ts";
 import { normalizedUrl } from "../../web/links.ts";
@@ -17,7 +17,7 @@ const FAILURES: Record<Exclude<Retrieval["status"], "success">, string> = {
 };
 
 /** What Google made of a page: Gemini's `account` of it, or why there is none. */
-export type Fallback = { account: string } | { failure: string };
+export type Fallback = { account: string; answer: Answer } | { failure: string };
 
 /** Returns nothing where Google need not, or must not, be asked. Rejects only when cancelled. */
 export async function askGoogle(
@@ -43,7 +43,7 @@ export async function askGoogle(
     const status = own.find(({ status }) => status === "success")?.status ?? own[0]?.status ?? "error";
     if (status !== "success") return { failure: FAILURES[status] };
     const account = printable(answer.text).trim();
-    return account ? { account } : { failure: "Google retrieved it, but Gemini wrote nothing." };
+    return account ? { account, answer } : { failure: "Google retrieved it, but Gemini wrote nothing." };
   } catch (error) {
     call.signal?.throwIfAborted();
     return { failure: `Google's URL context could not be used. ${clip(oneLine(messageOf(error)), 400)}` };

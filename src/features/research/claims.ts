@@ -3,9 +3,11 @@
 import { uncited } from "../../citations/citations.ts";
 import { openQuoteChecker, type QuoteChecker } from "../../citations/quote-checker.ts";
 import type { LongText } from "../../core/long-text.ts";
-import { oneLine } from "../../core/text.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
-import { promptOf, quoted } from "../../toolbox/gemini.ts";
+import { oneLine, plural } from "../../core/text.ts";
+import { gapsOf } from "../../core/warning.ts";
+import type { Draft } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { promptOf, quoted, type Reply } from "../../toolbox/gemini.ts";
 import { completeJson } from "../ask/structured.ts";
 import type { EvidenceSource } from "./evidence.ts";
 import { reportOf, wholeTextOf } from "./report.ts";
@@ -55,22 +57,29 @@ export async function checkClaims(
   claims: string[],
   sources: EvidenceSource[],
   about: object,
-): Promise<Report> {
+): Promise<Draft> {
   const read = sources.flatMap((source): ReadSource[] => {
     const text = wholeTextOf(source)?.text;
     return text ? [{ ...source, text }] : [];
   });
-  const checked =
+  const unchecked = (claim: string): CheckedClaim => ({
+    claim,
+    verdict: "not checked",
+    note: "No source could be read.",
+  });
+  const { checked, answers } =
     read.length > 0
       ? await judge(call, openQuoteChecker(call.runtime.converters, call.signal), claims, read)
-      : claims.map((claim): CheckedClaim => ({ claim, verdict: "not checked", note: "No source could be read." }));
+      : { checked: claims.map(unchecked), answers: [] };
   const text = checked.map(entryOf).join("\n");
   const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
   const note =
     `Verdicts are Gemini's, from ${read.length} of ${sources.length} sources, and each quotation is in its source's text. ` +
     '"not found" does not mean false.';
   const references = [report.references, note].filter(Boolean).join("\n\n");
-  return { ...report, references, partial: read.length < sources.length || checked.some(({ note }) => note) };
+  const open = checked.filter(({ note }) => note).length;
+  const gaps = gapsOf("unchecked", open > 0 && `${plural(open, "claim")} got no verdict that a source backs.`);
+  return { ...report, references, answers, gaps: [...report.gaps, ...gaps] };
 }
 
 async function judge(
@@ -78,7 +87,7 @@ async function judge(
   checker: QuoteChecker,
   claims: string[],
   sources: ReadSource[],
-): Promise<CheckedClaim[]> {
+): Promise<{ checked: CheckedClaim[]; answers: Reply[] }> {
   const materials: string[] = [];
   for (const { ranking, text } of sources) {
     const excerpts = await checker.run("excerptsFor", text, claims, MAX_EVIDENCE_CHARS / sources.length);
@@ -86,13 +95,14 @@ async function judge(
   }
   const numbered = claims.map((claim, index) => `${index + 1}. ${claim}`).join("\n");
   const prompt = promptOf(...materials, quoted("Claims", numbered), INSTRUCTION);
-  const judgements = (await completeJson(call, prompt, SCHEMA, "GEMINI_RESEARCH_VERDICT_MISMATCH")) as Judgement[];
-  return Promise.all(
+  const { value, reply } = await completeJson(call, prompt, SCHEMA, "GEMINI_RESEARCH_VERDICT_MISMATCH");
+  const checked = await Promise.all(
     claims.map(async (claim, index) => {
-      const judgement = judgements.find(({ claim }) => claim === index + 1);
+      const judgement = (value as Judgement[]).find(({ claim }) => claim === index + 1);
       return { claim, ...(await verified(checker, judgement, sources, call.screen)) };
     }),
   );
+  return { checked, answers: [reply] };
 }
 
 async function verified(

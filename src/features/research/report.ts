@@ -1,8 +1,9 @@
+import type { Report } from "../../archive/report.ts";
 import type { Author } from "../../citations/authors.ts";
 import { sourceLine } from "../../citations/sources.ts";
 import { type LongText, openingOf } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import type { Report } from "../../toolbox/call.ts";
+import { gapsOf } from "../../core/warning.ts";
 import { failureOf, privateAddressesOf } from "../../web/outcome.ts";
 import type { Evidence, EvidenceSource } from "./evidence.ts";
 
@@ -60,8 +61,13 @@ export function reportOf({ text: summary, citations: claims, sources, checks }: 
     const whole = wholeTextOf(source);
     return whole ? [[source.id, whole.text]] : [];
   });
+  const unread = sources.filter(({ page }) => page && page.outcome !== "read").map(({ ranking }) => `[${ranking}]`);
   return {
     text: summary,
+    gaps: gapsOf(
+      "unread",
+      unread.length > 0 && `Nothing was checked against ${unread.join(", ")}, which could not be read.`,
+    ),
     references: references.filter(Boolean).join("\n\n"),
     data: {
       summary,

@@ -1,12 +1,13 @@
-import { archiveReport, reuseOrRun } from "../../archive/cache.ts";
+import type { Report } from "../../archive/report.ts";
 import { domainFilter, passesFilter } from "../../citations/domains.ts";
 import { footnotes, sourceOf } from "../../citations/sources.ts";
-import { ArgumentError, atMost, countUpTo20, queryOf } from "../../core/arguments.ts";
+import { ArgumentError, atMost, countUpTo20, MAX_QUERY_CHARS, queryOf, refuseUnused } from "../../core/arguments.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import { archiveReport, type Draft, reuseOrRun } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { PROVIDER, searchModel, toolsModel } from "../../toolbox/gemini.ts";
-import type { Document } from "../../toolbox/schema.ts";
+import { type Document, REQUEST_OPTIONS } from "../../toolbox/schema.ts";
 import {
   DEFAULT_RESULTS,
   normalizedQuery,
@@ -31,11 +32,15 @@ const FOR_AND_AGAINST =
 type SearchOptions = Pick<WebSearch, "maxResults" | "domains" | "recency">;
 
 export async function research(call: Call, args: Arguments): Promise<Report> {
-  const query = queryOf(args.query);
   const claims = claimsOf(args.claims ?? []);
-  const hydrate = [args.hydrateSources, args.hydrationMode === "fetch"].includes(true);
-  if (args.sources)
+  const query = queryOf(args.query ?? clip(claims.join(" "), MAX_QUERY_CHARS));
+  const hydrate = args.hydrateSources === true;
+  if (args.sources) {
+    const example = { query: "refunds", sources: [{ url: "faq.md", text: "Refunds take a week." }] };
+    refuseUnused(args, ["maxResults", "recency"], "with sources", example);
+    if (claims.length === 0) refuseUnused(args, REQUEST_OPTIONS, "with sources and no claims", example);
     return researchDocuments(call, query, documentsOf(args, hydrate || claims.length > 0), claims, hydrate);
+  }
 
   requireSearchEnabled(call);
   const maxResults = countUpTo20("maxResults", args.maxResults) ?? DEFAULT_RESULTS;
@@ -90,7 +95,8 @@ async function researchDocuments(
   const entry = { tool: NAME, subject: query };
   const about = { query, mode: "local", provider: "local" };
   if (claims.length === 0) {
-    return archiveReport(call, entry, reportOf(await fromDocuments(call, query, documents, hydrate), about));
+    const report = reportOf(await fromDocuments(call, query, documents, hydrate), about);
+    return archiveReport(call, entry, { ...report, answers: [] });
   }
   const given = documents.map((document, index) => ({
     ...sourceOf(document, index + 1, document.snippet),
@@ -100,11 +106,11 @@ async function researchDocuments(
   return archiveReport(call, entry, await checkClaims(call, claims, sources, { ...about, provider: PROVIDER }));
 }
 
-async function checkOnWeb(call: Call, query: string, claims: string[], options: SearchOptions): Promise<Report> {
+async function checkOnWeb(call: Call, query: string, claims: string[], options: SearchOptions): Promise<Draft> {
   // Each claim gets its share of the pages that can be fetched.
   const maxResults = Math.min(options.maxResults, Math.floor(MAX_FETCHES / claims.length));
   const topic = query === claims.join(" ") ? "" : ` Its topic: ${query}`;
-  const sourced = await searchWeb(call, {
+  const { sourced, answers, gaps, notes } = await searchWeb(call, {
     ...options,
     maxResults,
     queries: claims,
@@ -118,17 +124,21 @@ async function checkOnWeb(call: Call, query: string, claims: string[], options: 
     queries: sourced.queries,
   };
   const report = await checkClaims(call, claims, await withPages(call, sourced.sources), about);
-  return { ...report, warnings: sourced.warnings, partial: report.partial || !sourced.isSourced };
+  return { ...report, answers: [...answers, ...report.answers], gaps: [...gaps, ...report.gaps], notes };
 }
 
-async function researchWeb(call: Call, query: string, options: SearchOptions, hydrate: boolean): Promise<Report> {
-  const sourced = await searchWeb(call, { queries: [query], instruction: FINDINGS, ...options });
+async function researchWeb(call: Call, query: string, options: SearchOptions, hydrate: boolean): Promise<Draft> {
+  const { sourced, answers, gaps, notes } = await searchWeb(call, {
+    queries: [query],
+    instruction: FINDINGS,
+    ...options,
+  });
   const evidence = await fromSearch(call, sourced, hydrate);
   const described = new Map(evidence.sources.map((source) => [source.id, describeSource(source)]));
   const [sources, moreSources] = [sourced.sources, sourced.moreSources].map((list) =>
     list.map((source) => described.get(source.id) ?? source),
   );
-  const { queries, unverifiedLinks, warnings } = sourced;
+  const { queries, unverifiedLinks } = sourced;
   const about = {
     query,
     mode: PROVIDER,
@@ -138,7 +148,6 @@ async function researchWeb(call: Call, query: string, options: SearchOptions, hy
     unverifiedLinks,
   };
   const report = reportOf(evidence, { ...about, sources, moreSources });
-  const partial = !sourced.isSourced || evidence.sources.some(({ page }) => page && page.outcome !== "read");
   const references = [report.references, ...footnotes(sourced)].join("\n\n").trim();
-  return { ...report, references, warnings, partial };
+  return { ...report, references, answers, gaps: [...gaps, ...report.gaps], notes };
 }

@@ -1,13 +1,11 @@
 import { type Static, Type } from "typebox";
 import {
-  cacheFlags,
-  choice,
   document,
   flag,
   list,
-  number,
   output,
   requestOptions,
+  searchOptions,
   sources,
   text,
   texts,
@@ -16,17 +14,13 @@ import {
 export const NAME = "gemini_research";
 
 export const parameters = Type.Object({
-  query: Type.String(),
-  claims: texts,
-  maxResults: number(),
-  domains: texts,
-  recency: choice("day", "week", "month", "year"),
-  hydrateSources: flag,
-  hydrationMode: choice("none", "fetch"),
-  sources: list(document),
-  useCache: flag,
+  query: text("What to research; optional with claims"),
+  claims: texts("Statements to fact-check"),
+  hydrateSources: flag("Fetch the pages and check the quotations"),
+  sources: list(document, "Use these instead of a web search"),
+  useCache: flag("Reuse an answer up to 7 days old"),
+  ...searchOptions,
   ...requestOptions,
-  ...cacheFlags,
 });
 
 export type Arguments = Static<typeof parameters>;

@@ -5,7 +5,6 @@ export const resultsTool = defineTool({
   name: NAME,
   description: "Page or search a stored gemini_* result (get, responseId) or find earlier ones (recall, query).",
   parameters,
-  undeclared: ["minScore", "bypassCache"],
   outputSchema,
   example: { action: "recall", query: "node lts", k: 5 },
   annotations: { readOnlyHint: true, openWorldHint: false },

@@ -1,12 +1,17 @@
 import { MIN_COVERAGE, recall } from "../../archive/recall.ts";
+import type { Report } from "../../archive/report.ts";
 import { visibilityFrom } from "../../archive/rows.ts";
 import { ArgumentError, countUpTo20, queryOf } from "../../core/arguments.ts";
 import { clip } from "../../core/text.ts";
 import { localDate } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import type { Call } from "../../toolbox/call.ts";
 import type { Arguments } from "./schema.ts";
+
+const STORING_TOOLS = ["search", "cli_search", "research", "deep_research", "read", "ask", "analyze"].map(
+  (job) => `gemini_${job}`,
+);
 
 /** Throws where recall cannot work, since finding nothing would say that nothing is stored. */
 export function requireRecall({ settings, store }: Runtime): void {
@@ -17,7 +22,7 @@ export function requireRecall({ settings, store }: Runtime): void {
   if (reason) throw new ToolError("GEMINI_RECALL_DISABLED", "permission", reason);
 }
 
-export function recallView({ runtime, toolNames, cwd }: Call, args: Arguments): Report {
+export function recallView({ runtime, cwd }: Call, args: Arguments): Report {
   requireRecall(runtime);
   const query = queryOf(args.query);
   const { minScore = MIN_COVERAGE, tool: tools } = args;
@@ -28,8 +33,9 @@ export function recallView({ runtime, toolNames, cwd }: Call, args: Arguments): 
   if (Number.isNaN(since) || (args.since && !/^\s*\d{4}/.test(args.since))) {
     throw new ArgumentError("since", "must be a date, year first", { since: "2026-01-31" });
   }
-  const unknown = tools?.find((tool) => !toolNames.includes(tool));
-  if (unknown !== undefined) throw new ArgumentError("tool", `names no tool "${unknown}"`, { tool: ["gemini_search"] });
+  const unknown = tools?.find((tool) => !STORING_TOOLS.includes(tool));
+  if (unknown !== undefined)
+    throw new ArgumentError("tool", `names no tool "${unknown}" that stores results`, { tool: ["gemini_search"] });
 
   const visible = visibilityFrom(runtime, cwd);
   const hits = recall(runtime.store, query, { project: visible.project, since: Math.max(since, visible.since), tools })
@@ -49,5 +55,6 @@ export function recallView({ runtime, toolNames, cwd }: Call, args: Arguments): 
   return {
     text: list.join("\n") || "No stored result matches. Try fewer words or a lower minScore.",
     data: { query, hits },
+    gaps: [],
   };
 }

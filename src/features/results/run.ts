@@ -1,8 +1,9 @@
+import type { Report } from "../../archive/report.ts";
 import { openResult, type StoredResult } from "../../archive/results.ts";
-import { queryOf, required } from "../../core/arguments.ts";
+import { queryOf, refuseUnused, required } from "../../core/arguments.ts";
 import { clip } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { matchesView } from "./matches.ts";
 import { rangeOf } from "./paging.ts";
 import { recallView } from "./recall-view.ts";
@@ -10,8 +11,15 @@ import type { Arguments } from "./schema.ts";
 import { overview, rawView, sourceView, type View } from "./views.ts";
 
 export async function results(call: Call, args: Arguments): Promise<Report> {
-  if (args.action === "recall") return recallView(call, args);
+  if (args.action === "recall") {
+    const example: Arguments = { action: "recall", query: "node lts" };
+    refuseUnused(args, ["responseId", "view", "sourceId", "cursor", "limit"], "by recall", example);
+    return recallView(call, args);
+  }
   const responseId = required("responseId", args.responseId, "the id at the end of a gemini_* result").trim();
+  const example: Arguments = { action: "get", responseId };
+  refuseUnused(args, ["k", "minScore", "since", "tool"], "by get", example);
+  if (args.view && args.view !== "source") refuseUnused(args, ["query", "sourceId"], `by view "${args.view}"`, example);
   const result = openResult(call, responseId);
   if (!result) {
     const message = `No stored result of this project has the id "${clip(responseId, 80)}". Look for it with {"action":"recall"}.`;
@@ -20,10 +28,10 @@ export async function results(call: Call, args: Arguments): Promise<Report> {
   const view = args.query ? "matches" : (args.view ?? (args.sourceId ? "source" : "overview"));
   const { text, data } = await show(result, view, args);
   const which = view === "matches" ? { query: args.query } : { view };
-  const sourceId = view === "matches" || view === "source" ? args.sourceId : undefined;
-  const next = { action: "get", responseId, ...which, sourceId, limit: args.limit, cursor: data.nextCursor };
+  const { sourceId, limit } = args;
+  const next = { action: "get", responseId, ...which, sourceId, limit, cursor: data.nextCursor };
   const more = data.nextCursor ? `\n\nNext page: ${JSON.stringify(next)}` : "";
-  return { text: text + more, data: { view, ...data }, stored: result.stored };
+  return { text: text + more, data: { view, ...data }, gaps: [], stored: result.stored };
 }
 
 function show(result: StoredResult, view: Parameters<typeof rangeOf>[1], args: Arguments): View | Promise<View> {

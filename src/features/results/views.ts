@@ -1,16 +1,17 @@
 import { contentsOf, sourceNamed } from "../../archive/contents.ts";
+import type { Report } from "../../archive/report.ts";
 import { ANSWER_ID, type StoredResult } from "../../archive/results.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { formatCount } from "../../core/arguments.ts";
 import { lengthOf, openingOf, unpacked } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import type { Report } from "../../toolbox/call.ts";
+import { messagesOf } from "../../core/warning.ts";
 import { fetchNotes, headingOf } from "./labels.ts";
 import { pageOf, type Range, refusePastEnd } from "./paging.ts";
 
 const SUMMARY_CHARS = 1500;
 
-export type View = Report<{ nextCursor?: string }>;
+export type View = Pick<Report<{ nextCursor?: string }>, "text" | "data">;
 
 const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
@@ -31,7 +32,7 @@ export function overview(result: StoredResult, { start, size }: Range): View {
   const ids = all.length > 0 ? `"${ANSWER_ID}", or one such as "${all[0]?.id}"` : `"${ANSWER_ID}"`;
   const text = paragraphs(
     headingOf(result),
-    clip(result.warnings?.join("\n") ?? "", SUMMARY_CHARS),
+    clip(messagesOf(result).join("\n"), SUMMARY_CHARS),
     summary,
     entries.length > 0 &&
       [`Sources ${start + 1} to ${start + entries.length} of ${all.length}:`, ...entries].join("\n"),

@@ -51,13 +51,23 @@ const MARKS = {
 };
 const MAX_QUOTE_CHARS = 600;
 
-export function reviewText(findings: Finding[], validation: string[]): string {
-  const section = (heading: string, items: string[]): string => `## ${heading}\n\n${items.join("\n") || "None."}`;
-  const bySeverity = SEVERITIES.map((severity) =>
+const section = (heading: string, items: string[]): string => `## ${heading}\n\n${items.join("\n") || "None."}`;
+
+const sectionsBySeverity = (findings: Finding[], severities: readonly Claim["severity"][]): string[] =>
+  severities.map((severity) =>
     section(HEADINGS[severity], findings.filter((finding) => finding.severity === severity).map(itemOf)),
   );
+
+export function reviewText(findings: Finding[], validation: string[]): string {
   const steps = validation.map((step) => `- ${oneLine(step)}`);
-  return [...bySeverity, section("Validation", steps)].join("\n\n");
+  return [...sectionsBySeverity(findings, SEVERITIES), section("Validation", steps)].join("\n\n");
+}
+
+/** No section says "None", since the missing part of the reply may have had some. */
+export function unfinishedText(findings: Finding[], rest: string): string {
+  const present = SEVERITIES.filter((severity) => findings.some((finding) => finding.severity === severity));
+  const unfinished = rest ? [section("Unfinished", [fenced(rest)])] : [];
+  return [...sectionsBySeverity(findings, present), ...unfinished].join("\n\n");
 }
 
 function itemOf({ file, line, quote, problem, fix, check }: Finding): string {

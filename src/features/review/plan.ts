@@ -1,15 +1,17 @@
 import { ArgumentError, clamp } from "../../core/arguments.ts";
 import { plural } from "../../core/text.ts";
+import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, numbered, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { type Material, readMaterial } from "../../toolbox/material.ts";
 import { sectionsOf } from "../../workspace/screen/diff.ts";
-import { type AskData, commonParts, type Plan } from "../ask/plan.ts";
+import { commonParts, type Outcome, type Plan } from "../ask/plan.ts";
 import type { Arguments } from "../ask/schema.ts";
 import { askingForJson, parseJson } from "../ask/structured.ts";
 import { EXAMPLES } from "../ask/tasks.ts";
 import { checkFinding, type Passage, passagesOfPatch } from "./check.ts";
-import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES } from "./findings.ts";
+import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES, unfinishedText } from "./findings.ts";
+import { salvagedFindings } from "./salvage.ts";
 
 const THRESHOLDS = {
   all: "",
@@ -21,6 +23,7 @@ const FINDINGS =
   "fault exactly, without line numbers or diff marks. Under validation, list what to run or check.";
 const NO_FILES: Material = { selection: { paths: [] }, files: [], leftOut: [], content: [] };
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
+const UNFINISHED = "Only these findings could be read from Gemini's reply. There may be others.";
 
 export async function planReview(args: Arguments, call: Call): Promise<Plan> {
   const { diff, code, git, paths = [], filename } = args;
@@ -56,7 +59,6 @@ export async function planReview(args: Arguments, call: Call): Promise<Plan> {
     material: material ?? (isAllWithheld ? NO_FILES : undefined),
     isEmpty: !material?.content.length && (!diff || isAllWithheld) && !code,
     run: () => review(call, prompt, material, passages),
-    faultsOf: ({ findings }) => (findings ? [] : [UNCHECKED]),
   };
 }
 
@@ -66,14 +68,21 @@ async function review(
   prompt: string,
   material: Material | undefined,
   passages: () => Passage[],
-): Promise<AskData> {
+): Promise<Outcome> {
   const reply = await complete(call, askingForJson(prompt, REVIEW_SCHEMA), { material, responseSchema: REVIEW_SCHEMA });
-  const { value, faults } = parseJson(reply, REVIEW_SCHEMA);
-  if (faults) return { text: reply };
-  const { findings: claimed, validation = [] } = value as Review;
-  const code = passages();
-  const findings = SEVERITIES.flatMap((severity) => claimed.filter((finding) => finding.severity === severity)).map(
-    (finding) => checkFinding(finding, code),
-  );
-  return { text: reviewText(findings, validation), findings };
+  const checked = (claims: Review["findings"]) => {
+    const code = passages();
+    const worstFirst = SEVERITIES.flatMap((severity) => claims.filter((claim) => claim.severity === severity));
+    return worstFirst.map((claim) => checkFinding(claim, code));
+  };
+  const { value, faults } = parseJson(reply.text, REVIEW_SCHEMA);
+  if (!faults) {
+    const { findings: claims, validation = [] } = value as Review;
+    const findings = checked(claims);
+    return { data: { text: reviewText(findings, validation), findings }, reply, gaps: [] };
+  }
+  const { claims, rest } = salvagedFindings(reply.text);
+  if (claims.length === 0) return { data: { text: reply.text }, reply, gaps: gapsOf("malformed", UNCHECKED) };
+  const findings = checked(claims);
+  return { data: { text: unfinishedText(findings, rest), findings }, reply, gaps: gapsOf("malformed", UNFINISHED) };
 }

@@ -1,12 +1,10 @@
 import { defineTool } from "../../toolbox/define.ts";
-import { REQUEST_OPTIONS } from "../../toolbox/schema.ts";
 import { NAME, outputSchema, parameters } from "./schema.ts";
 
 export const searchTool = defineTool({
   name: NAME,
   description: "Search the web with Google: an answer with numbered sources.",
   parameters,
-  undeclared: ["bypassRecall", ...REQUEST_OPTIONS],
   outputSchema,
   example: { query: "latest Node.js LTS", maxResults: 4, recency: "month" },
   annotations: { readOnlyHint: true, openWorldHint: true },

@@ -1,11 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type DomainFilter, siteOperators } from "../../citations/domains.ts";
-import { citeAnswers, type QueryAnswer, type Source, type SourcedAnswer } from "../../citations/sources.ts";
+import { citeAnswers, type Source, type SourcedAnswer } from "../../citations/sources.ts";
 import { messageOf } from "../../core/failure.ts";
 import { oneLine } from "../../core/text.ts";
 import { DAY_MS, localDate } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
-import type { Call, Report } from "../../toolbox/call.ts";
+import type { Answer } from "../../core/tool-request.ts";
+import { gapsOf, notesOf } from "../../core/warning.ts";
+import type { Draft } from "../../toolbox/archiving.ts";
+import type { Call } from "../../toolbox/call.ts";
 import { PROVIDER, promptOf, searchModel } from "../../toolbox/gemini.ts";
 import { resolveRedirects } from "../../web/links.ts";
 
@@ -22,18 +25,23 @@ export interface WebSearch {
   recency?: keyof typeof RECENCY_DAYS;
 }
 
+/** What a search found, with the fields that its report takes over. */
+export interface Searched extends Required<Pick<Draft, "answers" | "gaps" | "notes">> {
+  sourced: SourcedAnswer;
+}
+
 /** For cache keys, which ignore case and spacing. */
 export const normalizedQuery = (query: string): string => oneLine(query).toLowerCase();
 
 /** Runs each query as a separate tool request, in parallel. Fails only if they all do. */
-export async function searchWeb(call: Call, web: WebSearch): Promise<SourcedAnswer> {
+export async function searchWeb(call: Call, web: WebSearch): Promise<Searched> {
   requireSearchEnabled(call);
   const { queries, maxResults, domains } = web;
   const model = searchModel(call.settings);
   const publishedAfter = web.recency && Date.now() - RECENCY_DAYS[web.recency] * DAY_MS;
   call.progress(queries.length > 1 ? `Running ${queries.length} searches` : "Searching");
   const outcomes = await Promise.allSettled(
-    queries.map(async (query): Promise<QueryAnswer> => {
+    queries.map(async (query): Promise<{ query: string; answer: Answer }> => {
       const content = [{ type: "text" as const, text: searchPrompt(query, web, publishedAfter) }];
       return { query, answer: await call.run({ kind: "search", content, model, publishedAfter }) };
     }),
@@ -56,8 +64,14 @@ export async function searchWeb(call: Call, web: WebSearch): Promise<SourcedAnsw
     throw new ToolError("GEMINI_ACP_EMPTY_RESULTS", "provider", message);
   }
   const unanswered = failures.map(({ query, error }) => `The search for "${query}" failed. ${messageOf(error)}`);
-  const warnings = [...unanswered, ...sourced.warnings];
-  return { ...sourced, warnings, isSourced: sourced.isSourced && failures.length === 0 };
+  const { isSourced, warnings } = sourced;
+  const unsourced = isSourced ? [] : warnings.length > 0 ? warnings : ["The search returned no usable source."];
+  return {
+    sourced,
+    answers: answers.map(({ answer }) => answer),
+    gaps: [...gapsOf("failed", ...unanswered), ...gapsOf("unsourced", ...unsourced)],
+    notes: isSourced ? notesOf("source", ...warnings) : [],
+  };
 }
 
 function searchPrompt(query: string, { instruction, domains }: WebSearch, publishedAfter?: number): string {
@@ -82,14 +96,13 @@ export const resultsFrom = (provider: string, sources: Source[]) =>
   sources.map((source) => ({ ...source, source: { provider } }));
 
 /** A search's report. `references` are the paragraphs that follow the answer. */
-export function searchReport(call: Call, sourced: SourcedAnswer, references: string[]): Report {
-  const { text: answer, sources, warnings, isSourced, ...rest } = sourced;
+export function searchReport(call: Call, { sourced, ...basis }: Searched, references: string[]): Draft {
+  const { text: answer, sources, warnings: _warnings, isSourced: _isSourced, ...rest } = sourced;
   const results = resultsFrom(PROVIDER, sources);
   return {
     text: answer,
     references: references.filter(Boolean).join("\n\n"),
     data: { provider: PROVIDER, model: searchModel(call.settings), answer, results, ...rest },
-    warnings,
-    partial: !isSourced,
+    ...basis,
   };
 }

@@ -19,10 +19,6 @@ export const main = (argv: string[]): Promise<void> => runProgram((stop) => runC
 
 /** Resolves to the exit code. */
 async function runCommand(argv: string[], signal: AbortSignal): Promise<number> {
-  // A reader such as `head` may close the pipe early.
-  process.stdout.on("error", (error) => {
-    if (error.code !== "EPIPE") throw error;
-  });
   let service: ToolService | undefined;
   try {
     const line = parseCommandLine(argv);

@@ -1,5 +1,6 @@
 // The shell's streams. Only the answer goes to stdout.
 
+import { fstatSync, writeFileSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { clip, printable } from "../../core/text.ts";
 import { UsageError } from "../../features/admin/words.ts";
@@ -18,7 +19,14 @@ export function showProgress(line: string): void {
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  const { stdout } = process;
+  try {
+    // Node's own stream does not notice when a disk fills up in the middle of a write.
+    if (fstatSync(stdout.fd).isFile()) writeFileSync(stdout.fd, `${text}\n`);
+    else stdout.write(`${text}\n`);
+  } catch (error) {
+    stdout.emit("error", error);
+  }
 }
 
 export function printNote(text: string): void {

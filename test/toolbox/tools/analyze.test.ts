@@ -42,7 +42,7 @@ test("screenshots are found as Pi pastes them and as macOS names them, and mode 
   const [pasted, link] = [1, 2].map(() => join(fixture.box.root, `pi-clipboard-${crypto.randomUUID()}.png`));
   symlinkSync(write(pasted, PNG), link);
   expect((await analyze(fixture.call(), { paths: [pasted, "Shot 9.41 AM.png"] })).data.files).toHaveLength(2);
-  await expect(analyze(fixture.call(), { imagePath: link })).rejects.toThrow("outside the working folder");
+  await expect(analyze(fixture.call(), { paths: [link] })).rejects.toThrow("outside the working folder");
   await analyze(fixture.call(), { paths: ["a.ts"], mode: "detailed", instructions: "Find bugs" });
   expect(fixture.prompts().at(-1)).toMatch(/```\n\nFind bugs$/);
 });
@@ -111,9 +111,9 @@ test("a path that Pi's read opens is opened, and an empty file does not fail the
   const files = { "d\u2019accord.md": "ONE", "cafe\u0301.md": "TWO", "my notes.md": "THREE", "__init__.py": "" };
   const fixture = await openToolFixture({ files });
   const paths = ["d'accord.md", "caf\u00e9.md", "my\u00a0notes.md", "__init__.py"];
-  const { warnings } = await analyze(fixture.call(), { paths });
+  const { notes } = await analyze(fixture.call(), { paths });
   expect(fixture.prompts()[0].match(/ONE|TWO|THREE/g)).toEqual(["ONE", "TWO", "THREE"]);
-  expect(warnings).toEqual(["Left out (empty): __init__.py."]);
+  expect(notes).toEqual([{ kind: "left-out", message: "Left out (empty): __init__.py." }]);
   expect((await analyze(fixture.call(), { paths: ["__init__.py"] })).text).toContain("Nothing was sent");
   expect(fixture.toolRequests).toHaveLength(1);
 });

@@ -2,11 +2,14 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { analyzeTool } from "../../../src/features/analyze/definition.ts";
 import { askTool } from "../../../src/features/ask/definition.ts";
+import { deepResearchTool } from "../../../src/features/deep-research/definition.ts";
+import { readTool } from "../../../src/features/read/definition.ts";
 import { researchTool } from "../../../src/features/research/definition.ts";
+import { resultsTool } from "../../../src/features/results/definition.ts";
 import { cliSearchTool } from "../../../src/features/search/cli-search/definition.ts";
 import { searchTool } from "../../../src/features/search/definition.ts";
 import { repositoryIn } from "../../support/repository.ts";
-import { found, openToolbox, PNG } from "./support.ts";
+import { found, LOOPBACK_ALLOWED, openToolbox, PNG, serve } from "./support.ts";
 
 const MAY_READ = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
 const sourced = () => found(["A fact.", "https://a.example"]);
@@ -30,10 +33,61 @@ test.each([
   expect(fixture.prompts()[0]).toContain("WANTED");
 });
 
-test("an argument that the call does not use is named, with those that it does", async () => {
-  const { run } = await openToolbox();
-  const { text } = await run(askTool, { task: "prompt", prompt: "Explain.", code: "let a;", colour: "red", tone: "" });
-  expect(text).toMatch(/^Note: gemini_ask did not use colour, code\. This call reads task, prompt, content/);
+test("a name that the tool does not have is named in a note, even when the call fails", async () => {
+  const { fixture, run } = await openToolbox();
+  const { text, details } = await run(askTool, { task: "prompt", prompt: "Explain.", colour: "red", tone: "" });
+  expect(text).toMatch(/^Note: gemini_ask did not use colour: it has no such parameter/);
+  expect(details).toMatchObject({ status: "ok", notes: [{ kind: "argument" }] });
+  fixture.reply = () => ({ text: '["Un"]' });
+  const batch = [{ text: "One", hint: "A number." }];
+  expect((await run(askTool, { batch, targetLanguage: "French" })).text).toContain("did not use batch[].hint");
+  expect((await run(askTool, { promt: "Explain." })).text).toMatch(/did not use promt.*prompt is required/s);
+});
+
+const DOCUMENTS = [{ url: "tides.md", text: "The tides are high." }];
+
+test.each([
+  [askTool, { task: "prompt", prompt: "Explain.", code: "let a;" }, "code is"],
+  [askTool, { task: "summarize", content: "Text.", schema: { type: "array" }, git: "HEAD" }, "schema, git are"],
+  [askTool, { task: "summarize", paths: ["a.md"], maxSourceCharacters: 2000 }, "maxSourceCharacters is"],
+  [askTool, { task: "translate", content: "Hi", targetLanguage: "French", paths: ["a.md"] }, "paths is"],
+  [askTool, { task: "code_review", code: "let a;", url: "https://a.example" }, "url is"],
+  [analyzeTool, { paths: ["a.md"], mode: "ocr" }, "mode is"],
+  [analyzeTool, { paths: ["a.md"], start: "1:00" }, "start is"],
+  [analyzeTool, { imageDataBase64: PNG.toString("base64"), cwd: "src" }, "cwd is"],
+  [searchTool, { query: "tides", localDocuments: DOCUMENTS, recency: "day" }, "recency is"],
+  [researchTool, { query: "tides", sources: DOCUMENTS, thinking: "high" }, "thinking is"],
+  [readTool, { urls: ["https://a.example"], model: "pro" }, "model is"],
+  [resultsTool, { action: "recall", query: "tides", limit: 3 }, "limit is"],
+  [resultsTool, { action: "get", responseId: "a", view: "raw", query: "tides" }, "query is"],
+  [deepResearchTool, { id: "3f9a1c2e", query: "tides" }, "query is"],
+])("call %# would ignore an argument, so it is refused before anything is sent", async (tool, args, names) => {
+  const { fixture, run } = await openToolbox({ files: { "a.md": "Notes" }, settings: MAY_READ });
+  const { error } = (await run(tool, args)).details;
+  expect(error).toMatchObject({ phase: "input_validation", message: expect.stringContaining(`${names} not used`) });
+  expect(fixture.toolRequests).toEqual([]);
+});
+
+test("any task that takes a url fetches it, and sends nothing if it cannot", async () => {
+  const { fixture, run } = await openToolbox({
+    files: { "a.md": "NOTES" },
+    settings: { ...MAY_READ, ...LOOPBACK_ALLOWED },
+  });
+  const site = await serve(({ url }, response) =>
+    response.writeHead(url === "/" ? 200 : 404).end("The price is WANTED."),
+  );
+  fixture.reply = () => ({ text: "7" });
+  const schema = { type: "integer" };
+  for (const args of [
+    { prompt: "The price?", schema },
+    { task: "prompt", prompt: "The price?" },
+    { paths: ["a.md"] },
+  ]) {
+    fixture.toolRequests.length = 0;
+    expect((await run(askTool, { url: `${site.url}/gone`, ...args })).details.error.code).toBe("GEMINI_FETCH_FAILED");
+    expect((await run(askTool, { url: site.url, ...args })).details).toMatchObject({ status: "ok", warnings: [] });
+    expect(fixture.prompts()).toEqual([expect.stringMatching(args.paths ? /NOTES.*WANTED/s : /WANTED/)]);
+  }
 });
 
 test("an error's example is for the task that failed", async () => {
@@ -80,7 +134,7 @@ test("an answer within Pi's limit for tool output comes whole", async () => {
 });
 
 /** These choose how a call is made or what is kept of its answer, so they leave no mark on the request. */
-const NOT_FOR_GEMINI = /^(task|kind|cwd|mimeType|maxResults|maxSourceCharacters|id|hydrat.*|.*(Cache|Recall))$/;
+const NOT_FOR_GEMINI = /^(task|cwd|maxResults|maxSourceCharacters|id|hydrat.*|.*(Cache|Recall))$/;
 /** These take only values of a certain form. */
 const SAMPLES = {
   schema: [{ type: "array" }, { type: "array", minItems: 1 }],
@@ -88,9 +142,7 @@ const SAMPLES = {
   query: ["tides", "waves"],
   localDocuments: ["https://a.example", "https://a.example/b"].map((url) => [{ url, text: "The tides." }]),
   paths: [["a.md"], ["b.md"]],
-  imagePath: ["a.png", "b.png"],
   imageDataBase64: [PNG, Buffer.concat([PNG, PNG])].map((image) => image.toString("base64")),
-  mimeType: ["image/png", "image/png"],
   cwd: [".", "."],
   git: ["HEAD", "HEAD~1"],
   model: ["pro", "lite"],
@@ -100,10 +152,10 @@ const CALLS = [
   [askTool, { task: "prompt", prompt: "Why?" }],
   [askTool, { task: "extract", content: "Text.", schema: { type: "array" } }],
   [askTool, { task: "summarize", content: "Text." }],
-  [askTool, { task: "translate", text: "Text.", targetLanguage: "French" }],
+  [askTool, { task: "translate", content: "Text.", targetLanguage: "French" }],
   [askTool, { task: "code_review", code: "let a;" }],
   [analyzeTool, { paths: ["a.md"] }],
-  [analyzeTool, { imagePath: "a.png" }],
+  [analyzeTool, { paths: ["a.png"] }],
   [searchTool, { query: "tides" }],
   [researchTool, { query: "tides" }],
   [cliSearchTool, { query: "tides" }],
@@ -118,7 +170,7 @@ function sampleOf(name: string, schema, which: 0 | 1): unknown {
   return Object.fromEntries(Object.entries(schema.properties).map(([key, it]) => [key, sampleOf(key, it, which)]));
 }
 
-test("any argument that a schema accepts changes the request, or is named in a warning", async () => {
+test("any argument that a schema accepts changes the request, or is refused before it is sent", async () => {
   const files = { "a.md": "A", "b.md": "B", "a.png": PNG, "b.png": PNG };
   const { fixture, run } = await openToolbox({ files, settings: { ...MAY_READ, cacheEnabled: false } });
   fixture.reply = () => ({ text: '["An answer."]', ...sourced() });
@@ -126,12 +178,12 @@ test("any argument that a schema accepts changes the request, or is named in a w
   for (const text of ["First", "Second"]) commit({ "a.md": text, "b.md": `Also ${text}` });
   const send = async (tool, args) => {
     fixture.toolRequests.length = 0;
-    const { details, text } = await run(tool, args);
+    const { details } = await run(tool, args);
     // The clock moves between two calls, and must not pass for a difference.
     const requests = fixture.toolRequests.map((request) => ({ ...request, publishedAfter: undefined }));
-    const isOffline = requests.length === 0 && details.status === "ok";
-    const unused = /did not use (.*?)\. This call/.exec(text)?.[1].split(", ") ?? [];
-    return { details, unused, effect: JSON.stringify(isOffline ? details.data : requests) };
+    const isOffline = requests.length === 0 && !details.error;
+    if (details.error?.phase === "input_validation") expect(requests).toEqual([]);
+    return { details, effect: JSON.stringify(isOffline ? details.data : requests) };
   };
   const cases = fc.constantFrom(...CALLS).chain(([tool, base]) => {
     // Fetching needs a web server, and a follow-up an earlier result. Both have tests of their own.
@@ -147,11 +199,11 @@ test("any argument that a schema accepts changes the request, or is named in a w
     const args = { ...base, ...Object.fromEntries(chosen.map((name) => sample(name, 0))) };
     const first = await send(tool, args);
     const [name] = chosen;
-    if (first.details.error || first.unused.includes(name) || NOT_FOR_GEMINI.test(name)) return;
+    if (first.details.error || NOT_FOR_GEMINI.test(name)) return;
     const second = await send(tool, { ...args, ...Object.fromEntries([sample(name, 1)]) });
     expect(second.effect, `${tool.name} dropped ${name} from ${JSON.stringify(args)}`).not.toBe(first.effect);
     compared++;
   });
-  await fc.assert(property, { seed: 17, numRuns: 200 });
+  await fc.assert(property, { seed: 17, numRuns: 300 });
   expect(compared).toBeGreaterThan(50);
 });

@@ -37,21 +37,21 @@ test("a second misfit is an error, which is not cached", async () => {
 
 test("a prompt reads the cache only with useCache, and a route's notice comes back with it", async () => {
   const fixture = await openToolFixture();
-  fixture.reply = () => ({ text: "Half an ans", notices: ["It was cut off."] });
+  fixture.reply = () => ({ text: "Hello.", notices: ["A notice."] });
   await ask(fixture.call(), { task: "prompt", content: "Hi" });
   await ask(fixture.call(), { task: "prompt", prompt: "Hi" });
   const third = await ask(fixture.call(), { task: "prompt", prompt: "Hi", useCache: true });
   expect(fixture.prompts()).toEqual(["Hi", "Hi"]);
-  expect(third.warnings).toEqual(["It was cut off."]);
+  expect(third.notes).toEqual([{ kind: "route", message: "A notice." }]);
 });
 
 test("a summary of a page says when the page was cut", async () => {
   const fixture = await openToolFixture({ settings: LOOPBACK_ALLOWED });
   const site = await serve((_, response) => response.end(`<title>Notes</title><p>${"word ".repeat(400)}END</p>`));
   const args = { url: site.url, bulletCount: 3, audience: "children", maxSourceCharacters: 5 };
-  const { warnings } = await ask(fixture.call(), { task: "summarize", ...args });
-  expect(warnings).toEqual([expect.stringContaining("first 1,000 of 2,003 characters")]);
-  expect(fixture.prompts()[0]).toMatch(/bullet points. Use 3 bullets. The audience: children.*Notes/s);
+  const { notes } = await ask(fixture.call(), { task: "summarize", ...args });
+  expect(notes).toMatchObject([{ message: expect.stringContaining("first 1,000 of 2,003 characters") }]);
+  expect(fixture.prompts()[0]).toMatch(/bullet points. Use 3 bullets.\s+The audience: children.*Notes/s);
   expect(fixture.prompts()[0]).not.toContain("END");
 });
 
@@ -90,9 +90,9 @@ test.each([
   [{ task: "summarize", content: "x", url: "https://a.example" }, "but not both"],
   [{ task: "summarize", url: "a.example" }, "url must be an http"],
   [{ task: "summarize", content: "x", sentenceCount: 0 }, "sentenceCount must be"],
-  [{ task: "translate", text: "x" }, "targetLanguage is required"],
+  [{ task: "translate", content: "x" }, "targetLanguage is required"],
   [{ task: "translate", targetLanguage: "fr", batch: Array(21).fill({ text: "x" }) }, "at most 20 items"],
-  [{ task: "translate", targetLanguage: "fr", text: "x".repeat(80_001) }, "at most 80,000"],
+  [{ task: "translate", targetLanguage: "fr", content: "x".repeat(80_001) }, "at most 80,000"],
   [{ task: "code_review", context: "x" }, "diff or code is required"],
 ])("bad request %# is refused with an example, before any call", async (args, message) => {
   const fixture = await openToolFixture();
@@ -104,9 +104,11 @@ test.each([
 
 test("a translation that loses a preserved term says so, and is not reused", async () => {
   const fixture = await replying("Enregistrer {nom}", "Enregistrer {name}");
-  const args = { task: "translate", text: "Save {name}", targetLanguage: "French", preserve: ["{name}", "absent"] };
-  expect((await ask(fixture.call(), args)).warnings).toEqual(['The translation did not keep "{name}".']);
-  expect(await ask(fixture.call(), args)).toMatchObject({ text: "Enregistrer {name}", warnings: [] });
+  const args = { task: "translate", content: "Save {name}", targetLanguage: "French", preserve: ["{name}", "absent"] };
+  expect((await ask(fixture.call(), args)).gaps).toEqual([
+    { kind: "malformed", message: 'The translation did not keep "{name}".' },
+  ]);
+  expect(await ask(fixture.call(), args)).toMatchObject({ text: "Enregistrer {name}", gaps: [] });
 });
 
 const fromZod = z.toJSONSchema(

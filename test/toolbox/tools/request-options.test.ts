@@ -28,13 +28,13 @@ test.each([
   ]);
 });
 
-test("a model's name is only ever a name, and one that no request uses is reported", async () => {
+test("a model's name is only ever a name, and one that no request would use is refused", async () => {
   const { api, use } = await openToolbox();
   for (const model of ["--yolo", "../files", "a b"]) {
     expect((await use("gemini_ask", { prompt: "Hi", model })).text).toContain("model must be pro, flash, lite");
   }
   const offline = { query: "a", localDocuments: [{ url: "a" }], model: "pro" };
-  expect((await use("gemini_search", offline)).text).toContain("did not use model");
+  expect((await use("gemini_search", offline)).text).toContain("model is not used with localDocuments");
   expect(api.requests).toEqual([]);
 });
 

@@ -22,7 +22,7 @@ test("hydration checks each passage against its page", async () => {
       ['They claim "It is 15 times as fast".', `${url}/a`],
       ["Something else.", `${url}/gone`],
     );
-  const { data, references, stored } = await research(fixture.call(), { query: "wal", hydrationMode: "fetch" });
+  const { data, references, stored } = await research(fixture.call(), { query: "wal", hydrateSources: true });
   expect(data.citations.map(({ marker, check }) => `${marker} ${check}`)).toEqual([
     "[1] found",
     "[1] not found",

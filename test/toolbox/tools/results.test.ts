@@ -41,7 +41,7 @@ describe("reuse", () => {
     expect(await sourceOf({ query: "What is the capital of Spain?", useRecall: true })).toBe("live");
     expect(await sourceOf({ query: "France of capital", useRecall: true })).toBe("live");
     expect(await sourceOf({ query: "capital, France", useRecall: true, domains: ["a.example"] })).toBe("live");
-    expect(await sourceOf({ query: "capital, France", useRecall: true, bypassRecall: true })).toBe("live");
+    expect(await sourceOf({ query: "capital, France", useRecall: false })).toBe("live");
     age(8 * DAY_MS);
     expect(await sourceOf({ query: "the capital of France", useRecall: true })).toBe("live");
   });
@@ -59,9 +59,9 @@ describe("reuse", () => {
   test("an answer that cannot be stored is still returned", async () => {
     const { runtime, call } = await searching();
     write(runtime.root, "a file where our folder should be");
-    const { text, warnings } = await search(call(), { query: "paris" });
+    const { text, notes } = await search(call(), { query: "paris" });
     expect(text).toContain("Seine");
-    expect(warnings).toEqual([expect.stringContaining("not stored")]);
+    expect(notes).toEqual([{ kind: "storage", message: expect.stringContaining("not stored") }]);
   });
 });
 

@@ -18,7 +18,7 @@ test.each([
   const damaged = damage(readFileSync(store.path));
   writeFileSync(store.path, damaged);
 
-  expect((await search(fixture.call(), { query: "q" })).warnings).toEqual([]);
+  expect((await search(fixture.call(), { query: "q" })).notes).toEqual([]);
   expect((await search(fixture.call(), { query: "q" })).reused?.source).toBe("cache");
   const aside = readdirSync(root).find((name) => /damaged-\d+$/.test(name));
   expect(readFileSync(join(root, aside)).equals(damaged)).toBe(true);

@@ -5,7 +5,6 @@ import { onTestFinished } from "vitest";
 import { createRuntime } from "../../../src/app.ts";
 import type { Grounding } from "../../../src/core/events.ts";
 import { type Answer, type ToolRequest, textOf } from "../../../src/core/tool-request.ts";
-import { TOOL_NAMES } from "../../../src/features/tools.ts";
 import type { Call } from "../../../src/toolbox/call.ts";
 import { Toolbox } from "../../../src/toolbox/toolbox.ts";
 import type { Network } from "../../../src/web/network.ts";
@@ -66,25 +65,19 @@ export async function openToolFixture(options: SandboxOptions & { network?: Part
     prompts: () => fixture.toolRequests.map(textOf),
     reply: (_prompt: string): Partial<Answer> => ({ text: "An answer." }),
     call(overrides: Partial<Call> = {}): Call {
-      const answers: Answer[] = [];
       return {
         runtime,
         settings: runtime.settings.current,
         network: { ...LOOPBACK_NETWORK, ...options.network },
-        toolNames: TOOL_NAMES,
         routeStatus: async () => [],
         cwd: box.project,
         screen: new Screen(runtime, overrides.cwd ?? box.project),
         progress() {},
-        answers,
-        charges: [],
         mayRead: async () => true,
         mayReadOutside: async () => false,
         async run(request) {
           fixture.toolRequests.push(request);
-          const answer = answerOf(fixture.reply(textOf(request)));
-          answers.push(answer);
-          return answer;
+          return answerOf(fixture.reply(textOf(request)));
         },
         ...overrides,
       };

@@ -39,7 +39,7 @@ test("a tool's work is imported on its first valid call, and its errors are name
     titleArguments: ["value"],
     async load() {
       loads++;
-      return async (_call, { value }) => ({ text: String(value * 2), data: {} });
+      return async (_call, { value }) => ({ text: String(value * 2), data: {}, gaps: [] });
     },
   });
   expect((await run(tool, {})).text).toBe(
@@ -95,7 +95,7 @@ test.each(TOOLS)("$name converts and refuses arguments as Pi does, null apart", 
   };
   await fc.assert(
     fc.property(loose(parameters), (args) => {
-      expect(validateArguments({ ...tool, infer: undefined }, args).args).toEqual(byPi(args));
+      expect(validateArguments(tool, args).args).toEqual(byPi(args));
     }),
     { seed: 1, numRuns: 400 },
   );

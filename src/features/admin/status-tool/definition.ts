@@ -6,7 +6,7 @@ export const statusTool = defineTool({
   name: "gemini_status",
   description: "Check which routes to Gemini work, and who pays.",
   parameters: Type.Object({}),
-  outputSchema: output({ ready: flag, routes: list(Type.Object({ route: text(), state: text(), gap: text() })) }),
+  outputSchema: output({ ready: flag(), routes: list(Type.Object({ route: text(), state: text(), gap: text() })) }),
   example: {},
   annotations: { readOnlyHint: true, openWorldHint: false },
   isRarelyNeeded: true,

@@ -1,11 +1,12 @@
 import { isQuota } from "../../../accounts/health.ts";
 import { describeCredential, PAYERS, whoPays } from "../../../accounts/sign-in.ts";
+import type { Report } from "../../../archive/report.ts";
 import { type CommandFor, withFix } from "../../../core/fix.ts";
 import { formatDuration } from "../../../core/text.ts";
 import type { RouteStatus } from "../../../core/tool-request.ts";
+import { gapsOf, notesOf } from "../../../core/warning.ts";
 import { labelOf } from "../../../routing/routes.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
-import type { Report } from "../../../toolbox/call.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
 
 const isSetUp = ({ readiness }: RouteStatus): boolean => ["ready", "unconfirmed"].includes(readiness.state);
@@ -26,8 +27,8 @@ export function statusReport({ settings: file, commandFor }: Runtime, routes: Ro
     text: [headline, routes.map((route, index) => routeLine(route, index, commandFor)).join("\n"), switches].join(
       "\n\n",
     ),
-    warnings: file.problems,
-    needsAttention: !ready,
+    gaps: gapsOf("not-ready", !ready && headline),
+    notes: notesOf("settings", ...file.problems),
     data: {
       ready,
       model,
@@ -45,8 +46,6 @@ export function statusReport({ settings: file, commandFor }: Runtime, routes: Ro
         .map(({ route, account, cooldown }) => ({ route, account, model, until: cooldown?.until })),
       accountPool: accounts.map(([name, own]) => ({ name, available: own.some((route) => usable.includes(route)) })),
       modelAdapter: { offered: settings.offerModelAdapter },
-      // A worker starts with the first search that needs one.
-      runtime: { searchPrewarm: { state: "disabled" } },
     },
   };
 }

@@ -6,7 +6,6 @@ export const cliSearchTool = defineTool({
   name: NAME,
   description: "Search the web for current information.",
   parameters,
-  undeclared: ["bypassCache"],
   outputSchema,
   example: { query: "latest Node.js LTS" },
   annotations: { readOnlyHint: true, openWorldHint: true },

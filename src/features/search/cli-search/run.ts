@@ -1,9 +1,11 @@
-import { reuseOrRun } from "../../../archive/cache.ts";
+import type { Report } from "../../../archive/report.ts";
 import { domainFilter } from "../../../citations/domains.ts";
 import { footnotes, listedSources } from "../../../citations/sources.ts";
 import { queryOf } from "../../../core/arguments.ts";
 import { HOUR_MS } from "../../../core/time.ts";
-import type { Call, Report } from "../../../toolbox/call.ts";
+import { messagesOf } from "../../../core/warning.ts";
+import { reuseOrRun } from "../../../toolbox/archiving.ts";
+import type { Call } from "../../../toolbox/call.ts";
 import { searchModel } from "../../../toolbox/gemini.ts";
 import { BRIEF_ANSWER, normalizedQuery, requireSearchEnabled, searchReport, searchWeb } from "../web-search.ts";
 import { type Arguments, NAME } from "./schema.ts";
@@ -23,11 +25,12 @@ export async function cliSearch(call: Call, args: Arguments): Promise<Report> {
   };
   return reuseOrRun(call, request, async () => {
     const web = { queries: [query], instruction: BRIEF_ANSWER, maxResults: 20, domains: domainFilter() };
-    const sourced = await searchWeb(call, web);
+    const searched = await searchWeb(call, web);
+    const { sourced, gaps } = searched;
     const closing = sourced.isSourced
       ? ["Sources:", ...listedSources(sourced).map(({ ranking, url }) => `${ranking}. ${url}`)].join("\n")
-      : `Warning (NO_SEARCH): ${sourced.warnings.join(" ")}`;
+      : `Warning (NO_SEARCH): ${messagesOf({ gaps }).join(" ")}`;
     const links = footnotes({ ...sourced, searches: 0 });
-    return searchReport(call, { ...sourced, warnings: sourced.isSourced ? sourced.warnings : [] }, [...links, closing]);
+    return searchReport(call, searched, [...links, closing]);
   });
 }

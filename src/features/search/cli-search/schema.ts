@@ -1,9 +1,9 @@
 import { type Static, Type } from "typebox";
-import { flag, searchOutput } from "../../../toolbox/schema.ts";
+import { bypassCache, searchOutput } from "../../../toolbox/schema.ts";
 
 export const NAME = "gemini_cli_search";
 
-export const parameters = Type.Object({ query: Type.String(), bypassCache: flag });
+export const parameters = Type.Object({ query: Type.String({ description: "What to find out" }), bypassCache });
 
 export type Arguments = Static<typeof parameters>;
 

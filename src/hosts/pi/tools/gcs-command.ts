@@ -21,11 +21,11 @@ export async function runGcsCommand(
 
   switch (action || "status") {
     case "status": {
-      const [{ text, warnings = [] }, server] = await Promise.all([
-        statusTool.run(toolbox.startCall(statusTool, callerOf(ctx)), {}),
+      const [{ content }, server] = await Promise.all([
+        toolbox.run(statusTool, {}, callerOf(ctx)),
         a2a("server status").catch(messageOf),
       ]);
-      return [text, ...warnings, overrideStatus(settings.current.searchOverride), server].join("\n");
+      return [content[0].text, overrideStatus(settings.current.searchOverride), server].join("\n");
     }
     case "override": {
       if (rest.length === 0) return overrideStatus(settings.current.searchOverride);

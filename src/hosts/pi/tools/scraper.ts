@@ -1,8 +1,7 @@
 import { askTool } from "../../../features/ask/definition.ts";
-import { ask } from "../../../features/ask/run.ts";
+import type { AskData } from "../../../features/ask/plan.ts";
 import type { Arguments } from "../../../features/ask/schema.ts";
 import { PROVIDER } from "../../../toolbox/gemini.ts";
-import { screenArguments } from "../../../toolbox/screening.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import { callerOf } from "./caller.ts";
@@ -19,21 +18,16 @@ export interface ScraperRequest {
 export async function runForScraper(host: Host, toolbox: Toolbox, request: ScraperRequest, signal?: AbortSignal) {
   const ctx = host.context();
   if (!ctx) throw new Error("Gemini cannot be used outside a Pi session.");
-  const call = toolbox.startCall(askTool, callerOf(ctx, signal));
-  const {
-    text,
-    data,
-    origin,
-    warnings = [],
-  } = await ask(call, await screenArguments(call.screen, argumentsOf(request)));
-  for (const warning of warnings) host.say(warning, "warning");
-  const usage = toolbox.costOf(call)?.usage;
+  const { details, structuredContent, usage } = await toolbox.run(askTool, argumentsOf(request), callerOf(ctx, signal));
+  if (details.error) throw new Error(details.error.message);
+  for (const warning of details.warnings ?? []) host.say(warning, "warning");
+  const data = structuredContent.data as object as AskData & { model: string };
   return {
-    data: request.task === "extract" ? data.extracted : text,
-    text,
+    data: request.task === "extract" ? data.extracted : data.text,
+    text: data.text,
     usage: {
       provider: PROVIDER,
-      model: origin?.model,
+      model: data.model,
       inputTokens: usage ? usage.input + usage.cacheRead : 0,
       outputTokens: usage?.output ?? 0,
       totalTokens: usage?.totalTokens ?? 0,
