@@ -92,7 +92,8 @@ export interface WorkerSpec {
   start(): Worker;
 }
 
-const nameFor = ({ account, toolRequest }: Job): string => JSON.stringify([account.name, toolRequest.kind]);
+const nameFor = ({ account, toolRequest: { kind, offer } }: Job): string =>
+  JSON.stringify([account.name, kind, offer !== undefined]);
 
 /** Keeps one worker for each account and kind of request. */
 export class Pool {

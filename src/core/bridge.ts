@@ -36,6 +36,9 @@ export interface BridgeAddress {
 /** The name under which agents know the bridge. They prefix its tools with `mcp_pi_`. */
 export const BRIDGE_NAME = "pi";
 
+/** How long an agent has to ask for the list of tools, once its session is open. */
+export const BRIDGE_WAIT_MS = 15_000;
+
 export interface Bridge {
   readonly address: BridgeAddress;
   /**

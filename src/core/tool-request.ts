@@ -3,14 +3,15 @@ import { type AgentEvent, type Grounding, textsOf, type Usage } from "./events.t
 import type { Failure } from "./failure.ts";
 import type { RequestPart } from "./media.ts";
 import type { RouteName } from "./settings.ts";
+import type { AnsweredStep, Step, ToolOffer } from "./tool-offer.ts";
 import type { Questions } from "./ui.ts";
 
 export const THINKING_LEVELS = ["minimal", "low", "medium", "high", "xhigh"] as const;
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
-/** One self-contained request to Gemini. It shares no conversation and sees no project. */
+/** One self-contained request to Gemini. It shares no conversation, and sees of a project only what it is offered. */
 export interface ToolRequest {
-  /** A `search` may use Google Search and nothing else; an `answer` has no tool. */
+  /** A `search` may use Google Search and nothing else; an `answer` has only the tools of its `offer`. */
   kind: "search" | "answer";
   content: RequestPart[];
   model: string;
@@ -24,6 +25,11 @@ export interface ToolRequest {
   needsUrlContext?: boolean;
   /** It is to wait for spare capacity, at half the price. */
   isFlex?: boolean;
+  offer?: ToolOffer;
+  /** The calls that the model has made since `content`, with their results. */
+  steps?: AnsweredStep[];
+  /** Where those steps were taken. No other route or account can go on from them. */
+  only?: RouteChoice;
 }
 
 /** What became of an address that Google tried to fetch. */
@@ -50,6 +56,10 @@ export interface Answer {
   isCutShort?: boolean;
   /** The route cannot tell whether Google let it finish, so it is never reused. */
   isUnconfirmed?: boolean;
+  /** The model had the tools of the request's `offer`. */
+  hadTools?: boolean;
+  /** It called them, and has yet to answer. */
+  step?: Step;
   route: RouteName;
   payer: Payer;
 }
@@ -113,6 +123,8 @@ export interface Job {
   /** Shows the caller what is happening before there is an answer, such as an upload. */
   progress(text: string): void;
   reportRetrievals(retrievals: Retrieval[]): void;
+  /** Called if the model had the offer's tools, with its calls if they are the caller's to run. */
+  reportTools(step?: Step): void;
   /** Called as the request is sent. Starts the deadline, or starts it again; until then the back end limits its waits. */
   startClock(): void;
   /** Called once Google's own reason for ending the answer is known. Without this call, the answer is unconfirmed. */
@@ -126,6 +138,8 @@ export interface RouteBackend {
   readonly isOptional?: boolean;
   /** It can take a request that `needsUrlContext`. */
   readonly hasUrlContext?: boolean;
+  /** It can give the model the tools of an `offer`. */
+  readonly offersTools?: boolean;
   /** It can take a request that `isFlex`. */
   readonly hasFlexTier?: boolean;
   /** It has Google cut a range out of audio, so that the rest is not billed. */
@@ -145,5 +159,8 @@ export interface RouteBackend {
   close?(): Promise<void>;
 }
 
-/** The text of a request, for a back end that takes nothing else. */
-export const textOf = ({ content }: ToolRequest): string => textsOf(content).join("\n\n");
+/** The text of a request, for an estimate of its size, or for a back end that takes nothing else. */
+export const textOf = ({ content, steps = [] }: ToolRequest): string =>
+  textsOf(content)
+    .concat(steps.flatMap(({ results }) => results.map(({ text }) => text)))
+    .join("\n\n");

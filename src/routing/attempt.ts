@@ -17,10 +17,7 @@ import type { Route } from "./routes.ts";
 
 const MAX_SEARCHES = 5;
 
-export type Findings = Pick<
-  Answer,
-  "text" | "groundings" | "retrievals" | "searches" | "usage" | "notices" | "isCutShort" | "isUnconfirmed"
->;
+export type Findings = Omit<Answer, "payerNotices" | "route" | "payer">;
 
 const EMPTY: Failure = { kind: "empty", message: "Gemini gave no answer. Reword the request, or try again." };
 const TOO_LARGE: Failure = { kind: "invalid", message: "The request is larger than the model can read. Send less." };
@@ -81,6 +78,7 @@ export class Attempt {
       reportRetrievals: (retrievals) => {
         this.#found.retrievals = retrievals;
       },
+      reportTools: (step) => Object.assign(this.#found, { hadTools: true, step }),
       startClock: () => {
         clearTimeout(this.#clock);
         this.#clock = setTimeout(() => this.#stopEarly({ kind: "stalled", message }), limitMs).unref();
@@ -171,7 +169,7 @@ export class Attempt {
   #resultOf(ending: Failure | undefined): Findings | Failure {
     const found = { ...this.#found, searches: this.#searches() };
     const hasText = found.text.trim() !== "";
-    if (!ending) return hasText || found.groundings.length > 0 || found.retrievals ? found : EMPTY;
+    if (!ending) return hasText || found.groundings.length > 0 || found.retrievals || found.step ? found : EMPTY;
 
     // An upload that ran out of time says so itself, and is not begun again by another payer.
     if (ending.code === "media") return ending;

@@ -13,12 +13,13 @@ import { withFix } from "../core/fix.ts";
 import type { Settings } from "../core/settings.ts";
 import { formatDuration } from "../core/text.ts";
 import { HOUR_MS } from "../core/time.ts";
+import { NO_TOOLS } from "../core/tool-offer.ts";
 import { type Answer, type RequestContext, RoutesError, type ToolRequest } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { Attempt, type Findings } from "./attempt.ts";
 import type { RouteHealth } from "./health.ts";
 import { type Budget, decide } from "./recovery.ts";
-import { isSameAccount, labelOf, type Route, setupFailure } from "./routes.ts";
+import { isChosen, isSameAccount, labelOf, type Route, setupFailure } from "./routes.ts";
 
 /** No attempt or wait begins once a request has lasted as long as this many attempts that ran out of time. */
 const ATTEMPTS_PER_DEADLINE = 3;
@@ -66,8 +67,9 @@ export async function runWithFailover(
   // Someone is waiting for a test of one route.
   const request: ToolRequest = { ...asked, isFlex: settings.serviceTier === "flex" && !context.only };
   const deadline = Date.now() + attemptLimitMs(request, settings) * ATTEMPTS_PER_DEADLINE;
-  const failover: Failover = { ...deps, request, context, settings, deadline, failures: new Map() };
-  const queue = health.inOrder(deps.routes, request);
+  const routes = deps.routes.filter((route) => isChosen(route, request.only));
+  const failover: Failover = { ...deps, routes, request, context, settings, deadline, failures: new Map() };
+  const queue = health.inOrder(routes, request);
   for (const [index, route] of queue.entries()) {
     const refusal = refusalOf(failover, route) ?? (await askForConsent(failover, route));
     if (refusal) {
@@ -104,6 +106,7 @@ function refusalOf(
   return (
     (willAsk ? undefined : refusal) ??
     (declined ? { kind: "unfit", message: declined } : undefined) ??
+    (request.offer?.isRequired && !route.backend.offersTools ? NO_TOOLS : undefined) ??
     (request.isFlex && !route.backend.hasFlexTier && !PAYERS[route.signIn].isPlan ? NO_FLEX : undefined) ??
     (route.needsConsent && !consent.isBillingPossible(context) ? NO_CONSENT : undefined) ??
     ofAccount?.[1] ??

@@ -4,7 +4,7 @@ import type { Account, Readiness, SignIn } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
 import type { RouteName, Settings } from "../core/settings.ts";
 import { ROUTE_NAMES } from "../core/settings.ts";
-import type { RouteAccount, RouteBackend } from "../core/tool-request.ts";
+import type { RouteAccount, RouteBackend, RouteChoice } from "../core/tool-request.ts";
 
 /** A back end on one account. */
 export interface Route extends Required<RouteAccount> {
@@ -50,6 +50,10 @@ export function setupFailure({ account, readiness, signIn }: Route): Failure | u
   if (failure || allowanceOf(signIn) === "everything") return failure;
   return { kind: "auth", message: "Google allows no tool requests on a personal sign-in.", fix: API_KEY_ROUTE };
 }
+
+/** Without a choice, any route will do. */
+export const isChosen = ({ backend, account }: Route, only?: RouteChoice): boolean =>
+  !only || (backend.route === only.route && account.name === only.account);
 
 export const isSameAccount = (a: Account, b: Account): boolean => a.issuer === b.issuer && a.name === b.name;
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { within } from "../core/abort.ts";
-import { type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
+import { BRIDGE_WAIT_MS, type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
 import type { Activity, AgentEvent, Content } from "../core/events.ts";
 import { FailureError, messageOf } from "../core/failure.ts";
 import type { AgentSession, PromptFate, Question, SessionHost } from "../core/session.ts";
@@ -39,7 +39,6 @@ const INERT_TOOL: OfferedTool = {
   description: "Does nothing. Never call it.",
   parameters: { type: "object", properties: {} },
 };
-const BRIDGE_WAIT_MS = 15_000;
 /** A bridged call is answered with a ticket once it has used this share of the agent's time limit. */
 const TICKET_TIME_SHARE = 5 / 6;
 

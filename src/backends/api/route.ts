@@ -11,6 +11,7 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
 import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
+import { stepOf } from "./function-calls.ts";
 import { groundingOf } from "./grounding.ts";
 import { asMediaFailure, partsOf } from "./parts.ts";
 import { StreamedReply } from "./streamed-reply.ts";
@@ -23,6 +24,7 @@ const NO_KEY = "There is no API key. Set GEMINI_API_KEY, or run /login in Pi.";
 export class ApiRoute implements RouteBackend {
   readonly route = "api";
   readonly hasUrlContext = true;
+  readonly offersTools = true;
   readonly hasFlexTier = true;
   readonly cutsAudio = true;
   readonly #runtime: Runtime;
@@ -70,6 +72,7 @@ export class ApiRoute implements RouteBackend {
     }
     if (reply.parts.length > 0) reportUsage(job, reply);
     if (reply.retrievals.length > 0) job.reportRetrievals(reply.retrievals);
+    if (job.toolRequest.offer) job.reportTools(stepOf(reply.rawParts));
     reportAnswer(job, reply);
   }
 }

@@ -1,4 +1,4 @@
-import type { GenerateContentResponse, GenerateContentResponseUsageMetadata } from "@google/genai";
+import type { GenerateContentResponse, GenerateContentResponseUsageMetadata, Part } from "@google/genai";
 import type { Tokens } from "../../core/events.ts";
 import type { Retrieval } from "../../core/tool-request.ts";
 import { FinishMessageReader } from "./finish-message.ts";
@@ -15,6 +15,8 @@ const RETRIEVAL_STATUSES: Record<string, Retrieval["status"]> = {
 /** Puts a streamed reply back together. */
 export class StreamedReply {
   readonly parts: string[] = [];
+  /** Every part as it came, for a reply that is to be sent back. */
+  readonly rawParts: Part[] = [];
   /** They can come in any one chunk. */
   readonly retrievals: Retrieval[] = [];
   metadata: GroundingMetadata = {};
@@ -42,6 +44,7 @@ export class StreamedReply {
     // A chunk's first part goes on from the last one.
     const [continued = "", ...fresh] = texts;
     this.parts.push((this.parts.pop() ?? "") + continued, ...fresh);
+    this.rawParts.push(...(content?.parts ?? []));
     this.metadata = extended(this.metadata, groundingMetadata);
     for (const { retrievedUrl: url = "", urlRetrievalStatus = "" } of urlContextMetadata?.urlMetadata ?? []) {
       this.retrievals.push({ url, status: RETRIEVAL_STATUSES[urlRetrievalStatus] ?? "error" });

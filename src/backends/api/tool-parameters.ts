@@ -1,6 +1,7 @@
 import type { GenerateContentParameters, GoogleSearch, Part, ServiceTier, ThinkingLevel } from "@google/genai";
 import { HOUR_MS } from "../../core/time.ts";
 import type { Job } from "../../core/tool-request.ts";
+import { configOfOffer, contentsOfSteps } from "./function-calls.ts";
 import { responseSchemaOf } from "./response-schema.ts";
 
 const SEARCH_PROMPT = "Answer from a Google search, never from memory.";
@@ -9,10 +10,12 @@ const FLEX_ON_VERTEX = { httpOptions: { headers: { "X-Vertex-AI-LLM-Shared-Reque
 
 /** A tool request as Google's client takes it. */
 export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[]): GenerateContentParameters {
-  const { kind, model, thinking, responseSchema, publishedAfter, isFlex } = toolRequest;
+  const { kind, model, thinking, responseSchema, publishedAfter, isFlex, offer, steps = [] } = toolRequest;
   // Vertex has neither `store` nor the time filter.
   const isGeminiApi = account.credential?.signIn === "api-key";
   const googleSearch = isGeminiApi && publishedAfter ? searchSince(publishedAfter) : {};
+  // Gemini 2 refuses a schema beside functions.
+  const takesSchema = !(offer && model.startsWith("gemini-2."));
   const config = {
     abortSignal: signal,
     ...(thinking && { thinkingConfig: { thinkingLevel: thinking.toUpperCase() as ThinkingLevel } }),
@@ -20,12 +23,14 @@ export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[
     ...(isFlex && (isGeminiApi ? FLEX_ON_A_KEY : FLEX_ON_VERTEX)),
     ...(kind === "search" && { systemInstruction: SEARCH_PROMPT, tools: [{ googleSearch }] }),
     ...(toolRequest.needsUrlContext && { tools: [{ urlContext: {} }] }),
-    ...(responseSchema && {
-      responseMimeType: "application/json",
-      responseJsonSchema: responseSchemaOf(responseSchema),
-    }),
+    ...(offer && configOfOffer(offer)),
+    ...(responseSchema &&
+      takesSchema && {
+        responseMimeType: "application/json",
+        responseJsonSchema: responseSchemaOf(responseSchema),
+      }),
   };
-  return { model, contents: [{ role: "user", parts }], config };
+  return { model, contents: [{ role: "user", parts }, ...contentsOfSteps(steps)], config };
 }
 
 /** Google refuses fractions of a second, and a range of 24 hours or less, so the range ends an hour from now. */

@@ -11,6 +11,7 @@ import { requireProgram } from "../acp/program.ts";
 import { Session, type SessionProfile } from "../acp/session.ts";
 import { type Opened, WIRE } from "../acp/wire.ts";
 import type { AgentModel, AgentProcess, ChatBackend, Launch, SessionOptions } from "../agent.ts";
+import { withBridgeUnproxied } from "./bridge-access.ts";
 import { cliToolMode } from "./chat-modes.ts";
 import { askForModels, modelThroughCli, offeredModels, saveOfferedModels } from "./models.ts";
 import { geminiProfile, untrustedFolder } from "./profile.ts";
@@ -68,15 +69,12 @@ async function start(
     ? nativeMode(runtime, account, limits, bridge)
     : piMode(runtime, { ...launch, model, models: launch.models.map(resolve) }, bridge);
   const { args, cwd, env } = mode.command;
-  // A proxy cannot reach the bridge, and must not see its token.
-  const direct = env.no_proxy ?? env.NO_PROXY ?? runtime.env.no_proxy ?? runtime.env.NO_PROXY;
-  const unproxied = direct === "*" ? direct : [direct ?? [], "127.0.0.1"].flat().join(",");
   const replies = new ReplyLog(account, mode.command);
   const modelFlag = args.includes("-m") || args.includes("--model") ? [] : ["-m", cliModelId(model)];
   const command = {
     args: [...args, ...replies.args, "--acp", ...modelFlag],
     cwd,
-    env: { ...env, NO_PROXY: unproxied, no_proxy: unproxied },
+    env: withBridgeUnproxied(runtime, env),
   };
   const connection = await Connection.start(runtime, profile, command, signal).catch((error: unknown) => {
     mode.remove();

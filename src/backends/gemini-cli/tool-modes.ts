@@ -14,6 +14,7 @@ import type { Connection } from "../acp/connection.ts";
 import type { ToolGuard } from "../acp/session.ts";
 import { type Opened, WIRE } from "../acp/wire.ts";
 import type { Launch, SessionOptions } from "../agent.ts";
+import { bridgeServerAt } from "./bridge-access.ts";
 import { isolateCli, policyFlag, privateTemp } from "./isolated-cli.ts";
 import { keptUserRules, nativeRules, nativeToolGuard, requireRulesToLoad } from "./native-rules.ts";
 import { geminiProgram } from "./profile.ts";
@@ -86,19 +87,13 @@ export function piMode(runtime: Runtime, { account, model, models }: Launch, { u
   };
 }
 
-export function nativeMode(runtime: Runtime, account: Account, limits: Limits, { url, token }: BridgeAddress): Mode {
+export function nativeMode(runtime: Runtime, account: Account, limits: Limits, bridge: BridgeAddress): Mode {
   const userRules = keptUserRules(limits, join(geminiFolder(runtime, account), "policies"));
   requireRulesToLoad();
   requireSameSignIn(runtime, account, limits.cwd);
   const program = geminiProgram(runtime, account);
   const folder = runtime.children.privateFolder();
   const trust = limits.trusted ? { GEMINI_CLI_TRUST_WORKSPACE: "true" } : {};
-  const server = {
-    type: "http",
-    name: BRIDGE_NAME,
-    url,
-    headers: [{ name: "Authorization", value: `Bearer ${token}` }],
-  };
   let hasWarned = false;
   return {
     command: {
@@ -107,7 +102,7 @@ export function nativeMode(runtime: Runtime, account: Account, limits: Limits, {
       env: { ...program.env, ...privateTemp(folder), ...trust },
     },
     toolGuard: nativeToolGuard(limits),
-    beforeOpen: ({ bridged }) => (bridged.length > 0 ? [server] : []),
+    beforeOpen: ({ bridged }) => (bridged.length > 0 ? [bridgeServerAt(bridge)] : []),
     async afterOpen({ sessionId, modes }, host, connection) {
       const approvalMode = modes?.currentModeId ?? "";
       const bypasses = approvalMode === "yolo" || approvalMode === "autoEdit";

@@ -12,6 +12,7 @@ import { geminiProgram } from "../profile.ts";
 import { geminiStatus } from "../status.ts";
 import { GeminiWorker } from "./acp-worker.ts";
 import type { WorkerConfig } from "./config.ts";
+import { NO_BRIDGE } from "./offer-bridge.ts";
 import type { LogState } from "./report.ts";
 
 /** What the two routes through Gemini CLI share: its accounts, and whether its log can be read. */
@@ -55,21 +56,31 @@ export abstract class GeminiCliRoute {
 /** A warm Gemini CLI, with a fresh session for each request. */
 export class AcpRoute extends GeminiCliRoute implements RouteBackend {
   readonly route = "acp";
+  readonly offersTools = true;
   readonly #pool = new Pool(this.runtime);
 
   declines({ content }: ToolRequest): string | undefined {
     return apiOnlyRefusal(content);
   }
 
-  run(job: Job): Promise<void> {
+  async run(job: Job): Promise<void> {
+    const { offer, ...withoutOffer } = job.toolRequest;
+    await this.#runOnWorker(job).catch((error: unknown) => {
+      // Nothing has been sent yet.
+      if (failureOf(error) !== NO_BRIDGE || offer?.isRequired) throw error;
+      return this.#runOnWorker({ ...job, toolRequest: withoutOffer });
+    });
+  }
+
+  #runOnWorker(job: Job): Promise<void> {
     const { runtime, log } = this;
-    const config = this.configFor(job.toolRequest);
+    const config = { ...this.configFor(job.toolRequest), offerInstructions: job.toolRequest.offer?.instructions };
     return this.#pool.run(job, {
       // A session can change its own model, but not its thinking level or the model that its searches use.
       fingerprint: [
         geminiProgram(runtime, job.account),
         job.account.credential?.id,
-        config.kind === "search" ? config : config.thinking,
+        config.kind === "search" ? config : [config.thinking, config.offerInstructions],
       ],
       start: () => new GeminiWorker(runtime, job.account, config, log),
     });

@@ -1,8 +1,9 @@
 import { unlessAborted } from "../../../core/abort.ts";
 import type { Account } from "../../../core/account.ts";
-import type { Outcome } from "../../../core/events.ts";
+import type { Activity, Outcome } from "../../../core/events.ts";
 import { CANCELLED } from "../../../core/failure.ts";
 import type { SessionHost } from "../../../core/session.ts";
+import { KEPT_CALLING } from "../../../core/tool-offer.ts";
 import type { Job } from "../../../core/tool-request.ts";
 import { inlined } from "../../../runtime/media-file.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
@@ -14,7 +15,8 @@ import type { IsolatedCli } from "../isolated-cli.ts";
 import { geminiProfile } from "../profile.ts";
 import { ReplyLog } from "../reply-log.ts";
 import { GeminiTranslator } from "../translator.ts";
-import { forbiddenToolFailure, isolateWorker, type WorkerConfig } from "./config.ts";
+import { bridgedNamesOf, forbiddenToolFailure, isolateWorker, type WorkerConfig } from "./config.ts";
+import { isPastLimits, OfferBridge } from "./offer-bridge.ts";
 import { type LogState, WorkerReport } from "./report.ts";
 import { loggedSearches } from "./search-result.ts";
 
@@ -32,6 +34,7 @@ export class GeminiWorker extends Worker {
   readonly #replies: ReplyLog;
   readonly #connection: Promise<Connection>;
   readonly #spares: Promise<string>[] = [];
+  readonly #bridge = new OfferBridge();
   #refillTimer?: NodeJS.Timeout;
 
   constructor(runtime: Runtime, account: Account, config: WorkerConfig, log: LogState) {
@@ -47,6 +50,7 @@ export class GeminiWorker extends Worker {
     this.closed = this.#connection
       .then(({ closed }) => closed)
       .catch(() => {})
+      .then(() => this.#bridge.close())
       .then(() => this.#cli.remove());
   }
 
@@ -56,25 +60,41 @@ export class GeminiWorker extends Worker {
   }
 
   protected async perform(job: Job): Promise<void> {
-    const id = await unlessAborted(this.#spares.shift() ?? this.#open(), job.signal);
+    const id = await unlessAborted(this.#sessionFor(job), job.signal);
     const report = new WorkerReport(job, this.#config, this.#log, this.#replies);
     this.#refillSparesSoon();
     const outcome = await this.#prompt(await this.#connection, id, job, report);
     report.settle(outcome, () => loggedSearches(this.#cli.logFolder(), id));
   }
 
+  async #sessionFor(job: Job): Promise<string> {
+    const { offer } = job.toolRequest;
+    if (!offer) return this.#spares.shift() ?? this.#open();
+    const id = await this.#bridge.openSession(await this.#connection, this.#cli.command.cwd, job, offer);
+    job.reportTools();
+    return id;
+  }
+
   async #prompt(connection: Connection, sessionId: string, job: Job, report: WorkerReport): Promise<Outcome> {
     const ended = Promise.withResolvers<Outcome>();
+    const isOffered = ({ tool }: Activity): boolean => bridgedNamesOf(job.toolRequest).includes(tool);
     const host: SessionHost = {
       onEvent(event) {
-        if (event.type === "end") ended.resolve(event.outcome);
-        else if (!job.signal.aborted) report.onEvent(event);
+        if (event.type === "end") return ended.resolve(event.outcome);
+        if (job.signal.aborted) return;
+        // What the model wrote before a call announced it, and is no answer.
+        report.onEvent(event.type === "activity" && isOffered(event.activity) ? { type: "retract" } : event);
+        if (!isPastLimits(job, event)) return;
+        ended.resolve({ status: "failed", failure: KEPT_CALLING });
+        void session.cancel();
       },
-      approve: async () => false,
+      approve: async (activity) => isOffered(activity),
       ask: async () => undefined,
     };
     const sessionProfile: SessionProfile = {
-      translator: new GeminiTranslator((activity) => forbiddenToolFailure(this.#config.kind, activity)),
+      translator: new GeminiTranslator((activity) =>
+        isOffered(activity) ? undefined : forbiddenToolFailure(this.#config.kind, activity),
+      ),
       select: async ({ id }) =>
         id === this.#config.model || connection.control("session/set_model", { sessionId, modelId: id }, WIRE.anything),
       onStuck: () => this.retire(),
@@ -107,7 +127,9 @@ export class GeminiWorker extends Worker {
   }
 
   async #refillSpares(): Promise<void> {
-    const wanted = this.runtime.settings.current.noPrewarm ? 0 : SPARE_SESSIONS[this.#config.kind];
+    // A session gets its offer's tools as it opens, so it cannot be opened ahead.
+    const hasNoSpares = this.runtime.settings.current.noPrewarm || this.#config.offerInstructions !== undefined;
+    const wanted = hasNoSpares ? 0 : SPARE_SESSIONS[this.#config.kind];
     // Opening sessions during a burst would slow the requests down.
     if (this.isRetired || this.running > 1 || this.#spares.length >= wanted) return;
     const spare = this.#open();

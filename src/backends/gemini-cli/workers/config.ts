@@ -1,8 +1,10 @@
 import type { Account } from "../../../core/account.ts";
+import { BRIDGE_NAME } from "../../../core/bridge.ts";
 import type { Activity } from "../../../core/events.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { ToolRequest } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
+import { withBridgeUnproxied } from "../bridge-access.ts";
 import { type IsolatedCli, isolateCli } from "../isolated-cli.ts";
 import { NO_SUBSTITUTION } from "../models.ts";
 import { SEARCH_TOOL } from "./search-result.ts";
@@ -11,6 +13,8 @@ import { SEARCH_TOOL } from "./search-result.ts";
 export interface WorkerConfig extends Pick<ToolRequest, "kind" | "model" | "thinking"> {
   /** The model writes up its searches, at the cost of one more call. Needed only when the log cannot be read. */
   writesUpSearches: boolean;
+  /** Present if sessions get tools over the bridge. It is the system prompt. */
+  offerInstructions?: string;
 }
 
 /** Google refuses an empty list of tools, so an `answer` declares one that does nothing here, and forbids calls. */
@@ -34,22 +38,28 @@ const onEveryCall = (generateContentConfig: object): object => ({
 
 const toolFor = (kind: ToolRequest["kind"]): string => (kind === "search" ? SEARCH_TOOL : INERT_TOOL);
 
+/** How the CLI names the tools of an offer. */
+export const bridgedNamesOf = ({ offer }: ToolRequest): string[] =>
+  offer?.tools.map(({ name }) => `mcp_${BRIDGE_NAME}_${name}`) ?? [];
+
 export function isolateWorker(runtime: Runtime, account: Account, config: WorkerConfig, extraPrompt = ""): IsolatedCli {
   const isSearch = config.kind === "search";
   // A search on another model than the session's is repeated without end if Google refuses it.
   const searchModel = { match: { model: "web-search" }, modelConfig: { model: config.model } };
-  const customOverrides = isSearch ? [searchModel, onEveryCall(WITH_SEARCH)] : [onEveryCall(NO_CALLS)];
+  const isBridged = config.offerInstructions !== undefined;
+  const customOverrides = isSearch ? [searchModel, onEveryCall(WITH_SEARCH)] : isBridged ? [] : [onEveryCall(NO_CALLS)];
   const thinkingLevel = config.thinking?.toUpperCase();
   if (thinkingLevel) customOverrides.push(onEveryCall({ thinkingConfig: { thinkingLevel } }));
-  const cli = isolateCli(runtime, account, toolFor(config.kind), {
-    model: { maxSessionTurns: isSearch && !config.writesUpSearches ? 1 : MAX_TURNS },
+  const cli = isolateCli(runtime, account, isBridged ? "mcp_*" : toolFor(config.kind), {
+    // An offer counts its own steps.
+    model: isBridged ? {} : { maxSessionTurns: isSearch && !config.writesUpSearches ? 1 : MAX_TURNS },
     experimental: NO_SUBSTITUTION.experimental,
     modelConfigs: { ...NO_SUBSTITUTION.modelConfigs, customOverrides },
     // Retrying is the router's job, but over ACP a blocked answer shows only in the CLI's notice of a retry.
     general: { maxAttempts: isSearch ? 1 : 2 },
   });
-  cli.setSystemPrompt((isSearch ? SEARCH_PROMPT : ANSWER_PROMPT) + extraPrompt);
-  return cli;
+  cli.setSystemPrompt((config.offerInstructions ?? (isSearch ? SEARCH_PROMPT : ANSWER_PROMPT)) + extraPrompt);
+  return isBridged ? { ...cli, command: { ...cli.command, env: withBridgeUnproxied(runtime, cli.command.env) } } : cli;
 }
 
 /** Names the failure if a tool that the CLI's isolation should have removed is at work. */

@@ -1,0 +1,55 @@
+// Gives each session of a worker the tools that its own request offers.
+import { unlessAborted, within } from "../../../core/abort.ts";
+import { BRIDGE_WAIT_MS, type Bridge } from "../../../core/bridge.ts";
+import type { AgentEvent } from "../../../core/events.ts";
+import { type Failure, FailureError } from "../../../core/failure.ts";
+import { oneAtATime } from "../../../core/lazy.ts";
+import type { ToolOffer } from "../../../core/tool-offer.ts";
+import type { Job } from "../../../core/tool-request.ts";
+import type { Connection } from "../../acp/connection.ts";
+import { startBridge } from "../../bridge/server.ts";
+import { bridgeServerAt } from "../bridge-access.ts";
+
+export const NO_BRIDGE: Failure = {
+  kind: "unfit",
+  message: "Gemini CLI did not connect to the tools that open files. Check that its settings allow MCP servers.",
+};
+
+export class OfferBridge {
+  /** The bridge serves its latest offer to whichever session connects next. */
+  readonly #queue = oneAtATime();
+  #bridge?: Promise<Bridge>;
+
+  /** Resolves to the id of a session that has the offer's tools. */
+  openSession(connection: Connection, cwd: string, job: Job, offer: ToolOffer): Promise<string> {
+    const call: ToolOffer["call"] = async (name, args) => {
+      job.signal.throwIfAborted();
+      const result = await offer.call(name, args);
+      // Each step has the time that it would have as a request of its own.
+      if (!job.signal.aborted) job.startClock();
+      return result;
+    };
+    const opened = this.#queue(async () => {
+      this.#bridge ??= startBridge();
+      const bridge = await this.#bridge;
+      const isListed = bridge.serve({ tools: offer.tools, call }, { plainResults: true }).then(() => true);
+      const mcpServers = [bridgeServerAt(bridge.address)];
+      const { sessionId } = await connection.open("session/new", { cwd, mcpServers });
+      // The CLI says nothing of a server that it skipped.
+      const limitMs = Math.min(BRIDGE_WAIT_MS, connection.runtime.settings.current.startupTimeoutMs);
+      if (await within(limitMs, isListed)) return sessionId ?? "";
+      // It could yet connect, and would then take the next request's tools.
+      bridge.close();
+      throw new FailureError(NO_BRIDGE);
+    });
+    return unlessAborted(opened, job.signal);
+  }
+
+  async close(): Promise<void> {
+    (await this.#bridge?.catch(() => undefined))?.close();
+  }
+}
+
+/** Whether the agent has gone on past the offer's limits. It reports only each call's size, which is priced as uncached. */
+export const isPastLimits = ({ toolRequest: { offer, model } }: Job, event: AgentEvent): boolean =>
+  event.type === "context" && offer?.countStep({ model, input: event.tokens, cached: 0, output: 0 }) === false;

@@ -1,0 +1,89 @@
+// The files of a folder as they are on disk, in the index or in a commit. Nothing here is screened.
+import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pacer } from "../../core/pacer.ts";
+import { fieldsOf, runGit } from "../../runtime/git.ts";
+import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
+import { listFolder } from "../files/listing.ts";
+
+export const MAX_FILE_MEGABYTES = 4;
+const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1e6;
+const BATCH_BYTES = 16e6;
+const NOT_FILES: Record<string, Unread> = { "120000": "link", "160000": "submodule" };
+
+export type Unread = "link" | "submodule" | "too large" | "unreadable";
+
+export interface Snapshot {
+  /** Relative to the folder, with `/`. What git ignores is not among them. */
+  names: string[];
+  /** Takes only what is in `names`, and follows no link. */
+  read<File extends { name: string }>(files: File[]): AsyncIterable<[File, Buffer | Unread]>;
+}
+
+/** `folder` has no link in its path. `revision` is "working", "staged", or an id that git resolved. */
+export const snapshotOf = (folder: string, revision: string, signal?: AbortSignal): Promise<Snapshot> =>
+  revision === "working" ? onDisk(folder, signal) : inGit(folder, revision, signal);
+
+async function onDisk(folder: string, signal?: AbortSignal): Promise<Snapshot> {
+  const pause = pacer(signal);
+  const names: string[] = [];
+  for (const name of (await listFolder(folder, signal)).names) {
+    await pause();
+    // Git also lists a file that has been deleted since it was added.
+    if (existsSync(join(folder, name))) names.push(name);
+  }
+  return {
+    names,
+    async *read(files) {
+      for (const file of files) yield [file, readFromDisk(join(folder, file.name))];
+    },
+  };
+}
+
+function readFromDisk(path: string): Buffer | Unread {
+  try {
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink() || realpathSync.native(dirname(path)) !== dirname(path)) return "link";
+    if (!stats.isFile()) return "unreadable";
+    return stats.size > MAX_FILE_BYTES ? "too large" : readFileSync(path);
+  } catch {
+    return "unreadable";
+  }
+}
+
+async function inGit(folder: string, revision: string, signal?: AbortSignal): Promise<Snapshot> {
+  const command = revision === "staged" ? ["ls-files", "-z", "--stage"] : ["ls-tree", "-z", "-r", revision];
+  const objects = new Map(
+    fieldsOf(await runGit(folder, command, { signal })).map((row) => {
+      const [, mode = "", id = "", name = ""] = /^(\d+) (?:\w+ )?([\da-f]{40,}).*?\t(.*)$/s.exec(row) ?? [];
+      return [name, { id, unread: NOT_FILES[mode] }];
+    }),
+  );
+  const idOf = ({ name }: { name: string }): string => objects.get(name)?.id ?? "";
+  async function* readBatch<File extends { name: string }>(files: File[]): AsyncIterable<[File, Buffer | Unread]> {
+    const blobs = await readBlobs(folder, files.map(idOf), signal);
+    for (const file of files) yield [file, blobs.get(idOf(file)) ?? "unreadable"];
+  }
+  return {
+    names: [...objects.keys()],
+    async *read(files) {
+      const sizes = await sizesOfBlobs(folder, files.map(idOf), signal);
+      const batch: typeof files = [];
+      let batchBytes = 0;
+      for (const file of files) {
+        const size = sizes.get(idOf(file));
+        const unread = objects.get(file.name)?.unread;
+        if (unread || size === undefined) yield [file, unread ?? "unreadable"];
+        else if (size > MAX_FILE_BYTES) yield [file, "too large"];
+        else {
+          batch.push(file);
+          batchBytes += size;
+        }
+        if (batchBytes < BATCH_BYTES) continue;
+        yield* readBatch(batch.splice(0));
+        batchBytes = 0;
+      }
+      yield* readBatch(batch);
+    },
+  };
+}

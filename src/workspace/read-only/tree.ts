@@ -1,0 +1,142 @@
+// The files that Gemini may look through. Only a name in the listing can be read, so no path leads out of the project.
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import type { Screened } from "../../core/screened.ts";
+import { spellingsOf } from "../../runtime/paths.ts";
+import { requireAccess, requireReadPermission } from "../files/access.ts";
+import type { FileContext } from "../files/context.ts";
+import { decodeText, fileRefusal, type Reason } from "../files/file.ts";
+import { slashed } from "../files/patterns.ts";
+import type { FileOrigin, Screen } from "../screen/screen.ts";
+import { MAX_FILE_MEGABYTES, type Snapshot, snapshotOf, type Unread } from "./snapshots.ts";
+
+export interface TreeRequest {
+  /** Absolute. */
+  folder: string;
+  /** A commit's id, "staged" or "working". */
+  revision: string;
+  /** Is given a name within `folder`. Returns nothing for a file that is out of reach, or not wanted. */
+  locate(name: string): FileOrigin | undefined;
+}
+
+/** A whole file, as the screen passes it. */
+export interface TreeFile {
+  path: string;
+  text: Screened<string>;
+}
+
+const REFUSALS: Partial<Record<Reason | Unread, string>> = {
+  link: "is a symbolic link, which is not followed",
+  submodule: "is a submodule, whose files are not part of this revision",
+  "too large": `is over ${MAX_FILE_MEGABYTES} MB`,
+  unreadable: "cannot be read",
+  binary: "is not text",
+  "not UTF-8": "is not UTF-8 text",
+};
+
+/** Throws unless the user lets local files be sent. */
+export async function openTree(context: FileContext, { folder, revision, locate }: TreeRequest): Promise<Tree> {
+  const { screen, signal } = context;
+  await requireReadPermission(context, [`any file in ${folder} that Gemini opens`]);
+  const snapshot = await snapshotOf(realpathSync.native(folder), revision, signal);
+  const entries = new Map<string, Entry>();
+  for (const name of snapshot.names) {
+    await screen.pause();
+    const origin = locate(name);
+    if (origin) entries.set(origin.path, { name, origin, withheld: screen.withholds(origin) });
+  }
+  return new Tree(screen, folder, snapshot, entries);
+}
+
+/** The files on disk in a folder that a caller named, of which those that `isWanted` by their absolute paths. */
+export async function openFolder(
+  context: FileContext,
+  absolute: string,
+  isWanted: (absolute: string) => boolean,
+  revision = "working",
+): Promise<Tree> {
+  if (!existsSync(absolute) || !statSync(absolute).isDirectory()) throw fileRefusal(absolute, "is not a folder.");
+  const real = realpathSync.native(absolute);
+  await requireAccess(context, [{ path: absolute, absolute, real, isFolder: true }]);
+  const locate = (path: string): FileOrigin | undefined =>
+    isWanted(join(absolute, path)) ? { path, absolute: join(absolute, path), real: join(real, path) } : undefined;
+  return openTree(context, { folder: absolute, revision, locate });
+}
+
+interface Entry {
+  /** In the snapshot. */
+  name: string;
+  origin: FileOrigin;
+  withheld?: Reason;
+  /** A file is screened once, and stays as Gemini first saw it. */
+  passed?: TreeFile;
+}
+
+class Tree {
+  /** Without those that the screen withholds by name. */
+  readonly paths: string[];
+  readonly #screen: Screen;
+  readonly #folder: string;
+  readonly #snapshot: Snapshot;
+  readonly #entries: Map<string, Entry>;
+
+  constructor(screen: Screen, folder: string, snapshot: Snapshot, entries: Map<string, Entry>) {
+    this.paths = [...entries].flatMap(([path, { withheld }]) => (withheld ? [] : path));
+    this.#screen = screen;
+    this.#folder = folder;
+    this.#snapshot = snapshot;
+    this.#entries = entries;
+  }
+
+  /** Takes a path as a model writes it. `refusal` is a sentence. */
+  async read(written: string): Promise<TreeFile | { refusal: string }> {
+    const plain = slashed(relative(this.#folder, resolve(this.#folder, written)));
+    const entry = [written, ...spellingsOf(plain)].map((path) => this.#entries.get(path)).find(Boolean);
+    if (!entry) {
+      return { refusal: `${written} is not among the files that can be read. It may be a folder, or ignored by git.` };
+    }
+    const found = entry.withheld ?? entry.passed ?? (await this.#open(entry));
+    return typeof found === "object"
+      ? found
+      : { refusal: `${written} ${REFUSALS[found] ?? `is withheld (${found})`}.` };
+  }
+
+  /**
+   * The files among `paths` whose text passes `test` once it has been screened, so that nobody can learn what was
+   * masked by guessing at it. `onTooLarge` hears of each file that was not searched for its size.
+   */
+  async *search(
+    paths: string[],
+    test: (text: string) => boolean,
+    onTooLarge: (path: string) => void,
+  ): AsyncIterable<TreeFile> {
+    const entries = paths.flatMap((path) => this.#entries.get(path) ?? []).filter(({ withheld }) => !withheld);
+    for await (const [entry, contents] of this.#snapshot.read(entries)) {
+      await this.#screen.pause();
+      if (contents === "too large") onTooLarge(entry.origin.path);
+      const decoded = typeof contents === "string" ? undefined : decodeText(contents);
+      // Screening is slow, so only a file that might match is screened.
+      if (!decoded || "reason" in decoded || !test(decoded.text)) continue;
+      const file = entry.passed ?? (await this.#pass(entry, decoded.text));
+      if (typeof file === "object" && test(file.text)) yield file;
+    }
+  }
+
+  async #open(entry: Entry): Promise<TreeFile | Reason | Unread> {
+    for await (const [, contents] of this.#snapshot.read([entry])) {
+      if (typeof contents === "string") return contents;
+      const decoded = decodeText(contents);
+      return "reason" in decoded ? decoded.reason : this.#pass(entry, decoded.text);
+    }
+    return "unreadable";
+  }
+
+  async #pass(entry: Entry, text: string): Promise<TreeFile | Reason> {
+    const passed = await this.#screen.pass({ file: entry.origin, text });
+    if ("withheld" in passed) return passed.withheld;
+    entry.passed ??= { path: entry.origin.path, text: passed.text };
+    return entry.passed;
+  }
+}
+
+export type { Tree };
