@@ -1,7 +1,5 @@
 import type { Account } from "../core/account.ts";
-import { digestOf } from "../core/digest.ts";
 import type { Failure } from "../core/failure.ts";
-import { expand } from "../runtime/environment.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { identityOf } from "./identity.ts";
 
@@ -61,13 +59,10 @@ export class Cooldowns {
     const inForce = this.#inForce();
     if (inForce.length === 0) return [];
     const identity = identityOf(this.#runtime, account);
-    const ownPrefixes = [prefixOf(account), ...this.#earlyPrefixes()];
     return inForce.filter(({ name, scope: [kind, issuer, accountName], ...stored }) => {
-      const prefix = name.slice(0, name.indexOf(":"));
-      if (identity && (stored.identity === identity || prefix === prefixOf(account))) return true;
-      return (
-        ownPrefixes.includes(prefix) && accountName === account.name && (kind === "rest" || issuer === account.issuer)
-      );
+      const isOwn = name.startsWith(`${prefixOf(account)}:`);
+      if (identity) return isOwn || stored.identity === identity;
+      return isOwn && accountName === account.name && (kind === "rest" || issuer === account.issuer);
     });
   }
 
@@ -82,17 +77,6 @@ export class Cooldowns {
       if (!stored || stored.until <= Date.now()) return [];
       return { ...stored, name, scope: JSON.parse(name.slice(name.indexOf(":") + 1)) };
     });
-  }
-
-  /** The two that version 0.1 used: with a digest of the user's keys, and with none. */
-  #earlyPrefixes(): string[] {
-    const { env, settings } = this.#runtime;
-    const { apiKey, accounts } = settings.current;
-    const listedKeys = accounts.flatMap(({ env }) => expand(env.GEMINI_API_KEY ?? "", this.#runtime) || []);
-    return [
-      `cooldown-${digestOf([env.GEMINI_API_KEY, env.GOOGLE_API_KEY, apiKey, listedKeys]).slice(0, 16)}`,
-      "cooldown",
-    ];
   }
 }
 

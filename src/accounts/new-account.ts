@@ -17,13 +17,14 @@ const HOME_NAME = /^(api-key|cloud|code-assist)-[A-Za-z\d]{6}$/;
 
 /** The runtime as it would be with `changes` saved. */
 export function withSettings(runtime: Runtime, changes: Partial<Settings>): Runtime {
-  const { path, problems } = runtime.settings;
+  const { path, problems, fault } = runtime.settings;
   const save: Runtime["settings"]["save"] = (edit) => runtime.settings.save(edit);
   const changed: Runtime = {
     ...runtime,
     settings: {
       path,
       problems,
+      fault,
       save,
       migrate: () => runtime.settings.migrate(),
       // An answer that is saved during a trial must hold in it.

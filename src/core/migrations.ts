@@ -1,18 +1,41 @@
 // The older forms of what users have stored, and what brings each up to date. The rest of the source knows only today's.
 import { isRecord } from "./json.ts";
+import { type Policy, uniformPolicy } from "./policy.ts";
+
+type Fields = Record<string, unknown>;
+
+const POLICY_MODES = new Map<string, Partial<Policy>>([
+  ["restrictive", {}],
+  ["file-read", { filesystemRead: true }],
+  ["file-read-write", { filesystemRead: true, filesystemWrite: true }],
+  ["terminal", { terminal: true }],
+]);
 
 /**
- * Whether the tools' policy, in a file where chat has none, is the single policy that once governed both. Only
- * `filesystemRead` means anything to the tools, so a policy that says no more than that is theirs alone.
+ * The fields to write into the settings file's two policies. One policy once governed both chat and the tools, and
+ * could name a `mode` in place of its grants. One that has only `filesystemRead` is the tools' alone.
  */
-export function isSinglePolicy(toolsPolicy: unknown, chatPolicy: unknown): boolean {
-  if (toolsPolicy === undefined || chatPolicy !== undefined) return false;
-  return !isRecord(toolsPolicy) || Object.keys(toolsPolicy).some((name) => name.toLowerCase() !== "filesystemread");
+export function policyUpgrades(
+  tools: unknown,
+  chat: unknown,
+  grantsIn: (saved: unknown) => Policy,
+): { chatPolicy?: Fields; toolsPolicy?: Fields } {
+  const [ofTools, ofChat] = [grantsOfMode(tools), grantsOfMode(chat)];
+  const isToolsAlone = isRecord(tools) && Object.keys(tools).every((name) => /^filesystemRead$/i.test(name));
+  const isSingle = tools !== undefined && chat === undefined && !isToolsAlone;
+  return {
+    chatPolicy: isSingle ? (ofTools ?? grantsIn(tools)) : ofChat && { ...ofChat, mode: undefined },
+    toolsPolicy: ofTools && { filesystemRead: ofTools.filesystemRead, mode: undefined },
+  };
+}
+
+function grantsOfMode(saved: unknown): Policy | undefined {
+  const [, mode] = Object.entries(isRecord(saved) ? saved : {}).find(([name]) => /^mode$/i.test(name)) ?? [];
+  const grants = POLICY_MODES.get(String(mode).trim().toLowerCase());
+  return grants && { ...uniformPolicy(false), ...grants };
 }
 
 export const RESULT_VERSION = 3;
-
-type Fields = Record<string, unknown>;
 
 /**
  * A file under results/, in today's form. Version 2 had warnings with no kinds. Version 1 had no `version` either, and

@@ -5,6 +5,8 @@ export const CAPABILITIES = ["filesystemRead", "filesystemWrite", "terminal", "w
 export type Capability = (typeof CAPABILITIES)[number];
 export type Grant = boolean | "ask";
 export type Policy = Record<Capability, Grant>;
+/** Whether a tool may send local files. */
+export type ToolsPolicy = Pick<Policy, "filesystemRead">;
 
 export const uniformPolicy = (grant: Grant): Policy => ({
   filesystemRead: grant,

@@ -1,5 +1,5 @@
 // The settings as the rest of the package reads them. settings/schema.ts gives each its key, variable and default.
-import type { Policy } from "./policy.ts";
+import type { Policy, ToolsPolicy } from "./policy.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -59,7 +59,7 @@ export type Settings = Readonly<{
   toolsModel: string | undefined;
   /** For the tools. Chat is always on the standard tier. */
   serviceTier: "standard" | "flex";
-  toolsPolicy: Policy;
+  toolsPolicy: ToolsPolicy;
   toolVisibility: "all" | "gemini";
   searchEnabled: boolean;
   searchOverride: boolean;
@@ -111,6 +111,8 @@ export interface SettingsStore {
   readonly current: Settings;
   /** What is wrong with the file or the variables, each with its fix. */
   readonly problems: string[];
+  /** Why the file cannot be parsed, if so. It may hold any limit, so until then nothing is sent and no file is read. */
+  readonly fault: string | undefined;
   /** A function is given the settings that the file holds at that moment, without the variables. */
   save(changes: Changes | ((settings: Settings) => Changes)): Promise<void>;
   /** Rewrites a file that is in an older form. What it means does not change. */

@@ -11,7 +11,9 @@ import { sweepCheckpoints } from "../sessions/sweep-checkpoints.ts";
 
 /** Deletes everything stored that has expired. Once `signal` aborts, the store is not touched again. */
 export async function sweep(runtime: Runtime, now = Date.now(), signal?: AbortSignal): Promise<void> {
-  const { store } = runtime;
+  const { store, settings } = runtime;
+  // The file may allow more to be kept than the defaults do.
+  if (settings.fault) return;
   const cutoff = retentionCutoff(runtime, now);
   sweepSavedLogs(runtime.root, cutoff);
   try {

@@ -56,7 +56,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?:
       const call = toolbox.run(tool, args, { ...caller, signal: anyOf(caller.signal, closing.signal) });
       calls.add(call);
       const result = await call.finally(() => calls.delete(call));
-      return withTextInStructure(withSettingsHint(result, runtime));
+      return withTextInStructure(result);
     },
     async admin(user) {
       warnOfNewProblems();
@@ -70,14 +70,6 @@ export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?:
       runtime.close();
     }),
   };
-}
-
-/** Errors name the command that mends them in Pi, which this user may not have. */
-function withSettingsHint(result: ToolResult, { settings }: Runtime): ToolResult {
-  const [{ text }] = result.content;
-  if (!result.isError || !text.includes("/gemini-config")) return result;
-  const hint = `/gemini-config is a command in Pi. pi-gemini --help lists the same for a shell, and the settings are in ${settings.path}.`;
-  return { ...result, content: [{ type: "text", text: `${text}\n\n${hint}` }] };
 }
 
 /** A script, or an MCP client, may read only the structured result, whose `data` has just the opening of a page. */

@@ -7,11 +7,10 @@ import type { Changes, SettingName, Settings } from "../core/settings.ts";
 import { withLock } from "../runtime/lock.ts";
 import { readTextFile } from "../runtime/text-file.ts";
 import { withAccounts } from "./account-edit.ts";
-import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 import { withValue } from "./jsonc-edit.ts";
+import { parseSettings } from "./parse.ts";
 import { resolveSettings, savedValue } from "./resolve.ts";
 import { SETTINGS } from "./schema.ts";
-import { fieldOf } from "./value-types.ts";
 
 /** The version of the file's format. A file without one is version 1. */
 export const FORMAT_VERSION = 1;
@@ -34,32 +33,27 @@ export async function editSettings(path: string, edit: Edit): Promise<void> {
 
 /** The text of the file with the changes made. Whatever else it holds, readable or not, stays as it is written. */
 export function edited(original: string, edit: Edit, path: string): string {
-  let source = original.trim() === "" ? `{\n  "version": ${FORMAT_VERSION}\n}\n` : original;
-  const file = parseJsonc(source, path);
-  const [repeated] = repeatedKeys(source, path);
-  if (repeated) throw new Error(repeated.problem);
+  const { text, file } = parseSettings(
+    original.trim() === "" ? `{\n  "version": ${FORMAT_VERSION}\n}\n` : original,
+    path,
+  );
+  let source = text;
   const { settings } = resolveSettings(file, {});
-  const changes = { ...(typeof edit === "function" ? edit(settings) : edit) };
-  // Until chat has a policy of its own it follows the tools', so it is written out before that one changes.
-  if (changes.toolsPolicy && savedValue(file, "chatPolicy").value === undefined) changes.chatPolicy ??= {};
+  const changes = typeof edit === "function" ? edit(settings) : edit;
 
   for (const name of Object.keys(changes) as SettingName[]) {
     const { key = name, type } = SETTINGS[name];
     const { value: saved, badSection } = savedValue(file, name);
     if (badSection) throw new Error(`${badSection} must be an object. Correct it in ${path}.`);
-    let value = changes[name];
     const isPolicy = name === "chatPolicy" || name === "toolsPolicy";
-    const hasFlags = isRecord(saved) && fieldOf(saved, "mode") === undefined;
     // A value worked out from the current one would replace what the user wrote with our stand-in for it.
-    const isDerived = isPolicy ? !hasFlags : typeof edit === "function";
+    const isDerived = isPolicy ? !isRecord(saved) : typeof edit === "function";
     if (isDerived && saved !== undefined && type.parse(saved) === undefined) {
       throw new Error(`${key} must be ${type.expected}. Correct it in ${path}.`);
     }
-    if (isPolicy && !hasFlags && changes[name]) {
-      // An older policy's `mode` would override the flags that are saved beside it.
-      source = withValue(source, [...key.split("."), "mode"], undefined);
-      value = { ...settings[name], ...changes[name] };
-    }
+    // A policy's first save writes out every grant, so that the file shows what holds.
+    const isFirstPolicy = isPolicy && saved === undefined && changes[name];
+    const value = isFirstPolicy ? { ...settings[name], ...changes[name] } : changes[name];
     const names = key.split(".");
     source =
       name === "accounts" && changes.accounts

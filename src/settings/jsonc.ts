@@ -1,5 +1,4 @@
-import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
-import { isSettingPath } from "./resolve.ts";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 
 /** As much of another program's file as can be made out, whatever its faults. */
 export const salvageJsonc = (source: string): unknown => parse(source);
@@ -16,23 +15,4 @@ export function parseJsonc(source: string, file: string): unknown {
   const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
   const column = (lines.at(-1) ?? "").length + 1;
   throw new Error(`${file}, line ${lines.length}, column ${column}: ${problem.toLowerCase()}.`);
-}
-
-/** Each setting or section that is there twice, by its dotted path in lower case. */
-export function repeatedKeys(source: string, file: string): { path: string; problem: string }[] {
-  const seen = new Set<string>();
-  const repeated: { path: string; problem: string }[] = [];
-  if (source.trim() === "") return repeated;
-  visit(source, {
-    onObjectProperty(name, _offset, _length, line, _column, parents) {
-      // Only the names of variables differ by their case.
-      const parent = parents().join(".").toLowerCase();
-      const key = [parent || [], parent.endsWith(".env") ? name : name.toLowerCase()].flat().join(".");
-      if (seen.has(key) && isSettingPath(key)) {
-        repeated.push({ path: key, problem: `${file}, line ${line + 1}: "${name}" appears again. Merge the two.` });
-      }
-      seen.add(key);
-    },
-  });
-  return repeated;
 }

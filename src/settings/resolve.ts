@@ -1,7 +1,6 @@
 import { isRecord } from "../core/json.ts";
-import { isSinglePolicy } from "../core/migrations.ts";
-import type { Changes, Env, SettingName, Settings } from "../core/settings.ts";
-import { ALWAYS_TIGHTENED, restrictionOn } from "./restrictions.ts";
+import type { Env, SettingName, Settings } from "../core/settings.ts";
+import { restrictionOn } from "./restrictions.ts";
 import { SETTINGS, type Setting } from "./schema.ts";
 import { fieldOf } from "./value-types.ts";
 
@@ -9,8 +8,6 @@ export interface Resolved {
   settings: Settings;
   /** What is wrong, each with its fix. */
   problems: string[];
-  /** The changes that would write out what was read from an older form. */
-  migration?: Changes;
 }
 
 export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
@@ -21,16 +18,13 @@ export const isSettingPath = (path: string): boolean =>
   KEYS.some((key) => `${key}.`.startsWith(`${path}.`)) || /(permissionpolicy|\.entries\.\d+(\.env)?)\.\w+$/.test(path);
 
 /** What the file holds for a setting, or else the section above it that is not an object. */
-export function savedValue(file: unknown, name: SettingName): { value?: unknown; badSection?: string; text?: string } {
+export function savedValue(file: unknown, name: SettingName): { value?: unknown; badSection?: string } {
   const names = SETTINGS[name].key?.split(".");
   if (!names) return {};
   let value = file;
   for (const [depth, field] of names.entries()) {
     if (value === undefined) break;
-    if (!isRecord(value)) {
-      const section = names.slice(0, depth).join(".");
-      return { badSection: section || "The file", text: `${section} ${JSON.stringify(value)}` };
-    }
+    if (!isRecord(value)) return { badSection: names.slice(0, depth).join(".") };
     value = fieldOf(value, field) ?? undefined;
   }
   return { value };
@@ -43,7 +37,7 @@ export function resolveSettings(file: unknown, env: Env): Resolved {
   const resolve = (name: SettingName): unknown => {
     const setting: Setting = SETTINGS[name];
     const restriction = restrictionOn(name);
-    const { value: saved, badSection, text = "" } = savedValue(file, name);
+    const { value: saved, badSection } = savedValue(file, name);
     if (badSection) problems.push(`${badSection} must be an object.`);
     // An empty text leaves a setting unset, except that an empty limit must not mean "no limit".
     const isUnset = saved === undefined || (saved === "" && !(restriction && setting.type.parse("") === undefined));
@@ -59,38 +53,29 @@ export function resolveSettings(file: unknown, env: Env): Resolved {
       // The next source may allow more than this one was meant to.
       if (restriction) return read.value;
     }
-    const isInDoubt =
-      (badSection && ALWAYS_TIGHTENED.includes(name)) ||
-      [text, ...misplaced].some((words) => restriction?.mention.test(words));
-    return restriction && isInDoubt ? restriction.tighten(setting.default) : setting.default;
+    const isInDoubt = badSection !== undefined || misplaced.some((key) => restriction?.namedLike.test(key));
+    return restriction && isInDoubt ? restriction.strictest : setting.default;
   };
 
   const values = Object.fromEntries(SETTING_NAMES.map((name) => [name, resolve(name)]));
-  const chatPolicy = savedValue(file, "chatPolicy");
-  const hasSinglePolicy = isSinglePolicy(savedValue(file, "toolsPolicy").value, chatPolicy.value);
-  if (hasSinglePolicy) {
-    const isInDoubt = chatPolicy.badSection || values.chatPolicy !== SETTINGS.chatPolicy.default;
-    values.chatPolicy = isInDoubt ? restrictionOn("chatPolicy")?.tighten(values.toolsPolicy) : values.toolsPolicy;
-  }
   problems.push(...misplaced.map((key) => `${key} is not a setting there. Move or rename it: see docs/settings.md.`));
-  const migration = hasSinglePolicy ? { chatPolicy: {} } : undefined;
-  return { settings: values as unknown as Settings, problems: [...new Set(problems)], migration };
+  return { settings: values as unknown as Settings, problems: [...new Set(problems)] };
 }
 
 /** What is wrong with a value that its type refused and, for a restriction, the value to use until it is fixed. */
 function readFaulty(name: SettingName, source: string, written: unknown): { value: unknown; problems: string[] } {
-  const { type, default: fallback }: Setting = SETTINGS[name];
+  const { type }: Setting = SETTINGS[name];
   const restriction = restrictionOn(name);
   const problem = `${source} must be ${type.expected}.`;
   if (!restriction) return { value: undefined, problems: [problem] };
   const salvaged = type.salvage?.(written);
   if (!salvaged) {
-    return { value: restriction.tighten(fallback), problems: [`${problem} Until then, ${restriction.effect}.`] };
+    return { value: restriction.strictest, problems: [`${problem} Until then, ${restriction.effect}.`] };
   }
   // An empty list of routes would mean "automatic".
   const isEmpty = Array.isArray(salvaged.value) && salvaged.value.length === 0;
   return {
-    value: isEmpty ? restriction.tighten(fallback) : salvaged.value,
+    value: isEmpty ? restriction.strictest : salvaged.value,
     problems: salvaged.faults.map((fault) => `${source}: ${fault}`),
   };
 }

@@ -3,7 +3,7 @@ import type { SettingName, Settings } from "../core/settings.ts";
 import { ROUTE_NAMES } from "../core/settings.ts";
 import { accountList } from "./account-list.ts";
 import { deniedPathList } from "./denied-path-list.ts";
-import { policy } from "./policy-type.ts";
+import { chatPolicy, toolsPolicy } from "./policy-type.ts";
 import { addressRange, choice, count, dollars, flag, fraction, list, type SettingType, text } from "./value-types.ts";
 
 export interface Setting<T = unknown> {
@@ -36,11 +36,11 @@ export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   apiKey: optional({ key: `${GEMINI}.apiKey` }, text),
   toolsModel: optional({ key: `${GEMINI}.model` }, text),
   serviceTier: define({ key: "serviceTier" }, choice("standard", "flex"), "standard"),
-  toolsPolicy: define({ key: `${GEMINI}.permissionPolicy` }, policy(false), uniformPolicy(false)),
+  toolsPolicy: define({ key: `${GEMINI}.permissionPolicy` }, toolsPolicy, { filesystemRead: false }),
 
   toolMode: define({ key: `${GEMINI}.chat.tools` }, choice("auto", "direct", "pi", "native"), "auto"),
   noDirect: define({ env: `${ENV}_NO_DIRECT` }, flag, false),
-  chatPolicy: define({ key: `${GEMINI}.chat.permissionPolicy` }, policy(true), uniformPolicy(true)),
+  chatPolicy: define({ key: `${GEMINI}.chat.permissionPolicy` }, chatPolicy, uniformPolicy(true)),
   deniedPaths: define({ key: `${GEMINI}.chat.deniedPaths` }, deniedPathList, []),
   appendSystemPrompt: define({ key: `${GEMINI}.chat.appendSystemPrompt` }, flag, true),
   appendAgents: define({ key: `${GEMINI}.chat.appendAgents` }, flag, true),

@@ -2,9 +2,10 @@ import { apiAccounts } from "../accounts/api-accounts.ts";
 import type { Report } from "../archive/report.ts";
 import type { Charge } from "../core/account.ts";
 import { ArgumentError } from "../core/arguments.ts";
-import { CANCELLED, FailureError, worded } from "../core/failure.ts";
+import { CANCELLED, explain, FailureError, worded } from "../core/failure.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { oneLine } from "../core/text.ts";
+import { ToolError } from "../core/tool-error.ts";
 import { type Note, notesOf } from "../core/warning.ts";
 import { SYSTEM_NETWORK } from "../web/network.ts";
 import { Screen } from "../workspace/screen/screen.ts";
@@ -98,8 +99,12 @@ export class Toolbox {
   }
 }
 
-const forHost = (error: unknown, { runtime }: Call): unknown =>
-  error instanceof FailureError ? new FailureError(worded(error.failure, runtime.commandFor)) : error;
+function forHost(error: unknown, { runtime: { commandFor } }: Call): unknown {
+  if (error instanceof FailureError) return new FailureError(worded(error.failure, commandFor));
+  return error instanceof ToolError && error.fix
+    ? new ToolError(error.code, error.phase, explain(error, commandFor))
+    : error;
+}
 
 async function runTool(tool: Tool, plain: Call, given: unknown): Promise<Report> {
   const input = validateArguments(tool, given);

@@ -247,9 +247,8 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   });
   await pi.ask("hello");
   write(box.settingsFile, box.read(box.settingsFile).slice(0, -1));
-  await pi.ask("hello");
-  expect(pi.notices()).toEqual([expect.stringMatching(/line \d+, column \d+.*the earlier settings hold/)]);
-  expect(api.chats.at(-1).tools).not.toContain("bash");
+  expect((await pi.ask("hello")).errorMessage).toMatch(/line \d+, column \d+.*nothing is sent/);
+  expect(api.chats).toHaveLength(1);
 
   write(box.settingsFile, { isolation: "worktrees" });
   await pi.request("new_session");

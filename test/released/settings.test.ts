@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { uniformPolicy } from "../../src/core/policy.ts";
+import { parseSettings } from "../../src/settings/parse.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
 import { openPi } from "../support/fixtures.ts";
 import { write } from "../support/sandbox.ts";
@@ -13,6 +14,8 @@ import singlePolicy from "./version-1/single-policy.json" with { type: "json" };
 
 /** A setting's name in the source is private. After you rename one, map its name in 0.2.0 to the new one here. */
 const RENAMED: Record<string, string> = {};
+
+const open = (file: unknown, env = {}) => resolveSettings(parseSettings(JSON.stringify(file), "file").file, env);
 
 test("0.2.0 has every key and variable of 0.1.0", () => {
   expect(Object.keys(released)).toEqual(expect.arrayContaining(Object.keys(firstSamples)));
@@ -29,7 +32,7 @@ describe.each(Object.entries<any>(released).filter(([source]) => isStillPromised
     const samples = promise.samples ?? firstSamples[source];
     expect(samples.length).toBeGreaterThan(1);
     for (const { given, read } of samples) {
-      const { settings, problems } = resolveSettings(...inputsFor(source, given));
+      const { settings, problems } = open(...inputsFor(source, given));
       expect([settings[setting], problems]).toEqual([read, []]);
     }
   });
@@ -52,10 +55,20 @@ test("an older single policy is written out for chat once, and then the two are 
 
 test.each([true, false, "ask"])("the tools' filesystemRead alone, set to %s, leaves chat as it is", (grant) => {
   const file = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: grant } } } };
-  const { settings, migration } = resolveSettings(file, {});
-  expect([settings.chatPolicy, settings.toolsPolicy.filesystemRead, migration]).toEqual([
-    uniformPolicy(true),
-    grant,
-    undefined,
-  ]);
+  const { settings } = open(file);
+  expect([settings.chatPolicy, settings.toolsPolicy]).toEqual([uniformPolicy(true), { filesystemRead: grant }]);
 });
+
+const TOOLS_POLICY = "providers.gemini-acp.permissionPolicy";
+
+test.each(firstSamples[TOOLS_POLICY])(
+  "the single policy $given still governs chat and the tools",
+  ({ given, read }) => {
+    const { settings, problems } = open(...inputsFor(TOOLS_POLICY, given));
+    expect([settings.chatPolicy, settings.toolsPolicy, problems]).toEqual([
+      read,
+      { filesystemRead: read.filesystemRead },
+      [],
+    ]);
+  },
+);

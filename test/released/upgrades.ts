@@ -1,6 +1,7 @@
 // What a release promised and a later one changed on purpose. Each needs its step under "Upgrading" in the changelog.
 export const UPGRADES: { changes: RegExp; step: string }[] = [
   { changes: /^providers\.gemini-acp\.chat\.deniedPaths$/, step: "`deniedPaths` adds to the default list" },
+  { changes: /^providers\.gemini-acp\.permissionPolicy$/, step: "`permissions tools` takes only `filesystemRead`" },
   { changes: /^\/gemini-config clear-rests/, step: "`clear-rests` is gone" },
   {
     changes: /^gemini_(search|cli_search|research|ask|results|read) \(invalid\) (details|structured)/,

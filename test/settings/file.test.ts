@@ -10,6 +10,7 @@ import { resolveSettings } from "../../src/settings/resolve.ts";
 import { saveGrant } from "../../src/workspace/policy/grants.ts";
 import { runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
+import { toolboxOn } from "../support/toolbox.ts";
 
 async function withFile(content: string | Uint8Array | object) {
   const box = await sandbox();
@@ -37,17 +38,36 @@ test.each([
   ['{\n  "routes": ["api"]\n  "isolation": "none"\n}', /settings\.json, line 3, column 3: comma expected/],
   ['{ “isolation”: "none" }', /line 1, column 3: invalid symbol/],
   [Buffer.from("\ufeff{}", "utf16le"), /is not UTF-8 text/],
+  ['{ "routes": ["api"],\n"routes": [] }', /line 2: "routes" appears again/],
+  ["[]", /must hold one object/],
 ])("a broken file is reported, fails closed and is never overwritten: %#", async (source, words) => {
   const { settings, box } = await withFile(source);
   expect(settings.problems).toEqual([expect.stringMatching(words)]);
   expect(settings.current).toMatchObject({
-    chatPolicy: uniformPolicy("ask"),
-    apiKeyFallback: "off",
-    command: "gemini",
-    routes: String(source).includes("routes") ? "unreadable" : undefined,
+    chatPolicy: uniformPolicy(false),
+    toolsPolicy: { filesystemRead: false },
   });
+  expect(settings.fault).toMatch(words);
   await expect(settings.save({ toolMode: "pi" })).rejects.toThrow(words);
   expect(readFileSync(box.settingsFile)).toEqual(Buffer.from(source));
+});
+
+test("while the file is broken, no tool sends or reads anything, and each names the line", async () => {
+  const { box } = await withFile('{\n  "spendLimits": { "daily": 1 }\n  "routes": ["api"]\n}');
+  write(join(box.project, "notes.txt"), "private");
+  const { use, api } = toolboxOn(box);
+  const calls = {
+    gemini_search: { query: "tides" },
+    gemini_ask: { task: "prompt", prompt: "hello" },
+    gemini_analyze: { kind: "file", paths: ["notes.txt"], instructions: "Read it" },
+    gemini_deep_research: { query: "tides" },
+  };
+  for (const [name, args] of Object.entries(calls)) {
+    expect((await use(name, args, { confirm: async () => true })).text, name).toMatch(
+      /line 3, column 3: comma expected/,
+    );
+  }
+  expect(api.requests).toEqual([]);
 });
 
 test("a wrong value names its key and what is allowed, and the rest still holds", () => {
@@ -80,14 +100,15 @@ test("an older single policy applies to chat, and saving either policy leaves th
   const older = { mode: "file-read-write", terminal: true, reason: "kept" };
   const { settings, runtime, text } = await withFile(gemini({ permissionPolicy: older }));
   const readWrite = { ...uniformPolicy(false), filesystemRead: true, filesystemWrite: true };
-  expect(settings.current).toMatchObject({ chatPolicy: readWrite, toolsPolicy: readWrite });
+  expect(settings.current).toMatchObject({ chatPolicy: readWrite, toolsPolicy: { filesystemRead: true } });
 
   await saveGrant(runtime, "toolsPolicy", "filesystemRead", false);
   expect(settings.current).toMatchObject({
     chatPolicy: readWrite,
-    toolsPolicy: { ...readWrite, filesystemRead: false },
+    toolsPolicy: { filesystemRead: false },
   });
   expect(text()).toContain('"reason": "kept"');
+  expect(text()).not.toContain("mode");
 
   const fresh = await withFile("");
   await saveGrant(fresh.runtime, "toolsPolicy", "filesystemRead", true);

@@ -3,13 +3,15 @@ import { expect, test } from "vitest";
 import { CAPABILITIES } from "../../src/core/policy.ts";
 import { edited } from "../../src/settings/edit.ts";
 import { SettingsFile } from "../../src/settings/file.ts";
+import { parseSettings } from "../../src/settings/parse.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { write } from "../support/sandbox.ts";
 
 const gemini = (values: object) => ({ providers: { "gemini-acp": values } });
 const accounts = (values: unknown) => ({ providers: { accounts: values } });
-const read = (file: unknown, env = {}) => resolveSettings(file, env).settings;
+const read = (file: unknown, env = {}) =>
+  resolveSettings(parseSettings(JSON.stringify(file), "file").file, env).settings;
 
 test.each([
   ["deniedPaths", (deniedPaths) => gemini({ chat: { deniedPaths } }), ["~/clients", "*.key", "a/**"]],
@@ -44,16 +46,10 @@ test.each([
   [accounts({ entries: [{ name: "a" }, { name: "a" }] }), {}, { accounts: [{ enabled: false }, { enabled: false }] }],
 ])("%j with %j", (file, env, expected) => expect(read(file, env)).toMatchObject(expected));
 
-test("a file in windows-1252 is named, and the restrictions that it mentions fail closed", async () => {
+test("a file in windows-1252 is named, and is not guessed at", async () => {
   const file = { providers: { "gemini-acp": { chat: { deniedPaths: ["Verträge"] } }, accounts: {} }, spendLimits: {} };
   const path = write((await sandbox()).settingsFile, Buffer.from(JSON.stringify(file), "latin1"));
-  const { current, problems } = new SettingsFile(path, {});
-  expect(problems).toEqual([expect.stringMatching(/is not UTF-8.*every path is denied/)]);
-  expect(current).toMatchObject({
-    deniedPaths: expect.arrayContaining(["*"]),
-    accounts: [{ enabled: false }],
-    dailyLimit: 0,
-  });
+  expect(new SettingsFile(path, {}).fault).toMatch(/is not UTF-8.*nothing is sent/);
 });
 
 test("saving one capability changes no other, and rewrites no policy that it was not asked to", async () => {
@@ -73,11 +69,11 @@ test("saving one capability changes no other, and rewrites no policy that it was
       return void expect(error.message).toContain("Correct it in file");
     }
     const before = read(file);
-    const toolsPolicy = { ...before.toolsPolicy, filesystemRead: true };
+    const toolsPolicy = { filesystemRead: true };
     expect(read(saved)).toEqual({ ...before, toolsPolicy });
     expect(saved.providers["gemini-acp"].chat).toMatchObject({
       deniedPaths: ["a", 1],
-      ...(chat && { permissionPolicy: chat }),
+      ...(chat && !Object.hasOwn(Object(chat), "mode") && { permissionPolicy: chat }),
     });
   });
   await fc.assert(property, { seed: 6, numRuns: 500 });

@@ -3,6 +3,7 @@ import { needsModelList } from "../../accounts/models.ts";
 import type { Account } from "../../core/account.ts";
 import type { BridgeAddress } from "../../core/bridge.ts";
 import { FailureError, messageOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { resolveModel } from "../../core/models.ts";
 import type { AgentSession } from "../../core/session.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -17,6 +18,7 @@ import { askForModels, modelThroughCli, offeredModels, saveOfferedModels } from 
 import { geminiProfile, untrustedFolder } from "./profile.ts";
 import { ReplyLog } from "./reply-log.ts";
 import { restoreLog, SessionLog } from "./session-log.ts";
+import { switchMode } from "./switch-mode.ts";
 import { cliModelId, isLite, type Mode, nativeMode, piMode } from "./tool-modes.ts";
 import { GeminiTranslator } from "./translator.ts";
 
@@ -38,7 +40,7 @@ export function geminiChatBackend(runtime: Runtime, onModels: (models: AgentMode
     maxContextTokens: (mode) => (mode === "native" ? 480_000 : Number.POSITIVE_INFINITY),
     bridgeAdvice: ({ limits }) =>
       limits && !limits.trusted
-        ? untrustedFolder(limits.cwd)
+        ? withFix(untrustedFolder(limits.cwd), runtime.commandFor)
         : "Check that Gemini CLI's settings allow MCP servers, and that no proxy takes requests to 127.0.0.1.",
     fingerprint(model) {
       const { enabled, command, args } = runtime.settings.current;
@@ -103,7 +105,8 @@ async function start(
       afterModelCall() {
         // Gemini CLI 0.72 applies an alias to a prompt's first model call only, unless it is selected again.
         if (modelId.includes("@")) setModel().catch(() => {});
-        if (log.isTrimmed) options.host.onEvent({ type: "notice", kind: "trimmed", text: trimmingNotice(account) });
+        if (log.isTrimmed)
+          options.host.onEvent({ type: "notice", kind: "trimmed", text: trimmingNotice(runtime, account) });
       },
       fateOfCancelled: () => log.promptFate,
       logFile: () => log.file,
@@ -138,10 +141,9 @@ async function openSession(connection: Connection, mode: Mode, options: SessionO
   }
 }
 
-function trimmingNotice({ credential }: Account): string {
-  const remedy =
-    credential?.signIn === "code-assist"
-      ? "Ask the model to read again what it needs, or run /compact to go on from a summary."
-      : "To keep them whole, run /gemini-config chat tools direct. Or ask the model to read again what it needs.";
-  return `Gemini CLI has begun to cut older tool results and images out of this chat. Pi still shows them, but the model no longer sees them whole. ${remedy}`;
+function trimmingNotice({ commandFor }: Runtime, { credential }: Account): string {
+  const message =
+    "Gemini CLI has begun to cut older tool results and images out of this chat. Pi still shows them, but the model no longer sees them whole. Ask it to read again what it needs, or compact the chat.";
+  const fix = credential?.signIn === "code-assist" ? undefined : switchMode("direct", "To keep them whole, run");
+  return withFix({ message, fix }, commandFor);
 }

@@ -3,6 +3,7 @@ import { geminiFolder } from "../../accounts/cli-files.ts";
 import { SIGNED_OUT } from "../../accounts/gemini-accounts.ts";
 import type { Account } from "../../core/account.ts";
 import { type Failure, FailureError, withAdvice } from "../../core/failure.ts";
+import type { Fix } from "../../core/fix.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Profile } from "../acp/connection.ts";
@@ -13,7 +14,7 @@ import { accountError, refusedAccount } from "./account-errors.ts";
 import { removeAbandonedLock } from "./registry-lock.ts";
 import { accountVariables } from "./sign-in.ts";
 
-const CHECK_SIGN_IN = "Check GOOGLE_CLOUD_PROJECT, or run /gemini-config login.";
+const CHECK_SIGN_IN: Fix = { lead: "Check GOOGLE_CLOUD_PROJECT, or run", command: "login" };
 
 /** The limits on its tools depend on `--admin-policy`. `npm run test:oldest` runs this version. */
 export const OLDEST_CLI = "0.60.0";
@@ -21,7 +22,8 @@ export const OLDEST_CLI = "0.60.0";
 export const TURNED_OFF: Failure = {
   kind: "missing",
   code: "disabled",
-  message: "Gemini CLI is turned off. Run /gemini-config set providers.gemini-acp.enabled on.",
+  message: "Gemini CLI is turned off.",
+  fix: { setting: "providers.gemini-acp.enabled", value: "on" },
 };
 
 /** Gemini CLI as the user configured it, for one account. The arguments leave out `--acp`. */
@@ -61,12 +63,16 @@ export function geminiProfile(runtime: Runtime, account: Account, cwd: string): 
   };
 }
 
-export const untrustedFolder = (cwd: string): string =>
-  `Gemini CLI does not trust the folder ${cwd}. Run /gemini-config trust.`;
+/** Only a chat meets this: the tools' workers run in folders of ours. */
+export const untrustedFolder = (cwd: string): Failure => ({
+  kind: "invalid",
+  message: `Gemini CLI does not trust the folder ${cwd}.`,
+  fix: { command: "trust" },
+});
 
 function classify(code: number, raw: string, cwd: string): Failure {
   if (/untrusted (folder|directory|workspace)|not (running in a )?trusted/i.test(raw)) {
-    return { kind: "invalid", message: untrustedFolder(cwd), raw };
+    return { ...untrustedFolder(cwd), raw };
   }
   if (/session not found/i.test(raw)) {
     return { kind: "session-lost", ...withAdvice("Gemini CLI lost the session.", "Send it again."), raw };

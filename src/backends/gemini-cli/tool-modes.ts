@@ -3,6 +3,7 @@ import { geminiFolder } from "../../accounts/cli-files.ts";
 import type { Account } from "../../core/account.ts";
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
 import { nearestThinkingLevel } from "../../core/catalogue.ts";
+import { withFix } from "../../core/fix.ts";
 import type { Limits } from "../../core/limits.ts";
 import { AUTO_MODEL } from "../../core/models.ts";
 import type { ModelChoice, SessionHost } from "../../core/session.ts";
@@ -20,6 +21,7 @@ import { keptUserRules, nativeRules, nativeToolGuard, requireRulesToLoad } from 
 import { geminiProgram } from "./profile.ts";
 import { projectDataFolder } from "./project-data.ts";
 import { ignoredProjectCredential, requireSameSignIn } from "./sign-in.ts";
+import { switchMode } from "./switch-mode.ts";
 
 /** What differs between the two tool modes. */
 export interface Mode {
@@ -37,8 +39,13 @@ export interface Mode {
 }
 
 /** Plan mode is the user's own limit on the CLI, so it is reported and never lifted. */
-const PLAN_MODE_NOTICE =
-  'Gemini CLI is in plan mode, so it will not change your files or run commands. To let it, set general.defaultApprovalMode to "default" in its settings.json and run /reload, or run /gemini-config chat tools pi.';
+const PLAN_MODE = {
+  message: "Gemini CLI is in plan mode, so it will not change your files or run commands.",
+  fix: switchMode(
+    "pi",
+    'To let it, set general.defaultApprovalMode to "default" in its settings.json and reload, or run',
+  ),
+};
 
 /**
  * Out of quota for Flash-Lite, the CLI moves to the dearer Flash and still reports Lite. An empty fallback chain stops
@@ -116,7 +123,7 @@ export function nativeMode(runtime: Runtime, account: Account, limits: Limits, b
       const warnings = [
         ignoredProjectCredential(account, limits.cwd),
         bypasses && `Gemini CLI's approval mode ${approvalMode} ${effect}.`,
-        approvalMode === "plan" && PLAN_MODE_NOTICE,
+        approvalMode === "plan" && withFix(PLAN_MODE, runtime.commandFor),
       ];
       for (const text of hasWarned ? [] : warnings) if (text) host.onEvent({ type: "notice", kind: "warning", text });
       hasWarned = true;

@@ -21,10 +21,14 @@ import { forgetJob, isOpen, type Job, jobsOf, saveJob, saveStartedJob, withJobsL
 import { DECLINED, NAME } from "./schema.ts";
 import { isWithinBudget, limitInTheWay, RESERVED_DOLLARS, recordSpend } from "./spending.ts";
 
-const NO_KEY = "Deep Research needs a Gemini API key, and the api route. Set GEMINI_API_KEY, or run /login in Pi.";
-const NO_APPROVAL =
-  `Deep Research costs up to about $${RESERVED_DOLLARS}, there is nobody to ask, and no budget covers it. ` +
-  "The user can run /gemini-config set deepResearch.monthlyBudget <dollars>.";
+const NO_KEY = {
+  message: "Deep Research needs a Gemini API key, and the api route.",
+  fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" },
+};
+const NO_APPROVAL = {
+  message: `Deep Research costs up to about $${RESERVED_DOLLARS}, there is nobody to ask, and no budget covers it.`,
+  fix: { lead: "The user can run", setting: "deepResearch.monthlyBudget", value: "<dollars>" },
+};
 
 type Payer = RouteAccount & { credential: Credential };
 
@@ -94,7 +98,7 @@ async function choosePayer(call: Call): Promise<Payer> {
     if (refused?.code !== "unpaired") return { account, credential: account.credential, needsConsent };
     unpaired ??= withFix(refused, runtime.commandFor);
   }
-  throw refusal(unpaired ?? NO_KEY);
+  throw refusal(unpaired ?? withFix(NO_KEY, runtime.commandFor));
 }
 
 function requireRoom({ runtime }: Call, account: Account): void {
@@ -105,7 +109,7 @@ function requireRoom({ runtime }: Call, account: Account): void {
 
 /** Throws unless the user says yes. */
 async function confirm(call: Call, { account, needsConsent }: Payer, query: string): Promise<true> {
-  if (!call.confirm) throw refusal(needsConsent ? withFix(NO_CONSENT, call.runtime.commandFor) : NO_APPROVAL);
+  if (!call.confirm) throw refusal(withFix(needsConsent ? NO_CONSENT : NO_APPROVAL, call.runtime.commandFor));
   const message = [
     oneLine(query),
     `Google estimates $1 to $${RESERVED_DOLLARS}, and keeps the question and the report.`,

@@ -16,9 +16,11 @@ const STORING_TOOLS = ["search", "cli_search", "research", "deep_research", "rea
 /** Throws where recall cannot work, since finding nothing would say that nothing is stored. */
 export function requireRecall({ settings, store }: Runtime): void {
   const { recallEnabled, resultStorage } = settings.current;
-  const reason = recallEnabled
-    ? resultStorage === "disk" && store.limitation()
-    : "Recall is off. Run /gemini-config recall enable, and unset PI_GEMINI_ACP_RECALL.";
+  if (!recallEnabled) {
+    const fix = { lead: "Unset PI_GEMINI_ACP_RECALL and run", setting: "recallEnabled", value: "on" };
+    throw new ToolError("GEMINI_RECALL_DISABLED", "permission", "Recall is off.", fix);
+  }
+  const reason = resultStorage === "disk" && store.limitation();
   if (reason) throw new ToolError("GEMINI_RECALL_DISABLED", "permission", reason);
 }
 

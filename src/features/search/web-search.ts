@@ -86,10 +86,9 @@ function searchPrompt(query: string, { instruction, domains }: WebSearch, publis
 
 export function requireSearchEnabled({ settings }: Call): void {
   if (settings.searchEnabled) return;
-  const message =
-    "Web search is off, though localDocuments and sources still work. " +
-    "The user can run /gemini-config search enable, and unset PI_GEMINI_ACP_SEARCH.";
-  throw new ToolError("GEMINI_SEARCH_DISABLED", "permission", message);
+  const message = "Web search is off, though localDocuments and sources still work.";
+  const fix = { lead: "The user can unset PI_GEMINI_ACP_SEARCH and run", setting: "searchEnabled", value: "on" };
+  throw new ToolError("GEMINI_SEARCH_DISABLED", "permission", message, fix);
 }
 
 export const resultsFrom = (provider: string, sources: Source[]) =>

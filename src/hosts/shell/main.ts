@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { CommanderError } from "commander";
 import { anyOf } from "../../core/abort.ts";
-import { failureOf } from "../../core/failure.ts";
-import { shellCommandFor, withFix } from "../../core/fix.ts";
+import { explain } from "../../core/failure.ts";
+import { shellCommandFor } from "../../core/fix.ts";
 import { printable, printableJson } from "../../core/text.ts";
 import { type AdminCommand, runAdminCommand } from "../../features/admin/commands.ts";
 import { UsageError } from "../../features/admin/words.ts";
@@ -30,7 +30,7 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     if (signal.aborted) return EXIT.failed;
-    printNote(`pi-gemini ${argv[0]}: ${explain(error)}`);
+    printNote(`pi-gemini ${argv[0]}: ${explain(error, shellCommandFor)}`);
     if (!(error instanceof UsageError)) return EXIT.failed;
     printNote(`See pi-gemini ${argv[0]} --help.`);
     return EXIT.usage;
@@ -65,7 +65,7 @@ async function runAdmin(
 ): Promise<number> {
   const admin = await service.admin({ ui: terminalUi(signal), cwd: process.cwd() });
   const outcome = await runAdminCommand(command, admin, words).catch((error: unknown) => {
-    const text = explain(error);
+    const text = explain(error, shellCommandFor);
     if (options.json && !(error instanceof UsageError))
       print(printableJson({ status: "error", error: { message: text }, text }));
     throw error;
@@ -76,8 +76,6 @@ async function runAdmin(
   else if (text) print(printable(text));
   return needsAttention ? EXIT.needsAttention : EXIT.ok;
 }
-
-const explain = (error: unknown): string => withFix(failureOf(error), shellCommandFor);
 
 const printJson = ({ structuredContent }: ToolResult): void => print(printableJson(structuredContent));
 

@@ -33,11 +33,12 @@ export function locate({ runtime }: FileContext, base: string, name: string): st
 }
 
 export async function requireReadPermission(context: FileContext, names: string[]): Promise<void> {
+  const { fault } = context.runtime.settings;
+  if (fault) throw new ToolError("GEMINI_ACP_PERMISSION_POLICY_DENIED", "permission", fault);
   if (await context.mayRead(names)) return;
-  const message =
-    "Sending local files to Gemini needs the filesystemRead permission. " +
-    "The user can grant it with /gemini-config permissions tools filesystemRead on.";
-  throw new ToolError("GEMINI_ACP_PERMISSION_POLICY_DENIED", "permission", message);
+  const message = "Sending local files to Gemini needs the filesystemRead permission.";
+  const fix = { lead: "The user can grant it with", command: "permissions tools filesystemRead on" };
+  throw new ToolError("GEMINI_ACP_PERMISSION_POLICY_DENIED", "permission", message, fix);
 }
 
 /** Throws unless each place, and whatever it links to, may be sent. The user is asked about those outside the project. */

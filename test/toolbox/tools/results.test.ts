@@ -53,7 +53,9 @@ describe("reuse", () => {
     await sourceOf({ query: "paris" });
     expect(await sourceOf({ query: "paris", useRecall: true })).toBe("live");
     expect(recall(runtime.store, "paris")).toEqual([]);
-    await expect(results(call(), { action: "recall", query: "paris" })).rejects.toThrow("recall enable");
+    await expect(results(call(), { action: "recall", query: "paris" })).rejects.toMatchObject({
+      fix: { setting: "recallEnabled", value: "on" },
+    });
   });
 
   test("an answer that cannot be stored is still returned", async () => {

@@ -7,7 +7,7 @@ import { restrictionOn } from "../../../src/settings/restrictions.ts";
 import { SETTINGS, type Setting } from "../../../src/settings/schema.ts";
 import { codeBlocksIn, PAGES, readPage } from "../../support/manual.ts";
 
-const [reference, strictestValues] = readPage("docs/settings.md").text.split(/### (?:Strictest|Accepted)/);
+const [reference, strictestValues] = readPage("docs/settings.md").text.split("### Strictest");
 const settings = Object.values<Setting>(SETTINGS);
 const KEYS = settings.flatMap(({ key }) => key ?? []);
 

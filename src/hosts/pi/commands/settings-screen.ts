@@ -88,7 +88,9 @@ function rowsOf({ host, admin }: Screen): Row[] {
     id: `${policy}.${capability}`,
     label,
     description: `${policy === "chatPolicy" ? "The chat" : "The tools'"} permission ${capability}`,
-    currentValue: shownGrant(settings[policy][capability]),
+    currentValue: shownGrant(
+      policy === "chatPolicy" ? settings.chatPolicy[capability] : settings.toolsPolicy.filesystemRead,
+    ),
     values: [...(grant.choices ?? [])],
     save: (value) => saveGrant(runtime, policy, capability, grant.parse(value) ?? false),
   });

@@ -4,6 +4,7 @@ import { flag } from "../../../settings/value-types.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
+import { plainUiOf } from "../ui.ts";
 import { callerOf } from "./caller.ts";
 
 const USAGE = "Use /gcs status, override true|false, install-a2a or server status|start|stop|restart.";
@@ -16,14 +17,15 @@ export async function runGcsCommand(
 ): Promise<string> {
   const { settings } = host.runtime;
   const [action, ...rest] = args.toLowerCase().split(/\s+/);
-  const a2a = async (line: string): Promise<string> =>
-    (await import("./a2a-command.ts")).runA2aCommand(host, line, ctx);
+  const admin = { runtime: host.runtime, ui: plainUiOf(ctx, host.say) };
+  const a2a = async (...words: string[]): Promise<string> =>
+    (await import("../../../features/admin/a2a.ts")).runA2a(admin, words);
 
   switch (action || "status") {
     case "status": {
       const [{ content }, server] = await Promise.all([
         toolbox.run(statusTool, {}, callerOf(ctx)),
-        a2a("server status").catch(messageOf),
+        a2a("status").catch(messageOf),
       ]);
       return [content[0].text, overrideStatus(settings.current.searchOverride), server].join("\n");
     }
@@ -35,8 +37,9 @@ export async function runGcsCommand(
       return overrideStatus(searchOverride);
     }
     case "install-a2a":
+      return a2a("install", ...rest);
     case "server":
-      return a2a([action, ...rest].join(" "));
+      return a2a(...rest);
     default:
       throw new Error(`/gcs has no "${action}". ${USAGE}`);
   }
