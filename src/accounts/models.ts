@@ -1,7 +1,15 @@
 // Which models an account has. Gemini CLI names them as a session opens, and they differ between licences.
 import type { Account } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
-import { AUTO_MODEL, BUILT_IN_MODELS, resolveModel } from "../core/models.ts";
+import {
+  AUTO_MODEL,
+  BUILT_IN_MODELS,
+  CLOUD_MODELS,
+  DEFAULT_MODEL,
+  KEY_MODELS,
+  RETIRED_MODELS,
+  resolveModel,
+} from "../core/models.ts";
 import { DAY_MS } from "../core/time.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
@@ -35,19 +43,26 @@ export const needsModelList = (runtime: Runtime, account: Account): boolean =>
 export const modelFor = (runtime: Runtime, account: Account, name: string): string =>
   resolveModel(name, account.credential?.signIn, isLicence(account) ? savedList(runtime, account)?.models : undefined);
 
-/** The account's own list, or the built-in one until that is known. */
+/** The models to offer. Gemini CLI's list decides for a licence. For a key or a project it lags behind, and only adds. */
 export function modelsOf(runtime: Runtime, account: Account): string[] {
-  const listed = savedList(runtime, account)?.models ?? BUILT_IN_MODELS;
-  // The CLI's list for a key has ids that the Gemini API has retired.
-  return [...new Set(listed.map((id) => modelFor(runtime, account, id)))];
+  const listed = savedList(runtime, account)?.models;
+  if (isLicence(account)) return listed ?? BUILT_IN_MODELS;
+  const current = account.credential?.signIn === "cloud" ? CLOUD_MODELS : KEY_MODELS;
+  return [...new Set([...current, AUTO_MODEL, ...(listed ?? [])])].filter((id) => !Object.hasOwn(RETIRED_MODELS, id));
 }
+
+/** The models that any of the accounts has, with the default first. */
+export const modelsOfAll = (runtime: Runtime, accounts: Account[]): string[] =>
+  [...new Set(accounts.flatMap((account) => modelsOf(runtime, account)))].sort(
+    (a, b) => Number(b === DEFAULT_MODEL) - Number(a === DEFAULT_MODEL),
+  );
 
 /** Words the refusal of a model that the account lacks, with the choices. Any other failure is returned as it is. */
 export function withModelChoices(runtime: Runtime, account: Account, model: string, failure: Failure): Failure {
   if (failure.code !== "no-model") return failure;
   const others = modelsOf(runtime, account).filter((id) => id !== model && id !== AUTO_MODEL);
   const cause = `Google has no model ${model} for this account.`;
-  const choices = `${savedList(runtime, account) ? "Gemini CLI lists" : "Most accounts have"} ${others.join(", ")}.`;
+  const choices = `${isLicence(account) && savedList(runtime, account) ? "Gemini CLI lists" : "Most accounts have"} ${others.join(", ")}.`;
   const fix = { lead: "Choose one as the chat's model, or for the tools run", setting: "model", value: "<id>" };
   return { ...failure, cause, message: `${cause} ${choices}`, fix };
 }

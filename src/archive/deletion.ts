@@ -7,7 +7,7 @@ import { once } from "../core/lazy.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type * as DeleteRows from "./delete-rows.ts";
 import { deleteRows } from "./delete-rows.ts";
-import { resultPath, resultsFolder } from "./results.ts";
+import { attachmentsFolder, resultPath, resultsFolder } from "./results.ts";
 
 export const DELETE_BATCH = 50;
 /** More results than this are a backlog. */
@@ -19,6 +19,12 @@ export interface ResultFileStat {
   responseId: string;
   bytes: number;
   savedAt: number;
+}
+
+/** Its attachments go first, since only the file leads to them. */
+export async function removeResultFile(path: string): Promise<void> {
+  await rm(attachmentsFolder(path), { force: true, recursive: true });
+  await rm(path, { force: true });
 }
 
 /** Deletes the results whose rows meet an SQL condition, with their files, and returns how many. */
@@ -37,7 +43,7 @@ export async function deleteListed(
   let total = 0;
   for (let isBacklog = false; ; ) {
     const ids: string[] = await (isBacklog ? deleteInConverter() : deleteHere());
-    await Promise.all(ids.map((id) => rm(resultPath(runtime, id), { force: true })));
+    await Promise.all(ids.map((id) => removeResultFile(resultPath(runtime, id))));
     total += ids.length;
     // The converter also comes back with none when it meets a lock, so only a short batch from here is the last.
     if (!isBacklog && ids.length < FIRST_BATCH) return total;

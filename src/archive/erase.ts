@@ -5,7 +5,7 @@ import { compact } from "../runtime/compact.ts";
 import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { hasRecallIndex } from "../runtime/store-schema.ts";
-import { deleteListed, resultFiles } from "./deletion.ts";
+import { deleteListed, removeResultFile, resultFiles } from "./deletion.ts";
 import { readResult } from "./results.ts";
 
 const COMPACT_LOCK_WAIT_MS = 5000;
@@ -43,7 +43,7 @@ export async function eraseResults(runtime: Runtime, selection: Selection): Prom
     // A draft cannot be opened to learn its project, so it goes with any project's results.
     const isDraft = file.path.endsWith(".part");
     if (project && !isDraft && readResult(runtime, file.responseId, {})?.project !== project) continue;
-    await rm(file.path, { force: true });
+    await removeResultFile(file.path);
     if (!isDraft) count++;
   }
   const copies = count > 0 || !(responseId || project) ? damagedCopies(store).map(({ path }) => path) : [];

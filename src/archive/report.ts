@@ -37,6 +37,8 @@ export interface Report<Data extends object = object> {
   notes?: Note[];
   /** The whole text of sources, by id. It is stored for paging and never returned at once. */
   pages?: Record<string, LongText>;
+  /** Pictures in base64, by file name. Each is saved as a file beside the result. */
+  attachments?: Record<string, string>;
   /** These three are stored for a follow-up, and never returned. `followsUp` is a `responseId`. */
   sent?: Sent;
   followsUp?: string;

@@ -1,7 +1,7 @@
 // The archive of tool results. Each is a JSON file under results/, plus a database row that the cache and recall search.
 
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/failure.ts";
 import { RESULT_VERSION, upgradedResult } from "../core/migrations.ts";
@@ -48,6 +48,9 @@ export const resultsFolder = ({ root }: Runtime): string => join(root, "results"
 export const resultPath = (runtime: Runtime, responseId: string): string =>
   join(resultsFolder(runtime), `${responseId}.json`);
 
+/** The folder beside a result's file, or beside its draft. Most results have none. */
+export const attachmentsFolder = (path: string): string => path.replace(/\.json(\.part)?$/, "");
+
 /** Keeps a result: on disk if it may and can be, or else in memory. `fault` says why the disk would not take it. */
 export async function saveResult(
   runtime: Runtime,
@@ -72,9 +75,10 @@ export async function saveResult(
   try {
     createResultsFolder(runtime);
     await writeWholeInPieces(path, jsonPieces(file));
+    writeAttachments(path, file);
   } catch (error) {
     const json = wholeJson();
-    holdInMemory(runtime, { row, json, writeToDisk: () => writeHeldResult(runtime, row, json) });
+    holdInMemory(runtime, { row, json, writeToDisk: () => writeHeldResult(runtime, row, json, file) });
     return { ...stored, fault: messageOf(error) };
   }
   runtime.store.write({ kind: "result", at: row.savedAt, row });
@@ -96,10 +100,18 @@ function createResultsFolder(runtime: Runtime): void {
   mkdirSync(resultsFolder(runtime), { recursive: true, mode: 0o700 });
 }
 
+function writeAttachments(path: string, { attachments = {} }: ResultFile): void {
+  for (const [name, data] of Object.entries(attachments)) {
+    mkdirSync(attachmentsFolder(path), { recursive: true, mode: 0o700 });
+    writeFileSync(join(attachmentsFolder(path), name), data, { encoding: "base64", mode: 0o600 });
+  }
+}
+
 /** Synchronous, since the store's last try is made as Pi exits. */
-function writeHeldResult(runtime: Runtime, row: ResultRow, json: string): void {
+function writeHeldResult(runtime: Runtime, row: ResultRow, json: string, file: ResultFile): void {
   createResultsFolder(runtime);
   writeWhole(resultPath(runtime, row.responseId), json);
+  writeAttachments(resultPath(runtime, row.responseId), file);
   runtime.store.heldResults.delete(row.responseId);
   runtime.store.write({ kind: "result", at: row.savedAt, row });
 }

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { compact, databaseBytes } from "../runtime/compact.ts";
 import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { DELETE_BATCH, deleteListed, type ResultFileStat, resultFiles } from "./deletion.ts";
+import { DELETE_BATCH, deleteListed, type ResultFileStat, removeResultFile, resultFiles } from "./deletion.ts";
 import { MEGABYTE } from "./results.ts";
 
 /** Once this share of the results has gone, or of the database is free pages, it is worth rewriting. */
@@ -16,7 +16,7 @@ export async function sweepResults(runtime: Runtime, cutoff: number, signal?: Ab
   await deleteListed(runtime, "saved_at < ?", [cutoff], signal);
   const kept: ResultFileStat[] = [];
   for await (const file of resultFiles(runtime, signal)) {
-    if (file.savedAt < cutoff) await rm(file.path, { force: true });
+    if (file.savedAt < cutoff) await removeResultFile(file.path);
     else kept.push(file);
   }
   for (const { path, setAsideAt } of damagedCopies(runtime.store)) {
@@ -56,6 +56,6 @@ async function enforceSizeLimit(runtime: Runtime, files: ResultFileStat[], signa
     newestFirst.length -= batch.length;
     const ids = JSON.stringify(batch.map(({ responseId }) => responseId));
     await deleteListed(runtime, "response_id IN (SELECT value FROM json_each(?))", [ids], signal);
-    await Promise.all(batch.map(({ path }) => rm(path, { force: true })));
+    await Promise.all(batch.map(({ path }) => removeResultFile(path)));
   }
 }

@@ -4,7 +4,10 @@ import type { Screen } from "../workspace/screen/screen.ts";
 import type { Report } from "./report.ts";
 
 /** A report as it may be stored. Compressed pages are opened for the screen, and pictures are kept from it. */
-export async function screenedReport(screen: Screen, { pages, sent, ...rest }: Report): Promise<Screened<Report>> {
+export async function screenedReport(
+  screen: Screen,
+  { pages, sent, attachments, ...rest }: Report,
+): Promise<Screened<Report>> {
   const report: Screened<Report> = await screen.mask(rest);
   const maskedPages: Record<string, LongText> = {};
   for (const [id, page] of Object.entries(pages ?? {})) {
@@ -14,6 +17,7 @@ export async function screenedReport(screen: Screen, { pages, sent, ...rest }: R
   }
   return {
     ...report,
+    attachments,
     pages: pages && maskedPages,
     sent: sent && { ...sent, parts: await screen.maskParts(sent.parts) },
   };

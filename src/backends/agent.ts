@@ -101,8 +101,6 @@ export interface AgentModel {
   id: string;
   name?: string;
   levels?: string[];
-  /** Set on an id that no account has, and that is listed only because a user may have saved it. */
-  answeredBy?: string;
 }
 
 /** A program's own interactive sign-in. */
@@ -144,10 +142,6 @@ export interface AgentDefinition {
   loginNames: [string, ...string[]];
   /** Offered until the program has said which models the account has. */
   builtInModels: AgentModel[];
-  /** Google still serves these, though the program does not list them. */
-  unlistedModels: string[];
-  /** Retired ids that users of this provider may have saved. */
-  retiredModels: string[];
   /** The program asks again by itself after an empty reply, so we must not. */
   retriesEmptyReplies: boolean;
   load(runtime: Runtime): Promise<Agent>;

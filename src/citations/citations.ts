@@ -2,6 +2,7 @@ import type { Grounding } from "../core/events.ts";
 import type { Span } from "../core/markdown.ts";
 import { printable } from "../core/text.ts";
 import { markerPlaces } from "./marker-places.ts";
+import { sentenceEnd, sentenceStart } from "./sentences.ts";
 
 /** A claim in an answer, and one source behind it. */
 export interface Citation {
@@ -37,7 +38,11 @@ function claimEnd(text: string, offset: number): number {
 function cleaned({ text, supports }: Grounding): { text: string; supports: Support[] } {
   const inOrder = supports
     .filter(({ end }) => end > 0 && end <= text.length)
-    .map((support) => ({ ...support, end: claimEnd(text, support.end) }))
+    .map((support) => {
+      const end = sentenceEnd(text, support.end);
+      const words = support.words && support.words + text.slice(support.end, end).trimEnd();
+      return { ...support, words, end: claimEnd(text, end) };
+    })
     .sort((a, b) => a.end - b.end);
   let clean = "";
   let position = 0;
@@ -58,8 +63,10 @@ function claimBefore(text: string, { start: previous, end }: Span, supports: Sup
     const words = support.words?.trim();
     return words && text.endsWith(words, support.end) ? support.end - words.length : [];
   });
-  const start = namedStarts.find((named) => named >= lineStart && named < end) ?? lineStart;
-  const bullet = /^\s*(?:[-*•]\s+|\d+\.\s+)?/.exec(text.slice(start, end))?.[0] ?? "";
+  const named = namedStarts.find((start) => start >= lineStart && start < end);
+  const start = named === undefined ? lineStart : sentenceStart(text, named, lineStart);
+  // The previous marker can stand before its sentence's full stop.
+  const bullet = /^(?:[.!?](?=\s))?\s*(?:[-*•]\s+|\d+\.\s+)?/.exec(text.slice(start, end))?.[0] ?? "";
   return { start: start + bullet.length, end };
 }
 

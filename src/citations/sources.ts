@@ -6,6 +6,7 @@ import { linksIn, normalizedUrl, webUrl } from "../web/links.ts";
 import type { Author } from "./authors.ts";
 import { type CitedText, cite, joinCited, uncited } from "./citations.ts";
 import { type DomainFilter, passesFilter } from "./domains.ts";
+import { searchLink } from "./suggestions.ts";
 
 export interface Source {
   /** `s1` is the source that `[1]` points to. */
@@ -168,8 +169,8 @@ export function footnotes(sourced: SourcedAnswer): string[] {
     );
   }
   if (searches > 0) {
-    const ran = queries.map((query) => `"${query}"`).join(", ");
-    notes.push(`Google ran ${plural(searches, "search", "searches")}${ran ? `: ${ran}` : "."}`);
+    const ran = queries.map((query) => `\n- "${query}": ${searchLink(query)}`).join("");
+    notes.push(`Google ran ${plural(searches, "search", "searches")}${ran ? `:${ran}` : "."}`);
   }
   return notes;
 }

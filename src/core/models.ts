@@ -6,8 +6,25 @@ export const AUTO_MODEL = "gemini-auto";
 export const PRO_MODEL = "gemini-3.1-pro-preview";
 export const LITE_MODEL = "gemini-3.5-flash-lite";
 
-/** Offered until a CLI has said which models the account has. */
+/** Offered to a licence until Gemini CLI has said which models it has. */
 export const BUILT_IN_MODELS = [DEFAULT_MODEL, PRO_MODEL, LITE_MODEL, "gemini-3-flash-preview", AUTO_MODEL];
+
+/** The current chat models of Pi's catalogue for Vertex, and below for the Gemini API. A test holds them to it. */
+export const CLOUD_MODELS = [
+  DEFAULT_MODEL,
+  ...["hydrogen", "neon", "argon", "carbon"].map((name) => `gemini-4-${name}`),
+  PRO_MODEL,
+  LITE_MODEL,
+  "gemini-3.6-flash",
+  "gemini-3.1-flash-lite",
+  "gemini-3-flash-preview",
+];
+export const KEY_MODELS = [
+  ...CLOUD_MODELS,
+  "gemini-helium",
+  "gemini-2.5-flash-lite",
+  ...["flash", "flash-lite", "pro"].map((family) => `gemini-${family}-latest`),
+];
 
 /** Ids that Google has shut down, with their successors. */
 const SHUT_DOWN_MODELS: Readonly<Record<string, string>> = {

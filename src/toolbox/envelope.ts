@@ -1,7 +1,8 @@
 // Turns what a tool found, or how it failed, into the result that every host returns.
 
+import { join } from "node:path";
 import type { Report } from "../archive/report.ts";
-import { ANSWER_ID } from "../archive/results.ts";
+import { ANSWER_ID, attachmentsFolder } from "../archive/results.ts";
 import { formatCount } from "../core/arguments.ts";
 import type { RouteName } from "../core/settings.ts";
 import { clip, formatDuration, printable } from "../core/text.ts";
@@ -71,6 +72,7 @@ export function successResult(report: Report, summary: CallSummary, isUnpaged = 
   const body = paragraphs(
     answer,
     answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),
+    attachmentList(report),
     shortened(printable(report.references ?? "")),
   );
   const notes = [...summary.notes, ...(report.notes ?? [])];
@@ -112,6 +114,13 @@ const warningNotes = (warnings: string[]): string =>
 function shortened(text: string): string {
   const start = withinOutputLimit(text);
   return start === text ? text : `${start}…`;
+}
+
+function attachmentList({ attachments = {}, stored }: Report): string | undefined {
+  const [names, path] = [Object.keys(attachments), stored?.path];
+  if (names.length === 0) return undefined;
+  if (!path) return `Not saved, since this result is not on disk: ${names.join(", ")}`;
+  return ["Saved with it:", ...names.map((name) => join(attachmentsFolder(path), name))].join("\n- ");
 }
 
 function nextPageHint({ responseId, path }: NonNullable<Report["stored"]>, length: number, shown: number): string {

@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import { geminiAccounts } from "../../src/accounts/gemini-accounts.ts";
 import { modelsOf } from "../../src/accounts/models.ts";
-import { BUILT_IN_MODELS } from "../../src/core/models.ts";
+import { CLOUD_MODELS, KEY_MODELS } from "../../src/core/models.ts";
 import { openRoutes, rejection, searchGives, searching, taskOf } from "../routes/rig.ts";
 import { chatSettings } from "../support/chat.ts";
 import { tokenFor } from "../support/code-assist.ts";
@@ -20,8 +20,10 @@ interface Kind {
   options: SandboxOptions;
   routes: string[];
   modes: string[];
-  /** What the account is offered, apart from `gemini-auto`. */
+  /** What Gemini CLI offers the account, apart from `gemini-auto`. */
   offered: string[];
+  /** What we offer, where that is not the CLI's list. */
+  catalogue?: string[];
   /** Names that another model answers for. */
   replaced: Record<string, string>;
 }
@@ -32,6 +34,7 @@ const KINDS: Record<string, Kind> = {
     routes: ["api", "acp", "cli"],
     modes: ["direct", "pi", "native"],
     offered: [FLASH, PRO, LITE, PREVIEW],
+    catalogue: KEY_MODELS,
     replaced: { [OLD_PRO]: FLASH },
   },
   Vertex: {
@@ -39,6 +42,7 @@ const KINDS: Record<string, Kind> = {
     routes: ["api", "acp", "cli"],
     modes: ["direct", "pi", "native"],
     offered: [FLASH, PRO, LITE, OLD_PRO],
+    catalogue: CLOUD_MODELS,
     replaced: {},
   },
   "a licence": {
@@ -90,7 +94,9 @@ describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
   });
 
   test.for(kind.modes)("every model chats in %s mode, and the picker lists the account's own", async (tools) => {
-    const { pi, api, box } = await openPi({ ...kind.options, settings: chatSettings({ tools }) });
+    // An id that is not offered can be chosen once it has been named.
+    const piSettings = { enabledModels: walk(kind).map(([asked]) => `gemini-acp/${asked}`) };
+    const { pi, api, box } = await openPi({ ...kind.options, piSettings, settings: chatSettings({ tools }) });
     for (const [asked, model] of walk(kind)) {
       await pi.request("set_model", { provider: "gemini-acp", modelId: asked });
       const reply = await pi.ask("Hello");
@@ -99,8 +105,7 @@ describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
       expect(api.chats.at(-1).tools).toContain(READ_TOOLS[tools]);
     }
     const runtime = runtimeOn(box);
-    // In direct mode no CLI runs to list them.
-    const listed = tools === "direct" ? BUILT_IN_MODELS : [...kind.offered, "gemini-auto"];
+    const listed = [...(kind.catalogue ?? kind.offered), "gemini-auto"];
     expect(modelsOf(runtime, geminiAccounts(runtime)[0]).sort()).toEqual(listed.toSorted());
     const spent = runtime.store.useIfExists((db) => db.prepare("SELECT DISTINCT model FROM spend").all());
     expect(spent.map(({ model }) => model).sort()).toEqual(kind.offered.toSorted());

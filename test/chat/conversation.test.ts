@@ -85,7 +85,10 @@ test("a coding conversation runs on Pi's prompt and Pi's tools, in one session",
 });
 
 test("thoughts and text stream, and the model and thinking level follow Pi's, inside a tool loop too", async () => {
-  const { pi, api } = await openOnCli({ script: obey, args: ["--thinking", "low"] });
+  const { pi, api } = await openOnCli({
+    script: obey,
+    args: ["--thinking", "low", "--models", "gemini-acp/gemini-3.8-flash,gemini-acp/gemini-3-pro-preview"],
+  });
   api.script = () => ({
     chunks: [[{ text: "Hmm.", thought: true }], [{ text: "One " }], [{ text: "two." }]],
     gapMs: 30,

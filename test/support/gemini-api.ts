@@ -107,6 +107,7 @@ export const retrieved = (
   ...texts: string[]
 ): Reply => ({
   ...say(...texts),
+  groundingMetadata: status === "SUCCESS" ? { groundingChunks: [{ web: { uri: retrievedUrl } }] } : undefined,
   urlContextMetadata: { urlMetadata: [{ retrievedUrl, urlRetrievalStatus: `URL_RETRIEVAL_STATUS_${status}` }] },
 });
 

@@ -1,5 +1,5 @@
-// The stand-in's Interactions API, as far as Deep Research uses it. The shapes are from the types of @google/genai, and
-// the wording of the refusals is our own: no exchange with Google has been recorded.
+// The stand-in's Interactions API, as far as Deep Research uses it. A finished task has the shape of a published
+// one. The wording of the refusals is our own.
 import type { ApiRequest } from "./api-request.ts";
 import type { Refusal } from "./api-rules.ts";
 
@@ -10,20 +10,19 @@ const AGENTS = [
 ];
 const PATH = /^\/v1(?:beta)?\/interactions(?:\/([^/?]+)(\/cancel)?)?(?:\?|$)/;
 
-/** The fields of a finished task, in which each claim cites its own source. Offsets are in bytes. */
+/**
+ * The fields of a finished task, in which each claim cites its own source. As in Google's, the text has its own markers
+ * and list, and an annotation spans a marker, in bytes, and has no title.
+ */
 export function finishedTask(claims: [claim: string, url: string][]) {
   let text = "";
-  const annotations = claims.map(([claim, url]) => {
-    const start_index = Buffer.byteLength(text);
-    text += `${claim} `;
-    return {
-      type: "url_citation",
-      url,
-      title: new URL(url).hostname,
-      start_index,
-      end_index: Buffer.byteLength(text) - 1,
-    };
+  const annotations = claims.map(([claim, url], index) => {
+    const start_index = Buffer.byteLength(`${text}${claim} `);
+    text += `${claim} [cite: ${index + 1}] `;
+    return { type: "url_citation", url, start_index, end_index: Buffer.byteLength(text) - 1 };
   });
+  const list = claims.map(([, url], index) => `${index + 1}. [${new URL(url).hostname}](${url})\n`);
+  text += `\n\n**Sources:**\n${list.join("")}`;
   const usage = {
     total_input_tokens: 200_000,
     total_tool_use_tokens: 100_000,
@@ -33,7 +32,10 @@ export function finishedTask(claims: [claim: string, url: string][]) {
   };
   return {
     status: "completed",
-    steps: [{ type: "model_output", content: [{ type: "text", text, annotations }] }],
+    steps: [
+      { type: "user_input", content: [{ type: "text", text: "The question." }] },
+      { type: "model_output", content: [{ type: "text", text, annotations }] },
+    ],
     usage,
   };
 }

@@ -16,6 +16,7 @@ test("a card fits 40 columns, shows route, tokens and cost, expands, and draws n
   const collapsed = await tui.see("Done.");
   expect(collapsed).toMatch(/gemini_search 東京 weather.*…\n api · \d+ tokens · ~\$0\.\d+\n/);
   expect(collapsed).toMatch(/… \d+ more lines, ctrl\+o to expand/);
+  expect(collapsed).toContain("Google Search: scripted query");
   expect(collapsed).not.toContain("tenki.example");
   await tui.press("C-o");
   expect(await tui.see("responseId:")).toContain("1. tenki.example");

@@ -15,8 +15,6 @@ export const antigravity: AgentDefinition = {
     { id: "gemini-4-carbon", levels: LEVELS },
     { id: "gemini-4-argon", levels: LEVELS },
   ],
-  unlistedModels: [],
-  retiredModels: ["gemini-3.7-flash"],
   retriesEmptyReplies: true,
   load: async (runtime) => (await import("./agent.ts")).createAntigravity(antigravity, runtime),
 };

@@ -1,4 +1,4 @@
-// Deep Research, through the Interactions API. The shapes follow the SDK's types: no finished task has been recorded.
+// Deep Research, through the Interactions API.
 
 import type { GoogleGenAI, Interactions } from "@google/genai";
 import { withDeadline } from "../../core/abort.ts";
@@ -11,6 +11,7 @@ import { clientFor } from "./client.ts";
 import { withEndpoint } from "./endpoint.ts";
 import { classifyThrown } from "./errors.ts";
 import { groundingOf } from "./grounding.ts";
+import { withoutOwnCitations } from "./report-citations.ts";
 
 export type Interaction = Interactions.Interaction;
 
@@ -84,7 +85,7 @@ export function progressOf(interaction: Interaction): { searches: number; though
 
 /** The report, with its citations: one entry for each step in which the agent wrote. */
 export function groundingsOf({ steps = [] }: Interaction): Grounding[] {
-  return steps.flatMap((step) => {
+  const written = steps.flatMap((step) => {
     if (step.type !== "model_output") return [];
     const texts = (step.content ?? []).filter((content) => content.type === "text");
     const citations = texts.flatMap(({ annotations = [] }, partIndex) =>
@@ -100,6 +101,19 @@ export function groundingsOf({ steps = [] }: Interaction): Grounding[] {
     });
     return grounding ?? { text: parts.join(""), queries: [], sources: [], supports: [] };
   });
+  return withoutOwnCitations(written);
+}
+
+/** The report's pictures in base64, by a file name for each. */
+export function chartsOf({ steps = [] }: Interaction): Record<string, string> | undefined {
+  const images = steps
+    .flatMap((step) => (step.type === "model_output" ? (step.content ?? []) : []))
+    .flatMap((content) => (content.type === "image" && content.data ? { ...content, data: content.data } : []));
+  const named = images.map(({ data, mime_type: type = "" }, index) => {
+    const ending = /^image\/([a-z]+)/.exec(type)?.[1] ?? "png";
+    return [`chart-${index + 1}.${ending}`, data];
+  });
+  return named.length > 0 ? Object.fromEntries(named) : undefined;
 }
 
 /** Absent if Google has reported none. What its tools fetched is billed as input. */

@@ -89,10 +89,11 @@ function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
   emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
 }
 
-function reportAnswer({ emit, confirm }: Job, { finish, parts, metadata }: StreamedReply): void {
+function reportAnswer({ toolRequest, emit, confirm }: Job, { finish, parts, metadata }: StreamedReply): void {
   const failure = failureOfFinish(finish);
   if (failure) throw new FailureError(failure);
-  const grounding = groundingOf(parts, metadata);
+  // A page that Google fetched comes with grounding data too, though nothing was searched for.
+  const grounding = toolRequest.kind === "search" ? groundingOf(parts, metadata) : undefined;
   if (grounding?.text.trim()) {
     // The text is the search's own, so it is reported once, with its sources.
     emit({ type: "retract" });

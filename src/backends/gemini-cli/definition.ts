@@ -1,4 +1,4 @@
-import { BUILT_IN_MODELS, RETIRED_MODELS } from "../../core/models.ts";
+import { BUILT_IN_MODELS } from "../../core/models.ts";
 import type { AgentDefinition } from "../agent.ts";
 
 export const geminiCli: AgentDefinition = {
@@ -7,8 +7,6 @@ export const geminiCli: AgentDefinition = {
   label: "Gemini CLI",
   loginNames: ["gemini"],
   builtInModels: BUILT_IN_MODELS.map((id) => ({ id })),
-  unlistedModels: ["gemini-2.5-flash-lite"],
-  retiredModels: Object.keys(RETIRED_MODELS).filter((id) => !id.endsWith("-001")),
   retriesEmptyReplies: false,
   load: async (runtime) => (await import("./agent.ts")).createGeminiCli(geminiCli, runtime),
   loadModes: async (runtime) => (await import("./chat-modes.ts")).geminiChatModes(runtime),

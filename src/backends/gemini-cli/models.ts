@@ -1,15 +1,8 @@
 // Makes Gemini CLI send the model that was asked for, and learns which ones it offers each account.
 import { geminiAccounts } from "../../accounts/gemini-accounts.ts";
-import { modelFor, modelsOf, saveModelList } from "../../accounts/models.ts";
+import { modelFor, modelsOf, modelsOfAll, saveModelList } from "../../accounts/models.ts";
 import type { Account } from "../../core/account.ts";
-import {
-  BUILT_IN_MODELS,
-  currentModelId,
-  DEFAULT_MODEL,
-  LITE_MODEL,
-  PRO_MODEL,
-  RETIRED_MODELS,
-} from "../../core/models.ts";
+import { currentModelId, DEFAULT_MODEL, LITE_MODEL, PRO_MODEL } from "../../core/models.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { Connection } from "../acp/connection.ts";
 import type { Opened } from "../acp/wire.ts";
@@ -62,13 +55,5 @@ export async function askForModels(runtime: Runtime, account: Account, signal?: 
   }
 }
 
-/** Every account's models, then the ids that a user may have saved, each with the model that now answers for it. */
-export function offeredModels(runtime: Runtime): AgentModel[] {
-  const accounts = geminiAccounts(runtime);
-  const own = new Set(accounts.flatMap((account) => modelsOf(runtime, account)));
-  const replaced = [...BUILT_IN_MODELS, ...Object.keys(RETIRED_MODELS)]
-    .filter((id) => !own.has(id) && !id.endsWith("-001"))
-    .map((id) => ({ id, answeredBy: modelFor(runtime, accounts[0] as Account, id) }));
-  const defaultFirst = [...own].sort((a, b) => Number(b === DEFAULT_MODEL) - Number(a === DEFAULT_MODEL));
-  return [...defaultFirst.map((id) => ({ id })), ...replaced];
-}
+export const offeredModels = (runtime: Runtime): AgentModel[] =>
+  modelsOfAll(runtime, geminiAccounts(runtime)).map((id) => ({ id }));

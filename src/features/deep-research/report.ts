@@ -1,5 +1,5 @@
 import type { Report } from "../../archive/report.ts";
-import { errorsOf, groundingsOf, type Interaction } from "../../backends/api/deep-research.ts";
+import { chartsOf, errorsOf, groundingsOf, type Interaction } from "../../backends/api/deep-research.ts";
 import { domainFilter } from "../../citations/domains.ts";
 import { citeAnswers, footnotes, listedSources, sourceLine } from "../../citations/sources.ts";
 import { messageOf } from "../../core/failure.ts";
@@ -22,6 +22,7 @@ export async function reportOf(
   const ending = [`Google ended job ${job.id} as "${status}".`, ...errorsOf(interaction)].join(" ");
   const common = {
     origin: { route: "api" as const, model: job.agent },
+    attachments: chartsOf(interaction),
     pages: { reply: packed(reply) },
     gaps: gapsOf("failed", state === "failed" && ending),
   };

@@ -1,5 +1,8 @@
+import { geminiAccounts } from "../../accounts/gemini-accounts.ts";
+import { modelFor, modelsOfAll } from "../../accounts/models.ts";
 import type { AgentDefinition, AgentModel } from "../../backends/agent.ts";
-import { AUTO_MODEL, DEFAULT_MODEL, RETIRED_MODELS } from "../../core/models.ts";
+import { geminiCli } from "../../backends/gemini-cli/definition.ts";
+import { AUTO_MODEL, DEFAULT_MODEL, resolveModel } from "../../core/models.ts";
 import { googleModels, type Host } from "./host.ts";
 import type { ProviderModelConfig } from "./sdk.ts";
 
@@ -21,26 +24,31 @@ export function lastModelList({ runtime }: Host, agent: AgentDefinition): AgentM
 }
 
 /** The models that some account has. */
-export const knownModels = (host: Host, agent: AgentDefinition): AgentModel[] =>
-  lastModelList(host, agent).filter(({ answeredBy }) => !answeredBy);
+export function knownModels(host: Host, agent: AgentDefinition): AgentModel[] {
+  if (agent !== geminiCli) return lastModelList(host, agent);
+  return modelsOfAll(host.runtime, geminiAccounts(host.runtime)).map((id) => ({ id }));
+}
 
-/** Retired ids and saved defaults stay listed, below the rest, or Pi would silently start on another provider. */
-export function modelConfigs(host: Host, agent: AgentDefinition, defaults: string[]): ProviderModelConfig[] {
+/**
+ * The known models, and below them any other that the user has `named`. Unless that is listed, Pi silently takes the
+ * nearest match, or another provider.
+ */
+export function modelConfigs(host: Host, agent: AgentDefinition, named: string[]): ProviderModelConfig[] {
   const models = knownModels(host, agent).map((model) => toConfig(host, model));
-  const successors = new Map([
-    ...agent.retiredModels.map((id) => [id, RETIRED_MODELS[id]] as const),
-    ...lastModelList(host, agent).map(({ id, answeredBy }) => [id, answeredBy] as const),
-  ]);
-  const retired = [...successors].flatMap(([id, successor]) => {
-    if (!successor) return [];
-    const current = models.find((model) => model.id === successor) ?? toConfig(host, { id: successor });
-    return { ...current, id, label: successor === id ? current.label : `now ${successor}`, rank: 2 };
-  });
-  const listed = [...models, ...retired];
-  const unlisted = [...new Set([...defaults, ...agent.unlistedModels])].filter(
-    (id) => !listed.some((model) => model.id === id),
-  );
-  return [...listed, ...unlisted.map((id) => ({ ...toConfig(host, { id }), rank: 2 }))];
+  const others = [...new Set(named)].filter((id) => !models.some((model) => model.id === id));
+  return [
+    ...models,
+    ...others.map((id) => {
+      const successor = successorOf(host, agent, id);
+      const current = models.find((model) => model.id === successor) ?? toConfig(host, { id: successor });
+      return { ...current, id, label: successor === id ? current.label : `now ${successor}`, rank: 2 };
+    }),
+  ];
+}
+
+function successorOf({ runtime }: Host, agent: AgentDefinition, id: string): string {
+  const [account] = agent === geminiCli ? geminiAccounts(runtime) : [];
+  return account ? modelFor(runtime, account, id) : resolveModel(id);
 }
 
 function toConfig(host: Host, { id, name, levels }: AgentModel): ProviderModelConfig {

@@ -5,7 +5,7 @@ import type { Chats } from "./chat/chats.ts";
 import type { ChatDispatcher } from "./chat/dispatcher.ts";
 import type { Host } from "./host.ts";
 import { PLACEHOLDER_KEY } from "./host-keys.ts";
-import { savedDefaults } from "./manifests.ts";
+import { namedModels } from "./manifests.ts";
 import { modelConfigs } from "./model-list.ts";
 import { type ModelName, unlistedModelOf } from "./resumed-model.ts";
 import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "./sdk.ts";
@@ -28,17 +28,17 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
 
   function register(agent: AgentDefinition): void {
     const { provider } = agent;
-    const defaults = [...savedDefaults(provider), ...(resumed?.provider === provider ? [resumed.id] : [])];
+    const named = [...namedModels(provider), ...(resumed?.provider === provider ? [resumed.id] : [])];
     // The config form with a placeholder key: a keyless provider races with Pi's start, and can lose to another.
     pi.registerProvider(provider, {
       name: agent.name,
       api: provider,
       baseUrl: `acp://${provider}`,
       apiKey: PLACEHOLDER_KEY,
-      models: modelConfigs(host, agent, defaults),
+      models: modelConfigs(host, agent, named),
       async refreshModels({ allowNetwork }) {
         if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
-        return modelConfigs(host, agent, defaults);
+        return modelConfigs(host, agent, named);
       },
       streamSimple: (model, context, options = {}) =>
         lazyStream(model, async () => {

@@ -54,6 +54,7 @@ export {
   type Component,
   Container,
   type DefaultTextStyle,
+  hyperlink,
   Image,
   Input,
   Markdown,

@@ -133,3 +133,16 @@ test("an agent's marker after a closing fence is moved, and brackets inside its 
   expect(text).toBe("Use:[1]\n~~~\nrows[1]\n~~~\nOr ``a[1]``.[1]");
   expect(warnings).toEqual([expect.stringContaining("Check [1] in the code")]);
 });
+
+test.each([
+  ["Old news. Ruby 4.0.6, released on July 14. More.", "6, released on July 14.", "Ruby 4.0.6, released on July 14."],
+  ["Old news. Ruby 4.0.6 is out. More.", "Ruby 4.0", "Ruby 4.0.6 is out."],
+  ["Old news. Ruby 4.0.6 is out\nMore.", "Ruby 4.", "Ruby 4.0.6 is out"],
+  ["- **Tools, e.g. make 4.4, are old.** More.", "4, are old.**", "**Tools, e.g. make 4.4, are old.**"],
+  ["古い。版は4.0.6です。次。", "6です。", "版は4.0.6です。"],
+])("in %j, the segment %j is widened to its sentence", (text, words, sentence) => {
+  const supports = [{ end: text.indexOf(words) + words.length, sources: [0], words }];
+  const cited = cite({ text, queries: [], sources: [], supports }, [1]);
+  expect(cited.citations.map(({ text }) => text)).toEqual([sentence]);
+  expect(cited.text).toContain(`${sentence}[1]`);
+});

@@ -62,7 +62,7 @@ test("a job starts on a yes, shows progress, and ends as a cited, stored and bil
 test("a person who says no to the command gets a notice, and no error", async () => {
   const { box, runtime, toolbox, tasks } = await open();
   const jobs = new DeepResearchJobs({ runtime, onClose() {} }, toolbox);
-  const sessionManager = { getSessionId: () => "session" };
+  const sessionManager = { getSessionId: () => "session", getEntries: () => [] };
   const ctx = { cwd: box.project, hasUI: true, sessionManager, ui: { confirm: async () => false } };
   expect([await jobs.command("Why are there tides?", ctx), tasks]).toEqual(["Deep Research was not started.", []]);
 });

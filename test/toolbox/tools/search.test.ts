@@ -21,7 +21,7 @@ describe("sources", () => {
       "One.[1] Two, see [this](https://made-up.example/p_(q)).[2] Three at[1] https://b.example/. Four.\n\n" +
         "Sources:\n1. A: https://a.example/x\n2. b.example: https://b.example\n\n" +
         "Unverified links, written by the model and not found by the search:\n- https://made-up.example/p_(q)\n\n" +
-        'Google ran 1 search: "what Google ran"',
+        'Google ran 1 search:\n- "what Google ran": https://www.google.com/search?q=what+Google+ran',
     );
     expect(data.results[0]).toMatchObject({ normalizedUrl: "https://a.example/x", snippet: "One.", ranking: 1 });
   });

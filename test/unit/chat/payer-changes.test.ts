@@ -56,8 +56,6 @@ function dispatcherOn(signIn: SignIn) {
       agent: {
         provider,
         builtInModels: [],
-        retiredModels: [],
-        unlistedModels: [],
         loadModes: async () => (provider === "other" ? undefined : modes),
       },
       model: { provider, id: "model-a" },

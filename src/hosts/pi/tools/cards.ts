@@ -1,3 +1,4 @@
+import { searchLink } from "../../../citations/suggestions.ts";
 import { formatDollars } from "../../../core/prices.ts";
 import { formatDuration, oneLine, printable } from "../../../core/text.ts";
 import type { Tool } from "../../../toolbox/define.ts";
@@ -8,6 +9,7 @@ import {
   type AgentToolResult,
   Box,
   type Component,
+  hyperlink,
   type MessageRenderer,
   Text,
   type Theme,
@@ -61,14 +63,23 @@ export function renderBody(
     const plain = wrap(context.isError ? "error" : "toolOutput", whole.slice(markdownEnd, end));
     const body = spaced(markdown.render(width), plain);
     const footer = wrap("dim", whole.slice(end));
-    if (expanded) return [...warnings, ...spaced(body, footer)];
+    const searches = searchesOf(details, theme, width);
+    if (expanded) return [...warnings, ...spaced(body, footer), ...searches];
     const filled = body.filter((line) => printable(line).trim());
     const shown = context.isError ? COLLAPSED_ERROR_LINES : COLLAPSED_LINES;
     const hidden = filled.length - shown;
-    if (hidden <= 1) return [...warnings, ...filled];
+    if (hidden <= 1) return [...warnings, ...filled, ...searches];
     const hint = theme.fg("muted", `… ${hidden} more lines, `) + context.keyHint("app.tools.expand", "to expand");
-    return [...warnings, ...filled.slice(0, shown), hint];
+    return [...warnings, ...filled.slice(0, shown), hint, ...searches];
   }, markdown);
+}
+
+/** The queries that Google ran, as links. They stay in sight when the card is collapsed. */
+function searchesOf({ data }: Partial<Details>, theme: Theme, width: number): string[] {
+  const { queries } = (data ?? {}) as { queries?: unknown };
+  if (!Array.isArray(queries) || queries.length === 0) return [];
+  const links = queries.map((query) => hyperlink(theme.fg("mdLink", oneLine(String(query))), searchLink(query)));
+  return wrapTextWithAnsi(theme.fg("dim", "Google Search: ") + links.join(theme.fg("dim", " · ")), width);
 }
 
 /** The messages that bring a review and a Deep Research report. Each is a heading, a blank line and a tool result. */
