@@ -31,6 +31,8 @@ export interface Report<Data extends object = object> {
   isPlainText?: boolean;
   /** Sources and notes on them. They follow the text even when that has to be cut short. */
   references?: string;
+  /** `text` is for saving as it is, so a shell prints `references` apart from it. */
+  isDocument?: boolean;
   data: Data;
   /** What is missing. With none the result is whole. With any it needs attention, and is never reused. */
   gaps: Gap[];

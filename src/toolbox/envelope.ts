@@ -91,7 +91,7 @@ export function successResult(report: Report, summary: CallSummary, isUnpaged = 
     fullOutputPath: stored?.path,
     createdAt: stored?.createdAt,
     cache: reused,
-    answerSpan: [head.length, head.length + body.length],
+    answerSpan: [head.length, head.length + (report.isDocument ? answer : body).length],
     markdownEnd: head.length + (isMarkdown ? answer.length : 0),
     data: report.data,
   });

@@ -10,3 +10,7 @@ export function withinOutputLimit(text: string, share = 1): string {
     .split("\n", MAX_LINES * share)
     .join("\n");
 }
+
+/** The share of the limit that `text` takes, by its bytes or by its lines. */
+export const shareOfOutput = (text: string): number =>
+  Math.max(Buffer.byteLength(text) / MAX_BYTES, text.split("\n").length / MAX_LINES);

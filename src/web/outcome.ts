@@ -1,8 +1,10 @@
 import type { LongText } from "../core/long-text.ts";
 import { clip } from "../core/text.ts";
 
-/** The page arrived, but its words could not be had. If it is an `image`, in base64, Gemini can still look at it. */
-export type Unreadable = { outcome: "unreadable"; reason: string; image?: { mimeType: string; data: string } };
+/** `data` is in base64. */
+export type Picture = { mimeType: string; data: string };
+/** The page arrived, but its words could not be had. If it is an `image`, Gemini can still look at it. */
+export type Unreadable = { outcome: "unreadable"; reason: string; image?: Picture };
 
 export interface Readable<Text = LongText> {
   outcome: "read";

@@ -44,12 +44,13 @@ test("no terminal escape is printed, and --json keeps one as a JSON escape", asy
   expect(JSON.parse(json).data.extracted).toEqual(JSON.parse(answer));
 });
 
-test("read prints a long page whole, with no key", async () => {
+test("read prints a long page whole and nothing else, with no key", async () => {
   const box = await sandbox({ settings: LOOPBACK_ALLOWED, env: { GEMINI_API_KEY: undefined } });
   const html = `${"<p>Tides turn twice a day.".repeat(5000)}<p>The last line.`;
   const { url } = await serve((_, response) => response.setHeader("content-type", "text/html").end(html));
-  const { stdout, exitCode } = await runShell(box, ["read"], { input: `${url}\r\n` });
-  expect([exitCode, stdout.match(/Tides turn/g).length, stdout.includes("The last line.")]).toEqual([0, 5000, true]);
+  const { stdout, stderr, exitCode } = await runShell(box, ["read"], { input: `${url}\r\n` });
+  expect([exitCode, stdout.trimEnd()]).toEqual([0, `${"Tides turn twice a day.\n\n".repeat(5000)}The last line.`]);
+  expect(stderr).toContain("Sources:");
   expect(JSON.parse((await runShell(box, ["read", url, "--json"])).stdout).text).toContain("The last line.");
 });
 

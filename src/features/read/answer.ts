@@ -55,7 +55,12 @@ export async function answerFrom(call: Call, readings: Reading[], question: stri
 function materialOf({ ranking, page, text }: Reading): string {
   if (!text) return `Page [${ranking}] could not be read. Say nothing about what it holds.`;
   if (page.outcome !== "read") return quoted(`Page [${ranking}], as another reader reported it`, unpacked(text.body));
-  const heading = [page.isPublic && page.url, page.title, page.note].filter(Boolean);
+  const heading = [
+    page.isPublic && page.url,
+    page.title,
+    page.published && `Published ${page.published}`,
+    page.note,
+  ].filter(Boolean);
   return quoted(`Page [${ranking}]`, [...heading, markdownForGemini(page)].join("\n"));
 }
 

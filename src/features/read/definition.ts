@@ -3,7 +3,7 @@ import { NAME, outputSchema, parameters } from "./schema.ts";
 
 export const readTool = defineTool({
   name: NAME,
-  description: "Read up to 20 URLs (pages, PDFs) as Markdown, or answer a question from them.",
+  description: "Read up to 20 URLs (pages, PDFs, Office files, images) as Markdown, or answer a question from them.",
   parameters,
   outputSchema,
   example: { urls: ["https://example.com/wal"], question: "When is WAL mode slower?" },

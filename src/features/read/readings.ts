@@ -9,7 +9,9 @@ import type { Answer } from "../../core/tool-request.ts";
 import { gapsOf, notesOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { failureOf, type Page, privateAddressesOf } from "../../web/outcome.ts";
+import { fragmentOf } from "../../web/links.ts";
+import { failureOf, type Page, type Picture, privateAddressesOf, type ReadPage } from "../../web/outcome.ts";
+import { describePicture } from "./picture.ts";
 import { askGoogle } from "./url-context.ts";
 
 export interface Reading {
@@ -44,12 +46,15 @@ export async function readingsOf(
       const common = { id, ranking, title, url, page };
       if (page.outcome === "read") return { ...common, text: { body: page.markdown, author: "page" } };
       const fetchError = oneLine(failureOf(page));
-      const fallback = await askGoogle(call, address, page, question);
+      const picture = pictureIn(page);
+      const fallback = await (picture
+        ? describePicture(call, picture, question)
+        : askGoogle(call, address, page, question));
       if (!fallback) return { ...common, fetchError };
       if ("failure" in fallback) return { ...common, fetchError: `${fetchError} ${fallback.failure}` };
       return {
         ...common,
-        fetchError,
+        fetchError: picture ? undefined : fetchError,
         answer: fallback.answer,
         text: { body: fallback.account, author: "url-context" },
       };
@@ -59,14 +64,26 @@ export async function readingsOf(
   throw new ToolError("GEMINI_FETCH_FAILED", "fetch", readings.map(({ fetchError }) => fetchError).join("\n"));
 }
 
+const pictureIn = (page: Page): Picture | undefined => (page.outcome === "unreadable" ? page.image : undefined);
+
 /** One address and its outcome, as a line of a list. */
-function outcomeLine({ ranking, title, url, page, text, fetchError }: Reading): string {
-  const elsewhere = page.url === url ? "" : ` at ${clip(page.url, 500)}`;
-  const outcome =
-    text?.author === "page"
-      ? `Read${elsewhere}: ${formatCount(lengthOf(text.body))} characters.`
-      : `${fetchError}${text ? " Google retrieved it, so the text is Gemini's account and not the page's own." : ""}`;
-  return `${ranking}. ${title}: ${clip(url, 500)}\n   ${outcome}`;
+const outcomeLine = (reading: Reading): string =>
+  `${reading.ranking}. ${reading.title}: ${clip(reading.url, 500)}\n   ${outcomeOf(reading)}`;
+
+function outcomeOf({ url, page, text, fetchError = "" }: Reading): string {
+  if (page.outcome === "read") {
+    const elsewhere = page.url === url ? "" : ` at ${clip(page.url, 500)}`;
+    const published = page.published ? ` Published ${page.published}.` : "";
+    return `Read${elsewhere}: ${formatCount(lengthOf(page.markdown))} characters.${published}${sectionNote(url, page)}`;
+  }
+  if (!text) return fetchError;
+  if (pictureIn(page)) return "It is a picture, so the text is Gemini's account of it.";
+  return `${fetchError} Google retrieved it, so the text is Gemini's account and not the page's own.`;
+}
+
+function sectionNote(address: string, { sectionStart }: ReadPage): string {
+  if (sectionStart) return ` The section that the address names starts after ${formatCount(sectionStart)} of them.`;
+  return sectionStart === undefined && fragmentOf(address) ? " The section that the address names was not found." : "";
 }
 
 /** All of a report but its text. */
@@ -75,14 +92,17 @@ export function reportOn(readings: Reading[], about: object = {}): Omit<Draft, "
     ...source,
     finalUrl: oneLine(page.url),
     outcome: text?.author === "url-context" ? "read by Google" : page.outcome,
+    published: page.outcome === "read" ? page.published : undefined,
     hydrated: page.outcome === "read",
     characters: text && lengthOf(text.body),
     text: text && openingOf(text.body),
     textAuthor: text?.author,
   }));
-  const numbersOf = (author: string | undefined): string =>
-    readings.flatMap(({ ranking, text }) => (text?.author === author ? `[${ranking}]` : [])).join(", ");
-  const [unread, secondHand] = [numbersOf(undefined), numbersOf("url-context")];
+  const numbersOf = (test: (reading: Reading) => boolean): string =>
+    readings.flatMap((reading) => (test(reading) ? `[${reading.ranking}]` : [])).join(", ");
+  const unread = numbersOf(({ text }) => !text);
+  // A picture has no text of its own to miss.
+  const secondHand = numbersOf(({ page, text }) => text?.author === "url-context" && !pictureIn(page));
   const pageNotes = readings.flatMap(({ ranking, page }) =>
     page.outcome === "read" && page.note ? `[${ranking}] ${page.note}` : [],
   );

@@ -3,24 +3,22 @@ import type { Report } from "../../archive/report.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { ArgumentError, atMost, formatCount, refuseUnused } from "../../core/arguments.ts";
 import { digestOf } from "../../core/digest.ts";
-import { lengthOf, unpacked } from "../../core/long-text.ts";
+import { unpacked } from "../../core/long-text.ts";
 import { clip, plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { archiveReport, reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { toolsModel } from "../../toolbox/gemini.ts";
-import { withinOutputLimit } from "../../toolbox/output-limit.ts";
 import { REQUEST_OPTIONS } from "../../toolbox/schema.ts";
 import { webUrl } from "../../web/links.ts";
 import { readPages } from "../../web/page.ts";
 import { answerFrom, refuseTooLong } from "./answer.ts";
+import { type Excerpt, excerptsOf } from "./excerpts.ts";
 import { type Reading, readingsOf, reportOn } from "./readings.ts";
 import { type Arguments, NAME } from "./schema.ts";
 
 const MAX_ADDRESSES = 20;
 const EXAMPLE = "https://example.com/page";
-/** The rest of the output limit is for headings, and for the calls that read on. */
-const SHARE_FOR_PAGES = 0.8;
 
 export async function read(call: Call, args: Arguments): Promise<Report> {
   const addresses = addressesOf(args.urls);
@@ -50,31 +48,29 @@ function addressesOf(urls: string[]): string[] {
   });
 }
 
-/** Each page gets an equal share of the output. One that is longer ends with the call that continues it. */
+/** A page that does not fit ends with the call that continues it. */
 async function asMarkdown(call: Call, entry: { tool: string; subject: string }, readings: Reading[]): Promise<Report> {
-  const share = SHARE_FOR_PAGES / readings.filter(({ text }) => text).length;
-  const sections: { text: string; sourceId: string; shown: number; left: number }[] = [];
-  for (const { id, ranking, title, text } of readings) {
-    if (!text) continue;
-    const start = call.wantsWholeAnswer ? unpacked(text.body) : withinOutputLimit(unpacked(text.body), share);
-    const section = `[${ranking}] ${title}. ${AUTHOR_LABELS[text.author]}:\n\n${start}`;
-    const left = lengthOf(text.body) - start.length;
-    // The cursor counts in the stored page, which has masks.
-    const shown = left > 0 ? (await call.screen.mask(start)).length : start.length;
-    sections.push({ text: section, sourceId: id, shown, left });
-    await nextTurn();
+  const excerpts = await excerptsOf(readings, call.wantsWholeAnswer);
+  const isDocument = call.wantsWholeAnswer;
+  const sectionOf = ({ reading: { ranking, title, page, text: source }, text }: Excerpt): string => {
+    if (isDocument && readings.length === 1 && source.author === "page") return text;
+    const date = page.outcome === "read" && page.published ? ` (published ${page.published})` : "";
+    return `[${ranking}] ${title}${date}. ${AUTHOR_LABELS[source.author]}:\n\n${text}`;
+  };
+  const draft = { ...reportOn(readings), text: excerpts.map(sectionOf).join("\n\n"), isPlainText: true };
+  const report = await archiveReport(call, entry, draft);
+  const sections: string[] = [];
+  for (const excerpt of excerpts) {
+    sections.push(sectionOf(excerpt) + (await continuationOf(call, excerpt, report.stored?.responseId)));
   }
-  const stored = { ...reportOn(readings), text: sections.map(({ text }) => text).join("\n\n"), isPlainText: true };
-  const report = await archiveReport(call, entry, stored);
-  const continued = sections.map(({ text, sourceId, shown, left }) => {
-    const next = {
-      action: "get",
-      responseId: report.stored?.responseId,
-      sourceId,
-      cursor: String(shown),
-      limit: 20_000,
-    };
-    return left > 0 ? `${text}…\n\n${formatCount(left)} more characters: gemini_results ${JSON.stringify(next)}` : text;
-  });
-  return { ...report, text: continued.join("\n\n") };
+  return { ...report, text: sections.join("\n\n"), isDocument };
+}
+
+async function continuationOf(call: Call, { reading, end, left }: Excerpt, responseId?: string): Promise<string> {
+  if (left === 0) return "";
+  await nextTurn();
+  // The cursor counts in the stored page, which has masks.
+  const cursor = (await call.screen.mask(unpacked(reading.text.body).slice(0, end))).length;
+  const next = { action: "get", responseId, sourceId: reading.id, cursor: String(cursor), limit: 20_000 };
+  return `…\n\n${formatCount(left)} more characters: gemini_results ${JSON.stringify(next)}`;
 }

@@ -16,5 +16,5 @@ const page = { id: text(), url: text(), finalUrl: text(), title: text(), outcome
 
 export const outputSchema = output({
   answer: text(),
-  sources: list(Type.Object({ ...page, text: text(), textAuthor: text(), fetchError: text() })),
+  sources: list(Type.Object({ ...page, published: text(), text: text(), textAuthor: text(), fetchError: text() })),
 });

@@ -4,7 +4,7 @@ import { sandbox } from "../../support/fixtures.ts";
 import { retrieved, say } from "../../support/gemini-api.ts";
 import { drawn, pdfOf, pdfOfPages } from "../../support/pdf.ts";
 import { toolboxOn } from "../../support/toolbox.ts";
-import { LOOPBACK_ALLOWED, LOOPBACK_NETWORK, serve } from "./support.ts";
+import { LOOPBACK_ALLOWED, LOOPBACK_NETWORK, PNG, serve } from "./support.ts";
 
 const LONG = `${"A line of the manual.\n".repeat(9000)}The limit is 42 connections.`;
 
@@ -16,6 +16,11 @@ async function openReader({ isPublic = true, settings = {}, env = {} } = {}) {
     "/paper": ["application/octet-stream", pdfOf("Spring tides follow the new moon.")],
     "/partly-scanned": ["application/pdf", pdfOfPages(drawn(72, 700, "Neap tides are weak."), "")],
     "/long": ["text/plain", LONG],
+    "/manual": [
+      "text/html",
+      `<title>Manual</title><meta name="date" content="2024-03-05"><p>Preface.<h2 id="use">Use</h2>${"<p>Turn it.".repeat(3000)}`,
+    ],
+    "/chart": ["image/png", PNG],
     "/app": ["text/html", '<div id="root"></div>'],
   };
   const site = await serve(({ url }, response) => {
@@ -47,6 +52,34 @@ describe("with no question", () => {
     const { data, details } = await read(["/partly-scanned"]);
     expect(data.sources[0].text).toBe("Neap tides are weak.");
     expect(details.warnings).toEqual([expect.stringContaining("[1] There is no text on page 2,")]);
+  });
+
+  test("a section is where the text starts, and reading on goes from where that ends", async () => {
+    const { read, use } = await openReader();
+    const { text, data } = await read(["/manual#use"]);
+    expect(text).toContain("[1] Manual (published 2024-03-05). The page's own text:\n\n## Use\n");
+    expect(data.sources[0]).toMatchObject({ published: "2024-03-05", text: expect.stringMatching(/^Preface/) });
+    const rest = await use("gemini_results", { ...JSON.parse(/gemini_results (.*)/.exec(text)[1]), limit: 40_000 });
+    expect((text + rest.data.text).match(/Turn it/g)).toHaveLength(3000);
+    expect((await read(["/page#nowhere"])).text).toContain("The section that the address names was not found.");
+  });
+
+  test("the room that short pages leave goes to a long one", async () => {
+    const { read } = await openReader();
+    const linesShown = async (paths) => (await read(paths)).text.match(/A line of the manual/g).length;
+    const alone = await linesShown(["/long"]);
+    expect(await linesShown(["/page", "/data", "/long", "/paper"])).toBeGreaterThan(alone - 10);
+    expect(await linesShown(["/long", "/long"])).toBe(alone);
+  });
+
+  test("a picture goes to Gemini without its address, and the account of it is whole", async () => {
+    const { read, api } = await openReader({ isPublic: false, settings: LOOPBACK_ALLOWED });
+    api.script = () => say("A tide chart.");
+    const { text, details } = await read(["/chart"]);
+    expect(text).toContain("Gemini's account of the page, not its own text:\n\nA tide chart.");
+    expect(details.status).toBe("ok");
+    const sent = JSON.stringify(api.requests.map(({ body }) => body));
+    expect([sent.includes(PNG.toString("base64")), sent.includes("/chart")]).toEqual([true, false]);
   });
 
   test("a long page is stored whole, to be paged through and searched", async () => {
