@@ -8,7 +8,7 @@ import { createRouter, createRuntime } from "../src/app.ts";
 import { resultPath, resultsFolder } from "../src/archive/results.ts";
 import { DAY_MS } from "../src/core/time.ts";
 import { searchTool } from "../src/features/search/definition.ts";
-import { sweep } from "../src/hosts/sweep.ts";
+import { sweep } from "../src/features/upkeep/sweep.ts";
 import { Toolbox } from "../src/toolbox/toolbox.ts";
 import { fillStore } from "./fill-store.ts";
 import { inSandbox, LINEAR, type Row, ratio, stall, timedWithStall } from "./measure.ts";

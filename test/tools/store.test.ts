@@ -6,7 +6,7 @@ import { totalSpend } from "../../src/accounts/ledger.ts";
 import { recall } from "../../src/archive/recall.ts";
 import { saveResult } from "../../src/archive/results.ts";
 import { newestRows } from "../../src/archive/rows.ts";
-import { sweep } from "../../src/hosts/sweep.ts";
+import { sweep } from "../../src/features/upkeep/sweep.ts";
 import { hasProjectRead } from "../../src/workspace/policy/grants.ts";
 import { runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";

@@ -17,12 +17,12 @@ import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/
 import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { withinOutputLimit } from "../../toolbox/output-limit.ts";
 import { leftOutGaps } from "../../toolbox/screening.ts";
+import { completeJson } from "../../toolbox/structured.ts";
 import { webUrl } from "../../web/links.ts";
-import { planReview } from "../review/plan.ts";
-import { checkSchema } from "./json-schema.ts";
+import { checkSchema } from "./check-schema.ts";
+import { planReview } from "./code-review.ts";
 import { type AskData, commonParts, type Outcome, type Plan } from "./plan.ts";
 import { type Arguments, NAME } from "./schema.ts";
-import { completeJson } from "./structured.ts";
 import { EXAMPLES, type Task, taskOf } from "./tasks.ts";
 import { translate } from "./translate.ts";
 

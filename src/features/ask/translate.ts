@@ -2,9 +2,9 @@ import { ArgumentError, atMost, formatCount, required } from "../../core/argumen
 import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";
+import { completeJson } from "../../toolbox/structured.ts";
 import type { AskData, Outcome, Plan } from "./plan.ts";
 import type { Arguments } from "./schema.ts";
-import { completeJson } from "./structured.ts";
 
 const MAX_BATCH = 20;
 const MAX_TRANSLATED_CHARS = 80_000;

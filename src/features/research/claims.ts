@@ -8,7 +8,7 @@ import { gapsOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { promptOf, quoted, type Reply } from "../../toolbox/gemini.ts";
-import { completeJson } from "../ask/structured.ts";
+import { completeJson } from "../../toolbox/structured.ts";
 import type { EvidenceSource } from "./evidence.ts";
 import { reportOf, wholeTextOf } from "./report.ts";
 

@@ -1,6 +1,6 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { jsonIn } from "../../core/json.ts";
-import { faultsAgainst } from "../ask/json-schema.ts";
+import { faultsAgainst } from "../../toolbox/json-schema.ts";
 import { type Claim, REVIEW_SCHEMA } from "./findings.ts";
 
 /** The complete findings of a reply that was cut off or does not fit its schema, and the text of the other ones. */

@@ -4,6 +4,7 @@
 import { explain } from "../../core/failure.ts";
 import { printable } from "../../core/text.ts";
 import { TOOLS } from "../../features/tools.ts";
+import { createToolService, type ToolService } from "../../tool-service.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
 import { runSlashAdmin } from "../pi/commands/slash-admin.ts";
 import type { Level } from "../pi/host.ts";
@@ -12,7 +13,6 @@ import { callerOf } from "../pi/tools/caller.ts";
 import { runGcsCommand } from "../pi/tools/gcs-command.ts";
 import { manageVisibility } from "../pi/tools/visibility.ts";
 import { plainUiOf, slashCommandFor } from "../pi/ui.ts";
-import { createToolService, type ToolService } from "../tool-service.ts";
 
 const NO_CHAT = "Chat: not offered in GSD-2. The gemini-acp and antigravity models need Pi 1.10 or later.";
 

@@ -10,8 +10,8 @@ import { isRecord } from "../../core/json.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Questions } from "../../core/ui.ts";
 import { TOOLS } from "../../features/tools.ts";
+import { createToolService, type ToolService } from "../../tool-service.ts";
 import type { Caller } from "../../toolbox/host.ts";
-import { createToolService, type ToolService } from "../tool-service.ts";
 import { type ClientLink, type Incoming, linkTo } from "./client-link.ts";
 
 const ROOTS_TIMEOUT_MS = 5000;

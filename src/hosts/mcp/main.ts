@@ -14,10 +14,10 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Env, Settings } from "../../core/settings.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { rootIn } from "../../runtime/environment.ts";
+import { runProgram } from "../../runtime/program.ts";
 import { packageVersion } from "../../runtime/version.ts";
 import { SettingsFile, settingsPathIn } from "../../settings/file.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
-import { runProgram } from "../program.ts";
 import type { McpCalls } from "./calls.ts";
 import type { RequestState } from "./client-link.ts";
 import { limitMessages, MAX_MESSAGE_BYTES } from "./message-limit.ts";

@@ -1,4 +1,4 @@
-import { sweepSchedule } from "../sweep-schedule.ts";
+import { sweepSchedule } from "../../features/upkeep/sweep-schedule.ts";
 import { CARD, NOTICE, renderCard, renderNotice } from "./cards.ts";
 import { registerCommands } from "./commands/register.ts";
 import { registerContinuation } from "./continuation.ts";

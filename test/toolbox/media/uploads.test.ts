@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { MAX_INLINE_BYTES, type MediaFile } from "../../../src/core/media.ts";
 import { DAY_MS, HOUR_MS } from "../../../src/core/time.ts";
 import type { ToolRequest } from "../../../src/core/tool-request.ts";
-import { sweep } from "../../../src/hosts/sweep.ts";
+import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import { MODEL, openRoutes, rejection, runnerOn } from "../../routes/rig.ts";
 import { runtimeOn } from "../../support/fixtures.ts";
 import { dailyQuota, refuse } from "../../support/gemini-api.ts";

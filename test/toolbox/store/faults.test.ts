@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
 import { saveResult } from "../../../src/archive/results.ts";
 import { DAY_MS } from "../../../src/core/time.ts";
-import { sweep } from "../../../src/hosts/sweep.ts";
+import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import type { SqliteSupport } from "../../../src/runtime/sqlite.ts";
 import { Store } from "../../../src/runtime/store.ts";
 import { sandbox } from "../../support/fixtures.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
-import { sweep } from "../../../src/hosts/sweep.ts";
+import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import { MIGRATIONS, versionOf } from "../../../src/runtime/store-schema.ts";
 import { hasProjectRead } from "../../../src/workspace/policy/grants.ts";
 import { PACKAGE } from "../../support/sandbox.ts";

@@ -9,7 +9,7 @@ import { termsOf } from "../../../src/core/text-search/terms.ts";
 import { DAY_MS, HOUR_MS } from "../../../src/core/time.ts";
 import { results } from "../../../src/features/results/run.ts";
 import { search } from "../../../src/features/search/run.ts";
-import { sweep } from "../../../src/hosts/sweep.ts";
+import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import { write } from "../../support/sandbox.ts";
 import { found, openToolFixture } from "./support.ts";
 

@@ -156,6 +156,6 @@ test.for(["apiKey", "GEMINI_API_KEY", "GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT"]
 test("while a settings file that holds a key cannot be read, no other key is billed in its place", async () => {
   const settings = '{ "providers": { "gemini-acp": { "apiKey": "saved" } }';
   const { send, sent, runtime } = home({ settings, files: { ".gemini/.env": "GEMINI_API_KEY=other" } });
-  await expect(send()).rejects.toThrow("cannot be read");
-  expect([sent, runtime.settings.problems]).toEqual([[], [expect.stringContaining("no account is used")]]);
+  await expect(send()).rejects.toThrow("close brace expected");
+  expect([sent, runtime.settings.problems]).toEqual([[], [expect.stringContaining("nothing is sent")]]);
 });

@@ -1,8 +1,8 @@
-import { messageOf } from "../../core/failure.ts";
-import { ToolError } from "../../core/tool-error.ts";
-import type { Call } from "../../toolbox/call.ts";
-import { type Completion, complete, quoted, type Reply } from "../../toolbox/gemini.ts";
-import type { Screen } from "../../workspace/screen/screen.ts";
+import { messageOf } from "../core/failure.ts";
+import { ToolError } from "../core/tool-error.ts";
+import type { Screen } from "../workspace/screen/screen.ts";
+import type { Call } from "./call.ts";
+import { type Completion, complete, quoted, type Reply } from "./gemini.ts";
 import { faultsAgainst, type Schema } from "./json-schema.ts";
 
 export const askingForJson = (prompt: string, schema: Schema): string =>

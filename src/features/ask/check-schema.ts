@@ -1,16 +1,10 @@
-// Checks a caller's JSON Schema, and then Gemini's answer against it.
-import { runInNewContext } from "node:vm";
-import { Value } from "typebox/value";
 import { ArgumentError } from "../../core/arguments.ts";
-import { messageOf } from "../../core/failure.ts";
 import { isRecord, referredTo } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
+import { faultsAgainst, patternOf, type Schema } from "../../toolbox/json-schema.ts";
 import { EXAMPLES } from "./tasks.ts";
 
-export type Schema = Record<string, unknown>;
-
 const MAX_DEPTH = 40;
-const MAX_CHECK_MS = 1000;
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 /** The keywords that hold a schema or a list of them, and those that hold schemas by name. */
 const NESTING = ["items", "prefixItems", "additionalProperties", "propertyNames", "anyOf", "oneOf", "allOf", "not"];
@@ -58,28 +52,4 @@ function isExampleOfData(schema: Schema): boolean {
   const keywords = Object.keys(schema).filter((name) => !["$schema", "title", "description"].includes(name));
   const constraints = ["type", "enum", "const", "$ref", "required", ...NESTING, ...NAMING, ...LIMITS];
   return keywords.length > 0 && !keywords.some((name) => constraints.includes(name));
-}
-
-/** Patterns written for Python or without the `u` flag have escapes, such as `\-`, that Unicode mode refuses. */
-function patternOf(source: string): RegExp | undefined {
-  try {
-    return new RegExp(source, /\\[pPu]\{|[\u{10000}-\u{10ffff}]/u.test(source) ? "u" : "");
-  } catch {
-    return undefined;
-  }
-}
-
-/** What is wrong with `value`, if anything. */
-export function faultsAgainst(schema: Schema, value: unknown): string[] {
-  const compiled: Schema = JSON.parse(JSON.stringify(schema), (keyword, held) =>
-    keyword === "pattern" && typeof held === "string" ? (patternOf(held) ?? held) : held,
-  );
-  const check = () => (Value.Check(compiled, value) ? [] : Value.Errors(compiled, value));
-  try {
-    // A pattern can backtrack for ever, and only a script's timeout interrupts one.
-    const errors: ReturnType<typeof check> = runInNewContext("check()", { check }, { timeout: MAX_CHECK_MS });
-    return errors.map(({ instancePath, message }) => `${instancePath || "/"} ${message}`);
-  } catch (error) {
-    throw invalid("schema", `could not be checked (${messageOf(error)}). Simplify its patterns and references`);
-  }
 }

@@ -1,13 +1,13 @@
-import { sweepCooldowns } from "../accounts/cooldowns.ts";
-import { sweepSpend } from "../accounts/ledger.ts";
-import { sweepResults } from "../archive/retention.ts";
-import { retentionCutoff } from "../archive/rows.ts";
-import { sweepUploads } from "../backends/api/uploads.ts";
-import { WEEK_MS } from "../core/time.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import { isLocked } from "../runtime/sqlite.ts";
-import { sweepSavedLogs } from "../sessions/saved-logs.ts";
-import { sweepCheckpoints } from "../sessions/sweep-checkpoints.ts";
+import { sweepCooldowns } from "../../accounts/cooldowns.ts";
+import { sweepSpend } from "../../accounts/ledger.ts";
+import { sweepResults } from "../../archive/retention.ts";
+import { retentionCutoff } from "../../archive/rows.ts";
+import { sweepUploads } from "../../backends/api/uploads.ts";
+import { WEEK_MS } from "../../core/time.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { isLocked } from "../../runtime/sqlite.ts";
+import { sweepSavedLogs } from "../../sessions/saved-logs.ts";
+import { sweepCheckpoints } from "../../sessions/sweep-checkpoints.ts";
 
 /** Deletes everything stored that has expired. Once `signal` aborts, the store is not touched again. */
 export async function sweep(runtime: Runtime, now = Date.now(), signal?: AbortSignal): Promise<void> {

@@ -1,19 +1,19 @@
 // The tools for a host that has no chat: GSD-2, an MCP client or a shell.
 
 import { homedir } from "node:os";
-import { createRouter, createRuntime, honourProxy, loadAgents } from "../app.ts";
-import { anyOf } from "../core/abort.ts";
-import type { CommandFor } from "../core/fix.ts";
-import { once } from "../core/lazy.ts";
-import type { Env } from "../core/settings.ts";
-import type { Admin } from "../features/admin/admin.ts";
-import type { Router } from "../routing/router.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import type { Tool } from "../toolbox/define.ts";
-import type { ToolResult } from "../toolbox/envelope.ts";
-import type { Caller, ToolHost } from "../toolbox/host.ts";
-import { Toolbox } from "../toolbox/toolbox.ts";
-import { sweepSchedule } from "./sweep-schedule.ts";
+import { createRouter, createRuntime, honourProxy, loadAgents } from "./app.ts";
+import { anyOf } from "./core/abort.ts";
+import type { CommandFor } from "./core/fix.ts";
+import { once } from "./core/lazy.ts";
+import type { Env } from "./core/settings.ts";
+import type { Admin } from "./features/admin/admin.ts";
+import { sweepSchedule } from "./features/upkeep/sweep-schedule.ts";
+import type { Router } from "./routing/router.ts";
+import type { Runtime } from "./runtime/runtime.ts";
+import type { Tool } from "./toolbox/define.ts";
+import type { ToolResult } from "./toolbox/envelope.ts";
+import type { Caller, ToolHost } from "./toolbox/host.ts";
+import { Toolbox } from "./toolbox/toolbox.ts";
 
 /** The first wait before a retry. It is Pi's default. */
 const BACKOFF_MS = 2000;

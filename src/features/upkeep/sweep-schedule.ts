@@ -1,6 +1,6 @@
-import { messageOf } from "../core/failure.ts";
-import { HOUR_MS } from "../core/time.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import { messageOf } from "../../core/failure.ts";
+import { HOUR_MS } from "../../core/time.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 
 /** By this long after a prompt or a call, the host has sent its request and is idle, waiting for the model. */
 const DELAY_MS = 1000;

@@ -4,14 +4,14 @@ import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, numbered, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { type Material, readMaterial } from "../../toolbox/material.ts";
+import { askingForJson, parseJson } from "../../toolbox/structured.ts";
 import { sectionsOf } from "../../workspace/screen/diff.ts";
-import { commonParts, type Outcome, type Plan } from "../ask/plan.ts";
-import type { Arguments } from "../ask/schema.ts";
-import { askingForJson, parseJson } from "../ask/structured.ts";
-import { EXAMPLES } from "../ask/tasks.ts";
-import { checkFinding, type Passage, passagesOfPatch } from "./check.ts";
-import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES, unfinishedText } from "./findings.ts";
-import { salvagedFindings } from "./salvage.ts";
+import { checkFinding, type Passage, passagesOfPatch } from "../review/check.ts";
+import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES, unfinishedText } from "../review/findings.ts";
+import { salvagedFindings } from "../review/salvage.ts";
+import { commonParts, type Outcome, type Plan } from "./plan.ts";
+import type { Arguments } from "./schema.ts";
+import { EXAMPLES } from "./tasks.ts";
 
 const THRESHOLDS = {
   all: "",
