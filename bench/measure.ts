@@ -39,7 +39,7 @@ export async function timed(work: () => unknown): Promise<number> {
 }
 
 /** Pi's thread is the user's keyboard, so nothing may hold it for longer than this. */
-export const MAX_STALL_MS = 100;
+const MAX_STALL_MS = 100;
 
 /** How long `work` took, and the longest that this process's event loop went without a turn meanwhile. */
 export async function timedWithStall(work: () => unknown): Promise<{ ms: number; stallMs: number }> {

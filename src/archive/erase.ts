@@ -11,7 +11,7 @@ import { readResult } from "./results.ts";
 const COMPACT_LOCK_WAIT_MS = 5000;
 
 /** One result, a project's results or, with neither, all of them. */
-export interface Selection {
+export interface ResultFilter {
   responseId?: string;
   project?: string;
 }
@@ -25,7 +25,7 @@ export interface Erased {
 }
 
 /** Deletes results so that their text is in none of our files. */
-export async function eraseResults(runtime: Runtime, selection: Selection): Promise<Erased> {
+export async function eraseResults(runtime: Runtime, selection: ResultFilter): Promise<Erased> {
   const { store } = runtime;
   const { responseId, project } = selection;
   let count = 0;

@@ -62,7 +62,7 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
   const items = [...earlier, ...current];
   const total = excluded.length + items.length;
 
-  const selection = new Selection(limits.maxSize - limits.sizeOf(OPENING + leftOut(total)), limits.sizeOf);
+  const selection = new ReplayDraft(limits.maxSize - limits.sizeOf(OPENING + leftOut(total)), limits.sizeOf);
   if (selection.hasRoomForWhole(items)) {
     for (const item of items) selection.require(item, WHOLE);
   } else {
@@ -78,7 +78,7 @@ export function replay(messages: Message[], cards: Map<number, Activity[]>, limi
 }
 
 /** Spends the budget in order of importance. Each step visits an item once at most. */
-function fill(selection: Selection, earlier: Item[], current: Item[], characterSize: number): void {
+function fill(selection: ReplayDraft, earlier: Item[], current: Item[], characterSize: number): void {
   const proseLimit = Math.max(STUB, Math.floor(selection.room / 4 / characterSize));
   for (const item of current) selection.require(item, STUB);
   for (const item of current.toReversed()) {
@@ -104,7 +104,7 @@ function fill(selection: Selection, earlier: Item[], current: Item[], characterS
 }
 
 /** The items chosen so far, each at some length, and the room that is left. */
-class Selection {
+class ReplayDraft {
   room: number;
   readonly #sizeOfText: ReplayLimits["sizeOf"];
   readonly #chosen = new Map<Item, { content: Content[]; size: number; isWhole: boolean }>();

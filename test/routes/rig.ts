@@ -20,7 +20,7 @@ export const taskOf = (kind: ToolRequest["kind"], text: string, model = MODEL): 
 /** The user's own words, without the context that Gemini CLI puts first. */
 export const asked = (request: ApiRequest): string => request.body.contents.at(-1).parts.at(-1).text ?? "";
 
-export const searchFor = (query: string): Reply => call("google_web_search", { query });
+const searchFor = (query: string): Reply => call("google_web_search", { query });
 
 /** A model that searches for what it is asked, and a search that finds one fact about its query. */
 export const searching: Script = (request) => {

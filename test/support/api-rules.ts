@@ -19,7 +19,7 @@ export interface Refusal {
 }
 
 /** What a key or a Cloud project is served, with the retired ids that Google passes on to a successor. */
-export const SERVED_MODELS = [
+const SERVED_MODELS = [
   ...["3.8", "3.7", "3.6", "3.5", "2.5"].map((version) => `gemini-${version}-flash`),
   ...["3.5", "3.1", "2.5"].map((version) => `gemini-${version}-flash-lite`),
   ...["argon", "carbon", "hydrogen", "neon"].map((name) => `gemini-4-${name}`),

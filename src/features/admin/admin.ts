@@ -3,7 +3,7 @@ import type { Ui } from "../../core/ui.ts";
 import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Listing } from "../results/manage.ts";
-import type { Plan } from "./check/planned.ts";
+import type { CheckPlan } from "./check/planned.ts";
 
 /** What a host gives an admin command. */
 export interface Admin {
@@ -34,7 +34,7 @@ export interface AdminChat {
   onLogin(provider: string): Promise<void>;
   /** Offers to move the chat to the provider, and resolves to what the user should do next. */
   offer(provider: string): Promise<string>;
-  planChecks(): Promise<Plan[]>;
+  planChecks(): Promise<CheckPlan[]>;
 }
 
 /** What a command has to say. It throws if it failed. */

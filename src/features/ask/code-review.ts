@@ -9,7 +9,7 @@ import { sectionsOf } from "../../workspace/screen/diff.ts";
 import { checkFinding, type Passage, passagesOfPatch } from "../review/check.ts";
 import { REVIEW_SCHEMA, type Review, reviewText, SEVERITIES, unfinishedText } from "../review/findings.ts";
 import { salvagedFindings } from "../review/salvage.ts";
-import { commonParts, type Outcome, type Plan } from "./plan.ts";
+import { commonParts, type Outcome, type TaskPlan } from "./plan.ts";
 import type { Arguments } from "./schema.ts";
 import { EXAMPLES } from "./tasks.ts";
 
@@ -25,7 +25,7 @@ const NO_FILES: Material = { selection: { paths: [] }, files: [], leftOut: [], c
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
 const UNFINISHED = "Only these findings could be read from Gemini's reply. There may be others.";
 
-export async function planReview(args: Arguments, call: Call): Promise<Plan> {
+export async function planReview(args: Arguments, call: Call): Promise<TaskPlan> {
   const { diff, code, git, paths = [], filename } = args;
   const hasFiles = Boolean(git) || paths.length > 0;
   if (!hasFiles && !diff?.trim() && !code?.trim()) {

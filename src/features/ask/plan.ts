@@ -19,7 +19,7 @@ export interface Outcome {
 }
 
 /** The prompt for one value of the `task` parameter, built from checked arguments. */
-export interface Plan {
+export interface TaskPlan {
   subject: string;
   prompt: string;
   material?: Material;

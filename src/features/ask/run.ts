@@ -21,7 +21,7 @@ import { completeJson } from "../../toolbox/structured.ts";
 import { webUrl } from "../../web/links.ts";
 import { checkSchema } from "./check-schema.ts";
 import { planReview } from "./code-review.ts";
-import { type AskData, commonParts, type Outcome, type Plan } from "./plan.ts";
+import { type AskData, commonParts, type Outcome, type TaskPlan } from "./plan.ts";
 import { type Arguments, NAME } from "./schema.ts";
 import { EXAMPLES, type Task, taskOf } from "./tasks.ts";
 import { translate } from "./translate.ts";
@@ -55,7 +55,7 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
   return material ? withFiles(report, material) : report;
 }
 
-async function answerInProse(call: Call, { prompt, material }: Plan): Promise<Outcome> {
+async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promise<Outcome> {
   const reply = await complete(call, prompt, { material });
   return { data: { text: reply.text }, reply, gaps: [] };
 }
@@ -75,7 +75,7 @@ function jsonText(value: unknown): string {
   return withinOutputLimit(indented) === indented ? indented : JSON.stringify(value);
 }
 
-async function planTask(call: Call, task: Task, args: Arguments): Promise<Plan> {
+async function planTask(call: Call, task: Task, args: Arguments): Promise<TaskPlan> {
   const planners = { prompt: planPrompt, extract, summarize, translate, code_review: planReview };
   try {
     return await planners[task](args, call);
@@ -107,7 +107,7 @@ async function planOver(
   args: Arguments,
   instruction: string,
   content?: string,
-): Promise<Omit<Plan, "subject">> {
+): Promise<Omit<TaskPlan, "subject">> {
   const material = await readPaths(call, args);
   const page = await readUrl(call, args);
   const prompt = promptOf(
@@ -120,7 +120,7 @@ async function planOver(
   return { prompt, material, isEmpty, notes: notesOf("source", page?.note) };
 }
 
-async function planPrompt(args: Arguments, call: Call): Promise<Plan> {
+async function planPrompt(args: Arguments, call: Call): Promise<TaskPlan> {
   const { content, schema } = args;
   const question = required("prompt", args.prompt?.trim() ? args.prompt : content, "Explain SQLite's WAL mode.");
   const plan = {
@@ -130,7 +130,7 @@ async function planPrompt(args: Arguments, call: Call): Promise<Plan> {
   return asksForSomething(schema) ? withJsonAnswer(plan, schema) : plan;
 }
 
-async function extract(args: Arguments, call: Call): Promise<Plan> {
+async function extract(args: Arguments, call: Call): Promise<TaskPlan> {
   const { content, url, paths = [] } = args;
   if (!url && paths.length === 0 && !call.followUp) required("content", content, "Ada Lovelace, born 1815.");
   const instruction = args.prompt || "Extract the data from this content. Invent nothing.";
@@ -138,7 +138,7 @@ async function extract(args: Arguments, call: Call): Promise<Plan> {
   return withJsonAnswer({ subject, ...(await planOver(call, args, instruction, content)) }, args.schema);
 }
 
-function withJsonAnswer(plan: Plan, schema: unknown): Plan {
+function withJsonAnswer(plan: TaskPlan, schema: unknown): TaskPlan {
   checkSchema(schema);
   return {
     ...plan,
@@ -158,7 +158,7 @@ function withJsonAnswer(plan: Plan, schema: unknown): Plan {
   };
 }
 
-async function summarize(args: Arguments, call: Call): Promise<Plan> {
+async function summarize(args: Arguments, call: Call): Promise<TaskPlan> {
   const sentences = countUpTo20("sentenceCount", args.sentenceCount);
   const bullets = countUpTo20("bulletCount", args.bulletCount);
   const instructions = [

@@ -3,13 +3,13 @@ import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { completeJson } from "../../toolbox/structured.ts";
-import type { AskData, Outcome, Plan } from "./plan.ts";
+import type { AskData, Outcome, TaskPlan } from "./plan.ts";
 import type { Arguments } from "./schema.ts";
 
 const MAX_BATCH = 20;
 const MAX_TRANSLATED_CHARS = 80_000;
 
-export function translate(args: Arguments): Plan {
+export function translate(args: Arguments): TaskPlan {
   const target = required("targetLanguage", args.targetLanguage, "French");
   const batch = atMost("batch", args.batch ?? [], MAX_BATCH, { text: "Hello" });
   if (!args.content?.trim() === (batch.length === 0)) {

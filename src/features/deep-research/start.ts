@@ -30,7 +30,7 @@ const NO_APPROVAL = {
   fix: { lead: "The user can run", setting: "deepResearch.monthlyBudget", value: "<dollars>" },
 };
 
-type Payer = RouteAccount & { credential: Credential };
+type KeyAccount = RouteAccount & { credential: Credential };
 
 const refusal = (message: string): ToolError =>
   new ToolError("GEMINI_DEEP_RESEARCH_REFUSED", "permission", `${message} Nothing was started.`);
@@ -82,7 +82,7 @@ const isReusable = (call: Call, { state, startedAt, responseId = "" }: Job): boo
   !!openResult(call, responseId);
 
 /** The first key, as the `api` route orders them. A job never moves to another, since the user was told who pays. */
-async function choosePayer(call: Call): Promise<Payer> {
+async function choosePayer(call: Call): Promise<KeyAccount> {
   const { routes, apiKeyFallback } = call.settings;
   if (routes?.length && !routes.includes("api")) throw refusal("Deep Research needs api in the routes setting.");
   const { runtime } = call;
@@ -108,7 +108,7 @@ function requireRoom({ runtime }: Call, account: Account): void {
 }
 
 /** Throws unless the user says yes. */
-async function confirm(call: Call, { account, needsConsent }: Payer, query: string): Promise<true> {
+async function confirm(call: Call, { account, needsConsent }: KeyAccount, query: string): Promise<true> {
   if (!call.confirm) throw refusal(withFix(needsConsent ? NO_CONSENT : NO_APPROVAL, call.runtime.commandFor));
   const message = [
     oneLine(query),
@@ -120,7 +120,7 @@ async function confirm(call: Call, { account, needsConsent }: Payer, query: stri
 }
 
 /** The job is recorded before it is sent, so that a crash in between cannot lead to a second one. */
-async function send(call: Call, { account, credential }: Payer, planned: Job, query: string): Promise<Job> {
+async function send(call: Call, { account, credential }: KeyAccount, planned: Job, query: string): Promise<Job> {
   const { runtime } = call;
   const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
   const { stored } = await archiveReport(

@@ -1,7 +1,7 @@
 // What a person does with stored results. It speaks to the user and not to a model, so an id opens from any project.
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { eraseResults, type Selection } from "../../archive/erase.ts";
+import { eraseResults, type ResultFilter } from "../../archive/erase.ts";
 import { markdownOf } from "../../archive/markdown.ts";
 import { MIN_COVERAGE, recall } from "../../archive/recall.ts";
 import { readResult, type StoredResult } from "../../archive/results.ts";
@@ -59,7 +59,7 @@ export async function exportResult(runtime: Runtime, cwd: string, id: string, fi
 }
 
 /** Returns what to tell the user. It throws if any of the text may be left. */
-export async function deleteResults(runtime: Runtime, selection: Selection): Promise<string> {
+export async function deleteResults(runtime: Runtime, selection: ResultFilter): Promise<string> {
   const responseId = selection.responseId === undefined ? undefined : wholeId(runtime, selection.responseId);
   const { count, copies, remains } = await eraseResults(runtime, { ...selection, responseId });
   if (responseId && count === 0 && !remains) throw notFound(responseId);

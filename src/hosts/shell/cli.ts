@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { printable } from "../../core/text.ts";
 import { ADMIN_COMMANDS, type AdminCommand } from "../../features/admin/commands.ts";
 import { packageVersion } from "../../runtime/version.ts";
-import { EXIT, type Job, type Typed } from "./command.ts";
+import { EXIT, type ToolCommand, type Typed } from "./command.ts";
 import { JOBS } from "./jobs.ts";
 
 const EXIT_CODES = `
@@ -14,7 +14,7 @@ Exit codes:
   ${EXIT.needsAttention}  The result needs attention: part of it is missing, or no route is ready
   ${EXIT.tryLater}  It failed, and may work if tried again`;
 
-export type CommandLine = Omit<Typed, "stdin"> & ({ job: Job } | { admin: AdminCommand });
+export type CommandLine = Omit<Typed, "stdin"> & ({ job: ToolCommand } | { admin: AdminCommand });
 
 /** Throws a `CommanderError` once it has printed the help, the version or what is wrong. */
 export function parseCommandLine(argv: string[]): CommandLine {
@@ -53,7 +53,10 @@ export function parseCommandLine(argv: string[]): CommandLine {
   return parsed ?? program.help({ error: true });
 }
 
-function addCommand(program: Command, { name, summary, usage = "", examples = [""] }: Job | AdminCommand): Command {
+function addCommand(
+  program: Command,
+  { name, summary, usage = "", examples = [""] }: ToolCommand | AdminCommand,
+): Command {
   const lines = examples.map((example) => `  pi-gemini ${name} ${example}`.trimEnd());
   return program
     .command(name)

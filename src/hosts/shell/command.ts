@@ -13,7 +13,7 @@ export interface Typed {
 }
 
 /** A shell command that is one call to a tool. The tool checks the values. */
-export interface Job {
+export interface ToolCommand {
   name: string;
   summary: string;
   /** What follows the command's name and options. */

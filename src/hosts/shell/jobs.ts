@@ -5,7 +5,7 @@ import { UsageError } from "../../features/admin/words.ts";
 import { askTool } from "../../features/ask/definition.ts";
 import { readTool } from "../../features/read/definition.ts";
 import { searchTool } from "../../features/search/definition.ts";
-import type { Job, Typed } from "./command.ts";
+import type { ToolCommand, Typed } from "./command.ts";
 
 /** An option that may be given several times. */
 const repeated = (flags: string, help: string): Option =>
@@ -21,7 +21,7 @@ const MODEL_OPTIONS = [
 
 const modelArguments = ({ model, thinking, followUp }: Typed["options"]) => ({ model, thinking, followUp });
 
-const search: Job = {
+const search: ToolCommand = {
   name: "search",
   summary: "Search the web with Google, for an answer with numbered sources",
   usage: "<query>",
@@ -49,7 +49,7 @@ const search: Job = {
   },
 };
 
-const ask: Job = {
+const ask: ToolCommand = {
   name: "ask",
   summary: "Ask Gemini a question, about what is piped in if anything is",
   usage: "<question>",
@@ -68,7 +68,7 @@ const ask: Job = {
   },
 };
 
-const read: Job = {
+const read: ToolCommand = {
   name: "read",
   summary: "Print web pages and PDFs as Markdown, or answer a question from them",
   usage: "<url>...",
@@ -82,7 +82,7 @@ const read: Job = {
   },
 };
 
-const review: Job = {
+const review: ToolCommand = {
   name: "review",
   summary: "Review uncommitted work, a commit, a range of commits, files, or a diff that is piped in",
   usage: "[commit or range]",

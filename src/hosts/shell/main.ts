@@ -11,7 +11,7 @@ import { runProgram } from "../../runtime/program.ts";
 import { createToolService, type ToolService } from "../../tool-service.ts";
 import type { Details, ToolResult } from "../../toolbox/envelope.ts";
 import { parseCommandLine } from "./cli.ts";
-import { EXIT, type Job, type Typed } from "./command.ts";
+import { EXIT, type ToolCommand, type Typed } from "./command.ts";
 import { terminalUi } from "./questions.ts";
 import { clearProgress, print, printNote, readStdin, showProgress } from "./terminal.ts";
 
@@ -39,7 +39,7 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
   }
 }
 
-async function runJob(service: ToolService, job: Job, typed: Typed, signal: AbortSignal): Promise<number> {
+async function runJob(service: ToolService, job: ToolCommand, typed: Typed, signal: AbortSignal): Promise<number> {
   const args = Object.entries(await job.argumentsOf(typed)).filter(([, value]) => value !== undefined);
   const unanswered = new AbortController();
   const { confirm, choose } = terminalUi(signal, () => unanswered.abort());

@@ -5,7 +5,7 @@ import { toolsModel } from "../../../toolbox/gemini.ts";
 import { Screen } from "../../../workspace/screen/screen.ts";
 import type { Admin } from "../admin.ts";
 import { ROUTE_CHECKS } from "./checks.ts";
-import type { Plan, PlannedCheck } from "./planned.ts";
+import type { CheckPlan, PlannedCheck } from "./planned.ts";
 
 /** An agent's own instructions and tools go with each of its model calls, and a `native` turn makes three. */
 export const INPUT_TOKENS = { api: 1000, agent: 4000, native: 30_000 };
@@ -13,7 +13,7 @@ export const INPUT_TOKENS = { api: 1000, agent: 4000, native: 30_000 };
 export const firstOfEach = <T>(items: T[], keyOf: (item: T) => unknown): T[] =>
   [...Map.groupBy(items, keyOf).values()].flatMap((group) => group.slice(0, 1));
 
-export async function planChecks(admin: Admin): Promise<Plan> {
+export async function planChecks(admin: Admin): Promise<CheckPlan> {
   const model = toolsModel(admin.runtime.settings.current);
   // A route has a rank only if a request could be sent on it now, so no key is billed without consent.
   const routes = (await (await admin.router()).status(model, "files")).filter(({ rank }) => rank !== undefined);

@@ -13,7 +13,7 @@ export interface PlannedCheck {
   run(word: string, signal?: AbortSignal): Promise<string | undefined>;
 }
 
-export interface Plan {
+export interface CheckPlan {
   checks: PlannedCheck[];
   /** Each program that was found, with its version. */
   programs: string[];

@@ -2,7 +2,7 @@
 import { PAYERS } from "../../../accounts/sign-in.ts";
 import type { Failure } from "../../../core/failure.ts";
 import { packageVersion } from "../../../runtime/version.ts";
-import type { Plan, PlannedCheck } from "./planned.ts";
+import type { CheckPlan, PlannedCheck } from "./planned.ts";
 
 export interface CheckResult {
   check: PlannedCheck;
@@ -24,7 +24,7 @@ export function tally(results: CheckResult[]): string {
 }
 
 /** One line for each route, and under it the cause and the fix of each failure. */
-export function summary(results: CheckResult[], { leftOut }: Plan): string {
+export function summary(results: CheckResult[], { leftOut }: CheckPlan): string {
   const marks = { passed: "✓", failed: "✗", skipped: "–" };
   const lines = [...Map.groupBy(results, ({ check }) => titleOf(check))].flatMap(([title, group]) => {
     const unpassed = group.filter(({ outcome }) => outcome !== "passed");
@@ -43,7 +43,7 @@ export function summary(results: CheckResult[], { leftOut }: Plan): string {
  * The report is built only from our own fixed words, versions and numbers. A failure's message is left out, since it
  * can quote a path, a project or what Google said.
  */
-export function report(results: CheckResult[], { programs, leftOut }: Plan, now: Date): string {
+export function report(results: CheckResult[], { programs, leftOut }: CheckPlan, now: Date): string {
   const engine = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
   const versions = [`pi-gemini ${packageVersion()}`, ...programs, engine];
   const rows = results.map(({ check, outcome, durationMs, fault, failure }) => {

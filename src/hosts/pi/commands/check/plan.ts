@@ -6,7 +6,7 @@ import type { Readiness, SignIn } from "../../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../../core/models.ts";
 import { lacksWord } from "../../../../features/admin/check/checks.ts";
 import { firstOfEach, INPUT_TOKENS } from "../../../../features/admin/check/plan.ts";
-import type { Plan, PlannedCheck } from "../../../../features/admin/check/planned.ts";
+import type { CheckPlan, PlannedCheck } from "../../../../features/admin/check/planned.ts";
 import { STATES } from "../../../../features/admin/status.ts";
 import { AccountOrder } from "../../../../routing/account-order.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";
@@ -17,12 +17,12 @@ import { type ChatCheck, chatDirectly, chatThroughAgent } from "./chat.ts";
 /** Where Google turns the account away, its refusal is what a report should show. */
 const WORTH_TRYING: Readiness["state"][] = ["ready", "unconfirmed", "turned-away"];
 
-export async function planChats(host: Host, chat: AgentChat, ctx: ExtensionContext): Promise<Plan> {
+export async function planChats(host: Host, chat: AgentChat, ctx: ExtensionContext): Promise<CheckPlan> {
   const { agent, backend } = chat;
   const health = new AccountHealth(host.runtime);
   const model = ctx.modelRegistry.find(chat.provider, DEFAULT_MODEL);
   const accounts = firstOfEach(agent.accounts(), ({ credential }) => credential?.signIn);
-  const plan: Plan = { checks: [], programs: [], leftOut: [] };
+  const plan: CheckPlan = { checks: [], programs: [], leftOut: [] };
   if (!model) return { ...plan, leftOut: [`${backend.label} does not list ${DEFAULT_MODEL}.`] };
   const add = (
     way: string,
