@@ -30,6 +30,8 @@ export function faultsAgainst(schema: Schema, value: unknown): string[] {
   } catch (error) {
     throw new ArgumentError(
       "schema",
-      `could not be checked (${messageOf(error)}). Simplify its patterns and references`, { schema: { type: "object" } });
+      `could not be checked (${messageOf(error)}). Simplify its patterns and references`,
+      { schema: { type: "object" } },
+    );
   }
 }
