@@ -2,14 +2,13 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Account } from "../core/account.ts";
-import { Redactor } from "../core/redactor.ts";
-import type { AccountEntry, Settings } from "../core/settings.ts";
+import type { AccountEntry, Settings, SettingsStore } from "../core/settings.ts";
 import { expand } from "../runtime/environment.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CLI_AUTH_TYPES } from "./cli-files.ts";
 import type { GeminiSignIn } from "./credentials.ts";
 import { DEFAULT_ACCOUNT, geminiAccounts } from "./gemini-accounts.ts";
-import { heldSecrets } from "./secrets.ts";
+import { runtimeOn } from "./runtime-on.ts";
 
 const homesFolder = ({ root }: Runtime): string => join(root, "accounts");
 /** The names that `createCliHome` gives. A user may keep a home of their own in the same folder. */
@@ -18,23 +17,19 @@ const HOME_NAME = /^(api-key|cloud|code-assist)-[A-Za-z\d]{6}$/;
 /** The runtime as it would be with `changes` saved. */
 export function withSettings(runtime: Runtime, changes: Partial<Settings>): Runtime {
   const { path, problems, fault } = runtime.settings;
-  const save: Runtime["settings"]["save"] = (edit) => runtime.settings.save(edit);
-  const changed: Runtime = {
-    ...runtime,
-    settings: {
-      path,
-      problems,
-      fault,
-      save,
-      migrate: () => runtime.settings.migrate(),
-      // An answer that is saved during a trial must hold in it.
-      get current() {
-        return { ...runtime.settings.current, ...changes };
-      },
+  const settings: SettingsStore = {
+    path,
+    problems,
+    fault,
+    save: (edit) => runtime.settings.save(edit),
+    migrate: () => runtime.settings.migrate(),
+    pinned: () => settings,
+    // An answer that is saved during a trial must hold in it.
+    get current() {
+      return { ...runtime.settings.current, ...changes };
     },
-    redactor: () => new Redactor(heldSecrets(changed)),
   };
-  return changed;
+  return runtimeOn(runtime, settings);
 }
 
 export const accountOf = (runtime: Runtime, entry: AccountEntry): Account =>

@@ -117,4 +117,6 @@ export interface SettingsStore {
   save(changes: Changes | ((settings: Settings) => Changes)): Promise<void>;
   /** Rewrites a file that is in an older form. What it means does not change. */
   migrate(): Promise<void>;
+  /** For one request. It reads the file once, and again only after this process has saved a change, such as a consent. */
+  pinned(): SettingsStore;
 }

@@ -2,7 +2,7 @@ import type { Account, Charge, Payer, Readiness, StatusDepth } from "./account.t
 import { type AgentEvent, type Grounding, textsOf, type Usage } from "./events.ts";
 import type { Failure } from "./failure.ts";
 import type { RequestPart } from "./media.ts";
-import type { RouteName } from "./settings.ts";
+import type { RouteName, SettingsStore } from "./settings.ts";
 import type { AnsweredStep, Step, ToolOffer } from "./tool-offer.ts";
 import type { Questions } from "./ui.ts";
 
@@ -73,6 +73,8 @@ export interface RouteChoice {
 export interface RequestContext extends Pick<Questions, "confirm"> {
   /** Allows no other route, for a request that is there to test this one. */
   only?: RouteChoice;
+  /** The settings as the caller has read them. Without them, they are read as the request begins. */
+  settings?: SettingsStore;
   /** The host's session, under which spending is recorded. */
   session?: string;
   signal?: AbortSignal;
@@ -147,9 +149,9 @@ export interface RouteBackend {
   /** The back end's own limit on one attempt, where it is shorter than the request's. */
   readonly limitMs?: number;
   /** In the user's order. */
-  accounts(): RouteAccount[];
+  accounts(settings: SettingsStore): RouteAccount[];
   /** A sign-in that the result leaves out counts as personal, and is sent nothing. */
-  status(account: Account, depth: StatusDepth): Promise<Readiness>;
+  status(account: Account, depth: StatusDepth, settings: SettingsStore): Promise<Readiness>;
   /** The model that would answer for `model` here, if the back end knows more than the account's saved list does. */
   modelFor?(account: Account, model: string, signal: AbortSignal): Promise<string>;
   /** Why it cannot take this request, if it cannot. */

@@ -127,6 +127,8 @@ function holdsFor(account: Account, other: Account, { kind, code }: Failure): bo
 
 async function askForConsent({ consent, context, health }: Failover, route: Route): Promise<Failure | undefined> {
   if (route.needsConsent && !(await consent.toBilling(context))) return NO_CONSENT;
+  const refusal = health.accounts.refusal(route.account);
+  if (refusal?.code !== "unpaired") return refusal;
   await consent.toEndpoint(route.account, context);
   return health.accounts.refusal(route.account);
 }

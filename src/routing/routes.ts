@@ -2,7 +2,7 @@ import { failureWhenUsed } from "../accounts/readiness.ts";
 import { API_KEY_ROUTE, allowanceOf } from "../accounts/sign-in.ts";
 import type { Account, Readiness, SignIn } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
-import type { RouteName, Settings } from "../core/settings.ts";
+import type { RouteName, SettingsStore } from "../core/settings.ts";
 import { ROUTE_NAMES } from "../core/settings.ts";
 import type { RouteAccount, RouteBackend, RouteChoice } from "../core/tool-request.ts";
 
@@ -20,16 +20,20 @@ const UNREADABLE_SETTING: Failure = {
 };
 
 /** The one ordered list of routes, usable or not. */
-export async function listRoutes(backends: RouteBackend[], setting: Settings["routes"]): Promise<Route[]> {
-  if (setting === "unreadable") {
-    // Any route may be one that the user meant to rule out.
-    const all = await listRoutes(backends, undefined);
-    return all.map((route) => ({ ...route, account: { ...route.account, problem: UNREADABLE_SETTING } }));
-  }
-  const chosen = setting?.length ? [...new Set(setting)] : undefined;
+export async function listRoutes(backends: RouteBackend[], settings: SettingsStore): Promise<Route[]> {
+  const { routes: setting } = settings.current;
+  if (setting !== "unreadable") return routesNamed(backends, settings, setting);
+  // Any route may be one that the user meant to rule out.
+  const all = await routesNamed(backends, settings);
+  return all.map((route) => ({ ...route, account: { ...route.account, problem: UNREADABLE_SETTING } }));
+}
+
+/** With no names, the order is the automatic one. */
+async function routesNamed(backends: RouteBackend[], settings: SettingsStore, names?: RouteName[]): Promise<Route[]> {
+  const chosen = names?.length ? [...new Set(names)] : undefined;
   const ordered = (chosen ?? ROUTE_NAMES).flatMap((name) => backends.filter(({ route }) => route === name));
   const routes = await Promise.all(
-    ordered.flatMap((backend) => backend.accounts().map((account) => toRoute(backend, account))),
+    ordered.flatMap((backend) => backend.accounts(settings).map((account) => toRoute(backend, account, settings))),
   );
   // Naming a route is consent to whatever it bills.
   if (chosen) return routes.map((route) => ({ ...route, needsConsent: false }));
@@ -38,8 +42,8 @@ export async function listRoutes(backends: RouteBackend[], setting: Settings["ro
     .sort((a, b) => Number(a.isFallback) - Number(b.isFallback));
 }
 
-async function toRoute(backend: RouteBackend, listed: RouteAccount): Promise<Route> {
-  const readiness = await backend.status(listed.account, "files");
+async function toRoute(backend: RouteBackend, listed: RouteAccount, settings: SettingsStore): Promise<Route> {
+  const readiness = await backend.status(listed.account, "files", settings);
   const signIn = readiness.signIn ?? "personal";
   return { isFallback: false, needsConsent: false, ...listed, backend, readiness, signIn };
 }

@@ -17,11 +17,12 @@ interface Reading extends Resolved {
   isOutdated?: boolean;
 }
 
-/** The one settings file. It is read on each use, so an edit by hand or by another Pi holds from the next prompt. */
+/** The one settings file. It is read on each use, so an edit by hand or by another Pi holds from the next request. */
 export class SettingsFile implements SettingsStore {
   readonly path: string;
   readonly #env: Env;
   #last?: Reading & { source: string };
+  #saves = 0;
 
   constructor(path: string, env: Env) {
     this.path = path;
@@ -43,6 +44,31 @@ export class SettingsFile implements SettingsStore {
   async save(changes: Changes | ((settings: Settings) => Changes)): Promise<void> {
     const { editSettings } = await import("./edit.ts");
     await editSettings(this.path, changes);
+    this.#saves++;
+  }
+
+  pinned(): SettingsStore {
+    let pin = { reading: this.#read(), saves: this.#saves };
+    const read = (): Reading => {
+      if (pin.saves !== this.#saves) pin = { reading: this.#read(), saves: this.#saves };
+      return pin.reading;
+    };
+    const store: SettingsStore = {
+      path: this.path,
+      get current() {
+        return read().settings;
+      },
+      get problems() {
+        return read().problems;
+      },
+      get fault() {
+        return read().fault;
+      },
+      save: (changes) => this.save(changes),
+      migrate: () => this.migrate(),
+      pinned: () => store,
+    };
+    return store;
   }
 
   async migrate(): Promise<void> {

@@ -1,4 +1,5 @@
 import { apiAccounts } from "../accounts/api-accounts.ts";
+import { runtimeOn } from "../accounts/runtime-on.ts";
 import type { Report } from "../archive/report.ts";
 import type { Charge } from "../core/account.ts";
 import { ArgumentError } from "../core/arguments.ts";
@@ -59,7 +60,7 @@ export class Toolbox {
 
   #callFor(tool: Tool, caller: Caller, receipt: Receipt): Call {
     const host = this.#host;
-    const { runtime } = host;
+    const runtime = runtimeOn(host.runtime, host.runtime.settings.pinned());
     const { cwd, sessionId, signal, wantsWholeAnswer, confirm: ask } = caller;
     const settings = runtime.settings.current;
     const screen = new Screen(runtime, cwd, signal);
@@ -85,6 +86,7 @@ export class Toolbox {
       async run(request) {
         const router = await host.router();
         const answer = await router.run(await screen.request(request), {
+          settings: runtime.settings,
           session: sessionId,
           signal,
           onCharge: (charge) => receipt.charges.push(charge),

@@ -1,3 +1,4 @@
+import { runtimeOn } from "../../accounts/runtime-on.ts";
 import { API_KEY_ROUTE, allowanceOf } from "../../accounts/sign-in.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Account, Readiness, StatusDepth } from "../../core/account.ts";
@@ -5,6 +6,7 @@ import type { ActivityKind, AgentEvent, Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import { apiOnlyRefusal } from "../../core/media.ts";
 import type { SessionHost } from "../../core/session.ts";
+import type { SettingsStore } from "../../core/settings.ts";
 import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
 import { inlined } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -41,12 +43,12 @@ export class AgyRoute implements RouteBackend {
     this.#pool = new Pool(runtime);
   }
 
-  accounts(): RouteAccount[] {
-    return [{ account: agyAccount(this.#runtime) }];
+  accounts(settings: SettingsStore): RouteAccount[] {
+    return [{ account: agyAccount(runtimeOn(this.#runtime, settings)) }];
   }
 
-  status(_account: Account, depth: StatusDepth): Promise<Readiness> {
-    return agyStatus(this.#runtime, depth);
+  status(_account: Account, depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
+    return agyStatus(runtimeOn(this.#runtime, settings), depth);
   }
 
   declines(toolRequest: ToolRequest): string | undefined {

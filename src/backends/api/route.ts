@@ -1,10 +1,12 @@
 import { apiAccounts } from "../../accounts/api-accounts.ts";
 import { isDirectlyUsable } from "../../accounts/credentials.ts";
+import { runtimeOn } from "../../accounts/runtime-on.ts";
 import type { Account, Readiness } from "../../core/account.ts";
 import type { Tokens } from "../../core/events.ts";
 import { FailureError } from "../../core/failure.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
+import type { SettingsStore } from "../../core/settings.ts";
 import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
 import { estimatedTokens } from "../../core/window.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -35,8 +37,8 @@ export class ApiRoute implements RouteBackend {
     this.#uploads = new Uploads(runtime);
   }
 
-  accounts(): RouteAccount[] {
-    return apiAccounts(this.#runtime);
+  accounts(settings: SettingsStore): RouteAccount[] {
+    return apiAccounts(runtimeOn(this.#runtime, settings));
   }
 
   async status({ credential }: Account): Promise<Readiness> {

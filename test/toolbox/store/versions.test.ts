@@ -1,5 +1,5 @@
 // Each folder of samples holds what a run wrote in that version of the store. It never changes, and must always open.
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -87,4 +87,22 @@ test("version 2 keeps its projects, its consent and the records that were waitin
   }
   expect(hasProjectRead(runtime, harbour.cwd)).toBe(true);
   expect(totalSpend(runtime.store, {})).toMatchObject([{ searches: 2 }]);
+});
+
+test("an older result file is converted once, and keeps its contents and its date", async () => {
+  const { runtime, use } = await openSamples(1);
+  const path = join(runtime.root, "results", `${VERSION_1_ID}.json`);
+  const onDisk = () => ({ file: JSON.parse(readFileSync(path, "utf8")), stats: statSync(path) });
+  const open = () => use("gemini_results", { action: "get", responseId: VERSION_1_ID }).then(onDisk);
+  const [before, first, second] = [onDisk(), await open(), await open()];
+  const { warnings, ...kept } = before.file;
+  expect(first.file).toEqual({
+    ...kept,
+    version: 3,
+    gaps: [],
+    notes: warnings,
+    asked: { tool: "gemini_search", subject: "tide tables" },
+  });
+  expect(Math.abs(first.stats.mtimeMs - before.stats.mtimeMs)).toBeLessThan(2);
+  expect(second.stats.ctimeMs).toBe(first.stats.ctimeMs);
 });

@@ -43,14 +43,15 @@ test("screenshots are found as Pi pastes them and as macOS names them, and mode 
   symlinkSync(write(pasted, PNG), link);
   expect((await analyze(fixture.call(), { paths: [pasted, "Shot 9.41 AM.png"] })).data.files).toHaveLength(2);
   await expect(analyze(fixture.call(), { paths: [link] })).rejects.toThrow("outside the working folder");
-  await analyze(fixture.call(), { paths: ["a.ts"], mode: "detailed", instructions: "Find bugs" });
+  await expect(analyze(fixture.call(), { paths: ["a.ts"], mode: "detailed" })).rejects.toThrow("mode is not used");
+  await analyze(fixture.call(), { paths: ["a.ts"], instructions: "Find bugs" });
   expect(fixture.prompts().at(-1)).toMatch(/```\n\nFind bugs$/);
 });
 
 test("a file needs permission, and a base64 image does not", async () => {
   const fixture = await openToolFixture({ files: { "a.png": PNG } });
   const denied = fixture.call({ mayRead: async () => false });
-  await expect(analyze(denied, { imagePath: "a.png" })).rejects.toMatchObject({
+  await expect(analyze(denied, { paths: ["a.png"] })).rejects.toMatchObject({
     code: "GEMINI_ACP_PERMISSION_POLICY_DENIED",
   });
   const { data } = await analyze(denied, { imageDataBase64: `data:image/png;base64,${PNG.toString("base64")}` });
@@ -94,10 +95,8 @@ test("what must not be sent is refused with its reason", async () => {
     [{ paths: ["nul.txt"] }, "NUL bytes"],
     [{ paths: ["big.txt"] }, "about 1,143,000 tokens"],
     [{ paths: ["huge.pdf"] }, "50 MiB"],
-    [{ imagePath: "keyboard.json" }, "is not a PNG"],
     [{ imageDataBase64: "not base64!" }, "must be base64"],
-    [{ imageDataBase64: PNG.toString("base64"), mimeType: "image/gif" }, "which is image/png"],
-    [{ kind: "file" }, "is required"],
+    [{}, "is required"],
   ];
   for (const [args, reason] of refusals) await expect(analyze(fixture.call(), args)).rejects.toThrow(reason);
   expect(fixture.toolRequests).toEqual([]);

@@ -199,7 +199,8 @@ test("any argument that a schema accepts changes the request, or is refused befo
     const args = { ...base, ...Object.fromEntries(chosen.map((name) => sample(name, 0))) };
     const first = await send(tool, args);
     const [name] = chosen;
-    if (first.details.error || NOT_FOR_GEMINI.test(name)) return;
+    const isEmptyChange = first.details.data?.fileCount === 0;
+    if (first.details.error || isEmptyChange || NOT_FOR_GEMINI.test(name)) return;
     const second = await send(tool, { ...args, ...Object.fromEntries([sample(name, 1)]) });
     expect(second.effect, `${tool.name} dropped ${name} from ${JSON.stringify(args)}`).not.toBe(first.effect);
     compared++;

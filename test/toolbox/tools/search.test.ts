@@ -34,7 +34,7 @@ describe("sources", () => {
     const fixture = await openToolFixture();
     fixture.reply = () => ({ text: "See https://plausible.example/page", ...fields });
     const report = await search(fixture.call(), { query: "q" });
-    expect(report.warnings).toEqual([expect.stringMatching(warning)]);
+    expect(report.gaps).toEqual([{ kind: "unsourced", message: expect.stringMatching(warning) }]);
     expect(report.data).toMatchObject({ results: [], unverifiedLinks: ["https://plausible.example/page"] });
     expect((await search(fixture.call(), { query: "q" })).reused).toBeUndefined();
     expect((await cliSearch(fixture.call(), { query: "q" })).references).toContain("NO_SEARCH");
@@ -91,7 +91,7 @@ describe("redirects", () => {
       recency: "week",
     });
     expect(urlsOf(report)).toEqual([`${REDIRECT}good`]);
-    expect(report.warnings).toEqual([expect.stringContaining("removed 3 sources")]);
+    expect(report.notes).toEqual([{ kind: "source", message: expect.stringContaining("removed 3 sources") }]);
     expect(fixture.prompts()[0]).toMatch(/site:real\.example after:\d{4}-\d\d-\d\d/);
     expect(
       urlsOf(await search(fixture.call(), { query: "q", domains: ["-real.example", "-evil.example"] })),
@@ -108,7 +108,7 @@ test("several queries share one numbering, and one that fails does not lose the 
   };
   const report = await search(fixture.call(), { query: "one", queries: ["two", "three", "one"] });
   expect(report.data.answer).toBe("## one\n\nOwn.[1] Shared.[2]\n\n## two\n\nOwn.[3] Shared.[2]");
-  expect(report).toMatchObject({ partial: true, warnings: ['The search for "three" failed. It broke.'] });
+  expect(report.gaps).toEqual([{ kind: "failed", message: 'The search for "three" failed. It broke.' }]);
   await expect(search(fixture.call(), { query: "three" })).rejects.toThrow("It broke.");
 });
 

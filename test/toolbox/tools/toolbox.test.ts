@@ -9,6 +9,8 @@ import { searchTool } from "../../../src/features/search/definition.ts";
 import { TOOLS } from "../../../src/features/tools.ts";
 import { defineTool } from "../../../src/toolbox/define.ts";
 import { validateArguments } from "../../../src/toolbox/validation.ts";
+import { write } from "../../support/sandbox.ts";
+import { openToolbox as openRealToolbox } from "../../support/toolbox.ts";
 import { found, LOOPBACK_ALLOWED, openToolbox, serve } from "./support.ts";
 
 test("every tool runs its own example without Pi, and the result fits its output schema", async () => {
@@ -116,4 +118,13 @@ test("a call that fails after a paid answer still reports the payer and the cost
   fixture.reply = () => ({ text: "Not JSON.", payerNotices: ["Switched to another payer."] });
   const { details } = await run(askTool, { task: "extract", content: "seven", schema: { type: "integer" } });
   expect(details).toMatchObject({ status: "error", warnings: ["Switched to another payer."], spent: { tokens: 30 } });
+});
+
+test("a call keeps the settings that it began with, and the next one reads them again", async () => {
+  const { box, use } = await openRealToolbox();
+  const edit = () =>
+    write(box.settingsFile, { routes: ["api"], results: { storage: "memory" }, spendLimits: { daily: 0 } });
+  const { details } = await use("gemini_search", { query: "tides" }, { onProgress: edit });
+  expect(details).toMatchObject({ status: "ok", fullOutputPath: expect.any(String) });
+  expect((await use("gemini_search", { query: "waves" })).text).toContain("spendLimits.daily");
 });

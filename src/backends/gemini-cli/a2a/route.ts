@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { TaskStatusUpdateEvent } from "@a2a-js/sdk";
+import { runtimeOn } from "../../../accounts/runtime-on.ts";
 import { unlessAborted } from "../../../core/abort.ts";
-import type { Readiness } from "../../../core/account.ts";
+import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
 import type { Activity } from "../../../core/events.ts";
 import { FailureError, messageOf } from "../../../core/failure.ts";
 import type { Redactor } from "../../../core/redactor.ts";
+import type { SettingsStore } from "../../../core/settings.ts";
 import {
   type Job,
   type RouteAccount,
@@ -48,12 +50,12 @@ export class A2aRoute implements RouteBackend {
     return this.#runtime.settings.current.a2aTimeoutMs;
   }
 
-  accounts(): RouteAccount[] {
-    return [{ account: this.#server.account }];
+  accounts(settings: SettingsStore): RouteAccount[] {
+    return [{ account: new A2aServer(runtimeOn(this.#runtime, settings)).account }];
   }
 
-  async status(): Promise<Readiness> {
-    return this.#server.status();
+  async status(_account: Account, _depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
+    return new A2aServer(runtimeOn(this.#runtime, settings)).status();
   }
 
   declines(toolRequest: ToolRequest): string | undefined {

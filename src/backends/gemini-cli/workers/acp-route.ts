@@ -1,9 +1,11 @@
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { needsModelList } from "../../../accounts/models.ts";
+import { runtimeOn } from "../../../accounts/runtime-on.ts";
 import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { oneAtATime } from "../../../core/lazy.ts";
 import { apiOnlyRefusal } from "../../../core/media.ts";
+import type { SettingsStore } from "../../../core/settings.ts";
 import type { Job, RouteAccount, RouteBackend, ToolRequest } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { Pool } from "../../workers.ts";
@@ -27,12 +29,12 @@ export abstract class GeminiCliRoute {
     this.runtime = runtime;
   }
 
-  accounts(): RouteAccount[] {
-    return geminiAccounts(this.runtime).map((account) => ({ account }));
+  accounts(settings: SettingsStore): RouteAccount[] {
+    return geminiAccounts(runtimeOn(this.runtime, settings)).map((account) => ({ account }));
   }
 
-  status(account: Account, depth: StatusDepth): Promise<Readiness> {
-    return geminiStatus(this.runtime, account, depth);
+  status(account: Account, depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
+    return geminiStatus(runtimeOn(this.runtime, settings), account, depth);
   }
 
   async modelFor(account: Account, model: string, signal: AbortSignal): Promise<string> {
