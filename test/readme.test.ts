@@ -61,7 +61,9 @@ test("the README's jobs show what it says they show", async () => {
     for (const { typed, shown } of jobsOnModel) {
       await tui.type(typed);
       const screen = await tui.see(shown.at(-1));
-      for (const line of shown) expect(screen).toContain(line);
+      // The last digit of a price changes on the date that Google has announced.
+      const rounded = (text: string) => text.replace(/(~\$0\.\d{3})\d/g, "$1");
+      for (const line of shown) expect(rounded(screen)).toContain(rounded(line));
     }
   }
 });

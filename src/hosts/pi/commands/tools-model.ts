@@ -1,5 +1,5 @@
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
-import { modelFor, modelsOf } from "../../../accounts/models.ts";
+import { modelFor, modelsOfAll } from "../../../accounts/models.ts";
 import type { Account } from "../../../core/account.ts";
 import { currentModelId } from "../../../core/models.ts";
 import { modelCaveat } from "../../../features/admin/assign.ts";
@@ -20,7 +20,7 @@ export async function runModelCommand(
   const accounts = geminiAccounts(runtime);
   const onFirstAccount = (id: string): string => modelFor(runtime, accounts[0] as Account, id);
   const current = onFirstAccount(toolsModel(settings.current));
-  const offered = [...new Set(accounts.flatMap((account) => modelsOf(runtime, account)))];
+  const offered = modelsOfAll(runtime, accounts);
   const choices = `Choose from ${offered.join(", ")}, or pro, flash or lite.`;
   const chosen =
     args || (ctx.hasUI ? await ctx.ui.select(`Model for the gemini_* tools (now ${current})`, offered) : undefined);

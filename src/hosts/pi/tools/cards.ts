@@ -1,4 +1,4 @@
-import { searchLink } from "../../../citations/suggestions.ts";
+import { SEARCH_PAGE, searchLink } from "../../../citations/suggestions.ts";
 import { formatDollars } from "../../../core/prices.ts";
 import { formatDuration, oneLine, printable } from "../../../core/text.ts";
 import type { Tool } from "../../../toolbox/define.ts";
@@ -64,17 +64,18 @@ export function renderBody(
     const body = spaced(markdown.render(width), plain);
     const footer = wrap("dim", whole.slice(end));
     const searches = searchesOf(details, theme, width);
-    if (expanded) return [...warnings, ...spaced(body, footer), ...searches];
+    const unlisted = whole.includes(SEARCH_PAGE) ? [] : searches;
+    if (expanded) return [...warnings, ...spaced(body, footer), ...unlisted];
     const filled = body.filter((line) => printable(line).trim());
     const shown = context.isError ? COLLAPSED_ERROR_LINES : COLLAPSED_LINES;
     const hidden = filled.length - shown;
-    if (hidden <= 1) return [...warnings, ...filled, ...searches];
+    if (hidden <= 1) return [...warnings, ...filled, ...unlisted];
     const hint = theme.fg("muted", `… ${hidden} more lines, `) + context.keyHint("app.tools.expand", "to expand");
     return [...warnings, ...filled.slice(0, shown), hint, ...searches];
   }, markdown);
 }
 
-/** The queries that Google ran, as links. They stay in sight when the card is collapsed. */
+/** The queries that Google ran, as links. They are shown wherever the result's own list of them is not. */
 function searchesOf({ data }: Partial<Details>, theme: Theme, width: number): string[] {
   const { queries } = (data ?? {}) as { queries?: unknown };
   if (!Array.isArray(queries) || queries.length === 0) return [];
