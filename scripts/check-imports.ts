@@ -36,7 +36,7 @@ const BUILT_ON: Record<string, string[]> = {
 const TOOL_LIST = "src/features/tools.ts";
 const PI_IMPORTER = "src/hosts/pi/sdk.ts";
 /** Ours, and those of Pi's that a message might name. */
-const SLASH_COMMAND = /(?<=[\s"'`(])\/(gemini-[a-z]+|gcs[\w-]*|agy[\w-]*|compact|reload)(?=[\s.,;:"'`)])/g;
+const SLASH_COMMAND = /(?<=[\s"'`(])\/(gemini-[a-z]+|gcs[\w-]*|agy[\w-]*|login|compact|reload)(?=[\s.,;:"'`)])/g;
 
 interface Source {
   file: string;

@@ -26,7 +26,8 @@ test("settings, the store, results and a session in version 1 open whole", async
   const tools = startPi(box, { model: "google/gemini-3.8-flash" });
   expect((await tools.ask(order("gemini_search", { query: "tide tables" }))).text).toMatch(/scripted fact.*from cache/);
   expect((await tools.ask(order("gemini_results", { action: "recall", query: "tide" }))).text).toContain("20a17f55");
-  expect((await tools.ask(order("gemini_ask", { task: "prompt", prompt: "hi" }))).text).toContain("quota");
+  // Its cooldown names no credential, and is dropped on purpose: see upgrades.ts.
+  expect((await tools.ask(order("gemini_ask", { task: "prompt", prompt: "hi" }))).text).toContain("Scripted answer");
   expect(await tools.command("/gemini-config spend")).toContain(
     "gemini-acp · default · gemini-3.8-flash: 21,000 tokens",
   );

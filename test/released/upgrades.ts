@@ -2,6 +2,7 @@
 export const UPGRADES: { changes: RegExp; step: string }[] = [
   { changes: /^providers\.gemini-acp\.chat\.deniedPaths$/, step: "`deniedPaths` adds to the default list" },
   { changes: /^providers\.gemini-acp\.permissionPolicy$/, step: "`permissions tools` takes only `filesystemRead`" },
+  { changes: /^cooldown:/, step: "A cooldown that 0.1 stored is not kept" },
   { changes: /^\/gemini-config clear-rests/, step: "`clear-rests` is gone" },
   {
     changes: /^gemini_(search|cli_search|research|ask|results|read) \(invalid\) (details|structured)/,

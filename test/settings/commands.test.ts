@@ -79,10 +79,11 @@ test("with a broken file Pi starts, says where it is broken, and commands answer
   write(box.settingsFile, '{ "isolation": }');
   const chat = await runPi(box, "hello");
   expect(chat).toMatchObject({
-    exitCode: 0,
-    stdout: "Scripted answer.",
+    exitCode: 1,
+    stdout: "",
     stderr: expect.stringContaining("settings.json, line 1, column 16"),
   });
+  expect(box.api.requests).toEqual([]);
   expect(await runPi(box, "/gemini-model pro", { model })).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining("Nothing was saved"),

@@ -4,6 +4,7 @@ import { runtimeOn } from "../../accounts/runtime-on.ts";
 import type { Account, Readiness } from "../../core/account.ts";
 import type { Tokens } from "../../core/events.ts";
 import { FailureError } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
 import type { SettingsStore } from "../../core/settings.ts";
@@ -20,7 +21,7 @@ import { StreamedReply } from "./streamed-reply.ts";
 import { parametersOf } from "./tool-parameters.ts";
 import { Uploads } from "./uploads.ts";
 
-const NO_KEY = "There is no API key. Set GEMINI_API_KEY, or run /login in Pi.";
+const NO_KEY = { message: "There is no API key.", fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" } };
 
 /** One call to the Gemini API. */
 export class ApiRoute implements RouteBackend {
@@ -42,7 +43,9 @@ export class ApiRoute implements RouteBackend {
   }
 
   async status({ credential }: Account): Promise<Readiness> {
-    return credential ? { state: "ready", signIn: credential.signIn } : { state: "signed-out", gap: NO_KEY };
+    return credential
+      ? { state: "ready", signIn: credential.signIn }
+      : { state: "signed-out", gap: withFix(NO_KEY, this.#runtime.commandFor) };
   }
 
   declines({ content }: ToolRequest, { credential }: Account): string | undefined {
@@ -53,7 +56,7 @@ export class ApiRoute implements RouteBackend {
 
   async run(job: Job): Promise<void> {
     const { account, emit } = job;
-    if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", message: NO_KEY });
+    if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", ...NO_KEY });
     const reply = new StreamedReply();
     const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
     const client = await clientFor(account.credential, job.toolRequest.isFlex ? "own" : send);
