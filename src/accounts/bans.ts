@@ -1,6 +1,9 @@
 // Google's notices that it has disabled an account. A ban holds for the account's name, so that a new key does not get
 // round it, and for its credential, so that a new name does not.
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Account } from "../core/account.ts";
+import { digestOf } from "../core/digest.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { apiAccounts } from "./api-accounts.ts";
 import { everyGeminiAccount } from "./gemini-accounts.ts";
@@ -13,23 +16,49 @@ type StoredBan = string | true;
 
 const banName = ({ issuer, name }: Account): string => `${PREFIX}${issuer}/${name}`;
 
+/** Each ban also leaves empty files here, named for the account and its credential, which outlast a damaged database. */
+const marksFolder = ({ root }: Runtime): string => join(root, "bans");
+const markFor = (nameOrIdentity: string): string => `${digestOf(nameOrIdentity).slice(0, 32)}.v1`;
+
+function marksIn(runtime: Runtime): string[] {
+  const folder = marksFolder(runtime);
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Writes the marks that any stored ban still lacks, and returns all that there are. */
+function syncMarks(runtime: Runtime): string[] {
+  const { store } = runtime;
+  const saved = marksIn(runtime);
+  const missing = store
+    .names(PREFIX)
+    .flatMap((name) => [name, bannedIdentity(runtime, name) ?? []].flat().map(markFor))
+    .filter((mark) => !saved.includes(mark));
+  store.bestEffort(() => {
+    for (const mark of missing) {
+      mkdirSync(marksFolder(runtime), { recursive: true, mode: 0o700 });
+      writeFileSync(join(marksFolder(runtime), mark), "", { mode: 0o600 });
+    }
+  });
+  return [...saved, ...missing];
+}
+
 export function recordBan(runtime: Runtime, account: Account): void {
   runtime.store.set(banName(account), identityOf(runtime, account) ?? true);
+  syncMarks(runtime);
 }
 
 export function isBanned(runtime: Runtime, account: Account): boolean {
-  const names = runtime.store.names(PREFIX);
-  if (names.length === 0) return false;
-  if (names.includes(banName(account))) return true;
-  const identity = identityOf(runtime, account);
-  return identity !== undefined && names.some((name) => bannedIdentity(runtime, name) === identity);
+  const marks = syncMarks(runtime);
+  if (marks.length === 0) return false;
+  return [banName(account), identityOf(runtime, account)].some((known) => known && marks.includes(markFor(known)));
 }
 
 /** Returns whether there were any. */
-export function clearBans({ store }: Runtime): boolean {
-  const names = store.names(PREFIX);
-  for (const name of names) store.delete(name);
-  return names.length > 0;
+export function clearBans(runtime: Runtime): boolean {
+  const hadAny = syncMarks(runtime).length > 0;
+  for (const name of runtime.store.names(PREFIX)) runtime.store.delete(name);
+  rmSync(marksFolder(runtime), { recursive: true, force: true });
+  return hadAny;
 }
 
 function bannedIdentity(runtime: Runtime, name: string): string | undefined {

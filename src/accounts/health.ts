@@ -10,7 +10,7 @@ import { modelFor } from "./models.ts";
 import { unpairedRefusal } from "./pairing.ts";
 import { failureWhenUsed } from "./readiness.ts";
 import { PAYERS } from "./sign-in.ts";
-import { spendLimitReached } from "./spend-limits.ts";
+import { spendRefusal } from "./spend-limits.ts";
 
 /** How long a passing failure moves an account or a route to the end of the list. */
 export const SHORT_COOLDOWN_MS = 300_000;
@@ -46,7 +46,7 @@ export class AccountHealth {
   #refusal(account: Account, isBilled: boolean): Failure | undefined {
     const runtime = this.#runtime;
     if (this.isBanned(account)) return BANNED;
-    return account.problem ?? (isBilled ? spendLimitReached(runtime) : undefined) ?? unpairedRefusal(runtime, account);
+    return account.problem ?? (isBilled ? spendRefusal(runtime) : undefined) ?? unpairedRefusal(runtime, account);
   }
 
   /** What a status check found, corrected by `refusal`. */

@@ -1,4 +1,4 @@
-// What every Pi process has spent, at list prices. Each attempt is written here as it ends, whatever its outcome.
+// What every process has spent, at list prices. Rows are only ever added: an estimate, and then its corrections.
 import type { Charge } from "../core/account.ts";
 import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
 import type { Store } from "../runtime/store.ts";
@@ -21,48 +21,52 @@ export interface Spend {
 const UNKNOWN_PRICE = 20;
 
 /** One row for each model that answered. The last of them ran the searches. */
-export function spendOf({ route, payer, model, usage, searches }: Charge, priceOf: Catalogue): Spend[] {
+export function spendOf({ route, payer, model, usage, searches, flatDollars }: Charge, priceOf: Catalogue): Spend[] {
+  const paid = { route, account: payer.account, onPlan: PAYERS[payer.signIn].isPlan };
+  if (flatDollars !== undefined) return [{ ...paid, model, tokens: 0, searches: 0, dollars: flatDollars }];
   const byModel = [...Map.groupBy(usage, (call) => call.model)];
   if (byModel.length === 0 && searches > 0) byModel.push([model, []]);
   return byModel.map(([model, calls], index) => {
     const { totalTokens: tokens, cost } = totalUsage(calls, priceOf, payer.location);
     const queries = index === byModel.length - 1 ? searches : 0;
     const dollars = priceOf(model) || tokens === 0 ? cost.total + searchFee(model, queries) : undefined;
-    const onPlan = PAYERS[payer.signIn].isPlan;
-    return { route, account: payer.account, model, onPlan, tokens, searches: queries, dollars };
+    return { ...paid, model, tokens, searches: queries, dollars };
   });
-}
-
-export function recordCharge(store: Store, session: string, charge: Charge, priceOf: Catalogue): void {
-  for (const spend of spendOf(charge, priceOf)) {
-    store.write({ kind: "spend", at: Date.now(), row: { ...spend, session } });
-  }
 }
 
 /** The local day or month that `now` is in began at this time. */
 export const startOf = (period: "day" | "month", now: Date): number =>
   new Date(now.getFullYear(), now.getMonth(), period === "day" ? now.getDate() : 1).getTime();
 
-/** The dollars that no plan paid for. */
-export function billedSince(store: Store, since: number): number {
+/** An estimate and its refund must add up to nothing, which in floating point they may not. */
+const rounded = (dollars: number): number => Math.round(dollars * 1e9) / 1e9;
+
+/** The dollars that no plan pays for, as a limit counts them. */
+export function billedFor(rows: Spend[]): number {
   const dollarsOf = ({ dollars, tokens, searches }: Spend): number =>
     dollars ?? (tokens * UNKNOWN_PRICE) / 1e6 + searchFee("", searches);
-  return spendSince(store, since).reduce((sum, spend) => sum + (spend.onPlan ? 0 : dollarsOf(spend)), 0);
+  return rounded(rows.reduce((sum, spend) => sum + (spend.onPlan ? 0 : dollarsOf(spend)), 0));
 }
 
-/** Totals by route, account and model, dearest first. */
-export function totalSpend(store: Store, { since = 0, session }: { since?: number; session?: string }): Spend[] {
+export const billedSince = (store: Store, since: number): number => billedFor(spendSince(store, since));
+
+/** Adds up the rows of each route, account and model. Those that cancel out are left out. */
+export function netSpend(rows: Spend[]): Spend[] {
   const totals = new Map<string, Spend>();
-  for (const { route, account, model, onPlan, tokens, searches, dollars } of spendSince(store, since, session)) {
-    const key = JSON.stringify([route, account, model, onPlan]);
+  for (const { route, account, model, onPlan, tokens, searches, dollars } of rows) {
+    const key = JSON.stringify([route, account, model, onPlan, dollars === undefined]);
     const total = totals.get(key) ?? { route, account, model, onPlan, tokens: 0, searches: 0 };
     total.tokens += tokens;
     total.searches += searches;
-    if (dollars !== undefined) total.dollars = (total.dollars ?? 0) + dollars;
+    if (dollars !== undefined) total.dollars = rounded((total.dollars ?? 0) + dollars);
     totals.set(key, total);
   }
-  return [...totals.values()].sort((a, b) => (b.dollars ?? -1) - (a.dollars ?? -1));
+  return [...totals.values()].filter(({ tokens, searches, dollars }) => tokens || searches || dollars);
 }
+
+/** Totals by route, account and model, dearest first. */
+export const totalSpend = (store: Store, { since = 0, session }: { since?: number; session?: string }): Spend[] =>
+  netSpend(spendSince(store, since, session)).sort((a, b) => (b.dollars ?? -1) - (a.dollars ?? -1));
 
 const SUBTOTALS = `
   SELECT route, account, model, on_plan, sum(tokens) AS tokens, sum(searches) AS searches, sum(dollars) AS dollars
@@ -72,11 +76,12 @@ const SUBTOTALS = `
 /** What is recorded and what is waiting to be. It throws where spending is not recorded, so that a limit fails closed. */
 function spendSince(store: Store, since: number, session?: string): Spend[] {
   if (!store.isUsable()) throw new Error(store.limitation());
-  const pending = store
-    .pending()
+  const { found: rows = [], pending: writes } = store.readWithPending((db) =>
+    db.prepare(SUBTOTALS).all({ since, session: session ?? null }),
+  );
+  const pending = writes
     .flatMap((write) => (write.kind === "spend" && write.at >= since ? write.row : []))
     .filter((row) => session === undefined || row.session === session);
-  const rows = store.read((db) => db.prepare(SUBTOTALS).all({ since, session: session ?? null })) ?? [];
   const recorded = rows.map((row) => ({
     route: String(row.route),
     account: String(row.account),
@@ -95,4 +100,10 @@ const RETENTION_MONTHS = 13;
 export function sweepSpend(store: Store, now: number): void {
   const cutoff = new Date(now).setUTCMonth(new Date(now).getUTCMonth() - RETENTION_MONTHS);
   store.useIfExists((db) => db.prepare("DELETE FROM spend WHERE at < ?").run(cutoff));
+}
+
+export function recordCharge(store: Store, session: string, charge: Charge, priceOf: Catalogue): void {
+  for (const spend of spendOf(charge, priceOf)) {
+    store.write({ kind: "spend", at: Date.now(), row: { ...spend, session } });
+  }
 }

@@ -31,23 +31,39 @@ export const spendLimits = ({ settings, store }: Runtime): SpendLimit[] =>
 
 const refusal = (message: string, fix?: Fix): Failure => ({ kind: "quota", code: "spend-limit", message, fix });
 
-export function spendLimitReached(runtime: Runtime): Failure | undefined {
+/** A request that is about to be sent. */
+interface Purchase {
+  price: number;
+  /** Its price is in the ledger already. */
+  isRecorded?: boolean;
+}
+
+/** Why a limit rules out the purchase or, without one, every paid request. */
+export function spendRefusal(runtime: Runtime, purchase: Purchase = { price: 0 }): Failure | undefined {
   try {
     return spendLimits(runtime)
-      .map((limit) => refusalUnder(runtime, limit))
+      .map((limit) => refusalUnder(runtime, limit, purchase))
       .find(Boolean);
   } catch (error) {
     return refusal(`spendLimits is set, but the record of spending cannot be read (${messageOf(error)}). Try again.`);
   }
 }
 
-function refusalUnder({ store }: Runtime, { key, label, limit, since, spent }: SpendLimit): Failure | undefined {
-  if (spent >= limit) {
-    const fix = { lead: "To raise it, run", setting: key, value: "<dollars>" };
-    return refusal(
-      `Spending ${label} has reached the limit of ${formatDollars(limit)} in ${key}, so nothing was sent.`,
-      fix,
-    );
+function refusalUnder(
+  { store }: Runtime,
+  { key, label, limit, since, spent }: SpendLimit,
+  { price, isRecorded }: Purchase,
+): Failure | undefined {
+  const left = limit - spent + (isRecorded ? price : 0);
+  const ofLimit = `the limit of ${formatDollars(limit)} in ${key}`;
+  const fix = { lead: "To raise it, run", setting: key, value: "<dollars>" };
+  if (left <= 0) return refusal(`Spending ${label} has reached ${ofLimit}, so nothing was sent.`, fix);
+  if (price > left) {
+    const room = `${formatDollars(left)} is left ${label} of ${ofLimit}`;
+    return refusal(`This request could cost ${formatDollars(price)}, and ${room}, so it was not sent.`, fix);
+  }
+  if (isRecorded && store.hasUnsharedWrites) {
+    return refusal(`${key} is set, but spending cannot be written to ${store.path}, so nothing was sent.`);
   }
   if (damagedCopies(store).every(({ setAsideAt }) => setAsideAt < since)) return undefined;
   return refusal(
@@ -59,6 +75,7 @@ function refusalUnder({ store }: Runtime, { key, label, limit, since, spent }: S
 export const spendWarnings = (runtime: Runtime): string[] =>
   (runtime.store.bestEffort(() => spendLimits(runtime)) ?? [])
     .filter(({ spent, limit }) => spent >= limit * WARNING_SHARE)
-    .map(
-      ({ key, label, limit }) => `Spending ${label} has passed 80% of the limit of ${formatDollars(limit)} in ${key}.`,
-    );
+    .map(({ key, label, limit, spent }) => {
+      const extent = spent >= limit ? "reached" : "passed 80% of";
+      return `Spending ${label} has ${extent} the limit of ${formatDollars(limit)} in ${key}.`;
+    });

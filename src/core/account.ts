@@ -59,6 +59,8 @@ export interface Charge {
   usage: Usage[];
   /** Google Search queries. */
   searches: number;
+  /** Stands for the whole cost of a job whose usage cannot be foreseen. */
+  flatDollars?: number;
 }
 
 /** Keys that the host keeps for the user, such as those from Pi's own login. */

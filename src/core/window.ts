@@ -6,7 +6,7 @@ import type { RequestPart } from "./media.ts";
 import { oneLine } from "./text.ts";
 
 /** Every current Gemini model has this window. */
-const WINDOW_TOKENS = 1_048_576;
+export const WINDOW_TOKENS = 1_048_576;
 /** Google gives four characters to a token for English. Code takes more tokens than prose. */
 const BYTES_PER_TOKEN = 3.5;
 export const MAX_INPUT_BYTES = WINDOW_TOKENS * BYTES_PER_TOKEN;

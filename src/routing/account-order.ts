@@ -2,6 +2,7 @@ import type { Cooldown } from "../accounts/cooldowns.ts";
 import { isSameKey } from "../accounts/credentials.ts";
 import { AccountHealth } from "../accounts/health.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
+import { PAYERS } from "../accounts/sign-in.ts";
 import type { ChatBackend } from "../backends/agent.ts";
 import { withEndpoint } from "../backends/api/endpoint.ts";
 import type { Account } from "../core/account.ts";
@@ -9,9 +10,10 @@ import type { Failure } from "../core/failure.ts";
 import { withFix } from "../core/fix.ts";
 import { formatDuration } from "../core/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { PayerOrder } from "./loop.ts";
 
 /** The accounts that one chat turn may use for one model, in order. */
-export class AccountOrder {
+export class AccountOrder implements PayerOrder {
   readonly #runtime: Runtime;
   readonly #health: AccountHealth;
   readonly #model: string;
@@ -40,8 +42,8 @@ export class AccountOrder {
     return this.#left[0] as Account;
   }
 
-  get hasNext(): boolean {
-    return this.#left.length > 1;
+  hasNextAfter(failure: Failure): boolean {
+    return this.#nextAfter(failure).length > 0;
   }
 
   succeeded(): void {
@@ -58,6 +60,7 @@ export class AccountOrder {
     const wasSent = !account.problem && failure.code !== "unpaired";
     if (failure.kind === "auth" && hasOthers && wasSent) this.#health.startCooldown(account, purpose, failure);
     this.#failures.set(account.name, this.#worded(failure));
+    this.#left = [account, ...this.#nextAfter(failure)];
   }
 
   /** Tells the user why the turn moves on from the current account. */
@@ -75,7 +78,7 @@ export class AccountOrder {
       const failure = this.#failures.get(account.name) ?? this.#cooldownOf(account)?.failure;
       return failure ? [`${account.name}: ${withFix(failure, this.#runtime.commandFor)}`] : [];
     });
-    if (reasons.length < 2 || this.hasNext) return this.#worded(last);
+    if (reasons.length < 2 || this.hasNextAfter(last) || last.code === "spend-limit") return this.#worded(last);
     const [first] = this.#byEndOfCooldown();
     const cooldown = first && this.#cooldownOf(first);
     const wait = cooldown && formatDuration(cooldown.until - Date.now());
@@ -83,6 +86,12 @@ export class AccountOrder {
     const returns = cooldown ? ` The first to return is ${first.name}, ${when}.` : "";
     const message = [`No account could answer.${returns}`, ...reasons].join("\n");
     return { ...last, cause: undefined, fix: undefined, message };
+  }
+
+  /** A spending limit is the user's own, so it holds for every account that is billed by use. */
+  #nextAfter({ code }: Failure): Account[] {
+    const isBilled = ({ credential }: Account): boolean => !!credential && !PAYERS[credential.signIn].isPlan;
+    return this.#left.slice(1).filter((account) => code !== "spend-limit" || !isBilled(account));
   }
 
   #worded(failure: Failure): Failure {

@@ -16,6 +16,8 @@ export interface Budget {
   retries: number;
   codes: readonly number[];
   baseDelayMs: number;
+  /** No wait lasts, and no restart begins, past this much time. */
+  leftMs?: number;
 }
 
 export type Decision =
@@ -27,22 +29,22 @@ const MAX_BACKOFF_MS = 60_000;
 export function decide(failure: Failure, progress: Progress, budget: Budget): Decision {
   if (progress.outcomeUnknown) return { action: "stop" };
   const moveOn: Decision = { action: progress.hasNextRoute ? "next-route" : "stop" };
+  const { leftMs = Number.POSITIVE_INFINITY } = budget;
   switch (failure.kind) {
     case "rate-limit":
     case "transient": {
       const isListed = budget.codes.includes(failure.status ?? 0);
       const allowed = isListed ? budget.retries : progress.hasNextRoute ? 0 : Math.min(2, budget.retries);
       const backoffMs = Math.min(budget.baseDelayMs * 2 ** progress.retries, MAX_BACKOFF_MS);
-      return progress.retries < allowed
-        ? { action: "wait", delayMs: Math.max(failure.resetMs ?? 0, backoffMs) }
-        : moveOn;
+      const delayMs = Math.max(failure.resetMs ?? 0, backoffMs);
+      return progress.retries < allowed && delayMs < leftMs ? { action: "wait", delayMs } : moveOn;
     }
     case "stalled":
     case "crashed":
     case "corrupt-history":
     case "session-lost":
     case "overflow":
-      return progress.restarts < budget.restarts ? { action: "restart" } : moveOn;
+      return progress.restarts < budget.restarts && leftMs > 0 ? { action: "restart" } : moveOn;
     case "quota":
     case "auth":
     case "missing":

@@ -136,8 +136,9 @@ export function damagedCopies({ path }: { path: string }): { path: string; setAs
     .map((name) => ({ path: join(dirname(path), name), setAsideAt: Number.parseInt(name.slice(prefix.length), 10) }));
 }
 
-export function inTransaction<T>(db: DatabaseSync, work: () => T): T {
-  db.exec("BEGIN IMMEDIATE");
+/** A `DEFERRED` one is for reading, and takes no lock. */
+export function inTransaction<T>(db: DatabaseSync, work: () => T, mode: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
+  db.exec(`BEGIN ${mode}`);
   try {
     const result = work();
     db.exec("COMMIT");

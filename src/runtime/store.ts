@@ -124,14 +124,25 @@ export class Store {
     if (result.writeToDisk) this.#retryLater();
   }
 
+  /** Whether a write is waiting in this process's memory, where no other process can see it. */
+  get hasUnsharedWrites(): boolean {
+    return !this.#pending.saveToFiles();
+  }
+
   /** The writes of any process that the database does not have yet. Read these first, so that none is missed. */
   pending(): Write[] {
     const all = this.#pending.all();
     if (all.length === 0) return [];
-    const unapplied = this.bestEffort(() =>
-      this.read((db) => (versionOf(db) < 2 ? all : all.filter((each) => !wasApplied(db, each)))),
+    return this.bestEffort(() => this.read((db) => unapplied(db, all))) ?? all.map(({ write }) => write);
+  }
+
+  /** Like `read`, with the writes that were pending at that very moment, so that each is seen exactly once. */
+  readWithPending<T>(work: (db: DatabaseSync) => T): { found?: T; pending: Write[] } {
+    const all = this.#pending.all();
+    const both = this.read((db) =>
+      inTransaction(db, () => ({ found: work(db), pending: unapplied(db, all) }), "DEFERRED"),
     );
-    return (unapplied ?? all).map(({ write }) => write);
+    return both ?? { pending: all.map(({ write }) => write) };
   }
 
   /** A small JSON value kept under a name. */
@@ -236,3 +247,6 @@ export class Store {
 
 const wasApplied = (db: DatabaseSync, { id }: PendingWrite): boolean =>
   db.prepare("SELECT 1 FROM applied_writes WHERE id = ?").get(id) !== undefined;
+
+const unapplied = (db: DatabaseSync, all: PendingWrite[]): Write[] =>
+  all.filter((each) => versionOf(db) < 2 || !wasApplied(db, each)).map(({ write }) => write);

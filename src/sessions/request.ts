@@ -6,6 +6,7 @@ import type { Failure } from "../core/failure.ts";
 import type { Limits } from "../core/limits.ts";
 import type { ModelChoice, Question } from "../core/session.ts";
 import type { AccountOrder } from "../routing/account-order.ts";
+import type { Billing } from "../routing/meter.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
 export interface ToolCall {
@@ -39,6 +40,8 @@ export interface ChatRequest {
   contextWindow?: number;
   messages: Message[];
   signal?: AbortSignal;
+  /** `route` is the chat's provider. */
+  billing: Billing & { route: string };
   failover?: SharedFailover;
   /** Who paid for the last reply, if it was a direct one. */
   lastDirectPayer?: Payer;
@@ -69,7 +72,7 @@ export interface Reply {
   settle(): void;
   /** Discards the text since the last `settle`, or all of it. It stays on screen until something replaces it. */
   retract(extent: "unsettled" | "all"): void;
-  /** Records spend, with one entry per model call. May be called after `end`. */
+  /** Shows what was spent, with one entry per model call. May be called after `end`. */
   charge(calls: Usage[], payer: Payer): void;
   end(ending: Ending): void;
 }

@@ -15,7 +15,7 @@ import { ProcessHolder, type RunningAgent, refusalFor } from "./process-holder.t
 import { rebuild, requireFit } from "./prompts.ts";
 import type { ChatDeps, ChatRequest, Message } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
-import { UsageMeter } from "./usage-meter.ts";
+import { UsageTally } from "./usage-tally.ts";
 
 export interface TurnAttempt {
   account: Account;
@@ -39,7 +39,7 @@ const TEMPORARY_FAILURES: FailureKind[] = ["transient", "rate-limit", "quota"];
 /** Keeps a conversation's process and session in step with Pi's transcript, by continuing or rebuilding. */
 export class SessionSync {
   readonly processes: ProcessHolder;
-  readonly usage = new UsageMeter();
+  readonly usage = new UsageTally();
   readonly #deps: ChatDeps;
   readonly #inOrder = oneAtATime();
   #session?: ChatSession;

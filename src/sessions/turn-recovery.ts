@@ -1,11 +1,9 @@
 import type { Failure, FailureKind } from "../core/failure.ts";
-import { formatDuration } from "../core/text.ts";
 import { AccountOrder } from "../routing/account-order.ts";
-import { type Decision, decide } from "../routing/recovery.ts";
+import { chatRetryRules } from "../routing/chat-rules.ts";
+import { recover } from "../routing/loop.ts";
 import type { ChatDeps, ChatRequest, SharedFailover } from "./request.ts";
 import type { RetryAction, TurnProgress } from "./turn-progress.ts";
-
-const MAX_RESTARTS = 2;
 
 /** The advice for these is to send the prompt again, which is unsafe while a call's outcome is unknown. */
 const FIXED_BY_RESENDING: FailureKind[] = [
@@ -19,9 +17,7 @@ const FIXED_BY_RESENDING: FailureKind[] = [
 
 export type Recovery = { action: RetryAction; delayMs: number } | { action: "stop"; failure: Failure };
 
-const causeOf = ({ cause, message }: Failure): string => cause ?? message;
-
-/** Decides what one turn does about each failure, tells the user, and moves between accounts. */
+/** Takes each failure of an agent's turn through the loop's last step. */
 export class TurnRecovery {
   readonly accounts: AccountOrder;
   readonly #deps: ChatDeps;
@@ -36,45 +32,24 @@ export class TurnRecovery {
   /** `mayResend` is false where only a person may send a prompt. */
   after(failure: Failure, progress: TurnProgress, mayResend: boolean): Recovery {
     const { host, backend, runtime } = this.#deps;
-    const decision: Decision = mayResend ? this.#decide(failure, progress) : { action: "stop" };
-    runtime.trace("recovery", { failure: failure.kind, status: failure.status, action: decision.action });
-    const cause = causeOf(failure);
-    switch (decision.action) {
-      case "wait":
-        host.working(`Retrying in ${formatDuration(decision.delayMs)}: ${cause.replace(/\.$/, "")}`);
-        return decision;
-      case "restart":
-        host.say(`${cause} Restarting ${backend.label} (${progress.restarts + 1} of ${MAX_RESTARTS}).`, "warning");
-        return { ...decision, delayMs: 0 };
-      case "next-route":
-        host.say(this.accounts.leavingNotice(failure), "warning");
-        this.accounts.failed(failure);
-        this.accounts.moveOn();
-        if (this.#shared?.isDirect(this.accounts.current)) return { action: "stop", failure };
-        return { ...decision, delayMs: 0 };
-      case "stop":
-        return { ...decision, failure: this.#giveUp(failure, progress) };
-    }
-  }
-
-  #decide(failure: Failure, { interruptedCalls, restarts, retries }: TurnProgress): Decision {
-    const { host, runtime } = this.#deps;
-    const { failoverRetries, failoverCodes } = runtime.settings.current;
-    return decide(
-      failure,
-      { outcomeUnknown: interruptedCalls.length > 0, restarts, retries, hasNextRoute: this.accounts.hasNext },
-      { restarts: MAX_RESTARTS, retries: failoverRetries, codes: failoverCodes, baseDelayMs: host.backoffMs() },
-    );
+    const { interruptedCalls, restarts, retries } = progress;
+    const outcomeUnknown = interruptedCalls.length > 0;
+    const dropsAdvice = outcomeUnknown && FIXED_BY_RESENDING.includes(failure.kind);
+    const last = dropsAdvice ? { ...failure, message: failure.cause ?? failure.message } : failure;
+    const rules = chatRetryRules(runtime, host, this.accounts, {
+      restarting: `Restarting ${backend.label}`,
+      mayResend: () => mayResend,
+      mustHandOver: () => this.#shared?.isDirect(this.accounts.current) ?? false,
+    });
+    const decision = recover(runtime, rules, last, { outcomeUnknown, restarts, retries });
+    if (decision.action !== "stop") return { delayMs: 0, ...decision };
+    return { ...decision, failure: this.#explain(last, progress) };
   }
 
   /** Where a call's outcome is unknown, the user gets the list of what ran in place of advice to try again. */
-  #giveUp(failure: Failure, { finishedCalls, interruptedCalls }: TurnProgress): Failure {
-    const isOutcomeUnknown = interruptedCalls.length > 0;
-    const dropsAdvice = isOutcomeUnknown && FIXED_BY_RESENDING.includes(failure.kind);
-    const last = dropsAdvice ? { ...failure, message: causeOf(failure) } : failure;
-    this.accounts.failed(last);
+  #explain(last: Failure, { finishedCalls, interruptedCalls }: TurnProgress): Failure {
     const explained = this.accounts.explain(last);
-    if (!isOutcomeUnknown) return explained;
+    if (interruptedCalls.length === 0) return explained;
     const lines = [
       `${explained.message} Nothing was sent again. Check what took effect, then say how to go on.`,
       ...finishedCalls.map((title) => `  ran: ${title}`),

@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { allowanceOf } from "../accounts/sign-in.ts";
 import { type ToolResult, toolError } from "../core/bridge.ts";
 import { type AgentEvent, type Content, textsOf } from "../core/events.ts";
-import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
+import { CANCELLED, type Failure, FailureError, failureOf } from "../core/failure.ts";
 import type { ChatSession, TurnListener } from "./chat-session.ts";
-import { payerOfAgent, refusalFor } from "./process-holder.ts";
+import { refusalFor } from "./process-holder.ts";
 import { fits } from "./prompts.ts";
 import type { ChatDeps, ChatRequest, Message, Reply, ToolCall } from "./request.ts";
 import { type Resumption, resumptionOf } from "./resumption.ts";
 import type { SessionSync } from "./session-sync.ts";
+import { TurnCost } from "./turn-cost.ts";
 import { hadSideEffects } from "./turn-progress.ts";
 import { TurnRecovery } from "./turn-recovery.ts";
 import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
@@ -41,6 +42,8 @@ export class Turn {
   #piCall: { request: ChatRequest; reply: Reply };
   /** The session of the current attempt, once it is open. */
   #session?: ChatSession;
+  /** What that attempt has cost, until it is settled. */
+  #cost?: TurnCost;
   /** Settles once the last abandoned session has stopped. */
   #cancellation: Promise<void> = Promise.resolve();
 
@@ -71,6 +74,8 @@ export class Turn {
     const session = this.#session;
     const resumption = session && this.#state.phase.name === "parked" && this.#resumptionFor(request, session);
     if (!resumption) return false;
+    // The new turn that follows a refusal meets the same limit, and reports it.
+    if (this.#cost?.reserve([...(resumption.result?.content ?? []), ...resumption.steering])) return false;
     this.#piCall = { request, reply };
     reply.setSession(session.id);
     reply.setContextSize(session.contextTokens);
@@ -166,8 +171,12 @@ export class Turn {
     const account = this.#recovery.accounts.current;
     const { session, content } = await this.#sync.prepare(request, { account, overflows, mustRebuild, signal });
     if (signal.aborted) return;
+    const cost = new TurnCost(this.#deps.runtime, request, session, this.#sync.usage);
+    const refusal = cost.reserve(content);
+    if (refusal) throw new FailureError(refusal);
+    this.#cost = cost;
     this.#session = session;
-    session.listener = this.#listenerFor(attempt);
+    session.listener = this.#listenerFor(attempt, cost);
     this.#deps.host.working();
     reply.setSession(session.id);
     this.#events.onOpened(session);
@@ -175,15 +184,14 @@ export class Turn {
     this.#dispatch({ type: "opened", attempt, content, isThinChat });
   }
 
-  #listenerFor(attempt: number): TurnListener {
+  #listenerFor(attempt: number, cost: TurnCost): TurnListener {
     return {
       onEvent: (event) => {
         // Tokens are counted here, not when shown, because a parked turn may be stopped with its mail undelivered.
-        if (event.type === "context") this.#sync.usage.addCall(event.tokens);
-        if (event.type === "usage") this.#sync.usage.addSum(event.usage);
-        if (event.type === "activity") this.#sync.usage.addActivity(event.activity);
+        const refusal = cost.onEvent(event);
         this.#watch.onEvent(event);
         this.#dispatch({ type: "event", attempt, event });
+        if (refusal) this.#dispatch({ type: "failed", attempt, failure: refusal });
       },
       onCall: (call, signal) =>
         new Promise((resolve) => {
@@ -229,7 +237,7 @@ export class Turn {
     const session = this.#session;
     if (!session) return;
     this.#session = undefined;
-    this.#charge(session);
+    this.#charge();
     session.listener = undefined;
     // A cancel also ends the background tasks of earlier turns, so it is skipped if only those are running.
     const isIdle = hasPromptEnded && session.nativeTools.running.length === 0 && session.agent.process.isAlive;
@@ -257,7 +265,7 @@ export class Turn {
       reply.end({ type: "failed", failure, hadSideEffects: hadSideEffects(this.#state.progress) });
       return;
     }
-    if (this.#session) this.#charge(this.#session);
+    this.#charge();
     this.#recovery.accounts.succeeded();
     reply.end({ type: "done" });
   }
@@ -270,9 +278,10 @@ export class Turn {
     this.#events.onOver(this.#session);
   }
 
-  #charge({ agent }: ChatSession): void {
-    const { request, reply } = this.#piCall;
-    reply.charge(this.#sync.usage.read(request.model.id), payerOfAgent(agent));
+  #charge(): void {
+    const cost = this.#cost;
+    this.#cost = undefined;
+    if (cost) this.#piCall.reply.charge(cost.settle(), cost.payer);
   }
 
   /** Pi's messages as they will stand once the reply has ended. */

@@ -1,7 +1,9 @@
 // Walks every offered model, kind of account and route, and checks the model and the tools on the wire.
 /** @module-tag slow */
+
 import { describe, expect, test } from "vitest";
 import { geminiAccounts } from "../../src/accounts/gemini-accounts.ts";
+import { totalSpend } from "../../src/accounts/ledger.ts";
 import { modelsOf } from "../../src/accounts/models.ts";
 import { CLOUD_MODELS, KEY_MODELS } from "../../src/core/models.ts";
 import { openRoutes, rejection, searchGives, searching, taskOf } from "../routes/rig.ts";
@@ -107,7 +109,7 @@ describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
     const runtime = runtimeOn(box);
     const listed = [...(kind.catalogue ?? kind.offered), "gemini-auto"];
     expect(modelsOf(runtime, geminiAccounts(runtime)[0]).sort()).toEqual(listed.toSorted());
-    const spent = runtime.store.useIfExists((db) => db.prepare("SELECT DISTINCT model FROM spend").all());
+    const spent = totalSpend(runtime.store, {});
     expect(spent.map(({ model }) => model).sort()).toEqual(kind.offered.toSorted());
   });
 });

@@ -61,10 +61,12 @@ test("chat warns once at 80% of a limit, and sends nothing at the limit", SLOW, 
   const box = await sandbox({ script, settings: THROUGH_CLI });
   const pi = startPi(box);
   const cost = (await pi.ask("one")).usage.cost.total;
-  await pi.command(`/gemini-config set spendLimits.daily ${(cost * 2.2).toFixed(2)}`);
-  for (const prompt of ["two", "three"]) expect((await pi.ask(prompt)).text).toBe("Dear.");
+  await pi.command(`/gemini-config set spendLimits.daily ${(cost * 2.4).toFixed(2)}`);
+  expect((await pi.ask("two")).text).toBe("Dear.");
   expect(pi.notices().filter((notice) => notice.includes("80% of the limit"))).toHaveLength(1);
+  expect((await pi.ask("three")).errorMessage).toMatch(/could cost .* is left today .*spendLimits\.daily/);
+  await pi.command(`/gemini-config set spendLimits.daily ${cost.toFixed(2)}`);
   expect((await pi.ask("four")).errorMessage).toMatch(/reached the limit.*spendLimits\.daily/);
-  expect(box.api.chats).toHaveLength(3);
+  expect(box.api.chats).toHaveLength(2);
   expect(await pi.command("/gemini-config status")).toContain("Gemini CLI: at your spending limit");
 });

@@ -6,9 +6,8 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { totalSpend } from "../../src/accounts/ledger.ts";
-import { chatSettings, isDelta, obey, occurrences, order } from "../support/chat.ts";
-import { openPi, runtimeOn, SLOW, sandbox } from "../support/fixtures.ts";
+import { chatSettings, obey, occurrences, order } from "../support/chat.ts";
+import { openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, dailyQuota, finish, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
@@ -145,14 +144,6 @@ test("a stall, an empty reply and each final failure end as they do through the 
     expect(api.chats.length - before).toBe(requests);
   }
   expect(pi.events.filter(({ type }) => type === "auto_retry_start")).toEqual([]);
-});
-
-test("a reply that breaks off before Google has counted its tokens is in the ledger as an estimate", async () => {
-  const { pi, api, box } = await openPi({ script: () => unfinished("hang", "Partial") });
-  pi.next(isDelta).then(() => pi.request("abort"));
-  await pi.ask("hello");
-  const [spent] = totalSpend(runtimeOn(box).store, {});
-  expect(spent?.tokens / (api.chats[0].bytes / 4)).toBeCloseTo(1, 0);
 });
 
 test.each([

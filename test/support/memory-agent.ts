@@ -1,4 +1,5 @@
 // A Conversation on an agent, a bridge and a Pi that all live in memory. The test plays the agent, step by step.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,6 +12,7 @@ import { type Activity, type AgentEvent, type Content, failed, textsOf, type Usa
 import { CANCELLED, type Failure, FailureError } from "../../src/core/failure.ts";
 import type { AgentSession, PromptFate } from "../../src/core/session.ts";
 import type { Settings } from "../../src/core/settings.ts";
+import type { Runtime } from "../../src/runtime/runtime.ts";
 import { Conversation } from "../../src/sessions/conversation.ts";
 import type { ChatHost, ChatRequest, Ending, Message, Reply } from "../../src/sessions/request.ts";
 
@@ -218,6 +220,7 @@ export class MemoryChat {
   /** For each attempt, `continue` or the reason for its rebuild. */
   readonly plans: string[] = [];
   readonly cards = new Map<number, Activity[]>();
+  readonly runtime: Runtime;
   messages: Message[] = [];
   model = "model-a";
   instructions = "Be brief.";
@@ -236,6 +239,7 @@ export class MemoryChat {
       settings: Object.create(real.settings, { current: { value: { ...real.settings.current, ...settings } } }),
       trace: (name, fields) => void (name === "plan" && this.plans.push(fields.reason ?? fields.action)),
     };
+    this.runtime = runtime;
     const deps = { runtime, backend: { ...this.#backend(accounts), ...backend }, host: { ...this.#host(), ...host } };
     this.conversation = new Conversation(deps, this.agent.startBridge);
     onTestFinished(async () => {
@@ -294,6 +298,11 @@ export class MemoryChat {
     const request: ChatRequest = {
       model: { id: this.model },
       messages: [...this.messages],
+      billing: {
+        route: "memory",
+        session: "session",
+        priceOf: () => ({ input: 1, output: 1, cacheRead: 1, cacheWrite: 0 }),
+      },
       signal: this.#escape.signal,
       instructions: () => this.instructions,
       tools: () => [{ name: "bash", description: "Runs a command.", parameters: {} }],

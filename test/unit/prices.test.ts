@@ -4,7 +4,7 @@ import { resolveModel } from "../../src/core/models.ts";
 import { costOf, formatDollars } from "../../src/core/prices.ts";
 import { THINKING_LEVELS } from "../../src/core/tool-request.ts";
 import { googleModels } from "../../src/hosts/pi/host.ts";
-import { UsageMeter } from "../../src/sessions/usage-meter.ts";
+import { UsageTally } from "../../src/sessions/usage-tally.ts";
 
 const IN_2027 = Date.UTC(2027, 0, 2);
 
@@ -66,7 +66,7 @@ test.each([
 ])("%s is now %s", (name, id) => expect(resolveModel(name)).toBe(id));
 
 test("a prompt's sum is split over its calls without losing a token; with no sum the calls are estimates", () => {
-  const meter = new UsageMeter();
+  const meter = new UsageTally();
   for (const size of [100, 100, 100]) meter.addCall(size);
   meter.addSum({ model: "m", input: 200, cached: 70, output: 31 });
   expect(meter.read("m").map(({ input, cached, output }) => [input, cached, output])).toEqual([
@@ -74,6 +74,7 @@ test("a prompt's sum is split over its calls without losing a token; with no sum
     [66, 24, 11],
     [67, 23, 10],
   ]);
+  meter.clear();
   meter.addCall(50);
   expect(meter.read("m")).toEqual([{ model: "m", input: 37, cached: 13, output: 0, estimated: true }]);
 });

@@ -2,6 +2,7 @@ import { sweepSchedule } from "../../features/upkeep/sweep-schedule.ts";
 import { CARD, NOTICE, renderCard, renderNotice } from "./cards.ts";
 import { registerCommands } from "./commands/register.ts";
 import { registerContinuation } from "./continuation.ts";
+import { meterGoogleProviders } from "./google-providers.ts";
 import { createHost, type Host } from "./host.ts";
 import { avoidOriginals } from "./originals.ts";
 import { registerPassages } from "./passages.ts";
@@ -17,6 +18,7 @@ export function register(api: ExtensionAPI): void {
 
   registerCommands(host, registerProviders(host, isClaimed));
   registerTools(host);
+  meterGoogleProviders(host);
   scheduleSweep(host);
   if (!isClaimed("gemini-continuation")) registerContinuation(host);
   pi.registerEntryRenderer(CARD, renderCard);

@@ -1,5 +1,6 @@
 import { globSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { clearBans } from "../../../src/accounts/bans.ts";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../src/accounts/health.ts";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
@@ -36,8 +37,8 @@ test.for(["daily", "monthly"])("the %s limit warns at 80%, then refuses in every
     world.reply = costing(dollars);
     notices.push((await world.send()).payerNotices.join());
   }
-  const warning = expect.stringContaining(`80% of the limit of $10 in spendLimits.${period}`);
-  expect(notices).toEqual(["", warning, warning]);
+  const warning = (extent: string) => expect.stringContaining(`${extent} the limit of $10 in spendLimits.${period}`);
+  expect(notices).toEqual(["", warning("passed 80% of"), warning("reached")]);
   await expect(world.send()).rejects.toThrow(`reached the limit of $10 in spendLimits.${period}`);
   expect(world.sent).toHaveLength(3);
   expect(await world.status()).toMatchObject([{ rank: undefined, readiness: { state: "disabled" } }]);
@@ -103,4 +104,15 @@ test("a ban is not routed around, by chat or by a tool, while the banned account
   expect.soft(new AccountOrder(runtime, { accounts }, MODEL).current.name).toBe("one");
   await expect(send()).rejects.toThrow("Google has disabled");
   expect(sent).toEqual([]);
+});
+
+test("a ban outlasts a damaged database, under any name for its key, until it is cleared", () => {
+  const settings = listing(...["one", "two"].map((name) => ({ name, env: { GEMINI_API_KEY: "same" } })));
+  const { runtime } = home({ settings });
+  const banned = () => geminiAccounts(runtime).map((account) => new AccountHealth(runtime).isBanned(account));
+  new AccountHealth(runtime).recordBan(geminiAccounts(runtime)[0]);
+  runtime.store.close();
+  writeFileSync(runtime.store.path, "not a database ".repeat(100));
+  expect(banned()).toEqual([true, true]);
+  expect([clearBans(runtime), banned()]).toEqual([true, [false, false]]);
 });

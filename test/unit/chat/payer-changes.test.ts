@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createRuntime } from "../../../src/app.ts";
-import type { Payer, SignIn } from "../../../src/core/account.ts";
+import type { SignIn } from "../../../src/core/account.ts";
 import { ChatDispatcher } from "../../../src/hosts/pi/chat/dispatcher.ts";
 import { createAssistantMessageEventStream } from "../../../src/hosts/pi/sdk.ts";
 import { MemoryChat } from "../../support/memory-agent.ts";
@@ -35,17 +35,20 @@ function dispatcherOn(signIn: SignIn) {
     askAboutEndpoint() {},
     backoffMs: () => 0,
   };
+  // A direct call names its payer, and then sends nothing.
+  const problem = { kind: "invalid", message: "Not to be used." };
   const modes = {
-    accounts: () => [{ issuer: "memory", name: "default", env: {}, credential }],
+    accounts: () => [{ issuer: "memory", name: "default", env: {}, credential, problem }],
     choose: () => ({ mode: credential.signIn === "api-key" ? "direct" : "native" }),
   };
   const agentChats = {
     find: (provider: string) => chats[provider],
-    async answer({ agent }, lastDirectPayer?: Payer) {
+    async answer({ agent, handover, stream }) {
       const chat: MemoryChat = chats[agent.provider];
-      await chat.send("Hello", { lastDirectPayer });
+      await chat.send("Hello", handover);
       chat.session.answer("Hi.");
       notices.push(...chat.notices.splice(0));
+      stream.push({ type: "done", reason: "stop", message: { stopReason: "stop" } });
     },
   };
   const dispatcher = new ChatDispatcher(host, () => {});
@@ -60,8 +63,7 @@ function dispatcherOn(signIn: SignIn) {
       },
       model: { provider, id: "model-a" },
       context: { messages: [] },
-      // Aborted, so that a direct call names its payer and sends nothing.
-      options: { sessionId: "pi", onPayload() {}, signal: AbortSignal.abort() },
+      options: { sessionId: "pi", onPayload() {} },
       stream: createAssistantMessageEventStream(),
     } as any);
   return { send, credential, notices };

@@ -1,11 +1,10 @@
 import type { Agent, AgentDefinition } from "../../../backends/agent.ts";
-import type { Payer } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
+import { costNotices } from "../../../features/chat/billing.ts";
 import { AgyOverview } from "../antigravity/overview.ts";
 import type { Host } from "../host.ts";
 import { AgentChat } from "./agent-chat.ts";
-import { costNotices } from "./billing.ts";
 import type { ChatUi } from "./chat-host.ts";
 import { ModelDiscovery } from "./discovery.ts";
 import { PiReply } from "./reply.ts";
@@ -51,7 +50,7 @@ export class Chats {
     return this.all.find((chat) => chat.provider === provider);
   }
 
-  async answer(call: ProviderCall, lastDirectPayer?: Payer): Promise<void> {
+  async answer(call: ProviderCall): Promise<void> {
     const { agent, model, stream } = call;
     const host = this.#host;
     const chat = this.find(agent.provider) as AgentChat;
@@ -61,13 +60,13 @@ export class Chats {
       // The hook that asks again after an empty reply does not run for a side call.
       mayBeEmpty: isChat && !agent.retriesEmptyReplies,
       onEnd: (failure) => this.statusLine.recordOutcome(agent.provider, failure),
-      onCharge: (calls, payer) => this.#shared.sayOnce(costNotices(host, model.id, calls, payer)),
+      onCharge: (calls, payer) => this.#shared.sayOnce(costNotices(host.runtime, model.id, calls, payer)),
     });
     if (isChat) this.#reply = reply;
     try {
       if (!isChat) return await this.#sideCalls.answer(chat.sideCallDeps, plainRequest(host, call), reply);
       const state = { skills: this.#shared.skills, typed: this.typed, isBridged: chat.backend.usesBridge?.() ?? true };
-      chat.conversation.answer({ ...chatRequest(host, call, state), lastDirectPayer }, reply);
+      chat.conversation.answer(chatRequest(host, call, state), reply);
     } catch (error) {
       reply.end({ type: "failed", failure: failureOf(error), hadSideEffects: true });
     }

@@ -1,6 +1,5 @@
 // One call to Google through Pi's own client, on one of our accounts.
 import type { Content, GenerateContentResponse } from "@google/genai";
-import { modelFor } from "../../../accounts/models.ts";
 import { endpointOf } from "../../../backends/api/endpoint.ts";
 import { classifyApiError, classifyThrown, givenRequestSize } from "../../../backends/api/errors.ts";
 import { failureOfFinish } from "../../../backends/api/finish-reason.ts";
@@ -8,7 +7,6 @@ import { StreamedReply } from "../../../backends/api/streamed-reply.ts";
 import type { Account, Credential } from "../../../core/account.ts";
 import type { Tokens } from "../../../core/events.ts";
 import { type Failure, withAdvice } from "../../../core/failure.ts";
-import { AUTO_MODEL, DEFAULT_MODEL } from "../../../core/models.ts";
 import type { Redactor } from "../../../core/redactor.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import { withSignedCalls } from "../../../features/chat/signatures.ts";
@@ -38,10 +36,8 @@ export class DirectClient {
   /** Pi's client keeps neither the service tier nor Google's words on why it stopped. */
   readonly #reply = new StreamedReply();
 
-  constructor(runtime: Runtime, call: ProviderCall, account: Account) {
+  constructor(runtime: Runtime, call: ProviderCall, account: Account, id: string) {
     const credential = account.credential as Credential;
-    // Only the CLI can choose a model for each prompt.
-    const id = modelFor(runtime, account, call.model.id === AUTO_MODEL ? DEFAULT_MODEL : call.model.id);
     const listed = googleModels().get(id);
     this.#call = call;
     this.#redactor = runtime.redactor();
@@ -56,9 +52,8 @@ export class DirectClient {
     } as Model<Api>;
   }
 
-  /** The model that is called, which for a retired id is its successor. */
-  get modelId(): string {
-    return this.#model.id;
+  get wasSent(): boolean {
+    return this.#wasSent;
   }
 
   /** What Google has counted so far. */

@@ -1,78 +1,114 @@
-// Answers one of Pi's calls on one account, with retries. No tool runs during a call, so sending it again repeats nothing.
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Failure } from "../../../core/failure.ts";
-import { clip, formatDuration } from "../../../core/text.ts";
-import type { AccountOrder } from "../../../routing/account-order.ts";
-import { type Decision, decide } from "../../../routing/recovery.ts";
+// Translates one of Pi's calls for a direct reply, and the reply back into Pi's message.
+import type { Charge } from "../../../core/account.ts";
+import { CANCELLED, type Failure } from "../../../core/failure.ts";
+import { once } from "../../../core/lazy.ts";
+import { clip } from "../../../core/text.ts";
+import { costNotices } from "../../../features/chat/billing.ts";
+import type { DirectCall, DirectReply, DirectRequest } from "../../../features/chat/direct.ts";
+import { mayBeBilled } from "../../../routing/estimate.ts";
+import type { Outcome } from "../../../routing/loop.ts";
 import { EMPTY_STOP, hasAnswer } from "../continuation.ts";
 import type { Host } from "../host.ts";
-import { type Api, type AssistantMessage, createAssistantMessageDiagnostic, type Model } from "../sdk.ts";
-import { toPiUsage } from "./billing.ts";
-import { attemptDirect, type DirectStep } from "./direct-attempt.ts";
+import {
+  type Api,
+  type AssistantMessage,
+  createAssistantMessageDiagnostic,
+  estimateTokens,
+  type Message,
+  type Model,
+} from "../sdk.ts";
+import { addToSessionTotal, billingFor, toPiUsage } from "./billing.ts";
+import { DirectClient } from "./direct-client.ts";
 import { directContext } from "./direct-context.ts";
+import type { Relay } from "./relay.ts";
+import type { ProviderCall } from "./requests.ts";
+import type { SharedChat } from "./shared-chat.ts";
 import { wordForPi } from "./wording.ts";
 
-const MAX_RESENDS = 2;
+export interface DirectStep {
+  host: Host;
+  shared: SharedChat;
+  call: ProviderCall;
+  relay: Relay;
+  isChat: boolean;
+}
 
 const NO_ANSWER: Failure = { kind: "empty", message: "Gemini stopped without an answer. Try again." };
 
-/** Resolves to nothing if the turn has moved on to the next of `accounts`. */
-export async function replyDirectly(step: DirectStep, accounts: AccountOrder): Promise<AssistantMessage | undefined> {
-  const { host, call, isChat, shared } = step;
-  const messages = isChat ? await directContext(host, call.context.messages) : call.context.messages;
-  const tries = { restarts: 0, retries: 0 };
-  while (true) {
-    const { message, failure } = await attemptDirect(step, accounts.current, messages);
-    if (!failure) {
-      accounts.succeeded();
-      shared.onOutcome(call.agent.provider);
-      if (message.stopReason !== "stop" || hasAnswer(message)) return message;
-      // The hook that asks again after an empty reply does not run for a side call.
-      return isChat ? { ...message, rawStopReason: EMPTY_STOP } : failedReply(host, call.model, NO_ANSWER, message);
-    }
-
-    const decision = decideDirect(host, failure, { ...tries, hasNextRoute: accounts.hasNext });
-    const cause = failure.cause ?? failure.message;
-    host.runtime.trace("recovery", { failure: failure.kind, status: failure.status, action: decision.action });
-    switch (decision.action) {
-      case "wait":
-        tries.retries++;
-        await waitAndShow(step, decision.delayMs, cause);
-        break;
-      case "restart":
-        host.say(`${cause} Sending the request again (${++tries.restarts} of ${MAX_RESENDS}).`, "warning");
-        break;
-      case "next-route":
-        host.say(accounts.leavingNotice(failure), "warning");
-        accounts.failed(failure);
-        accounts.moveOn();
-        return undefined;
-      case "stop":
-        accounts.failed(failure);
-        shared.onOutcome(call.agent.provider, failure);
-        return failedReply(host, call.model, accounts.explain(failure), message);
-    }
-  }
+export function directCall(step: DirectStep): DirectCall<AssistantMessage> {
+  const { host, call, isChat } = step;
+  const messages = once(async () => (isChat ? directContext(host, call.context.messages) : call.context.messages));
+  let shown: string | undefined;
+  return {
+    model: call.model.id,
+    signal: call.options.signal,
+    billing: billingFor(host, call.model),
+    isWatched: isChat && host.context()?.mode === "tui",
+    backoffMs: host.backoffMs,
+    say: host.say,
+    askAboutEndpoint: host.askAboutEndpoint,
+    working(text) {
+      if (isChat && text !== shown) host.context()?.ui.setWorkingMessage(text && `${clip(text, 120)}…`);
+      shown = text;
+    },
+    async size() {
+      const all = await messages();
+      return { messages: all.length, tokens: all.reduce((sum, message) => sum + estimateTokens(message), 0) };
+    },
+    send: async (request) => send(step, await messages(), request),
+    onCharge: (charge, outcome) => showCharge(step, charge, outcome),
+  };
 }
 
-function decideDirect(
-  host: Host,
-  failure: Failure,
-  progress: { restarts: number; retries: number; hasNextRoute: boolean },
-): Decision {
-  // There is no session to rebuild: the history is Pi's own, and only Pi can compact it.
-  if (failure.kind === "overflow" || failure.kind === "corrupt-history") return { action: "stop" };
-  const { failoverRetries: retries, failoverCodes: codes } = host.runtime.settings.current;
-  const budget = { restarts: MAX_RESENDS, retries, codes, baseDelayMs: host.backoffMs() };
-  return decide(failure, { ...progress, outcomeUnknown: false }, budget);
+async function send(
+  { host, call, relay }: DirectStep,
+  messages: Message[],
+  { account, model, signal, onProgress }: DirectRequest,
+): Promise<DirectReply<AssistantMessage>> {
+  const redactor = host.runtime.redactor();
+  const client = new DirectClient(host.runtime, call, account, model);
+  const message = await relay.forward(client.stream(messages, signal), (type) => onProgress(type === "text_delta"));
+  const failure = message.stopReason === "aborted" ? CANCELLED : client.failureOf(message, messages);
+
+  const { input, cacheRead: cached, output, totalTokens } = message.usage;
+  const isBilled = !failure || message.content.length > 0 || (client.wasSent && mayBeBilled(failure));
+  // Vertex counts tokens only as a reply ends.
+  const used =
+    totalTokens > 0
+      ? { usage: [{ ...client.tokens, model, input, cached, output }] }
+      : { usage: [], uncounted: isBilled ? { output: estimateTokens(message) } : undefined };
+  // A call's arguments stay as they are, or the tool would write a mask into the user's file.
+  const content = message.content.map((block) => (block.type === "toolCall" ? block : redactor.data(block)));
+  // In this provider's messages, `responseId` names an agent's session.
+  const value = { ...message, content, model: call.model.id, responseId: undefined };
+  return { value, failure, used, toolCalls: content.filter(({ type }) => type === "toolCall").length };
 }
 
-/** Esc ends the wait early, and the next attempt reports it. */
-async function waitAndShow({ host, call, isChat }: DirectStep, delayMs: number, cause: string): Promise<void> {
-  const show = (text?: string): unknown => isChat && host.context()?.ui.setWorkingMessage(text);
-  show(`${clip(`Retrying in ${formatDuration(delayMs)}: ${cause.replace(/\.$/, "")}`, 120)}…`);
-  await sleep(delayMs, undefined, { signal: call.options.signal }).catch(() => {});
-  show();
+/** A failed attempt may be replaced by another, so its tokens go to Pi's total apart from the message. */
+function showCharge(
+  { host, shared, call: { model } }: DirectStep,
+  { usage, payer, model: answered }: Charge,
+  { value: message, failure }: Outcome<AssistantMessage>,
+): void {
+  const counted = usage.filter(({ estimated }) => !estimated);
+  const isCarried = !failure && counted.length > 0;
+  if (!isCarried) addToSessionTotal(host, model, usage, payer);
+  shared.sayOnce(costNotices(host.runtime, model.id, counted, payer));
+  if (!message) return;
+  const priced = toPiUsage(host, model, isCarried ? usage : [], payer);
+  message.usage = isCarried ? { ...message.usage, cost: priced.cost } : priced;
+  if (answered !== model.id) message.responseModel = answered;
+}
+
+export function finishDirect(
+  { host, shared, call, isChat }: DirectStep,
+  { value: message, failure }: Outcome<AssistantMessage>,
+): AssistantMessage {
+  shared.onOutcome(call.agent.provider, failure);
+  if (failure) return failedReply(host, call.model, failure, message);
+  if (message.stopReason !== "stop" || hasAnswer(message)) return message;
+  // The hook that asks again after an empty reply does not run for a side call.
+  return isChat ? { ...message, rawStopReason: EMPTY_STOP } : failedReply(host, call.model, NO_ANSWER, message);
 }
 
 /** Keeps any partial text. What has run is in Pi's transcript, so Pi may safely compact and go on after an overflow. */

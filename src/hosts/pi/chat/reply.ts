@@ -23,7 +23,7 @@ import {
   type TextContent,
   type ThinkingContent,
 } from "../sdk.ts";
-import { bill, toPiUsage } from "./billing.ts";
+import { addToSessionTotal, toPiUsage } from "./billing.ts";
 import { CHARS_PER_TOKEN, paddingFor } from "./compaction.ts";
 import { writeToSession } from "./session-file.ts";
 import { STEERED_STOP } from "./transcript.ts";
@@ -141,7 +141,7 @@ export class PiReply implements Reply {
     const isCarried = isOpen && this.#contextTokens > 0 && !last?.estimated && this.#message.usage.totalTokens === 0;
     if (last && isOpen) this.#message.responseModel = last.model;
     if (last && isCarried) this.#message.usage = toPiUsage(this.#host, this.#model, [last], payer);
-    bill(this.#host, this.#model, calls, payer, isCarried ? last : undefined);
+    addToSessionTotal(this.#host, this.#model, isCarried ? calls.slice(0, -1) : calls, payer);
     this.#options.onCharge(calls, payer);
   }
 

@@ -3,10 +3,12 @@
 import type { AgentDefinition } from "../../../backends/agent.ts";
 import type { Limits } from "../../../core/limits.ts";
 import { currentModelId } from "../../../core/models.ts";
-import type { ChatRequest, SharedFailover } from "../../../sessions/request.ts";
+import type { Handover } from "../../../features/chat/turns.ts";
+import type { ChatRequest } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
 import type { Api, AssistantMessageEventStream, Model, SimpleStreamOptions, TranscriptContext } from "../sdk.ts";
+import { billingFor } from "./billing.ts";
 import { activeTools, instructionsFor, nativeModeTools, type Skill } from "./system-prompt.ts";
 import { cardsByMessage, toMessages } from "./transcript.ts";
 import type { TypedWords } from "./typed-words.ts";
@@ -18,7 +20,7 @@ export interface ProviderCall {
   context: TranscriptContext;
   options: SimpleStreamOptions;
   stream: AssistantMessageEventStream;
-  failover?: SharedFailover;
+  handover?: Handover;
   /** Set for the user's chat, whose context has already been held to them. */
   limits?: Limits;
 }
@@ -44,13 +46,14 @@ export const modelIdFor = (host: Host, agent: AgentDefinition, id: string): stri
   knownModels(host, agent).some((model) => model.id === id) ? id : currentModelId(id);
 
 /** The call as it stands, untouched by the chat's settings. */
-export function plainRequest(host: Host, { agent, model, context, options, failover }: ProviderCall): ChatRequest {
+export function plainRequest(host: Host, { agent, model, context, options, handover }: ProviderCall): ChatRequest {
   return {
     model: { id: modelIdFor(host, agent, model.id), thinking: options.reasoning },
     contextWindow: model.contextWindow,
     messages: toMessages(context.messages),
     signal: options.signal,
-    failover,
+    billing: billingFor(host, model),
+    ...handover,
     instructions: () => instructionsFor(context.messages, "pi", EVERYTHING),
     tools: () => activeTools(context.messages),
     cards: () => new Map(),

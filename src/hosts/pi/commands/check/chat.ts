@@ -11,7 +11,7 @@ import { Conversation } from "../../../../sessions/conversation.ts";
 import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../../sessions/request.ts";
 import { limitsOf } from "../../../../workspace/policy/limits.ts";
 import type { AgentChat } from "../../chat/agent-chat.ts";
-import { bill } from "../../chat/billing.ts";
+import { addToSessionTotal, billingFor } from "../../chat/billing.ts";
 import type { Host } from "../../host.ts";
 import { type Api, contentText, type ExtensionContext, type Model, type Message as PiMessage } from "../../sdk.ts";
 
@@ -60,6 +60,7 @@ export async function chatThroughAgent(
   const messages: Message[] = [{ role: "user", at: 0, content: content(mode === "native" ? NATIVE_PROMPT : PROMPT) }];
   const request: Omit<ChatRequest, "messages"> = {
     model: { id: model.id },
+    billing: billingFor(host, model),
     signal,
     instructions: () => "",
     tools: () => [TOOL],
@@ -68,7 +69,7 @@ export async function chatThroughAgent(
   };
   try {
     for (let step = 0; step < MAX_STEPS; step++) {
-      const reply = new PlainReply((calls, payer) => bill(host, model, calls, payer));
+      const reply = new PlainReply((calls, payer) => addToSessionTotal(host, model, calls, payer));
       conversation.answer({ ...request, messages: [...messages] }, reply);
       const ending = await reply.ending;
       if (ending.type === "failed") throw new FailureError(ending.failure);

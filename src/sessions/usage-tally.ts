@@ -4,7 +4,7 @@ import type { Activity, Usage } from "../core/events.ts";
  * Splits a prompt's token usage among its model calls, because a call's price depends on its size. Agents report only
  * one sum for the prompt, and the context size after each call.
  */
-export class UsageMeter {
+export class UsageTally {
   #sizes: number[] = [];
   #sums: Usage[] = [];
   #searches = 0;
@@ -24,18 +24,21 @@ export class UsageMeter {
     if (kind === "web-search" && status === "done") this.#searches++;
   }
 
-  /** The model calls since the last reading, oldest first. Together they add up to what the agent reported. */
+  /** The model calls since the last `clear`, oldest first. Together they add up to what the agent reported. */
   read(model: string): Usage[] {
     const [calls, searches] = [this.#readCalls(model), this.#searches];
-    this.#searches = 0;
     const [first = { model, input: 0, cached: 0, output: 0 }, ...rest] = calls;
     return searches > 0 ? [{ ...first, searches }, ...rest] : calls;
   }
 
-  #readCalls(model: string): Usage[] {
-    const [sizes, sums] = [this.#sizes.filter((size) => size > 0), this.#sums];
+  clear(): void {
     this.#sizes = [];
     this.#sums = [];
+    this.#searches = 0;
+  }
+
+  #readCalls(model: string): Usage[] {
+    const [sizes, sums] = [this.#sizes.filter((size) => size > 0), this.#sums];
     // A prompt that was cancelled or failed reports no sum, but its finished calls were billed all the same.
     if (sums.length === 0) {
       return sizes.map((size) => {

@@ -1,0 +1,74 @@
+import type { Payer } from "../core/account.ts";
+import { type AgentEvent, type Content, isOver, type Usage } from "../core/events.ts";
+import type { Failure } from "../core/failure.ts";
+import { AUTO_MODEL, DEFAULT_MODEL } from "../core/models.ts";
+import { estimatedTokens } from "../core/window.ts";
+import { expectedCharge, inputTokensOf, mayBeBilled } from "../routing/estimate.ts";
+import { Meter } from "../routing/meter.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { ChatSession } from "./chat-session.ts";
+import { payerOfAgent } from "./process-holder.ts";
+import type { ChatRequest } from "./request.ts";
+import type { UsageTally } from "./usage-tally.ts";
+
+/** An agent's own prompt and tool declarations, until it has reported the size of its context. */
+const AGENT_TOKENS = 5000;
+
+/** The running cost of one attempt at an agent's turn. Each model call that it is about to make is reserved. */
+export class TurnCost {
+  readonly payer: Payer;
+  readonly #model: string;
+  readonly #tally: UsageTally;
+  readonly #meter: Meter;
+  /** The size that the next model call will have. */
+  #inputTokens: number;
+  /** A model call may be under way that the agent has not reported. */
+  #isCalling = false;
+
+  constructor(runtime: Runtime, request: ChatRequest, { agent, contextTokens }: ChatSession, tally: UsageTally) {
+    const { billing, model } = request;
+    this.payer = payerOfAgent(agent);
+    this.#model = model.id === AUTO_MODEL ? DEFAULT_MODEL : model.id;
+    this.#tally = tally;
+    this.#inputTokens = contextTokens || AGENT_TOKENS + estimatedTokens(request.instructions(agent.launch.mode));
+    const expected = expectedCharge({ route: billing.route, payer: this.payer, model: this.#model }, this.#inputTokens);
+    this.#meter = new Meter(runtime, billing, expected);
+  }
+
+  /** Must pass before the agent is given a prompt or a tool's result. */
+  reserve(added: Content[]): Failure | undefined {
+    this.#inputTokens += inputTokensOf(added);
+    const refusal = this.#meter.reserveAnother({ usage: this.#tally.read(this.#model) }, this.#inputTokens);
+    this.#isCalling ||= !refusal;
+    return refusal;
+  }
+
+  /** Returns a refusal if the agent has gone on by itself to a call that does not fit within the limits. */
+  onEvent(event: AgentEvent): Failure | undefined {
+    if (event.type === "usage") this.#tally.addSum(event.usage);
+    if (event.type === "context" && event.tokens > 0) {
+      this.#tally.addCall(event.tokens);
+      this.#inputTokens = event.tokens;
+      this.#isCalling = false;
+      this.#meter.settle({ usage: this.#tally.read(this.#model) });
+    }
+    if (event.type === "end") {
+      const { outcome } = event;
+      const isReported = this.#tally.read(this.#model).length > 0;
+      this.#isCalling &&= outcome.status === "done" ? !isReported : mayBeBilled(outcome.failure);
+    }
+    if (event.type !== "activity") return undefined;
+    this.#tally.addActivity(event.activity);
+    if (!isOver(event.activity)) return undefined;
+    this.#isCalling = true;
+    return this.reserve([{ type: "text", text: event.activity.output ?? "" }]);
+  }
+
+  /** Returns the model calls that the agent reported. */
+  settle(): Usage[] {
+    const usage = this.#tally.read(this.#model);
+    this.#tally.clear();
+    this.#meter.settle({ usage, uncounted: this.#isCalling ? { output: 0 } : undefined });
+    return usage;
+  }
+}
