@@ -46,6 +46,8 @@ export class AccountHealth {
   #refusal(account: Account, isBilled: boolean): Failure | undefined {
     const runtime = this.#runtime;
     if (this.isBanned(account)) return BANNED;
+    const { fault } = runtime.settings;
+    if (fault) return { kind: "invalid", message: fault };
     return account.problem ?? (isBilled ? spendRefusal(runtime) : undefined) ?? unpairedRefusal(runtime, account);
   }
 

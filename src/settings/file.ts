@@ -10,7 +10,7 @@ import { type Resolved, resolveSettings } from "./resolve.ts";
 export const settingsPathIn = (root: string): string => join(root, "config", "settings.json");
 
 /** What holds in place of a file that cannot be parsed, beside the refusal of every request. */
-const WHILE_BROKEN: Partial<Settings> = { chatPolicy: uniformPolicy(false), resultStorage: "memory", dailyLimit: 0 };
+const WHILE_BROKEN: Partial<Settings> = { chatPolicy: uniformPolicy(false), resultStorage: "memory" };
 
 interface Reading extends Resolved {
   fault?: string;
