@@ -1,7 +1,7 @@
 // The lifecycle of the warm processes that run requests, whichever program they are.
 import { type FailureKind, failureOf } from "../core/failure.ts";
 import { mediaBytesOf } from "../core/media.ts";
-import type { Job, ToolRequest } from "../core/tool-request.ts";
+import type { RouteCall, ToolRequest } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
 /** Gemini CLI starts at 240 MB and frees no session. These estimates keep it under 400, and serve for agy too. */
@@ -36,7 +36,7 @@ export abstract class Worker {
     this.runtime = runtime;
   }
 
-  protected abstract perform(job: Job): Promise<void>;
+  protected abstract perform(routeCall: RouteCall): Promise<void>;
 
   /** It has served as many requests, or grown as large, as one process may. */
   get isDueForReplacement(): boolean {
@@ -47,14 +47,14 @@ export abstract class Worker {
     return this.#isRetired;
   }
 
-  async run(job: Job): Promise<void> {
+  async run(routeCall: RouteCall): Promise<void> {
     this.#requests++;
     this.running++;
-    this.#grownBy += SESSION_BYTES + sizeOf(job.toolRequest) * COPIES_OF_A_PROMPT;
+    this.#grownBy += SESSION_BYTES + sizeOf(routeCall.toolRequest) * COPIES_OF_A_PROMPT;
     if (this.#grownBy >= GROWTH_LIMIT_BYTES) this.retire();
     clearTimeout(this.#idleTimer);
     try {
-      await this.perform(job);
+      await this.perform(routeCall);
     } catch (error) {
       if (LASTING_FAILURES.includes(failureOf(error).kind)) this.retire();
       throw error;
@@ -85,14 +85,14 @@ export abstract class Worker {
   }
 }
 
-/** What a job needs of its worker. */
+/** What a call needs of its worker. */
 export interface WorkerSpec {
   /** All that is fixed when the process starts. A worker that started with anything else is retired. */
   fingerprint: unknown;
   start(): Worker;
 }
 
-const nameFor = ({ account, toolRequest: { kind, offer } }: Job): string =>
+const nameFor = ({ account, toolRequest: { kind, offer } }: RouteCall): string =>
   JSON.stringify([account.name, kind, offer !== undefined]);
 
 /** Keeps one worker for each account and kind of request. */
@@ -106,18 +106,18 @@ export class Pool {
     this.#runtime = runtime;
   }
 
-  async run(job: Job, spec: WorkerSpec): Promise<void> {
-    const worker = this.#workerFor(job, spec);
+  async run(routeCall: RouteCall, spec: WorkerSpec): Promise<void> {
+    const worker = this.#workerFor(routeCall, spec);
     try {
-      await worker.run(job);
+      await worker.run(routeCall);
     } finally {
       if (worker.isDueForReplacement) worker.retire();
     }
     // After a shutdown or a change of settings, a successor would be left running or be on the old account.
-    const isCurrent = this.#current.get(nameFor(job))?.worker === worker;
-    const wantsSuccessor = worker.isDueForReplacement && isCurrent && !job.signal.aborted;
+    const isCurrent = this.#current.get(nameFor(routeCall))?.worker === worker;
+    const wantsSuccessor = worker.isDueForReplacement && isCurrent && !routeCall.signal.aborted;
     // The successor starts now, so that the next request finds it warm.
-    if (wantsSuccessor && !this.#runtime.settings.current.noPrewarm) this.#workerFor(job, spec);
+    if (wantsSuccessor && !this.#runtime.settings.current.noPrewarm) this.#workerFor(routeCall, spec);
   }
 
   async close(): Promise<void> {
@@ -125,8 +125,8 @@ export class Pool {
     await Promise.all([...this.#alive].map((worker) => worker.close()));
   }
 
-  #workerFor(job: Job, spec: WorkerSpec): Worker {
-    const name = nameFor(job);
+  #workerFor(routeCall: RouteCall, spec: WorkerSpec): Worker {
+    const name = nameFor(routeCall);
     const fingerprint = JSON.stringify(spec.fingerprint);
     const current = this.#current.get(name);
     if (current?.fingerprint === fingerprint && !current.worker.isRetired) return current.worker;

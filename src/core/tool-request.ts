@@ -116,10 +116,10 @@ export interface RouteAccount {
 }
 
 /** One attempt at a request. */
-export interface Job {
+export interface RouteCall {
   toolRequest: ToolRequest;
   account: Account;
-  /** Stops this job and no other. What has been found by then is still reported. */
+  /** Stops this call and no other. What has been found by then is still reported. */
   signal: AbortSignal;
   emit(event: AgentEvent): void;
   /** Shows the caller what is happening before there is an answer, such as an upload. */
@@ -156,8 +156,8 @@ export interface RouteBackend {
   modelFor?(account: Account, model: string, signal: AbortSignal): Promise<string>;
   /** Why it cannot take this request, if it cannot. */
   declines?(toolRequest: ToolRequest, account: Account): string | undefined;
-  /** Settles as the job ends. Each search is a `web-search` activity, with `sources` if they can be read. */
-  run(job: Job): Promise<void>;
+  /** Settles as the call ends. Each search is a `web-search` activity, with `sources` if they can be read. */
+  run(routeCall: RouteCall): Promise<void>;
   close?(): Promise<void>;
 }
 

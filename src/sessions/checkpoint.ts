@@ -18,7 +18,7 @@ export interface Checkpoint {
   prompts: number;
 }
 
-export type Plan =
+export type SessionPlan =
   | { action: "continue"; checkpoint: Checkpoint; messages: Message[] }
   | { action: "rebuild"; reason: "no-session" | "setup-changed" | "history-changed" | "unclean" | "too-large" };
 
@@ -48,7 +48,12 @@ export function unseenMessages({ count, digest }: Checkpoint, messages: Message[
 }
 
 /** An agent's session is a cache of Pi's transcript. Decides whether to continue it or to build a new one. */
-export function plan(checkpoint: Checkpoint | undefined, setup: string, messages: Message[], maxTokens: number): Plan {
+export function plan(
+  checkpoint: Checkpoint | undefined,
+  setup: string,
+  messages: Message[],
+  maxTokens: number,
+): SessionPlan {
   if (!checkpoint) return { action: "rebuild", reason: "no-session" };
   if (checkpoint.setup !== setup) return { action: "rebuild", reason: "setup-changed" };
   if (!checkpoint.isClean) return { action: "rebuild", reason: "unclean" };

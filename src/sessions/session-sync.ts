@@ -8,7 +8,7 @@ import { CANCELLED, FailureError, type FailureKind, failureOf } from "../core/fa
 import { oneAtATime } from "../core/lazy.ts";
 import { imagesNamedIn } from "../runtime/pasted-images.ts";
 import { ChatSession, type Interruption, type SessionSetup } from "./chat-session.ts";
-import { type Checkpoint, type Plan, plan } from "./checkpoint.ts";
+import { type Checkpoint, plan, type SessionPlan } from "./checkpoint.ts";
 import { storedCheckpoint } from "./checkpoint-store.ts";
 import { catchUp } from "./lost-results.ts";
 import { ProcessHolder, type RunningAgent, refusalFor } from "./process-holder.ts";
@@ -162,13 +162,13 @@ export class SessionSync {
   }
 
   /** Continues the live session if it can, and otherwise the stored one. */
-  #plan(request: ChatRequest, setup: SessionSetup, attempt: TurnAttempt, maxTokens: number): Plan {
+  #plan(request: ChatRequest, setup: SessionSetup, attempt: TurnAttempt, maxTokens: number): SessionPlan {
     const { backend, host } = this.#deps;
     if (attempt.mustRebuild) return { action: "rebuild", reason: "no-session" };
     // A rebuild would end the background tasks, which is worse than a large session.
     const limit = this.current?.nativeTools.isBusy ? Number.POSITIVE_INFINITY : maxTokens;
-    const planFrom = (checkpoint?: Checkpoint): Plan => plan(checkpoint, setup.key, request.messages, limit);
-    const planFromStore = (): Plan => planFrom(storedCheckpoint(this.#deps, request.lastSessionId));
+    const planFrom = (checkpoint?: Checkpoint): SessionPlan => plan(checkpoint, setup.key, request.messages, limit);
+    const planFromStore = (): SessionPlan => planFrom(storedCheckpoint(this.#deps, request.lastSessionId));
     // A fork in another Pi process may have advanced a session that is resumed in place, so only the store knows it.
     if (backend.resumesSessions && !host.isSideCall) return planFromStore();
     const live = planFrom(this.current?.checkpoint);

@@ -7,7 +7,13 @@ import { type Failure, FailureError } from "../../core/failure.ts";
 import { apiOnlyRefusal } from "../../core/media.ts";
 import type { SessionHost } from "../../core/session.ts";
 import type { SettingsStore } from "../../core/settings.ts";
-import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
+import {
+  type RouteAccount,
+  type RouteBackend,
+  type RouteCall,
+  type ToolRequest,
+  textOf,
+} from "../../core/tool-request.ts";
 import { inlined } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { ToolGuard } from "../acp/session.ts";
@@ -63,11 +69,11 @@ export class AgyRoute implements RouteBackend {
       : undefined;
   }
 
-  run(job: Job): Promise<void> {
+  run(routeCall: RouteCall): Promise<void> {
     const runtime = this.#runtime;
-    return this.#pool.run(job, {
+    return this.#pool.run(routeCall, {
       fingerprint: agyFingerprint(runtime),
-      start: () => new AgyWorker(runtime, job.toolRequest.kind),
+      start: () => new AgyWorker(runtime, routeCall.toolRequest.kind),
     });
   }
 
@@ -90,7 +96,7 @@ class AgyWorker extends Worker {
     this.closed = this.#process.then(({ closed }) => closed).catch(() => {});
   }
 
-  protected async perform({ toolRequest, signal, emit, startClock }: Job): Promise<void> {
+  protected async perform({ toolRequest, signal, emit, startClock }: RouteCall): Promise<void> {
     const agy = await unlessAborted(this.#process, signal);
     if (allowanceOf(agy.signIn) !== "everything") throw new FailureError(PERSONAL);
     const ended = Promise.withResolvers<Outcome>();

@@ -3,13 +3,13 @@ import type { Part } from "@google/genai";
 import type { Credential } from "../../core/account.ts";
 import type { Failure } from "../../core/failure.ts";
 import { needsUpload, type RequestPart, type TimeRange } from "../../core/media.ts";
-import type { Job } from "../../core/tool-request.ts";
+import type { RouteCall } from "../../core/tool-request.ts";
 import { base64Of } from "../../runtime/media-file.ts";
 import type { Uploads } from "./uploads.ts";
 
 /** Uploads the files that need it, one after another. */
-export async function partsOf(job: Job, credential: Credential, uploads: Uploads): Promise<Part[]> {
-  const { content } = job.toolRequest;
+export async function partsOf(routeCall: RouteCall, credential: Credential, uploads: Uploads): Promise<Part[]> {
+  const { content } = routeCall.toolRequest;
   const isUploaded = needsUpload(content);
   const partOf = async (part: RequestPart): Promise<Part> => {
     switch (part.type) {
@@ -23,7 +23,7 @@ export async function partsOf(job: Job, credential: Credential, uploads: Uploads
       case "media-file": {
         const { mimeType, range } = part;
         const data = isUploaded
-          ? { fileData: { mimeType, fileUri: await uploads.uriOf(part, credential, job) } }
+          ? { fileData: { mimeType, fileUri: await uploads.uriOf(part, credential, routeCall) } }
           : { inlineData: { mimeType, data: await base64Of(part) } };
         return { ...data, ...cutTo(range, mimeType) };
       }

@@ -8,7 +8,13 @@ import { withFix } from "../../core/fix.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
 import type { SettingsStore } from "../../core/settings.ts";
-import { type Job, type RouteAccount, type RouteBackend, type ToolRequest, textOf } from "../../core/tool-request.ts";
+import {
+  type RouteAccount,
+  type RouteBackend,
+  type RouteCall,
+  type ToolRequest,
+  textOf,
+} from "../../core/tool-request.ts";
 import { estimatedTokens } from "../../core/window.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { clientFor } from "./client.ts";
@@ -54,36 +60,38 @@ export class ApiRoute implements RouteBackend {
     return `Vertex has no Files API, so it cannot carry more than ${limit} of files. The api route can on an API key. Add an account with a GEMINI_API_KEY.`;
   }
 
-  async run(job: Job): Promise<void> {
-    const { account, emit } = job;
+  async run(routeCall: RouteCall): Promise<void> {
+    const { account, emit } = routeCall;
     if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", ...NO_KEY });
     const reply = new StreamedReply();
     const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
-    const client = await clientFor(account.credential, job.toolRequest.isFlex ? "own" : send);
+    const client = await clientFor(account.credential, routeCall.toolRequest.isFlex ? "own" : send);
     let isSent = false;
     try {
-      const parts = await partsOf(job, account.credential, this.#uploads);
-      job.startClock();
-      isSent = !job.signal.aborted;
-      for await (const chunk of await client.models.generateContentStream(parametersOf(job, parts))) {
+      const parts = await partsOf(routeCall, account.credential, this.#uploads);
+      routeCall.startClock();
+      isSent = !routeCall.signal.aborted;
+      for await (const chunk of await client.models.generateContentStream(parametersOf(routeCall, parts))) {
         const text = reply.add(chunk);
         if (text) emit({ type: "text", text });
       }
     } catch (error) {
       // Google may be at work on a request that we gave up on before its first chunk.
-      if (reply.parts.length > 0 || (isSent && job.signal.aborted)) reportUsage(job, reply);
+      if (reply.parts.length > 0 || (isSent && routeCall.signal.aborted)) reportUsage(routeCall, reply);
       if (error instanceof FailureError) throw error;
-      throw new FailureError(asMediaFailure(classifyThrown(error, this.#runtime.redactor()), job.toolRequest.content));
+      throw new FailureError(
+        asMediaFailure(classifyThrown(error, this.#runtime.redactor()), routeCall.toolRequest.content),
+      );
     }
-    if (reply.parts.length > 0) reportUsage(job, reply);
-    if (reply.retrievals.length > 0) job.reportRetrievals(reply.retrievals);
-    if (job.toolRequest.offer) job.reportTools(stepOf(reply.rawParts));
-    reportAnswer(job, reply);
+    if (reply.parts.length > 0) reportUsage(routeCall, reply);
+    if (reply.retrievals.length > 0) routeCall.reportRetrievals(reply.retrievals);
+    if (routeCall.toolRequest.offer) routeCall.reportTools(stepOf(reply.rawParts));
+    reportAnswer(routeCall, reply);
   }
 }
 
 /** Google bills a reply that broke off or was blocked like any other, and its searches too. */
-function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
+function reportUsage({ toolRequest, emit }: RouteCall, reply: StreamedReply): void {
   const estimate: Tokens = {
     input: estimatedTokens(textOf(toolRequest)),
     cached: 0,
@@ -94,7 +102,7 @@ function reportUsage({ toolRequest, emit }: Job, reply: StreamedReply): void {
   emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
 }
 
-function reportAnswer({ toolRequest, emit, confirm }: Job, { finish, parts, metadata }: StreamedReply): void {
+function reportAnswer({ toolRequest, emit, confirm }: RouteCall, { finish, parts, metadata }: StreamedReply): void {
   const failure = failureOfFinish(finish);
   if (failure) throw new FailureError(failure);
   // A page that Google fetched comes with grounding data too, though nothing was searched for.

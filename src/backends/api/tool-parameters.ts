@@ -1,6 +1,6 @@
 import type { GenerateContentParameters, GoogleSearch, Part, ServiceTier, ThinkingLevel } from "@google/genai";
 import { HOUR_MS } from "../../core/time.ts";
-import type { Job } from "../../core/tool-request.ts";
+import type { RouteCall } from "../../core/tool-request.ts";
 import { configOfOffer, contentsOfSteps } from "./function-calls.ts";
 import { responseSchemaOf } from "./response-schema.ts";
 
@@ -9,7 +9,7 @@ const FLEX_ON_A_KEY = { serviceTier: "flex" as ServiceTier };
 const FLEX_ON_VERTEX = { httpOptions: { headers: { "X-Vertex-AI-LLM-Shared-Request-Type": "flex" } } };
 
 /** A tool request as Google's client takes it. */
-export function parametersOf({ toolRequest, account, signal }: Job, parts: Part[]): GenerateContentParameters {
+export function parametersOf({ toolRequest, account, signal }: RouteCall, parts: Part[]): GenerateContentParameters {
   const { kind, model, thinking, responseSchema, publishedAfter, isFlex, offer, steps = [] } = toolRequest;
   // Vertex has neither `store` nor the time filter.
   const isGeminiApi = account.credential?.signIn === "api-key";

@@ -8,7 +8,7 @@ import { FailureError } from "../../core/failure.ts";
 import { formatMebibytes, type MediaFile } from "../../core/media.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { HOUR_MS } from "../../core/time.ts";
-import type { Job } from "../../core/tool-request.ts";
+import type { RouteCall } from "../../core/tool-request.ts";
 import { openMediaFile } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Store } from "../../runtime/store.ts";
@@ -43,24 +43,25 @@ export class Uploads {
   }
 
   /** The address under which Gemini can read the file, once Google has it ready. */
-  async uriOf(media: MediaFile, credential: Credential, job: Job): Promise<string> {
+  async uriOf(media: MediaFile, credential: Credential, routeCall: RouteCall): Promise<string> {
     const fact = FACT_PREFIX + digestOf([credential.id, media.path, media.sizeBytes, media.modifiedMs]);
     // If that call is cancelled or fails, this one sends the rest itself.
     while (this.#sending.has(fact)) await Promise.allSettled([this.#sending.get(fact)]);
-    const sending = this.#persevere(fact, media, credential, job);
+    const sending = this.#persevere(fact, media, credential, routeCall);
     this.#sending.set(fact, sending);
     return sending.finally(() => this.#sending.delete(fact));
   }
 
   /** Passing faults are outlasted here: failover would send the file again from its start, to another payer. */
-  async #persevere(fact: string, media: MediaFile, credential: Credential, job: Job): Promise<string> {
+  async #persevere(fact: string, media: MediaFile, credential: Credential, routeCall: RouteCall): Promise<string> {
     const client = await clientFor(credential);
-    job.startClock();
+    routeCall.startClock();
     const faultsAt = new Map<number | undefined, number>();
     for (;;) {
       try {
-        const file = (await this.#find(fact, client, job)) ?? (await this.#send(fact, media, credential, job));
-        return await whenActive(file, media, client, job);
+        const file =
+          (await this.#find(fact, client, routeCall)) ?? (await this.#send(fact, media, credential, routeCall));
+        return await whenActive(file, media, client, routeCall);
       } catch (error) {
         if (error instanceof FailureError) throw error;
         const { kind, cause, raw } = classifyThrown(error, this.#runtime.redactor());
@@ -68,17 +69,17 @@ export class Uploads {
         const received = this.#unfinished.get(fact)?.received;
         const faults = faultsAt.get(received) ?? 0;
         const waitMs = RESUME_WAITS_MS[faults];
-        if (waitMs === undefined || job.signal.aborted) {
-          const message = `The upload of ${media.path} stopped. ${job.signal.aborted ? "It ran out of time." : cause} Try again.`;
+        if (waitMs === undefined || routeCall.signal.aborted) {
+          const message = `The upload of ${media.path} stopped. ${routeCall.signal.aborted ? "It ran out of time." : cause} Try again.`;
           throw new FailureError({ kind: "invalid", code: "media", message, raw });
         }
         faultsAt.set(received, faults + 1);
-        await sleep(waitMs, undefined, { signal: job.signal }).catch(() => {});
+        await sleep(waitMs, undefined, { signal: routeCall.signal }).catch(() => {});
       }
     }
   }
 
-  async #find(fact: string, client: GoogleGenAI, { signal }: Job): Promise<File | undefined> {
+  async #find(fact: string, client: GoogleGenAI, { signal }: RouteCall): Promise<File | undefined> {
     const upload = this.#runtime.store.get<Upload>(fact);
     if (!upload || upload.expiresAt - EXPIRY_MARGIN_MS < Date.now()) return undefined;
     const file = await client.files.get({ name: upload.name, config: { abortSignal: signal } }).catch((error) => {
@@ -88,16 +89,16 @@ export class Uploads {
     return file && file.state !== "FAILED" ? file : undefined;
   }
 
-  async #send(fact: string, media: MediaFile, credential: Credential, job: Job): Promise<File> {
+  async #send(fact: string, media: MediaFile, credential: Credential, routeCall: RouteCall): Promise<File> {
     const { path, mimeType, sizeBytes } = media;
     const bytes = await openMediaFile(media);
     const upload = this.#unfinished.get(fact) ?? new ResumableUpload(bytes, mimeType, credential);
     this.#unfinished.set(fact, upload);
-    const file = await upload.send(job.signal, () => {
+    const file = await upload.send(routeCall.signal, () => {
       const percent = Math.floor((100 * upload.received) / sizeBytes);
-      job.progress(`Uploading ${basename(path)}: ${percent}% of ${formatMebibytes(sizeBytes)}`);
+      routeCall.progress(`Uploading ${basename(path)}: ${percent}% of ${formatMebibytes(sizeBytes)}`);
       // The deadline is for each chunk, so that a slow connection can finish.
-      job.startClock();
+      routeCall.startClock();
     });
     this.#unfinished.delete(fact);
     this.#runtime.store.set(fact, {
@@ -108,11 +109,16 @@ export class Uploads {
   }
 }
 
-async function whenActive(uploaded: File, { path }: MediaFile, client: GoogleGenAI, job: Job): Promise<string> {
-  const { signal } = job;
+async function whenActive(
+  uploaded: File,
+  { path }: MediaFile,
+  client: GoogleGenAI,
+  routeCall: RouteCall,
+): Promise<string> {
+  const { signal } = routeCall;
   let file = uploaded;
   for (let waitMs = FIRST_POLL_MS; file.state === "PROCESSING"; waitMs = Math.min(2 * waitMs, LONGEST_POLL_MS)) {
-    job.progress(`Google is processing ${basename(path)}`);
+    routeCall.progress(`Google is processing ${basename(path)}`);
     await sleep(waitMs, undefined, { signal });
     file = await client.files.get({ name: file.name ?? "", config: { abortSignal: signal } });
   }

@@ -8,9 +8,9 @@ import { FailureError, messageOf } from "../../../core/failure.ts";
 import type { Redactor } from "../../../core/redactor.ts";
 import type { SettingsStore } from "../../../core/settings.ts";
 import {
-  type Job,
   type RouteAccount,
   type RouteBackend,
+  type RouteCall,
   type ToolRequest,
   textOf,
 } from "../../../core/tool-request.ts";
@@ -63,10 +63,10 @@ export class A2aRoute implements RouteBackend {
     return toolRequest.kind === "search" ? undefined : "The A2A server is used for searches only.";
   }
 
-  async run(job: Job): Promise<void> {
-    const loopback = new Loopback(await unlessAborted(this.#server.start(), job.signal));
+  async run(routeCall: RouteCall): Promise<void> {
+    const loopback = new Loopback(await unlessAborted(this.#server.start(), routeCall.signal));
     try {
-      await converse(job, loopback, this.#runtime.redactor());
+      await converse(routeCall, loopback, this.#runtime.redactor());
     } catch (error) {
       if (error instanceof FailureError) throw error;
       const message = `The A2A server broke off (${messageOf(error)}).`;
@@ -79,15 +79,19 @@ export class A2aRoute implements RouteBackend {
 }
 
 /** Sends the query, then one answer after another to the server's requests for approval. */
-async function converse(job: Job, loopback: Loopback, redactor: Redactor): Promise<void> {
+async function converse(routeCall: RouteCall, loopback: Loopback, redactor: Redactor): Promise<void> {
   const { SendMessageRequest } = await import("@a2a-js/sdk");
   const { LegacyJsonRpcTransport } = await import("@a2a-js/sdk/compat/v0_3/client");
   const transport = new LegacyJsonRpcTransport({ endpoint: loopback.url, fetchImpl: loopback.fetch });
-  const exchange = new Exchange(job);
-  job.startClock();
-  for (let parts: object[] = [{ text: textOf(job.toolRequest) }]; parts.length > 0; parts = exchange.takeAnswers()) {
+  const exchange = new Exchange(routeCall);
+  routeCall.startClock();
+  for (
+    let parts: object[] = [{ text: textOf(routeCall.toolRequest) }];
+    parts.length > 0;
+    parts = exchange.takeAnswers()
+  ) {
     const message = { messageId: randomUUID(), role: "ROLE_USER", parts, ...exchange.ids };
-    const stream = transport.sendMessageStream(SendMessageRequest.fromJSON({ message }), { signal: job.signal });
+    const stream = transport.sendMessageStream(SendMessageRequest.fromJSON({ message }), { signal: routeCall.signal });
     for await (const { payload } of stream) {
       if (payload?.$case === "statusUpdate") exchange.onEvent(redactor.data(payload.value));
       if (exchange.isComplete) return;
@@ -98,13 +102,13 @@ async function converse(job: Job, loopback: Loopback, redactor: Redactor): Promi
 /** What the server has said about one task. */
 class Exchange {
   ids?: { taskId: string; contextId: string };
-  readonly #job: Job;
+  readonly #routeCall: RouteCall;
   readonly #answers: object[] = [];
   readonly #unfinished = new Set<string>();
   #hasSources = false;
 
-  constructor(job: Job) {
-    this.#job = job;
+  constructor(routeCall: RouteCall) {
+    this.#routeCall = routeCall;
   }
 
   get isComplete(): boolean {
@@ -121,7 +125,7 @@ class Exchange {
     for (const { content } of status?.message?.parts ?? []) {
       if (content?.$case === "data" && kind.startsWith("tool-call")) this.#track(content.value);
       if (content?.$case !== "text") continue;
-      if (kind === "text-content") this.#job.emit({ type: "text", text: content.value });
+      if (kind === "text-content") this.#routeCall.emit({ type: "text", text: content.value });
       // A change of state has words only when something went wrong.
       if (kind === "state-change") throw new FailureError(classifyProse(content.value));
     }
@@ -139,7 +143,7 @@ class Exchange {
     const query = args?.query ?? "";
     const title = `Searching the web for: "${query}"`;
     const activity: Activity = { id, tool, kind: "web-search", title, status, paths: [], startedAt: Date.now() };
-    this.#job.emit({ type: "activity", activity });
+    this.#routeCall.emit({ type: "activity", activity });
     if (status === "waiting" || status === "running") this.#unfinished.add(id);
     else this.#unfinished.delete(id);
 
@@ -147,7 +151,7 @@ class Exchange {
     const error = response?.responseParts?.[0]?.functionResponse?.response?.error;
     if (status === "failed" && error) throw new FailureError(classifyProse(error));
     if (grounding?.text === "") throw new FailureError(NOTHING_RETURNED);
-    if (grounding) this.#job.emit({ type: "sources", grounding });
+    if (grounding) this.#routeCall.emit({ type: "sources", grounding });
     this.#hasSources ||= grounding !== undefined;
   }
 }

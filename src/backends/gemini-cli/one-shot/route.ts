@@ -5,7 +5,7 @@ import { type Failure, FailureError } from "../../../core/failure.ts";
 import { apiOnlyRefusal } from "../../../core/media.ts";
 import { Semaphore } from "../../../core/semaphore.ts";
 import { oneLine, tail } from "../../../core/text.ts";
-import { type Job, type RouteBackend, type ToolRequest, textOf } from "../../../core/tool-request.ts";
+import { type RouteBackend, type RouteCall, type ToolRequest, textOf } from "../../../core/tool-request.ts";
 import type { Child } from "../../../runtime/children.ts";
 import { enforceNestingLimit } from "../../../runtime/nesting.ts";
 import type { Profile } from "../../acp/connection.ts";
@@ -46,32 +46,32 @@ export class OneShotRoute extends GeminiCliRoute implements RouteBackend {
       : undefined;
   }
 
-  async run(job: Job): Promise<void> {
-    const release = await this.#semaphore.take(job.signal);
-    await this.#runOnce(job).finally(release);
+  async run(routeCall: RouteCall): Promise<void> {
+    const release = await this.#semaphore.take(routeCall.signal);
+    await this.#runOnce(routeCall).finally(release);
   }
 
   close(): Promise<void> {
     return this.#semaphore.allFree();
   }
 
-  async #runOnce(job: Job): Promise<void> {
+  async #runOnce(routeCall: RouteCall): Promise<void> {
     const { runtime } = this;
-    const config = this.configFor(job.toolRequest);
-    const profile = geminiProfile(runtime, job.account, runtime.root);
-    const prompt = textOf(job.toolRequest);
+    const config = this.configFor(routeCall.toolRequest);
+    const profile = geminiProfile(runtime, routeCall.account, runtime.root);
+    const prompt = textOf(routeCall.toolRequest);
     enforceNestingLimit(runtime.env);
-    const cli = isolateWorker(runtime, job.account, config, prompt.includes("@") ? ESCAPE_NOTE : "");
+    const cli = isolateWorker(runtime, routeCall.account, config, prompt.includes("@") ? ESCAPE_NOTE : "");
     try {
       const file = requireProgram(runtime, profile.program);
-      const replies = new ReplyLog(job.account, cli.command);
+      const replies = new ReplyLog(routeCall.account, cli.command);
       const args = [...cli.command.args, ...replies.args, "-m", config.model, "--output-format", "stream-json"];
       const child = await runtime.children.spawn({ ...cli.command, file, args });
       profile.removeLeftovers?.();
       child.stdin.on("error", () => {}).end(asText(prompt));
       const reader = new StreamReader();
-      const report = new WorkerReport(job, config, this.log, replies);
-      await follow(child, job, reader, report);
+      const report = new WorkerReport(routeCall, config, this.log, replies);
+      await follow(child, routeCall, reader, report);
       const outcome: Outcome = reader.outcome ?? {
         status: "failed",
         failure: await failureOfExit(child, profile, reader.apiError),
@@ -84,19 +84,19 @@ export class OneShotRoute extends GeminiCliRoute implements RouteBackend {
 }
 
 /** Reads the run to its result, and leaves no process. */
-async function follow(child: Child, job: Job, reader: StreamReader, report: WorkerReport): Promise<void> {
-  const onAbort = addAbortListener(job.signal, child.end);
-  job.startClock();
+async function follow(child: Child, routeCall: RouteCall, reader: StreamReader, report: WorkerReport): Promise<void> {
+  const onAbort = addAbortListener(routeCall.signal, child.end);
+  routeCall.startClock();
   try {
     for await (const line of child.lines("stdout")) {
       const wasStarting = reader.sessionId === undefined;
       for (const event of reader.read(line)) {
-        const forbidden = event.type === "activity" && forbiddenToolFailure(job.toolRequest.kind, event.activity);
+        const forbidden = event.type === "activity" && forbiddenToolFailure(routeCall.toolRequest.kind, event.activity);
         if (forbidden) throw new FailureError(forbidden);
         report.onEvent(event);
       }
       // A slow start is not held against the request.
-      if (wasStarting && reader.sessionId) job.startClock();
+      if (wasStarting && reader.sessionId) routeCall.startClock();
       if (reader.outcome) return;
     }
     await child.exited;

@@ -6,7 +6,7 @@ import { failureOf } from "../../../core/failure.ts";
 import { oneAtATime } from "../../../core/lazy.ts";
 import { apiOnlyRefusal } from "../../../core/media.ts";
 import type { SettingsStore } from "../../../core/settings.ts";
-import type { Job, RouteAccount, RouteBackend, ToolRequest } from "../../../core/tool-request.ts";
+import type { RouteAccount, RouteBackend, RouteCall, ToolRequest } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { Pool } from "../../workers.ts";
 import { askForModels, modelThroughCli } from "../models.ts";
@@ -65,26 +65,29 @@ export class AcpRoute extends GeminiCliRoute implements RouteBackend {
     return apiOnlyRefusal(content);
   }
 
-  async run(job: Job): Promise<void> {
-    const { offer, ...withoutOffer } = job.toolRequest;
-    await this.#runOnWorker(job).catch((error: unknown) => {
+  async run(routeCall: RouteCall): Promise<void> {
+    const { offer, ...withoutOffer } = routeCall.toolRequest;
+    await this.#runOnWorker(routeCall).catch((error: unknown) => {
       // Nothing has been sent yet.
       if (failureOf(error) !== NO_BRIDGE || offer?.isRequired) throw error;
-      return this.#runOnWorker({ ...job, toolRequest: withoutOffer });
+      return this.#runOnWorker({ ...routeCall, toolRequest: withoutOffer });
     });
   }
 
-  #runOnWorker(job: Job): Promise<void> {
+  #runOnWorker(routeCall: RouteCall): Promise<void> {
     const { runtime, log } = this;
-    const config = { ...this.configFor(job.toolRequest), offerInstructions: job.toolRequest.offer?.instructions };
-    return this.#pool.run(job, {
+    const config = {
+      ...this.configFor(routeCall.toolRequest),
+      offerInstructions: routeCall.toolRequest.offer?.instructions,
+    };
+    return this.#pool.run(routeCall, {
       // A session can change its own model, but not its thinking level or the model that its searches use.
       fingerprint: [
-        geminiProgram(runtime, job.account),
-        job.account.credential?.id,
+        geminiProgram(runtime, routeCall.account),
+        routeCall.account.credential?.id,
         config.kind === "search" ? config : [config.thinking, config.offerInstructions],
       ],
-      start: () => new GeminiWorker(runtime, job.account, config, log),
+      start: () => new GeminiWorker(runtime, routeCall.account, config, log),
     });
   }
 

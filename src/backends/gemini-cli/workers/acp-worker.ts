@@ -4,7 +4,7 @@ import type { Activity, Outcome } from "../../../core/events.ts";
 import { CANCELLED } from "../../../core/failure.ts";
 import type { SessionHost } from "../../../core/session.ts";
 import { KEPT_CALLING } from "../../../core/tool-offer.ts";
-import type { Job } from "../../../core/tool-request.ts";
+import type { RouteCall } from "../../../core/tool-request.ts";
 import { inlined } from "../../../runtime/media-file.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { Connection } from "../../acp/connection.ts";
@@ -59,32 +59,37 @@ export class GeminiWorker extends Worker {
     if (this.running === 0) this.#refillSparesSoon();
   }
 
-  protected async perform(job: Job): Promise<void> {
-    const id = await unlessAborted(this.#sessionFor(job), job.signal);
-    const report = new WorkerReport(job, this.#config, this.#log, this.#replies);
+  protected async perform(routeCall: RouteCall): Promise<void> {
+    const id = await unlessAborted(this.#sessionFor(routeCall), routeCall.signal);
+    const report = new WorkerReport(routeCall, this.#config, this.#log, this.#replies);
     this.#refillSparesSoon();
-    const outcome = await this.#prompt(await this.#connection, id, job, report);
+    const outcome = await this.#prompt(await this.#connection, id, routeCall, report);
     report.settle(outcome, () => loggedSearches(this.#cli.logFolder(), id));
   }
 
-  async #sessionFor(job: Job): Promise<string> {
-    const { offer } = job.toolRequest;
+  async #sessionFor(routeCall: RouteCall): Promise<string> {
+    const { offer } = routeCall.toolRequest;
     if (!offer) return this.#spares.shift() ?? this.#open();
-    const id = await this.#bridge.openSession(await this.#connection, this.#cli.command.cwd, job, offer);
-    job.reportTools();
+    const id = await this.#bridge.openSession(await this.#connection, this.#cli.command.cwd, routeCall, offer);
+    routeCall.reportTools();
     return id;
   }
 
-  async #prompt(connection: Connection, sessionId: string, job: Job, report: WorkerReport): Promise<Outcome> {
+  async #prompt(
+    connection: Connection,
+    sessionId: string,
+    routeCall: RouteCall,
+    report: WorkerReport,
+  ): Promise<Outcome> {
     const ended = Promise.withResolvers<Outcome>();
-    const isOffered = ({ tool }: Activity): boolean => bridgedNamesOf(job.toolRequest).includes(tool);
+    const isOffered = ({ tool }: Activity): boolean => bridgedNamesOf(routeCall.toolRequest).includes(tool);
     const host: SessionHost = {
       onEvent(event) {
         if (event.type === "end") return ended.resolve(event.outcome);
-        if (job.signal.aborted) return;
+        if (routeCall.signal.aborted) return;
         // What the model wrote before a call announced it, and is no answer.
         report.onEvent(event.type === "activity" && isOffered(event.activity) ? { type: "retract" } : event);
-        if (!isPastLimits(job, event)) return;
+        if (!isPastLimits(routeCall, event)) return;
         ended.resolve({ status: "failed", failure: KEPT_CALLING });
         void session.cancel();
       },
@@ -101,12 +106,12 @@ export class GeminiWorker extends Worker {
     };
     const session = new Session(connection, sessionId, sessionProfile, host);
     try {
-      await session.select({ id: job.toolRequest.model });
-      const content = await inlined(job.toolRequest.content);
-      job.signal.throwIfAborted();
-      job.startClock();
+      await session.select({ id: routeCall.toolRequest.model });
+      const content = await inlined(routeCall.toolRequest.content);
+      routeCall.signal.throwIfAborted();
+      routeCall.startClock();
       session.prompt(content);
-      return await unlessAborted(ended.promise, job.signal).catch((): Outcome => {
+      return await unlessAborted(ended.promise, routeCall.signal).catch((): Outcome => {
         void session.cancel();
         return { status: "failed", failure: CANCELLED };
       });

@@ -55,7 +55,7 @@ export function isolateWorker(runtime: Runtime, account: Account, config: Worker
     model: isBridged ? {} : { maxSessionTurns: isSearch && !config.writesUpSearches ? 1 : MAX_TURNS },
     experimental: NO_SUBSTITUTION.experimental,
     modelConfigs: { ...NO_SUBSTITUTION.modelConfigs, customOverrides },
-    // Retrying is the router's job, but over ACP a blocked answer shows only in the CLI's notice of a retry.
+    // Retrying is the router's call, but over ACP a blocked answer shows only in the CLI's notice of a retry.
     general: { maxAttempts: isSearch ? 1 : 2 },
   });
   cli.setSystemPrompt((config.offerInstructions ?? (isSearch ? SEARCH_PROMPT : ANSWER_PROMPT)) + extraPrompt);

@@ -5,7 +5,7 @@ import type { AgentEvent } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
 import { oneAtATime } from "../../../core/lazy.ts";
 import type { ToolOffer } from "../../../core/tool-offer.ts";
-import type { Job } from "../../../core/tool-request.ts";
+import type { RouteCall } from "../../../core/tool-request.ts";
 import type { Connection } from "../../acp/connection.ts";
 import { startBridge } from "../../bridge/server.ts";
 import { bridgeServerAt } from "../bridge-access.ts";
@@ -21,12 +21,12 @@ export class OfferBridge {
   #bridge?: Promise<Bridge>;
 
   /** Resolves to the id of a session that has the offer's tools. */
-  openSession(connection: Connection, cwd: string, job: Job, offer: ToolOffer): Promise<string> {
+  openSession(connection: Connection, cwd: string, routeCall: RouteCall, offer: ToolOffer): Promise<string> {
     const call: ToolOffer["call"] = async (name, args) => {
-      job.signal.throwIfAborted();
+      routeCall.signal.throwIfAborted();
       const result = await offer.call(name, args);
       // Each step has the time that it would have as a request of its own.
-      if (!job.signal.aborted) job.startClock();
+      if (!routeCall.signal.aborted) routeCall.startClock();
       return result;
     };
     const opened = this.#queue(async () => {
@@ -42,7 +42,7 @@ export class OfferBridge {
       bridge.close();
       throw new FailureError(NO_BRIDGE);
     });
-    return unlessAborted(opened, job.signal);
+    return unlessAborted(opened, routeCall.signal);
   }
 
   async close(): Promise<void> {
@@ -51,5 +51,5 @@ export class OfferBridge {
 }
 
 /** Whether the agent has gone on past the offer's limits. It reports only each call's size, which is priced as uncached. */
-export const isPastLimits = ({ toolRequest: { offer, model } }: Job, event: AgentEvent): boolean =>
+export const isPastLimits = ({ toolRequest: { offer, model } }: RouteCall, event: AgentEvent): boolean =>
   event.type === "context" && offer?.countStep({ model, input: event.tokens, cached: 0, output: 0 }) === false;

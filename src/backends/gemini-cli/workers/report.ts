@@ -1,6 +1,6 @@
 import type { AgentEvent, Grounding, Outcome } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
-import type { Job } from "../../../core/tool-request.ts";
+import type { RouteCall } from "../../../core/tool-request.ts";
 import { type Finish, failureOfFinish, isAtOutputLimit } from "../../api/finish-reason.ts";
 import type { ReplyLog } from "../reply-log.ts";
 import type { WorkerConfig } from "./config.ts";
@@ -28,9 +28,9 @@ export interface LogState {
 /** An unknown finish reason is no failure. */
 const failureOf = (finish: Finish | undefined): Failure | undefined => (finish ? failureOfFinish(finish) : undefined);
 
-/** Passes one CLI run's events on to its job, and adds what the CLI keeps from its client. */
+/** Passes one CLI run's events on to its call, and adds what the CLI keeps from its client. */
 export class WorkerReport {
-  readonly #job: Job;
+  readonly #routeCall: RouteCall;
   readonly #config: WorkerConfig;
   readonly #log: LogState;
   readonly #replies: ReplyLog;
@@ -39,9 +39,9 @@ export class WorkerReport {
   #hasSearched = false;
   #searchFailure?: Failure;
 
-  constructor(job: Job, config: WorkerConfig, log: LogState, replies: ReplyLog) {
+  constructor(routeCall: RouteCall, config: WorkerConfig, log: LogState, replies: ReplyLog) {
     this.#replies = replies;
-    this.#job = job;
+    this.#routeCall = routeCall;
     this.#config = config;
     this.#log = log;
   }
@@ -54,14 +54,14 @@ export class WorkerReport {
       this.#hasSearched ||= status === "done";
       if (status === "failed") this.#searchFailure = classifyProse(output);
     }
-    this.#job.emit(event);
+    this.#routeCall.emit(event);
   }
 
   /** Emits the sources, then throws if the run failed. */
   settle(outcome: Outcome, readLog: () => Grounding[]): void {
     const searches = (this.#hasSearched ? readLog() : []).map((logged) => this.#replies.takeSearch(logged));
     const found = searches.filter(({ grounding, finish }) => grounding.text !== "" && !failureOf(finish));
-    for (const { grounding } of found) this.#job.emit({ type: "sources", grounding });
+    for (const { grounding } of found) this.#routeCall.emit({ type: "sources", grounding });
 
     const failure = outcome.status === "failed" && outcome.failure.code !== "step-limit" ? outcome.failure : undefined;
     const hasReplied = outcome.status === "done" || failure?.kind === "empty" || failure?.kind === "refused";
@@ -71,8 +71,8 @@ export class WorkerReport {
     const mostSerious = failures.find(({ kind }) => kind === "banned") ?? failures[0];
     if (mostSerious) throw new FailureError(mostSerious);
 
-    if (finishes.some(isAtOutputLimit)) this.#job.confirm("output-limit");
-    else if (!finishes.includes(undefined)) this.#job.confirm("whole");
+    if (finishes.some(isAtOutputLimit)) this.#routeCall.confirm("output-limit");
+    else if (!finishes.includes(undefined)) this.#routeCall.confirm("whole");
     if (found.length > 0) return;
     if (this.#searchFailure) throw new FailureError(this.#searchFailure);
     if (searches.length > 0) throw new FailureError(finishes.includes(undefined) ? NOTHING_RETURNED : NOTHING_FOUND);
