@@ -81,6 +81,34 @@ export async function firstText(pi: Pi, prompt: string): Promise<number> {
 export const residentMb = (pid: number): number =>
   Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
 
+/** A page of memory that several processes share is split among them, so these can be added up. */
+const proportionalMb = (pid: number): number =>
+  Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) / 1024;
+
+const withChildren = (pid: number): number[] => [
+  pid,
+  ...readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number),
+];
+
+/** The most that a process and its children hold at one moment during `work`, sampled every 20 ms. */
+export async function peakMbDuring(pid: number, work: () => Promise<unknown>): Promise<number> {
+  let peak = 0;
+  const sample = () => {
+    try {
+      peak = Math.max(
+        peak,
+        withChildren(pid).reduce((sum, each) => sum + proportionalMb(each), 0),
+      );
+    } catch {
+      // A child ended while it was being read.
+    }
+  };
+  const timer = setInterval(sample, 20);
+  await work().finally(() => clearInterval(timer));
+  sample();
+  return peak || Number.NaN;
+}
+
 export async function inSandbox<T>(options: SandboxOptions, work: (box: Sandbox) => Promise<T>): Promise<T> {
   const box = await createSandbox(options);
   return work(box).finally(box.dispose);

@@ -9,7 +9,19 @@ import { grounded, type Reply, say } from "../test/support/gemini-api.ts";
 import { startPi } from "../test/support/pi.ts";
 import { PACKAGE } from "../test/support/sandbox.ts";
 import { obedient } from "../test/tools/support.ts";
-import { GOOGLE, inSandbox, interleave, LATENCY_MS, LINEAR, median, type Row, ratio, stall, timed } from "./measure.ts";
+import {
+  GOOGLE,
+  inSandbox,
+  interleave,
+  LATENCY_MS,
+  LINEAR,
+  median,
+  peakMbDuring,
+  type Row,
+  ratio,
+  stall,
+  timed,
+} from "./measure.ts";
 
 const SETTINGS = { routes: ["api"], cacheEnabled: false, fetch: { allowRanges: ["127.0.0.1/32"] } };
 const MAX_PEAK_MB = 400;
@@ -50,16 +62,12 @@ async function startSite() {
   };
 }
 
-const peakMbOf = (pid: number): number =>
-  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
-
 /** Real Pi, in which `use` calls a tool and gives its time and the longest stall of Pi's event loop. */
 function measuredPi(box) {
   const pi = startPi(box, { model: GOOGLE, extensions: [PACKAGE, join(import.meta.dirname, "stall-extension.ts")] });
   return {
     quit: pi.quit,
-    /** The sum of each one's own peak, for Pi and the converter processes that are running now. */
-    peakMb: () => box.processes(/converter/).reduce((sum, { pid }) => sum + peakMbOf(pid), peakMbOf(pi.pid)),
+    peakMbDuring: (work: () => Promise<unknown>) => peakMbDuring(pi.pid, work),
     async useAtOnce(calls: [tool: string, args: object][]) {
       box.api.script = obedient(() => undefined);
       const { messages } = await pi.ask(JSON.stringify(calls));
@@ -93,7 +101,8 @@ const researchOnPages = () =>
     // The first call of a tool loads its code.
     await research(1000);
     const [small, medium, large] = [await research(210_000), await research(340_000), await research(2_100_000)];
-    const peakMb = pi.peakMb();
+    // Sampling takes time, so memory has a call of its own.
+    const peakMb = await pi.peakMbDuring(() => research(2_100_000));
     await pi.quit();
     site.close();
     return { small, medium, large, peakMb };
@@ -158,8 +167,7 @@ export const reads = (): Promise<Row[]> =>
     );
     await mcp.client.close();
     const pi = measuredPi(box);
-    await pi.useAtOnce(urls.map((url) => ["gemini_read", { urls: [url] }]));
-    const peakMb = pi.peakMb();
+    const peakMb = await pi.peakMbDuring(() => pi.useAtOnce(urls.map((url) => ["gemini_read", { urls: [url] }])));
     await pi.quit();
     site.close();
     return [

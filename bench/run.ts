@@ -6,6 +6,7 @@ import { antigravity } from "./antigravity.ts";
 import { coldStart, conversation, longHistory, printMode, recovery } from "./chat.ts";
 import { hosts } from "./hosts.ts";
 import { isMissed } from "./measure.ts";
+import { office } from "./office.ts";
 import { packing } from "./packing.ts";
 import { addresses, pages, reads, supports } from "./pages.ts";
 import { store } from "./store.ts";
@@ -27,6 +28,7 @@ const GROUPS = {
   pages,
   supports,
   packing,
+  office,
   upload,
   limits,
   antigravity,

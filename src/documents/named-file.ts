@@ -4,16 +4,12 @@ import { readFile, stat } from "node:fs/promises";
 import { messageOf } from "../core/failure.ts";
 import { ToolError } from "../core/tool-error.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/window.ts";
+import { decodeText } from "../runtime/decode.ts";
 import type { FileContext } from "../workspace/files/context.ts";
-import { decodeText, fileRefusal, type InputFile, textFile } from "../workspace/files/file.ts";
+import { fileRefusal, type InputFile, textFile } from "../workspace/files/file.ts";
 import type { Input } from "../workspace/files/input.ts";
 import { mediaTypeNamedBy } from "./media-type.ts";
 import { headOf, readByKind } from "./readers.ts";
-
-const NOT_TEXT = {
-  binary: "has NUL bytes, so it is not text, and is of no other kind that Gemini reads.",
-  "not UTF-8": "is not UTF-8 text, and is of no other kind that Gemini reads. If it is text, save it as UTF-8.",
-};
 
 export async function readAddress(context: FileContext, path: string, range: Input["range"]): Promise<InputFile> {
   const file = await readByKind(context, { path, head: Buffer.alloc(0), range });
@@ -40,8 +36,12 @@ async function readText(path: string, realPath: string, head: Buffer, size: numb
     throw fileRefusal(path, `is named as ${namedType}, but does not start as one does. If it is text, rename it.`);
   }
   const isTooLarge = size > MAX_INPUT_BYTES;
-  const decoded = isTooLarge ? decodeText(head, true) : decodeText(await readFile(realPath));
-  if ("reason" in decoded) throw fileRefusal(path, NOT_TEXT[decoded.reason]);
+  const decoded = await decodeText(isTooLarge ? head : await readFile(realPath));
+  if (!decoded)
+    throw fileRefusal(
+      path,
+      "has NUL bytes or other binary data, so it is not text, and is of no other kind that Gemini reads.",
+    );
   if (isTooLarge) throw tooLarge(size, [{ path, sizeBytes: size }]);
-  return textFile(path, decoded.text, size);
+  return textFile(path, decoded, size);
 }

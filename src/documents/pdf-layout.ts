@@ -27,6 +27,12 @@ const SAME_LINE = 0.6;
 const WORD_GAP = 0.15;
 const PARAGRAPH_GAP = 1.7;
 
+/**
+ * pdf.js 6.5 reverses the two letters of a lam-alef ligature. After the article's alef that is sure to show, since no
+ * Arabic word has two alefs in a row.
+ */
+const SWAPPED_LAM_ALEF = /(\u0627)([\u0622\u0623\u0625\u0627])(\u0644)/g;
+
 export function textOfPage(items: TextItem[]): string {
   const pieces = items.filter(({ str }) => str.trim()).map(pieceOf);
   const lines = inReadingOrder(runsOf(pieces, isOnSameLine).map(lineOf));
@@ -47,7 +53,7 @@ function pieceOf({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 
   const radians = Math.atan2(b, a) - (isVertical ? Math.PI / 2 : 0);
   const left = x * Math.cos(radians) + y * Math.sin(radians);
   return {
-    text: str,
+    text: str.replace(SWAPPED_LAM_ALEF, "$1$3$2"),
     isRightToLeft: dir === "rtl",
     angle: Math.round(radians * 10),
     left,

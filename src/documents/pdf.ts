@@ -1,5 +1,7 @@
 // The text of a PDF, by pdf.js. This runs in a converter process.
-import { getDocumentProxy } from "unpdf";
+// With this loaded, pdf.js works on this thread and does not look for its worker's file.
+import "pdfjs-dist/legacy/build/pdf.worker.mjs";
+import { getDocument } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { messageOf } from "../core/failure.ts";
 import { printable } from "../core/text.ts";
 import { assetPath } from "../runtime/package-files.ts";
@@ -25,11 +27,12 @@ export async function textOfPdf(data: Uint8Array): Promise<PdfText> {
 
 async function pagesOf(data: Uint8Array): Promise<string[]> {
   // Chinese, Japanese and Korean fonts often name one of Adobe's character maps, and give no text without it.
-  const pdf = await getDocumentProxy(data, {
+  const pdf = await getDocument({
+    data,
     cMapUrl: `${assetPath("pdfjs-dist/cmaps")}/`,
     cMapPacked: true,
     verbosity: 0,
-  });
+  }).promise;
   try {
     const pages: string[] = [];
     for (let number = 1; number <= pdf.numPages; number++) {

@@ -8,7 +8,7 @@ import type { FileContext } from "../workspace/files/context.ts";
 import { fileRefusal, type InputFile } from "../workspace/files/file.ts";
 import type { Input, InputReader } from "../workspace/files/input.ts";
 import { mediaTypeNamedBy, mediaTypeOf } from "./media-type.ts";
-import { isNamedAsOfficeFile, officeFiles } from "./office.ts";
+import { isNamedAsOfficeFile, officeFiles } from "./office/reader.ts";
 import { recordings, recordingTypeNamedBy, youTubeVideos } from "./recordings.ts";
 
 /** A larger PDF is left for the route to read, which may upload it. */

@@ -2,7 +2,8 @@
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import type { MediaFile, TimeRange } from "../core/media.ts";
-import { decodeText, fileRefusal } from "../workspace/files/file.ts";
+import { decodeText } from "../runtime/decode.ts";
+import { fileRefusal } from "../workspace/files/file.ts";
 import type { InputReader } from "../workspace/files/input.ts";
 import { timeRangeOf, timestampOf } from "./time-range.ts";
 
@@ -36,7 +37,7 @@ const TYPES = new Map(
 export const recordingTypeNamedBy = (path: string): string | undefined => TYPES.get(extname(path).toLowerCase());
 
 export const recordings: InputReader = {
-  takes: ({ path, head }) => recordingTypeNamedBy(path) !== undefined && "reason" in decodeText(head, true),
+  takes: async ({ path, head }) => recordingTypeNamedBy(path) !== undefined && !(await decodeText(head)),
   async read(_call, { path, realPath = path, range: writtenRange }) {
     const mimeType = recordingTypeNamedBy(path) ?? "";
     const range = timeRangeOf(writtenRange());

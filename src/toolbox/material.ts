@@ -99,6 +99,14 @@ function packed(files: InputFile[], change: Change | undefined, hasLineNumbers =
 /** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
 export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.content];
 
+/** Each note once, after the files that it is about. */
+function sharedNotes(files: InputFile[]): string[] {
+  const groups = Map.groupBy(files, ({ note }) => note);
+  return [...groups].flatMap(([note, group]) =>
+    note ? `${clip(oneLine(group.map(({ path }) => path).join(", ")), 200)}: ${note}` : [],
+  );
+}
+
 /** Adds what a result says of its files. A reused answer is for the same text, but other files may have been left out. */
 export function withFiles<Data extends object>(
   report: Report<Data>,
@@ -110,7 +118,7 @@ export function withFiles<Data extends object>(
     files: files.slice(0, MAX_LISTED).map(({ path, mimeType, sizeBytes }) => ({ path, mimeType, sizeBytes })),
     leftOut: leftOut.slice(0, MAX_LISTED),
   };
-  const aboutFiles = notesOf("source", ...files.map(({ warning }) => warning));
+  const aboutFiles = notesOf("source", ...files.map(({ warning }) => warning), ...sharedNotes(files));
   return { ...report, data, notes: [...leftOutNotes(leftOut), ...aboutFiles, ...(report.notes ?? [])] };
 }
 

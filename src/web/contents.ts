@@ -1,11 +1,11 @@
 // Turns a download into Markdown, or says why it cannot. This is slow on a large page, so it runs in a converter process.
 
 import { MIMEType } from "node:util";
-import sniffEncoding from "html-encoding-sniffer";
 import { packed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { printable } from "../core/text.ts";
 import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
+import { decodeText } from "../runtime/decode.ts";
 import type { Download } from "./fetch.ts";
 import { convertHtml } from "./html/convert.ts";
 import { aboutMarkdown, startOfBlock, startOfSection } from "./markdown-page.ts";
@@ -39,12 +39,17 @@ async function convert({ url, contentType, chunks, fragment = "" }: Source): Pro
   if (!MAY_BE_TEXT.test(essence)) return unreadable(`It is ${essence}, not a web page or text.`);
 
   const isHtml = essence.includes("html");
-  const source = decode(body, params.get("charset") ?? undefined, isHtml);
-  if (typeof source !== "string") return source;
-  if (isHtml) return contentsOfHtml(source, url, fragment);
-  if (!source.trim()) return unreadable("It is empty.");
-  const about = essence.endsWith("markdown") ? aboutMarkdown(source) : {};
-  return { outcome: "read", ...about, markdown: source, sectionStart: startOfSection(source, fragment) };
+  const decoded = await decodeText(body, { charset: params.get("charset") ?? undefined, isHtml });
+  if (!decoded) return unreadable("It is binary data, not text.");
+  const source = printable(decoded.text.replaceAll("\f", "\n"));
+  const contents = isHtml ? contentsOfHtml(source, url, fragment) : contentsOfText(source, essence, fragment);
+  return contents.outcome === "read" && decoded.note ? { ...contents, note: decoded.note } : contents;
+}
+
+function contentsOfText(text: string, type: string, fragment: string): Contents<string> {
+  if (!text.trim()) return unreadable("It is empty.");
+  const about = type.endsWith("markdown") ? aboutMarkdown(text) : {};
+  return { outcome: "read", ...about, markdown: text, sectionStart: startOfSection(text, fragment) };
 }
 
 function contentsOfHtml(html: string, url: string, fragment: string): Contents<string> | Moved {
@@ -56,11 +61,11 @@ function contentsOfHtml(html: string, url: string, fragment: string): Contents<s
   return { outcome: "read", ...about, markdown, sectionStart };
 }
 
-async function contentsOfOfficeFile(body: Uint8Array): Promise<Contents<string>> {
-  const { markdownOfBytes } = await import("../documents/office-markdown.ts");
-  const converted = markdownOfBytes(body);
+async function contentsOfOfficeFile(body: Buffer): Promise<Contents<string>> {
+  const { textOfOffice } = await import("../documents/office/convert.ts");
+  const converted = await textOfOffice(body);
   if ("refusal" in converted) return unreadable(`It is an archive or an Office file, and ${converted.refusal}`);
-  return { outcome: "read", markdown: printable(converted.markdown) };
+  return { outcome: "read", markdown: converted.text, note: converted.note };
 }
 
 async function contentsOfPdf(body: Uint8Array): Promise<Contents<string>> {
@@ -68,18 +73,4 @@ async function contentsOfPdf(body: Uint8Array): Promise<Contents<string>> {
   // pdf.js takes the memory over, so it gets a copy that no other buffer shares.
   const pdf = await textOfPdf(new Uint8Array(body));
   return "reason" in pdf ? unreadable(pdf.reason) : { outcome: "read", markdown: pdf.text, note: pdf.note };
-}
-
-/** Decodes by the byte order mark, the header or the meta tag, or else as UTF-8. Nothing is guessed or replaced. */
-function decode(body: Uint8Array, charset: string | undefined, isHtml: boolean): string | Unreadable {
-  // With `xml` set, the sniffer ignores `<meta charset>`.
-  const hints = { transportLayerEncodingLabel: charset, defaultEncoding: "UTF-8", xml: !isHtml };
-  const encoding = sniffEncoding(body, hints);
-  try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(body);
-    if (text.includes("\0")) return unreadable("It is binary data, not text.");
-    return printable(text.replace(/\r\n?|\f/g, "\n"));
-  } catch {
-    return unreadable(`It is not valid ${encoding}, and it declares no other encoding.`);
-  }
 }

@@ -149,3 +149,11 @@ test("Ctrl+C cancels the request and exits with 130", async () => {
   command.kill("SIGINT");
   expect(await command).toMatchObject({ exitCode: 130, stdout: "" });
 });
+
+test("a CSV from Excel on Windows is read from a pipe, and the guess is named", async () => {
+  const box = await sandbox({ settings: { routes: ["api"] } });
+  const input = Buffer.from("name;fee\r\nM\xfcller;49 \x80\r\n", "latin1");
+  const { stderr } = await runShell(box, ["ask", "Who pays?"], { input });
+  expect(box.api.requests[0].prompt).toContain("Müller;49 €");
+  expect(stderr).toContain("Read as windows-1252");
+});

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { textOfPdf } from "../../src/documents/pdf.ts";
+import { textOfPage } from "../../src/documents/pdf-layout.ts";
 import { drawn, pdfOfPages } from "../support/pdf.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 
@@ -65,4 +66,9 @@ describe.skipIf(!existsSync(SAMPLES))("real PDFs (skipped without ../shared/samp
   ])("%s", async ([name, words]) => {
     expect((await textOfPdf(new Uint8Array(readFileSync(join(SAMPLES, name))))).text).toContain(words);
   });
+});
+
+test("a lam-alef that pdf.js swapped after the article is put back", () => {
+  const item = { str: "اإلنتاجية من األدوات", dir: "rtl", transform: [12, 0, 0, 12, 0, 0], width: 90, height: 12 };
+  expect(textOfPage([item])).toBe("الإنتاجية من الأدوات");
 });

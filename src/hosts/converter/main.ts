@@ -9,7 +9,7 @@ const MEGABYTE = 1024 * 1024;
 /** The modules whose functions may be called here, by the name that `Converters.open` is given. */
 const MODULES: Record<string, () => Promise<object>> = {
   "delete-rows": () => import("../../archive/delete-rows.ts"),
-  office: () => import("../../documents/office-markdown.ts"),
+  office: () => import("../../documents/office/convert.ts"),
   pages: () => import("../../web/contents.ts"),
   quotes: () => import("../../citations/quotes.ts"),
   vacuum: () => import("../../runtime/vacuum.ts"),

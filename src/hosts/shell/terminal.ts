@@ -4,6 +4,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { clip, printable } from "../../core/text.ts";
 import { UsageError } from "../../features/admin/words.ts";
+import { decodeText } from "../../runtime/decode.ts";
 
 const MAX_INPUT_MB = 10;
 const CLEAR_LINE = "\r\x1b[K";
@@ -43,9 +44,8 @@ export async function readStdin(signal: AbortSignal): Promise<string | undefined
     if (bytes > MAX_INPUT_MB * 2 ** 20) throw new UsageError(`stdin is over ${MAX_INPUT_MB} MB. Pipe in less.`);
     chunks.push(chunk);
   }
-  const input = Buffer.concat(chunks);
-  // Windows PowerShell saves text as UTF-16.
-  const text = new TextDecoder(input[0] === 0xff && input[1] === 0xfe ? "utf-16le" : "utf-8").decode(input);
-  if (text.includes("\0")) throw new UsageError("stdin is not text.");
-  return text.trim() ? text : undefined;
+  const decoded = await decodeText(Buffer.concat(chunks));
+  if (!decoded) throw new UsageError("stdin is not text.");
+  if (decoded.note) printNote(`Note: stdin: ${decoded.note}`);
+  return decoded.text.trim() ? decoded.text : undefined;
 }

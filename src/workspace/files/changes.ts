@@ -3,12 +3,13 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { decodeText } from "../../runtime/decode.ts";
 import { fieldsOf, gitFailure, runGit } from "../../runtime/git.ts";
 import { isInside, isReallyInside } from "../../runtime/paths.ts";
 import type { FileOrigin } from "../screen/screen.ts";
 import { requireReadPermission } from "./access.ts";
 import type { FileContext } from "./context.ts";
-import { decodeText, fileRefusal, type Reason } from "./file.ts";
+import { fileRefusal, type Reason } from "./file.ts";
 import type { Gathering } from "./gathering.ts";
 import { slashed } from "./patterns.ts";
 import { type Comparison, comparisonOf } from "./revisions.ts";
@@ -68,15 +69,16 @@ export async function gatherChange(
   const reasonByName = (found: FileOrigin): Reason | undefined =>
     isInside(root, found.real) ? screen.withholds(found) : "outside the working folder";
 
-  const allowed: (ChangedFile & { found: FileOrigin })[] = [];
+  const allowed: (ChangedFile & { found: FileOrigin; text: string })[] = [];
   for (const file of await changedFiles(repository, comparison, signal)) {
     await screen.pause();
     const places = file.names.map(locate);
     const [found, former] = places;
     if (!found || !isWanted(places.map(({ absolute }) => absolute))) continue;
-    const reason = places.map(reasonByName).find(Boolean) ?? NOT_FILES[file.mode] ?? whyNotText(file.patch);
-    if (reason) gathering.leaveOut(found.path, reason);
-    else allowed.push({ ...file, found: { ...found, formerPath: former?.path } });
+    const reason = places.map(reasonByName).find(Boolean) ?? NOT_FILES[file.mode];
+    const text = reason ? undefined : await textOfPatch(file.patch);
+    if (text === undefined) gathering.leaveOut(found.path, reason ?? "binary");
+    else allowed.push({ ...file, text, found: { ...found, formerPath: former?.path } });
   }
 
   const blobs = await readBlobs(
@@ -85,9 +87,9 @@ export async function gatherChange(
     signal,
   );
   const patches: Change["patches"] = [];
-  for (const { found, mode, blob, patch } of allowed) {
+  for (const { found, mode, blob, text } of allowed) {
     await screen.pause();
-    const passed = await screen.pass({ patchOf: found, text: shortened(patch.toString().replaceAll("\r\n", "\n")) });
+    const passed = await screen.pass({ patchOf: found, text: shortened(text) });
     const bytes = blob && blobs.get(blob);
     const add = () => (bytes ? gathering.addBytes(found, bytes) : gathering.addFromDisk(found));
     const reason = "withheld" in passed ? passed.withheld : mode !== DELETED && (await add());
@@ -98,10 +100,9 @@ export async function gatherChange(
   return { title: comparison.title, comparison, patches };
 }
 
-function whyNotText(patch: Buffer): Reason | undefined {
-  const decoded = decodeText(patch);
-  if ("reason" in decoded) return decoded.reason;
-  return /^Binary files .* differ$/m.test(decoded.text) ? "binary" : undefined;
+async function textOfPatch(patch: Buffer): Promise<string | undefined> {
+  const decoded = await decodeText(patch);
+  return decoded && !/^Binary files .* differ$/m.test(decoded.text) ? decoded.text : undefined;
 }
 
 /** A new file is sent whole, so its patch needs no lines. */

@@ -1,6 +1,6 @@
-import sniffEncoding from "html-encoding-sniffer";
 import type { RequestPart } from "../../core/media.ts";
 import { ToolError } from "../../core/tool-error.ts";
+import type { Decoded } from "../../runtime/decode.ts";
 
 /** A file that has been read, and may be sent to Google. It has either `text` or `content`. */
 export interface InputFile {
@@ -14,6 +14,8 @@ export interface InputFile {
   instruction?: string;
   /** What the caller should know about how it is sent. */
   warning?: string;
+  /** The same, where many files may share it, so it does not name this one. */
+  note?: string;
 }
 
 /** Why a file in a folder or a change is not sent. Each is worded to stand before a list of names. */
@@ -23,7 +25,6 @@ export type Reason =
   | "under deniedPaths"
   | "secrets"
   | "binary"
-  | "not UTF-8"
   | "empty"
   | "links"
   | "submodules"
@@ -46,26 +47,13 @@ const WITHHELD: Partial<Record<Reason, string>> = {
 export const withheldRefusal = (path: string, reason: Reason): ToolError =>
   fileRefusal(path, WITHHELD[reason] ?? `is not sent (${reason}).`);
 
-/** With `xml` set, only a byte order mark can name another encoding. */
-const BY_BOM_ALONE = { xml: true, defaultEncoding: "UTF-8" };
-
 export const fileRefusal = (path: string, reason: string): ToolError =>
   new ToolError("GEMINI_ANALYZE_FILE_REFUSED", "input_validation", `${path} ${reason}`);
 
-export const textFile = (path: string, text: string, sizeBytes: number): InputFile => ({
+export const textFile = (path: string, { text, note }: Decoded, sizeBytes: number): InputFile => ({
   path,
   mimeType: "text/plain",
   sizeBytes,
   text,
+  note,
 });
-
-/** The text in `bytes`, with plain line ends. With `isStart` they may end in the middle of a character. */
-export function decodeText(bytes: Uint8Array, isStart = false): { text: string } | { reason: "binary" | "not UTF-8" } {
-  try {
-    const decoder = new TextDecoder(sniffEncoding(bytes, BY_BOM_ALONE), { fatal: true });
-    const text = decoder.decode(bytes, { stream: isStart });
-    return text.includes("\0") ? { reason: "binary" } : { text: text.replace(/\r\n?/g, "\n") };
-  } catch {
-    return { reason: bytes.includes(0) ? "binary" : "not UTF-8" };
-  }
-}

@@ -3,8 +3,9 @@
 import { closeSync, lstatSync, openSync, readFileSync, readSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/window.ts";
+import { decodeText } from "../../runtime/decode.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
-import { decodeText, type InputFile, type LeftOut, type Reason, textFile } from "./file.ts";
+import { type InputFile, type LeftOut, type Reason, textFile } from "./file.ts";
 
 const HEAD_BYTES = 8192;
 
@@ -44,8 +45,8 @@ export class Gathering {
 
   /** Like `add`, for a file that should be text. */
   async addBytes(found: FileOrigin, bytes: Uint8Array): Promise<Reason | undefined> {
-    const decoded = decodeText(bytes);
-    return "reason" in decoded ? decoded.reason : this.add(found, textFile(found.path, decoded.text, bytes.length));
+    const decoded = await decodeText(bytes);
+    return decoded ? this.add(found, textFile(found.path, decoded, bytes.length)) : "binary";
   }
 
   /** Like `addBytes`. A file that git lists but that has been deleted is no fault. */
@@ -58,8 +59,7 @@ export class Gathering {
       if (stats.isSymbolicLink() || this.#realFolder(dirname(absolute)) !== dirname(real)) return "links";
       if (!stats.isFile()) return "unreadable";
       if (this.#bytes + stats.size <= MAX_INPUT_BYTES) return this.addBytes(found, readFileSync(real));
-      const head = decodeText(readHead(real), true);
-      if ("reason" in head) return head.reason;
+      if (!(await decodeText(readHead(real)))) return "binary";
       this.count(path, stats.size);
       return undefined;
     } catch {

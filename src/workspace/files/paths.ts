@@ -85,7 +85,7 @@ async function gatherFolder(
     if (seen.has(found.real)) continue;
     seen.add(found.real);
     let reason = context.screen.withholds(found) ?? (await gathering.addFromDisk(found));
-    if (wantsMedia && (reason === "binary" || reason === "not UTF-8")) {
+    if (wantsMedia && reason === "binary") {
       reason = await gathering.add(found, await request.readFile(found.path, found.real));
     }
     if (reason) gathering.leaveOut(found.path, reason);

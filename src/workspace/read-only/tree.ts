@@ -2,10 +2,11 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Screened } from "../../core/screened.ts";
+import { decodeExactly, decodeText } from "../../runtime/decode.ts";
 import { spellingsOf } from "../../runtime/paths.ts";
 import { requireAccess, requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
-import { decodeText, fileRefusal, type Reason } from "../files/file.ts";
+import { fileRefusal, type Reason } from "../files/file.ts";
 import { slashed } from "../files/patterns.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
 import { MAX_FILE_MEGABYTES, type Snapshot, snapshotOf, type Unread } from "./snapshots.ts";
@@ -31,7 +32,6 @@ const REFUSALS: Partial<Record<Reason | Unread, string>> = {
   "too large": `is over ${MAX_FILE_MEGABYTES} MB`,
   unreadable: "cannot be read",
   binary: "is not text",
-  "not UTF-8": "is not UTF-8 text",
 };
 
 /** Throws unless the user lets local files be sent. */
@@ -114,9 +114,12 @@ class Tree {
     for await (const [entry, contents] of this.#snapshot.read(entries)) {
       await this.#screen.pause();
       if (contents === "too large") onTooLarge(entry.origin.path);
-      const decoded = typeof contents === "string" ? undefined : decodeText(contents);
-      // Screening is slow, so only a file that might match is screened.
-      if (!decoded || "reason" in decoded || !test(decoded.text)) continue;
+      if (typeof contents === "string") continue;
+      // Guessing an encoding and screening are slow, so they are only for a file that might match.
+      const exact = decodeExactly(contents);
+      if (exact !== undefined && !test(exact)) continue;
+      const decoded = await decodeText(contents);
+      if (!decoded || !test(decoded.text)) continue;
       const file = entry.passed ?? (await this.#pass(entry, decoded.text));
       if (typeof file === "object" && test(file.text)) yield file;
     }
@@ -125,8 +128,8 @@ class Tree {
   async #open(entry: Entry): Promise<TreeFile | Reason | Unread> {
     for await (const [, contents] of this.#snapshot.read([entry])) {
       if (typeof contents === "string") return contents;
-      const decoded = decodeText(contents);
-      return "reason" in decoded ? decoded.reason : this.#pass(entry, decoded.text);
+      const decoded = await decodeText(contents);
+      return decoded ? this.#pass(entry, decoded.text) : "binary";
     }
     return "unreadable";
   }

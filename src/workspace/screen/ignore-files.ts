@@ -3,8 +3,9 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { isRecord } from "../../core/json.ts";
+import { decodeExactly } from "../../runtime/decode.ts";
 import { parseJsonc } from "../../settings/jsonc.ts";
-import { decodeText, fileRefusal } from "../files/file.ts";
+import { fileRefusal } from "../files/file.ts";
 import { slashed } from "../files/patterns.ts";
 
 /** Gemini Code Assist's. An empty one covers its whole folder. */
@@ -77,7 +78,7 @@ function textIfAny(path: string): string | undefined {
     // A name from a diff need not be one that this disk could hold.
     return undefined;
   }
-  const decoded = decodeText(readFileSync(path));
-  if ("text" in decoded) return decoded.text;
+  const text = decodeExactly(readFileSync(path));
+  if (text !== undefined) return text;
   throw fileRefusal(path, "may say what to keep from Gemini, but cannot be read. Save it as UTF-8.");
 }

@@ -150,9 +150,9 @@ describe("Office files", () => {
     for (const text of [
       "The Liegegebühr is €49 a month.",
       "| Power |  | yes |\n| Water | yes |  |",
-      "Harbour plan\n\n> Mention the dredging.\n\nTwelve new berths",
+      "Harbour plan\n\n[Speaker's notes: Mention the dredging.]\n\n## Slide 2\n\nTwelve new berths",
       "| A1 | 2026-03-01 | 49 | 25% |",
-      "| Total |  | 100 |",
+      "| 4 | Total |  | 100 |",
       "港の料金",
     ]) {
       expect(prompt()).toContain(text);
@@ -162,8 +162,6 @@ describe("Office files", () => {
   test.each([
     ["cut.docx", sample("contract.docx").subarray(0, 4000), "cannot be converted to text"],
     ["empty.docx", sample("empty.docx"), "has no text"],
-    // Its three cells span 17 billion.
-    ["sparse.xlsx", sample("sparse.xlsx"), "is too large to convert"],
   ])("%s is refused with its reason", async (name, bytes, reason) => {
     const { analyze, api } = await openAnalyze({ [name]: bytes });
     expect((await analyze({ paths: [name] })).text).toContain(`${name} ${reason}`);

@@ -30,14 +30,14 @@ test.each(["a repository", "a plain folder"])("of %s, what may be sent is, and t
       "deploy.txt": `${KEY}\nKEPT`,
       "clients/acme.md": "KEPT",
       "logo.png": PNG,
-      "old.txt": Buffer.from("KEPT Verträge", "latin1"),
+      "old.txt": Buffer.from("Verträge", "latin1"),
     },
     ["clients"],
   );
   symlinkSync(write(join(box.root, "outside.txt"), "KEPT"), join(box.project, "link.txt"));
   if (kind === "a repository") repositoryIn(box).commit();
   const { data, details } = await analyze({ paths: ["."], instructions: "Explain." });
-  expect(data.files.map(({ path }) => path)).toEqual([".gitignore", "src/.gitignore", "src/a.ts"]);
+  expect(data.files.map(({ path }) => path)).toEqual([".gitignore", "old.txt", "src/.gitignore", "src/a.ts"]);
   expect(api.requests[0].prompt).toMatch(/SENT.*Explain\./s);
   expect(api.requests[0].history).not.toContain("KEPT");
   expect(details.warnings.sort()).toEqual([
@@ -45,9 +45,9 @@ test.each(["a repository", "a plain folder"])("of %s, what may be sent is, and t
     "Left out (empty): src/empty.py.",
     "Left out (ignored by git): debug.log, dist/, src/made.ts.",
     "Left out (links): link.txt.",
-    "Left out (not UTF-8): old.txt.",
     "Left out (secrets): .env, deploy.txt.",
     "Left out (under deniedPaths): clients/acme.md.",
+    "old.txt: Read as windows-1252, which is a guess, since no encoding is named.",
   ]);
 });
 

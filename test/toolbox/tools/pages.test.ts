@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { unpacked } from "../../../src/core/long-text.ts";
-import { markdownOf } from "../../../src/documents/office-markdown.ts";
+import { textOfOfficeFile } from "../../../src/documents/office/convert.ts";
 import { contentsOf } from "../../../src/web/contents.ts";
 import { PNG } from "./support.ts";
 
@@ -59,11 +59,16 @@ describe("Markdown", () => {
 
 test.for(["contract.docx", "plan.pptx", "fees.xlsx"])("%s is read, whatever type it is sent as", async (name) => {
   const path = new URL(`../media/samples/${name}`, import.meta.url);
-  const { markdown } = markdownOf(fileURLToPath(path));
+  const { text: markdown } = await textOfOfficeFile(fileURLToPath(path));
   expect(await read(readFileSync(path), "application/octet-stream")).toMatchObject({ outcome: "read", markdown });
 });
 
 describe("decoding", () => {
+  test("names a guess", async () => {
+    const guessed = { markdown: "Café au lait", note: expect.stringContaining("Read as windows-1252") };
+    expect(await read(latin1("<p>Caf\xe9 au lait"))).toMatchObject(guessed);
+  });
+
   test.for([
     ["its header", latin1("<p>Caf\xe9"), "text/html; charset=ISO-8859-1", "Café"],
     ["a meta tag", latin1('<meta charset="shift_jis"><p>\x93\x8c\x8b\x9e'), "text/html", "東京"],
@@ -80,7 +85,6 @@ describe("decoding", () => {
   });
 
   test.for([
-    [latin1("<p>Caf\xe9 au lait"), "text/html", "not valid UTF-8, and it declares no other encoding"],
     [PNG, "text/html", "It is a picture (image/png)"],
     ["%PDF-1.7 and no more", "text/html", "a PDF that could not be converted"],
     ["a\0b", "text/plain", "binary data"],

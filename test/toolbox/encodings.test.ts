@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { decodeText } from "../../src/runtime/decode.ts";
+import { write } from "../support/sandbox.ts";
+import { openToolbox } from "../support/toolbox.ts";
+
+const bytes = (text: string) => Buffer.from(text, "latin1");
+const CODE = "export const add = (a, b) => a + b;\n".repeat(20);
+
+test.for([
+  ["windows-1252", bytes("name;fee\r\nM\xfcller;49 \x80\r\n"), "name;fee\nMüller;49 €\n"],
+  ["windows-1252", bytes("item,price\nTea,\xa35\n"), "item,price\nTea,£5\n"],
+  ["windows-1252", bytes(`${CODE}// by Ren\xe9\n`), `${CODE}// by René\n`],
+  ["windows-1251", bytes("\xc8\xe2\xe0\xed;\xcc\xee\xf1\xea\xe2\xe0\n"), "Иван;Москва\n"],
+  [
+    "Shift_JIS",
+    bytes("\x96\xbc\x91\x4f,\x8f\x5a\x8f\x8a\n\x93\x63\x92\x86,\x93\x8c\x8b\x9e\x93\x73\n"),
+    "名前,住所\n田中,東京都\n",
+  ],
+  ["UTF-16LE", Buffer.from("name,city\nAnna,Köln\n", "utf16le"), "name,city\nAnna,Köln\n"],
+] as const)("%s is guessed, and the guess is named", async ([encoding, saved, text]) => {
+  expect(await decodeText(saved)).toEqual({ text, note: expect.stringContaining(`Read as ${encoding}`) });
+});
+
+test.for(["", "é", `${CODE.repeat(400)}// René`, "\x1b[31m-red\x1b[0m\x07", "BM is no bitmap", "# coding: latin-1\né"])(
+  "UTF-8 is read as it is, with no note (%#)",
+  async (text) => expect(await decodeText(Buffer.from(text))).toEqual({ text }),
+);
+
+test("one bad byte in a named encoding costs one character", async () => {
+  const page = Buffer.concat([Buffer.from("Le café est très bon à Besançon, "), bytes("d\xe9but")]);
+  const expected = {
+    text: "Le café est très bon à Besançon, d\ufffdbut",
+    note: expect.stringContaining("not valid UTF-8"),
+  };
+  expect(await decodeText(page, { charset: "utf-8" })).toEqual(expected);
+});
+
+test("a meta tag counts after a long head", async () => {
+  const page = bytes(`<!--${" ".repeat(5000)}--><meta charset="iso-8859-2">\xa3\xf3d\xbc`);
+  expect(await decodeText(page, { isHtml: true })).toEqual({ text: expect.stringMatching(/Łódź$/) });
+});
+
+test("files that were read alike share one note", async () => {
+  const { box, use } = await openToolbox({
+    settings: { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } },
+  });
+  for (const name of ["a.js", "b.js"]) write(join(box.project, name), bytes(`${CODE}// by Ren\xe9\n`));
+  const { text } = await use("gemini_analyze", { paths: ["."], instructions: "Explain." });
+  expect(text).toContain("a.js, b.js: Read as windows-1252");
+  expect(box.api.requests[0].prompt).toContain("// by René");
+});
