@@ -1,9 +1,21 @@
+import type { Selection } from "../archive/report.ts";
 import type { RequestPart } from "../core/media.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Answer, RouteAccount, RouteStatus, ThinkingLevel, ToolRequest } from "../core/tool-request.ts";
 import type { Questions } from "../core/ui.ts";
 import type { Network } from "../web/network.ts";
 import type { FileContext } from "../workspace/files/context.ts";
+
+/** The result that a call follows up. */
+export interface FollowUp {
+  responseId: string;
+  /** `Call.run` puts it before every request's own. */
+  content: RequestPart[];
+  /** The keys of the files in `content`. */
+  files: ReadonlySet<string>;
+  /** The files among which Gemini looked for that result, if it did. */
+  explored?: Selection;
+}
 
 /** What a tool is given for one call, besides its arguments. It never changes: all that a tool finds is in its `Report`. */
 export interface Call extends Readonly<FileContext> {
@@ -15,8 +27,7 @@ export interface Call extends Readonly<FileContext> {
   readonly wantsWholeAnswer?: boolean;
   /** `run` applies it to every request. */
   readonly thinking?: ThinkingLevel;
-  /** The result that this call follows up. `run` puts its `content` before every request's own. */
-  readonly followUp?: { responseId: string; content: RequestPart[] };
+  readonly followUp?: FollowUp;
   /** Asks the user a yes-or-no question. Absent when there is nobody to ask. */
   readonly confirm?: Questions["confirm"];
   /** Screens a request and sends it to Gemini, on the first route that answers. */

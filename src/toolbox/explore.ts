@@ -43,7 +43,7 @@ export interface Explored {
 
 export async function explore(call: Call, tree: Tree, question: Question): Promise<Explored> {
   const { content, responseSchema } = question;
-  requireFit(content);
+  requireFit([...(call.followUp?.content ?? []), ...content]);
   const exploration = new Exploration(call, tree, question);
   const request = { kind: "answer" as const, model: toolsModel(call.settings), content, responseSchema };
   let steps: AnsweredStep[] = [];

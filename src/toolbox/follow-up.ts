@@ -4,15 +4,15 @@ import { contentsOf } from "../archive/contents.ts";
 import type { Sent } from "../archive/report.ts";
 import { openResult, type StoredResult } from "../archive/results.ts";
 import { AUTHOR_LABELS } from "../citations/authors.ts";
-import { digestOf } from "../core/digest.ts";
 import { unpacked } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import { clip } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
 import { type Note, notesOf } from "../core/warning.ts";
 import { webUrl, withoutOrigin } from "../web/links.ts";
-import type { Call } from "./call.ts";
+import type { Call, FollowUp } from "./call.ts";
 import { quoted } from "./gemini.ts";
+import { keyOf, notYetSent, packed } from "./packing.ts";
 
 const CHANGED = "The files have changed since the earlier answer. Gemini was sent them as they are now.";
 const GONE =
@@ -21,18 +21,22 @@ const GONE =
 export async function followUpOn(
   call: Call,
   responseId: string,
-): Promise<{ followUp: Call["followUp"]; notes: Note[] }> {
+): Promise<{ followUp: FollowUp; model?: string; notes: Note[] }> {
+  const results = resultsLeadingTo(call, responseId);
   const content: RequestPart[] = [];
+  const sentFiles = new Set<string>();
   let hasChanged = false;
-  for (const result of resultsLeadingTo(call, responseId)) {
+  for (const result of results) {
     const { files, parts } = result.sent ?? questionOf(result);
     if (files) {
       // Files are never stored. Reading them again also applies the permissions as they are now.
       const { readMaterial } = await import("./material.ts");
       const material = await readMaterial(call, files.selection);
       if (material.content.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
-      hasChanged ||= digestOf(material.content) !== files.digest;
-      content.push(...material.content);
+      hasChanged ||= files.digest !== undefined && material.digest !== files.digest;
+      const fresh = notYetSent(material.blocks, sentFiles);
+      for (const block of fresh) sentFiles.add(keyOf(block));
+      content.push(...packed(fresh));
     }
     const answer = quoted("Your answer", answerOf(result));
     // A pasted diff may name a file that is withheld by now.
@@ -41,7 +45,13 @@ export async function followUpOn(
     }
     content.push({ type: "text", text: `${answer}\n\nA follow-up request comes next.` });
   }
-  return { followUp: { responseId, content }, notes: notesOf("source", hasChanged && CHANGED) };
+  const { origin, sent } = results.at(-1) ?? {};
+  return {
+    followUp: { responseId, content, files: sentFiles, explored: sent?.explored },
+    // Deep Research is made by an agent, which takes no requests.
+    model: origin?.model.startsWith("gemini-") ? origin.model : undefined,
+    notes: notesOf("source", hasChanged && CHANGED),
+  };
 }
 
 /** Oldest first. Each result holds only its own part, so that deleting one leaves no copy in another. */

@@ -1,6 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Selection, Sent } from "../archive/report.ts";
-import { digestOf } from "../core/digest.ts";
 import type { RequestPart } from "../core/media.ts";
 import { currentModelId, DEFAULT_MODEL } from "../core/models.ts";
 import type { Settings } from "../core/settings.ts";
@@ -9,6 +7,7 @@ import { ToolError } from "../core/tool-error.ts";
 import type { Answer } from "../core/tool-request.ts";
 import { requireFit } from "../core/window.ts";
 import type { Call } from "./call.ts";
+import { type Block, notYetSent, packed } from "./packing.ts";
 
 /** The name that results give as their `provider`, whichever route answered. */
 export const PROVIDER = "gemini-acp";
@@ -46,7 +45,7 @@ export const numbered = (text: string): string =>
 
 export interface Completion {
   /** Files go before the prompt, so that Google's cache applies to another question about them. */
-  material?: { selection: Selection; content: RequestPart[] };
+  material?: { selection: Selection; blocks: Block[]; digest: string };
   attachments?: RequestPart[];
   responseSchema?: object;
 }
@@ -60,12 +59,12 @@ export interface Reply extends Answer {
 export async function complete(call: Call, prompt: string, completion: Completion = {}): Promise<Reply> {
   const { material, attachments = [], responseSchema } = completion;
   const earlier = call.followUp?.content ?? [];
-  const isSentAlready = material?.content.every((part) => earlier.some((other) => isDeepStrictEqual(other, part)));
-  const files = isSentAlready ? undefined : material;
+  const blocks = notYetSent(material?.blocks ?? [], call.followUp?.files);
   const parts: RequestPart[] = [{ type: "text", text: prompt }, ...attachments];
-  const content = [...(files?.content ?? []), ...parts];
+  const content = [...packed(blocks), ...parts];
   requireFit([...earlier, ...content]);
-  const sent = { files: files && { selection: files.selection, digest: digestOf(files.content) }, parts };
+  const files = material && blocks.length > 0 ? { selection: material.selection, digest: material.digest } : undefined;
+  const sent = { files, parts };
   call.progress("Asking Gemini");
   const answer = await call.run({ kind: "answer", content, responseSchema, model: toolsModel(call.settings) });
   const text = printable(answer.text).trim();

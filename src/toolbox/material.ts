@@ -1,7 +1,9 @@
 // Reads the files that a call selects, and packs them for Gemini. They never pass through the calling model.
 
+import { resolve } from "node:path";
 import type { Report, Selection } from "../archive/report.ts";
 import { ArgumentError } from "../core/arguments.ts";
+import { digestOf } from "../core/digest.ts";
 import { textsOf } from "../core/events.ts";
 import { MAX_INLINE_BYTES, type RequestPart } from "../core/media.ts";
 import { clip, oneLine } from "../core/text.ts";
@@ -13,9 +15,12 @@ import { type Change, gatherChange } from "../workspace/files/changes.ts";
 import type { FileContext } from "../workspace/files/context.ts";
 import type { InputFile, LeftOut } from "../workspace/files/file.ts";
 import { Gathering } from "../workspace/files/gathering.ts";
+import { leastRecentlyChangedFirst } from "../workspace/files/last-changed.ts";
 import { gatherPaths } from "../workspace/files/paths.ts";
 import { matcherOf } from "../workspace/files/patterns.ts";
+import { splitPaths } from "../workspace/files/targets.ts";
 import { numbered, quoted } from "./gemini.ts";
+import { type Block, packed } from "./packing.ts";
 import { leftOutGaps, leftOutNotes } from "./screening.ts";
 
 /** Results list this many files at most, since Pi keeps their details in its session file. */
@@ -27,24 +32,19 @@ export interface Material {
   files: InputFile[];
   change?: Change;
   leftOut: LeftOut[];
+  blocks: Block[];
   content: RequestPart[];
+  /** It does not depend on the order of the blocks, which a commit can change. */
+  digest: string;
 }
 
 export async function readMaterial(call: FileContext, given: Selection): Promise<Material> {
-  const base = locate(call, call.cwd, given.cwd ?? ".");
+  const { base, paths, isExcluded } = splitPaths(call, given);
   const selection = { ...given, cwd: base };
-  const anyOf = (paths: string[]) => {
-    const tests = paths.map((path) => matcherOf(locate(call, base, path)));
-    return (absolute: string): boolean => tests.some((test) => test(absolute));
-  };
-  const isExclusion = (path: string): boolean => path.startsWith("!");
-  const paths = selection.paths.filter((path) => !isExclusion(path));
-  const isExcluded = anyOf(selection.paths.filter(isExclusion).map((path) => path.slice(1)));
-
   const gathering = new Gathering(call.screen);
   let change: Change | undefined;
   if (selection.git) {
-    const filters = paths.map((path) => ({ path, matches: anyOf([path]) }));
+    const filters = paths.map((path) => ({ path, matches: matcherOf(locate(call, base, path)) }));
     const unmatched = new Set(paths);
     const isWanted = (names: string[]): boolean => {
       const matching = filters.filter(({ matches }) => names.some(matches));
@@ -74,30 +74,38 @@ export async function readMaterial(call: FileContext, given: Selection): Promise
   }
 
   const { files, leftOut } = gathering;
-  const content = packed(files, change, selection.hasLineNumbers);
-  gathering.requireFit(textsOf(content).reduce((sum, text) => sum + Buffer.byteLength(text), 0));
-  const inlineBytes = content.reduce((sum, part) => sum + (part.type === "image" ? part.data.length * 0.75 : 0), 0);
+  const blocksOf = (inOrder: InputFile[]): Block[] => [
+    ...inOrder.map((file) => blockOf(file, selection)),
+    ...blocksOfChange(change),
+  ];
+  const asGathered = packed(blocksOf(files));
+  const sentBytes = textsOf(asGathered).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  gathering.requireFit(sentBytes);
+  const inlineBytes = asGathered.reduce((sum, part) => sum + (part.type === "image" ? part.data.length * 0.75 : 0), 0);
   if (inlineBytes > MAX_INLINE_BYTES + 2) {
     throw new ArgumentError("paths", "may hold at most 20 MiB of images and PDFs", { paths: paths.slice(0, 1) });
   }
-  return { selection, files, change, leftOut, content };
+  // Files that were all named keep the caller's order.
+  const isReordered = !change && files.some(({ path }) => !paths.includes(path));
+  const blocks = blocksOf(isReordered ? await leastRecentlyChangedFirst(files, base, call.signal) : files);
+  return { selection, files, change, leftOut, blocks, content: packed(blocks), digest: digestOf(asGathered) };
 }
 
-/** The texts make one part, so that thousands of files cost no more than one to send. */
-function packed(files: InputFile[], change: Change | undefined, hasLineNumbers = false): RequestPart[] {
-  const texts = files.flatMap(({ path, text }) =>
-    text === undefined ? [] : quoted(`File ${oneLine(path)}`, hasLineNumbers ? numbered(text) : text),
-  );
-  if (change?.patches.length)
-    texts.push(quoted(`Diff of the ${change.title}`, change.patches.map(({ patch }) => patch).join("")));
-  const media = files.flatMap(({ path, content }): RequestPart[] =>
-    content ? [{ type: "text", text: `File ${oneLine(path)}:` }, ...content] : [],
-  );
-  return texts.length > 0 ? [{ type: "text", text: texts.join("\n\n") }, ...media] : media;
+function blockOf({ path, text, content = [] }: InputFile, { cwd = "", hasLineNumbers }: Selection): Block {
+  const [label, place] = [`File ${oneLine(path)}`, resolve(cwd, path)];
+  if (text === undefined)
+    return { identity: [place, content], media: [{ type: "text", text: `${label}:` }, ...content] };
+  return { identity: [place, text], text: quoted(label, hasLineNumbers ? numbered(text) : text) };
+}
+
+function blocksOfChange(change: Change | undefined): Block[] {
+  if (!change?.patches.length) return [];
+  const diff = change.patches.map(({ patch }) => patch).join("");
+  return [{ identity: diff, text: quoted(`Diff of the ${change.title}`, diff) }];
 }
 
 /** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
-export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.content];
+export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.digest];
 
 /** Each note once, after the files that it is about. */
 function sharedNotes(files: InputFile[]): string[] {

@@ -23,12 +23,13 @@ export async function withRequestOptions(
 ): Promise<{ call: Call; notes: Note[] }> {
   if (!("model" in parameters.properties)) return { call: plain, notes: [] };
   const { thinking } = args;
-  const settings = args.model ? withModel(plain.settings, args.model) : plain.settings;
+  const named = args.model ? withModel(plain.settings, args.model) : undefined;
+  const responseId = args.followUp?.trim();
+  const earlier = responseId ? await (await import("./follow-up.ts")).followUpOn(plain, responseId) : undefined;
+  const settings = named ?? (earlier?.model ? withModel(plain.settings, earlier.model) : plain.settings);
   if (thinking && toolsModel(settings).startsWith("gemini-2.")) {
     throw new ArgumentError("thinking", "needs Gemini 3 or later", { model: "flash", thinking });
   }
-  const responseId = args.followUp?.trim();
-  const earlier = responseId ? await (await import("./follow-up.ts")).followUpOn(plain, responseId) : undefined;
   const followUp = earlier?.followUp;
   const run: Call["run"] = (request) => {
     // Earlier material could tell a model that can fetch to send it somewhere.

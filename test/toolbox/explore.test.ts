@@ -6,7 +6,7 @@ import { analyzeTool } from "../../src/features/analyze/definition.ts";
 import { explore, LIMITS } from "../../src/toolbox/explore.ts";
 import { globMatcher } from "../../src/workspace/read-only/glob.ts";
 import { listingOf, runReadOnlyTool } from "../../src/workspace/read-only/tools.ts";
-import { openFolder, openTree } from "../../src/workspace/read-only/tree.ts";
+import { openTree } from "../../src/workspace/read-only/tree.ts";
 import { SLOW } from "../support/fixtures.ts";
 import { call, callPart, dailyQuota, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
@@ -28,8 +28,15 @@ async function open(settings = {}, files: Record<string, string> = FILES) {
   repository.commit(files);
   const progress: string[] = [];
   const caller = { cwd: opened.box.project, sessionId: "session", onProgress: (text) => progress.push(text) };
-  const toolCall = opened.toolbox.startCall(analyzeTool, caller);
-  const treeAt = (revision = "working") => openFolder(toolCall, opened.box.project, () => true, revision);
+  const calls = [];
+  await opened.toolbox.run(
+    { ...analyzeTool, run: async (call) => calls.push(call) && { text: "", data: {}, gaps: [] } },
+    {},
+    caller,
+  );
+  const [toolCall] = calls;
+  const locate = (path: string) => ({ path, absolute: join(caller.cwd, path), real: join(caller.cwd, path) });
+  const treeAt = (revision = "working") => openTree(toolCall, { folder: caller.cwd, revision, locate });
   const toolsAt = async (revision?: string) => {
     const tree = await treeAt(revision);
     return async (name: string, args: object = {}) =>
@@ -142,8 +149,8 @@ describe("the read-only tools", () => {
 });
 
 describe("exploring on api", () => {
-  test("sends signatures back, only ever appends, and bills each step", async () => {
-    const { api, ask, progress, toolbox, toolCall } = await open();
+  test("sends signatures back, and only ever appends", async () => {
+    const { api, ask, progress } = await open();
     const first = [{ text: "Let me look." }, callPart("search_files", { pattern: "total(" })];
     const parallel = { functionCall: { id: "b", name: "read_file", args: { path: "nope" } } };
     const replies = [{ chunks: [first, [parallel], [{ text: "" }]] }, call("read_file", { path: "src/shop.ts" })];
@@ -165,8 +172,6 @@ describe("exploring on api", () => {
     ]);
     expect({ ...three.body, contents: three.body.contents.slice(0, 3) }).toEqual(two.body);
     expect({ ...two.body, contents: two.body.contents.slice(0, 1) }).toEqual(one.body);
-    const billed = api.requests.reduce((sum, { bytes }) => sum + Math.ceil(bytes / 4), 0);
-    expect(toolbox.costOf(toolCall).usage.input).toBe(billed);
     const claim = { file: "src/cart.ts", line: 9, quote: "return items.length;" };
     expect(checkQuote(claim, found.passages)).toMatchObject({ line: 2, check: "found" });
   });

@@ -28,6 +28,10 @@ const isImage = ({ mimeType }: InputFile): boolean => mimeType.startsWith("image
 const isRecording = ({ mimeType }: InputFile): boolean => /^(audio|video)\//.test(mimeType);
 
 export async function analyze(call: Call, args: Arguments): Promise<Report> {
+  const namesNothing = !args.paths?.length && !args.git && !args.imageDataBase64;
+  if (args.explore ?? (namesNothing && call.followUp?.explored)) {
+    return (await import("./explore.ts")).analyzeByExploring(call, args);
+  }
   const pasted = args.imageDataBase64 ? [decodeImage(args.imageDataBase64)] : [];
   const material = await readSelected(call, args);
   if (!material && pasted.length === 0 && !(call.followUp && args.instructions)) {

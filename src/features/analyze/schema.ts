@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { bypassCache, choice, list, output, requestOptions, text, texts } from "../../toolbox/schema.ts";
+import { bypassCache, choice, flag, list, number, output, requestOptions, text, texts } from "../../toolbox/schema.ts";
 
 export const NAME = "gemini_analyze";
 
@@ -8,6 +8,7 @@ export const parameters = Type.Object({
   git: text("A change: working, staged, a commit or a..b"),
   imageDataBase64: text("An image or PDF that is in no file"),
   instructions: text("What to do with them"),
+  explore: flag("Gemini opens only the files it needs, so any size of codebase fits"),
   mode: choice(["caption", "objects", "ocr", "detailed"], "For images and PDFs"),
   cwd: text("Where relative paths start"),
   start: text("Where to start in a recording, such as 1:30"),
@@ -18,4 +19,9 @@ export const parameters = Type.Object({
 
 export type Arguments = Static<typeof parameters>;
 
-export const outputSchema = output({ text: text(), files: list(Type.Object({ path: text(), mimeType: text() })) });
+export const outputSchema = output({
+  text: text(),
+  files: list(Type.Object({ path: text(), mimeType: text() })),
+  opened: texts(),
+  quotations: list(Type.Object({ file: text(), line: number(), quote: text(), check: text() })),
+});

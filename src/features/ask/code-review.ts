@@ -21,7 +21,7 @@ const THRESHOLDS = {
 const FINDINGS =
   "For each, give its file, its line, the problem with its effect, and a fix. As its quote, copy the line or lines at " +
   "fault exactly, without line numbers or diff marks. Under validation, list what to run or check.";
-const NO_FILES: Material = { selection: { paths: [] }, files: [], leftOut: [], content: [] };
+const NO_FILES: Material = { selection: { paths: [] }, files: [], leftOut: [], blocks: [], content: [], digest: "" };
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
 const UNFINISHED = "Only these findings could be read from Gemini's reply. There may be others.";
 

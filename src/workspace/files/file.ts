@@ -26,6 +26,7 @@ export type Reason =
   | "secrets"
   | "binary"
   | "empty"
+  | "lock files"
   | "links"
   | "submodules"
   | "unreadable"

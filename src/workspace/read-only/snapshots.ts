@@ -1,6 +1,6 @@
 // The files of a folder as they are on disk, in the index or in a commit. Nothing here is screened.
 import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pacer } from "../../core/pacer.ts";
 import { fieldsOf, runGit } from "../../runtime/git.ts";
 import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
@@ -21,21 +21,24 @@ export interface Snapshot {
 }
 
 /** `folder` has no link in its path. `revision` is "working", "staged", or an id that git resolved. */
-export const snapshotOf = (folder: string, revision: string, signal?: AbortSignal): Promise<Snapshot> =>
-  revision === "working" ? onDisk(folder, signal) : inGit(folder, revision, signal);
+export async function snapshotOf(folder: string, revision: string, signal?: AbortSignal): Promise<Snapshot> {
+  if (revision !== "working") return inGit(folder, revision, signal);
+  return filesOnDisk(folder, (await listFolder(folder, signal)).names, signal);
+}
 
-async function onDisk(folder: string, signal?: AbortSignal): Promise<Snapshot> {
+/** A name may also be absolute, with no link among its folders. */
+export async function filesOnDisk(folder: string, listed: string[], signal?: AbortSignal): Promise<Snapshot> {
   const pause = pacer(signal);
   const names: string[] = [];
-  for (const name of (await listFolder(folder, signal)).names) {
+  for (const name of listed) {
     await pause();
     // Git also lists a file that has been deleted since it was added.
-    if (existsSync(join(folder, name))) names.push(name);
+    if (existsSync(resolve(folder, name))) names.push(name);
   }
   return {
     names,
     async *read(files) {
-      for (const file of files) yield [file, readFromDisk(join(folder, file.name))];
+      for (const file of files) yield [file, readFromDisk(resolve(folder, file.name))];
     },
   };
 }

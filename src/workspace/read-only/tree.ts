@@ -1,15 +1,15 @@
 // The files that Gemini may look through. Only a name in the listing can be read, so no path leads out of the project.
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Screened } from "../../core/screened.ts";
 import { decodeExactly, decodeText } from "../../runtime/decode.ts";
 import { spellingsOf } from "../../runtime/paths.ts";
-import { requireAccess, requireReadPermission } from "../files/access.ts";
+import { requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
-import { fileRefusal, type Reason } from "../files/file.ts";
-import { slashed } from "../files/patterns.ts";
+import type { LeftOut, Reason } from "../files/file.ts";
+import { filesIn, type Paths, pathFrom, targetsOf } from "../files/targets.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
-import { MAX_FILE_MEGABYTES, type Snapshot, snapshotOf, type Unread } from "./snapshots.ts";
+import { filesOnDisk, MAX_FILE_MEGABYTES, type Snapshot, snapshotOf, type Unread } from "./snapshots.ts";
 
 export interface TreeRequest {
   /** Absolute. */
@@ -36,9 +36,30 @@ const REFUSALS: Partial<Record<Reason | Unread, string>> = {
 
 /** Throws unless the user lets local files be sent. */
 export async function openTree(context: FileContext, { folder, revision, locate }: TreeRequest): Promise<Tree> {
-  const { screen, signal } = context;
   await requireReadPermission(context, [`any file in ${folder} that Gemini opens`]);
-  const snapshot = await snapshotOf(realpathSync.native(folder), revision, signal);
+  const snapshot = await snapshotOf(realpathSync.native(folder), revision, context.signal);
+  return treeOf(context.screen, folder, snapshot, locate);
+}
+
+/** The files on disk that a call's `paths` name. Throws unless they may be sent. */
+export async function openPaths(context: FileContext, request: Paths): Promise<Tree> {
+  const { base, paths } = request;
+  const origins = new Map<string, FileOrigin>();
+  for (const target of await targetsOf(context, base, paths)) {
+    const named = { ...target, path: pathFrom(base, target.absolute) };
+    const files = target.isFolder ? (await filesIn(context, target, request)).files : [named];
+    for (const file of files) origins.set(file.real, file);
+  }
+  const snapshot = await filesOnDisk(base, [...origins.keys()], context.signal);
+  return treeOf(context.screen, base, snapshot, (real) => origins.get(real));
+}
+
+async function treeOf(
+  screen: Screen,
+  folder: string,
+  snapshot: Snapshot,
+  locate: TreeRequest["locate"],
+): Promise<Tree> {
   const entries = new Map<string, Entry>();
   for (const name of snapshot.names) {
     await screen.pause();
@@ -46,21 +67,6 @@ export async function openTree(context: FileContext, { folder, revision, locate 
     if (origin) entries.set(origin.path, { name, origin, withheld: screen.withholds(origin) });
   }
   return new Tree(screen, folder, snapshot, entries);
-}
-
-/** The files on disk in a folder that a caller named, of which those that `isWanted` by their absolute paths. */
-export async function openFolder(
-  context: FileContext,
-  absolute: string,
-  isWanted: (absolute: string) => boolean,
-  revision = "working",
-): Promise<Tree> {
-  if (!existsSync(absolute) || !statSync(absolute).isDirectory()) throw fileRefusal(absolute, "is not a folder.");
-  const real = realpathSync.native(absolute);
-  await requireAccess(context, [{ path: absolute, absolute, real, isFolder: true }]);
-  const locate = (path: string): FileOrigin | undefined =>
-    isWanted(join(absolute, path)) ? { path, absolute: join(absolute, path), real: join(real, path) } : undefined;
-  return openTree(context, { folder: absolute, revision, locate });
 }
 
 interface Entry {
@@ -75,6 +81,7 @@ interface Entry {
 class Tree {
   /** Without those that the screen withholds by name. */
   readonly paths: string[];
+  readonly withheld: LeftOut[];
   readonly #screen: Screen;
   readonly #folder: string;
   readonly #snapshot: Snapshot;
@@ -82,6 +89,7 @@ class Tree {
 
   constructor(screen: Screen, folder: string, snapshot: Snapshot, entries: Map<string, Entry>) {
     this.paths = [...entries].flatMap(([path, { withheld }]) => (withheld ? [] : path));
+    this.withheld = [...entries].flatMap(([path, { withheld: reason }]) => (reason ? { path, reason } : []));
     this.#screen = screen;
     this.#folder = folder;
     this.#snapshot = snapshot;
@@ -90,7 +98,7 @@ class Tree {
 
   /** Takes a path as a model writes it. `refusal` is a sentence. */
   async read(written: string): Promise<TreeFile | { refusal: string }> {
-    const plain = slashed(relative(this.#folder, resolve(this.#folder, written)));
+    const plain = pathFrom(this.#folder, resolve(this.#folder, written));
     const entry = [written, ...spellingsOf(plain)].map((path) => this.#entries.get(path)).find(Boolean);
     if (!entry) {
       return { refusal: `${written} is not among the files that can be read. It may be a folder, or ignored by git.` };
