@@ -9,7 +9,8 @@ import { oneLine } from "./text.ts";
 export const WINDOW_TOKENS = 1_048_576;
 /** Google gives four characters to a token for English. Code takes more tokens than prose. */
 const BYTES_PER_TOKEN = 3.5;
-export const MAX_INPUT_BYTES = WINDOW_TOKENS * BYTES_PER_TOKEN;
+export const estimatedBytes = (tokens: number): number => tokens * BYTES_PER_TOKEN;
+export const MAX_INPUT_BYTES = estimatedBytes(WINDOW_TOKENS);
 const LARGEST_SHOWN = 5;
 
 interface Sized {

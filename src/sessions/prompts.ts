@@ -3,6 +3,7 @@
 import { type Activity, type Content, textsOf } from "../core/events.ts";
 import { FailureError } from "../core/failure.ts";
 import { plural } from "../core/text.ts";
+import { estimatedBytes, WINDOW_TOKENS } from "../core/window.ts";
 import { shorten, text } from "./record.ts";
 import { type Replay, type ReplayLimits, replay } from "./replay.ts";
 import type { ChatDeps, ChatRequest, Message } from "./request.ts";
@@ -10,9 +11,6 @@ import type { ChatDeps, ChatRequest, Message } from "./request.ts";
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 const OVERFLOW_ADVICE =
   "The last attempt ran out of room. Keep command and tool output small: filter it, or read it in parts.\n\n";
-const DEFAULT_WINDOW_TOKENS = 1_048_576;
-/** A low estimate that holds across scripts, which a count of characters does not. */
-const BYTES_PER_TOKEN = 3;
 /** A history may fill this share of a session. With more, the new session would soon be rebuilt in its turn. */
 const HISTORY_SHARE = 1 / 2;
 /** However low the session limit is set, a new session gets this much history. */
@@ -47,9 +45,9 @@ export function rebuild(
   overflows: number,
   maxSessionTokens: number,
 ): { instructions: string; content: Content[] } {
-  const windowTokens = request.contextWindow ?? DEFAULT_WINDOW_TOKENS;
+  const windowTokens = request.contextWindow ?? WINDOW_TOKENS;
   if (deps.host.isSideCall) {
-    const maxChars = overflows > 0 ? (windowTokens * BYTES_PER_TOKEN) / 2 ** overflows : NO_LIMIT;
+    const maxChars = overflows > 0 ? estimatedBytes(windowTokens) / 2 ** overflows : NO_LIMIT;
     return sideCall(deps, request, instructions, maxChars);
   }
   const [messages, cards] = [request.messages, request.cards()];
@@ -69,7 +67,7 @@ function historyLimits({ runtime }: ChatDeps, instructions: string, sessionToken
   if (maxHistoryChars !== undefined) {
     return { maxMessages, maxSize: (maxHistoryChars || NO_LIMIT) - instructions.length, sizeOf: characters };
   }
-  const bytes = sessionTokens * HISTORY_SHARE * BYTES_PER_TOKEN - Buffer.byteLength(instructions);
+  const bytes = estimatedBytes(sessionTokens * HISTORY_SHARE) - Buffer.byteLength(instructions);
   return { maxMessages, maxSize: Math.max(MIN_HISTORY_BYTES, bytes), sizeOf: Buffer.byteLength };
 }
 

@@ -236,7 +236,9 @@ export class MemoryChat {
     const real = createRuntime({}, (warning) => this.notices.push(warning), home);
     const runtime = {
       ...real,
-      settings: Object.create(real.settings, { current: { value: { ...real.settings.current, ...settings } } }),
+      settings: Object.create(real.settings.pinned(), {
+        current: { value: { ...real.settings.current, ...settings } },
+      }),
       trace: (name, fields) => void (name === "plan" && this.plans.push(fields.reason ?? fields.action)),
     };
     this.runtime = runtime;

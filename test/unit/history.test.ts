@@ -179,16 +179,16 @@ describe("the size of a new session's history", () => {
   ];
 
   test.each([
-    ["half of the model's window", { contextWindow: 200_000 }, 300_000],
-    ["half of the size at which the session is rebuilt", { sessionTokens: 480_000 }, 720_000],
+    ["half of the model's window", { contextWindow: 200_000 }, 350_000],
+    ["half of the size at which the session is rebuilt", { sessionTokens: 480_000 }, 840_000],
     ["the saved limit", { maxHistoryChars: 2_000_000 }, 2_000_000],
     ["the agent's prompt limit", { maxPromptBytes: 114_688 }, 114_688],
-    ["half as much after an overflow", { overflows: 1 }, 450_000],
+    ["half as much after an overflow", { overflows: 1 }, 525_000],
   ])("is %s, and the transcript says what was left out", (_name, given, size) => {
     const { contextWindow, sessionTokens = 600_000, maxHistoryChars, maxPromptBytes, overflows = 0 } = given;
     const notices = [];
     const deps = {
-      runtime: { settings: { current: { maxHistoryChars } } },
+      runtime: { settings: { current: { maxHistoryChars } }, commandFor: () => "" },
       backend: { label: "agy", maxPromptBytes },
       host: { sayInTranscript: (notice) => notices.push(notice) },
     };
