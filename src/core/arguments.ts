@@ -2,10 +2,13 @@ export const MAX_QUERY_CHARS = 4000;
 
 /** Its message names the argument, the rule that it broke, and a valid example. */
 export class ArgumentError extends Error {
+  /** The message without its example, for a person who typed no JSON. */
+  readonly reason: string;
   readonly withExample: (other: object) => ArgumentError;
 
   constructor(name: string, rule: string, example: object) {
     super(`${name} ${rule}. Example: ${JSON.stringify(example)}`);
+    this.reason = `${name} ${rule}.`;
     this.withExample = (other) => new ArgumentError(name, rule, other);
   }
 }

@@ -65,4 +65,4 @@ export class Meter {
   }
 }
 
-export const searchesIn = (usage: Usage[]): number => usage.reduce((sum, call) => sum + (call.searches ?? 0), 0);
+const searchesIn = (usage: Usage[]): number => usage.reduce((sum, call) => sum + (call.searches ?? 0), 0);

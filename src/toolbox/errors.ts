@@ -10,6 +10,8 @@ export interface ErrorDetails {
   code: string;
   phase: Phase;
   message: string;
+  /** For a wrong argument: the message without its example. */
+  reason?: string;
   retryable: boolean;
   provider: string;
   /** Each route's own reason, when none could answer. */
@@ -45,7 +47,12 @@ export function describeError(error: unknown, toolName: string): ErrorDetails {
   const common = { message: messageOf(error), retryable: false, provider: PROVIDER };
   if (error instanceof ToolError) return { ...common, code: error.code, phase: error.phase };
   if (error instanceof ArgumentError) {
-    return { ...common, code: `${toolName.toUpperCase()}_INVALID_PARAMETER`, phase: "input_validation" };
+    return {
+      ...common,
+      code: `${toolName.toUpperCase()}_INVALID_PARAMETER`,
+      phase: "input_validation",
+      reason: error.reason,
+    };
   }
   const { route, failure } = mainReason(error);
   const isKeyFault = route === "api" && failure.kind !== "missing" && failure.kind !== "empty";

@@ -253,7 +253,7 @@ test("a settings mistake made in mid-session is said, and loosens nothing", asyn
   write(box.settingsFile, { isolation: "worktrees" });
   await pi.request("new_session");
   expect((await pi.ask("hello")).errorMessage).toContain("No worktree could be used");
-  expect(api.chats).toHaveLength(2);
+  expect(api.chats).toHaveLength(1);
 });
 
 test("with a comma in the home folder's name, native mode has its rules or does not start", SLOW, async () => {

@@ -24,7 +24,7 @@ const WAIT =
 const MINUTE_TOKEN_QUOTA = /(?:input_token_count, limit: |InputTokensPer\w*Minute.{0,300}?quotaValue\W+)(\d+)/s;
 
 export const VERIFY_ACCOUNT: Fix = {
-  lead: "For the link with which Google verifies the account, run",
+  lead: "To follow the link with which Google verifies the account, run",
   command: "login",
 };
 

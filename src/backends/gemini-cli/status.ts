@@ -58,7 +58,10 @@ async function confirmSignIn(runtime: Runtime, account: Account, found: Readines
   }
   // A session opens even where Google then refuses every model call, as it does when the licence is not assigned.
   const rejection = health.lastRejection(account);
-  return rejection ? { ...found, state: "turned-away", gap: `The last request was refused. ${rejection}` } : found;
+  if (!rejection) return found;
+  const fix = { lead: "To sign in again, run", command: "login" };
+  const gap = withFix({ message: `The last request was refused. ${rejection}`, fix }, runtime.commandFor);
+  return { ...found, state: "turned-away", gap };
 }
 
 function withVersionWarning(found: Readiness, { update }: Program): Readiness {

@@ -43,7 +43,7 @@ export function firstAlternative(alternatives: Element, textOf: (element: Elemen
   return elementsIn(alternatives).reduce((text, alternative) => text || textOf(alternative), "");
 }
 
-export const pictureText = (picture: Element): string =>
+const pictureText = (picture: Element): string =>
   marked("Picture", findAll(picture, "cNvPr")[0]?.attributes.descr ?? "");
 
 /** The text of a shape, or of all those within an element. */

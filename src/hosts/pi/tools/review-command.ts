@@ -52,7 +52,7 @@ export class ReviewCommand {
       return undefined;
     }
     if (details.error)
-      throw new Error(`The review of ${subject} failed. ${details.error.message.split(" Example: ")[0]}`);
+      throw new Error(`The review of ${subject} failed. ${details.error.reason ?? details.error.message}`);
     if (!details.route) {
       this.#host.say(text);
       return undefined;
