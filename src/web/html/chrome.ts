@@ -91,13 +91,13 @@ export function removeChrome(root: Element, isProtected: Test, isDiscussion: boo
     LIKELY_NAMES,
   ];
   for (const rule of rules) {
+    if (!first(root, (element) => rule.marksOf(element, NO_SIZE).length > 0)) continue;
     const marked = markedBy(rule, root);
     remove(root, (element) => marked.has(element) && !isProtected(element) && !isInSentence(element));
   }
 }
 
 function markedBy({ marksOf, weightOf, maxShare }: Rule, root: Element): Set<Element> {
-  if (!first(root, (element) => marksOf(element, NO_SIZE).length > 0)) return new Set();
   const sizeOf = measure(root);
   const limit = maxShare * weightOf(sizeOf(root));
   const marked: { mark: string; element: Element }[] = [];

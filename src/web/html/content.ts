@@ -32,6 +32,7 @@ export function keepOnlyContent(root: Element, isDiscussion: boolean, section?: 
 
 function keepOnlyMain(root: Element, section?: Element): void {
   if (section && ![section, ...ancestorsOf(section)].some(isMain)) return;
+  if (!first(root, isMain)) return;
   const sizeOf = measure(root);
   const mains = outermost(root, isMain).filter((main) => sizeOf(main).text > 0);
   const prose = mains.reduce((sum, main) => sum + sizeOf(main).prose, 0);

@@ -5,7 +5,7 @@ import { normalizeCode } from "./code.ts";
 import { keepOnlyContent } from "./content.ts";
 import { normalizeFormulas } from "./formulas.ts";
 import { markdownOf } from "./markdown.ts";
-import { baseOf, isDiscussion, publishedOf, refreshOf, titleOf } from "./metadata.ts";
+import { baseOf, describingTagsIn, isDiscussion, publishedOf, refreshOf, titleOf } from "./metadata.ts";
 import { markSection, SECTION_MARK, sectionNamed } from "./section.ts";
 import { parseHtml } from "./tree.ts";
 import { placeStreamedParts, removeUnseen } from "./visible.ts";
@@ -27,10 +27,11 @@ export interface Converted {
 export function convertHtml(html: string, address: string, fragment = ""): Converted {
   const url = new URL(address);
   const root = parseHtml(html);
-  const base = baseOf(root, url);
-  const about = { title: titleOf(root), published: publishedOf(root) };
-  const refresh = refreshOf(root, base);
-  const hasPosts = isDiscussion(root, url);
+  const tags = describingTagsIn(root);
+  const base = baseOf(tags, url);
+  const about = { title: titleOf(tags), published: publishedOf(tags) };
+  const refresh = refreshOf(tags, base);
+  const hasPosts = isDiscussion(tags, url);
 
   placeStreamedParts(root);
   normalizeFormulas(root);

@@ -2,7 +2,7 @@
 import { type ChildNode, type Element, isTag, isText, Text } from "domhandler";
 import { getOuterHTML } from "domutils";
 import { MathMLToLaTeX } from "mathml-to-latex";
-import { elementOf, first, matching, rewrite, setChildren, type Test, textOf } from "./tree.ts";
+import { elementOf, first, matching, outermost, rewrite, setChildren, type Test, textOf } from "./tree.ts";
 
 /** MathML, or what KaTeX, MathJax 3 and MediaWiki put around it and its picture. */
 const isFormula = matching("math", ".katex-display", ".katex", "mjx-container", ".mwe-math-element");
@@ -12,8 +12,7 @@ const isMathJaxDrawing = matching("[class^=MathJax]");
 const isPictureOfFormula = matching("img.latex[alt]", "img.tex[alt]", "img.math[alt]", ".math > img[alt]");
 const isTexAnnotation = matching("annotation[encoding='application/x-tex']");
 const isDisplayed = matching("[display=block]", "[display=true]", ".katex-display", "[type*='mode=display']");
-const isTypesetter: Test = (element) =>
-  element.name === "script" && /mathjax|katex/i.test(element.attribs.src ?? textOf(element));
+const isTypesetter: Test = (element) => /mathjax|katex/i.test(element.attribs.src ?? textOf(element));
 const isMarkedAsMath = matching(".math", ".arithmatex", ".math-container", "math-renderer");
 const isLiteral = matching("pre", "code", "script", "style", "math");
 /** Between single dollars it must look like LaTeX, or two prices would make a formula. */
@@ -21,13 +20,14 @@ const DELIMITED =
   /\$\$([^$]{1,5000})\$\$|\\\[(.{1,5000}?)\\\]|\\\((.{1,2000}?)\\\)|\$(?=[^$]{0,500}[\\^_])([^$\s](?:[^$]{0,500}[^$\s])?)\$(?!\d)/gs;
 
 export function normalizeFormulas(root: Element): void {
-  const hasSources = first(root, isMathJaxSource) !== undefined;
+  const scripts = outermost(root, ({ name }) => name === "script");
+  const hasSources = scripts.some(isMathJaxSource);
   rewrite(root, (element) => {
     if (hasSources && isMathJaxDrawing(element)) return [];
     const latex = latexOf(element);
     return latex ? [formula(latex, isDisplayed(element) || first(element, isDisplayed) !== undefined)] : undefined;
   });
-  markDelimited(root, first(root, isTypesetter) !== undefined);
+  markDelimited(root, scripts.some(isTypesetter));
 }
 
 function formula(latex: string, isBlock: boolean): Element {

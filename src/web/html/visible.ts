@@ -65,6 +65,7 @@ export function removeUnseen(root: Element, section?: Element): void {
 }
 
 function removeHidden(root: Element, shown: Set<Element>): void {
+  if (!first(root, isHidden)) return;
   const sizeOf = measure(root);
   const controls = findAll(({ attribs }) => "aria-controls" in attribs, root);
   const panelIds = new Set(controls.flatMap(({ attribs }) => attribs["aria-controls"]?.split(" ") ?? []));
