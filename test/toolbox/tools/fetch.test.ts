@@ -137,7 +137,10 @@ test("a short Retry-After is waited out once, and an API's error is shown", asyn
   const fixture = await openToolFixture({ settings: LOOPBACK_ALLOWED });
   const site = await serve(({ url }, response) => {
     if (url === "/soon" && site.paths.length > 1) return response.end("Here");
-    const headers = { "retry-after": url === "/later" ? "3600" : "0", "content-type": "application/problem+json" };
+    const headers = {
+      "retry-after": { "/soon": new Date().toUTCString(), "/later": "3600" }[url] ?? "0",
+      "content-type": "application/problem+json",
+    };
     response.writeHead(429, headers).end('{"detail":\n"Slow\x1b[31m down"}');
   });
   expect((await readPage(fixture.call(), `${site.url}/soon`)).markdown).toBe("Here");

@@ -181,3 +181,7 @@ test.for([
 ])("a refresh of %s", async ([content, body, outcome]) => {
   expect((await read(`<meta http-equiv="Refresh" content="${content}">${body}`)).outcome).toBe(outcome);
 });
+
+test("a file starts at the line that its address names", async () => {
+  expect(await read("one\ntwo\nthree", "L2-L3", "text/plain")).toMatchObject({ sectionStart: 4 });
+});
