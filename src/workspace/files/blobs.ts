@@ -1,5 +1,5 @@
 // Reads files out of git's store, many with one process.
-import { gitFailure, runGit } from "../../runtime/git.ts";
+import { gitFailure, runGit } from "../git.ts";
 
 const catFile = (repository: string, flag: string, ids: string[], signal?: AbortSignal): Promise<Buffer> =>
   runGit(repository, ["cat-file", "--buffer", `${flag}=%(objectsize)`], { signal, input: `${ids.join("\n")}\n` });

@@ -1,7 +1,7 @@
 // Google's cache serves a prompt only as far as its first change, so the files that are likeliest to change go last.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { askGit } from "../../runtime/git.ts";
+import { askGit } from "../git.ts";
 
 /** Between one and two times this many commits are read. */
 const COMMITS = 500;

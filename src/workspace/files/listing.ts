@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { askGit, fieldsOf, runGit } from "../../runtime/git.ts";
+import { askGit, fieldsOf, runGit } from "../git.ts";
 
 /** Names are relative to the folder, with `/`. An ignored folder is listed once, and ends with `/`. */
 export interface Listing {

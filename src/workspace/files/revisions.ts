@@ -1,7 +1,7 @@
 // Turns a call's `git` argument into what `git diff` compares. Only ids that git itself resolved are passed on.
 
 import { ArgumentError } from "../../core/arguments.ts";
-import { askGit, runGit } from "../../runtime/git.ts";
+import { askGit, runGit } from "../git.ts";
 
 export interface Comparison {
   /** For Gemini, and for the result. */

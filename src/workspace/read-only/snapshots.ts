@@ -2,9 +2,9 @@
 import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pacer } from "../../core/pacer.ts";
-import { fieldsOf, runGit } from "../../runtime/git.ts";
 import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
 import { listFolder } from "../files/listing.ts";
+import { fieldsOf, runGit } from "../git.ts";
 
 export const MAX_FILE_MEGABYTES = 4;
 const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1e6;

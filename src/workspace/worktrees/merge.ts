@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../core/failure.ts";
-import { git, gitWith, succeeds } from "../../runtime/git.ts";
+import { git, gitWith, succeeds } from "../git.ts";
 import type { Worktree } from "./worktrees.ts";
 
 /** The agent may have left the branch that we made, so the work is wherever the worktree now stands. */

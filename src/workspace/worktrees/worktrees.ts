@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { git, succeeds } from "../../runtime/git.ts";
 import { isReallyInside, rebased } from "../../runtime/paths.ts";
+import { git, succeeds } from "../git.ts";
 
 export interface Worktree {
   repository: string;
