@@ -12,6 +12,7 @@ const BYTES_PER_TOKEN = 3.5;
 export const estimatedBytes = (tokens: number): number => tokens * BYTES_PER_TOKEN;
 export const MAX_INPUT_BYTES = estimatedBytes(WINDOW_TOKENS);
 const LARGEST_SHOWN = 5;
+const ANY_SIZE = "To ask about a codebase of any size, give gemini_analyze explore: true.";
 
 interface Sized {
   path: string;
@@ -34,7 +35,7 @@ export function tooLarge(bytes: number, files: Sized[] = []): ArgumentError {
   if (!first || !second)
     return new ArgumentError(first?.path ?? "The input", rule, { content: "One part for each call." });
   const list = largest.map(({ path, sizeBytes }) => `${oneLine(path)} (${tokensIn(sizeBytes)})`).join(", ");
-  const advice = `${rule}. The largest parts are ${list}. Name fewer, or exclude some with "!"`;
+  const advice = `${rule}. The largest parts are ${list}. ${ANY_SIZE} Or name fewer, or exclude some with "!"`;
   return new ArgumentError("The input", advice, { paths: [".", `!${first.path}`] });
 }
 

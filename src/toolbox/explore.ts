@@ -6,7 +6,7 @@ import { FailureError } from "../core/failure.ts";
 import type { RequestPart } from "../core/media.ts";
 import { totalUsage } from "../core/prices.ts";
 import { type AnsweredStep, type FunctionCall, KEPT_CALLING, type ToolOffer } from "../core/tool-offer.ts";
-import type { Answer, RouteChoice } from "../core/tool-request.ts";
+import { type Answer, type RouteChoice, RoutesError } from "../core/tool-request.ts";
 import { requireFit } from "../core/window.ts";
 import { packagePath } from "../runtime/package-files.ts";
 import { READ_ONLY_TOOLS, runReadOnlyTool, type ToolOutput } from "../workspace/read-only/tools.ts";
@@ -16,8 +16,8 @@ import { toolsModel } from "./gemini.ts";
 
 export const LIMITS = { maxSteps: 20, maxDollars: 1 };
 const MAX_CALLS_IN_A_STEP = 10;
-/** This leaves room in the window for one more step's results. */
-const MAX_CONTEXT_TOKENS = 880_000;
+/** This leaves room in the window for the results of this step and the next. */
+const MAX_CONTEXT_TOKENS = 800_000;
 /** An agent cannot be forbidden to call, so it gets this many steps in which to give its answer. */
 const STEPS_PAST_A_LIMIT = 2;
 const ANSWER_NOW = "The limit is reached. Call no more tools, and give your answer now from what you have seen.";
@@ -38,7 +38,7 @@ export interface Explored {
   /** Every file of which it was shown a line. */
   passages: Passage[];
   /** The limit at which it was asked for its answer. */
-  limit?: "steps" | "dollars" | "window";
+  limit?: "steps" | "dollars" | "window" | "faulty replies";
 }
 
 export async function explore(call: Call, tree: Tree, question: Question): Promise<Explored> {
@@ -51,7 +51,13 @@ export async function explore(call: Call, tree: Tree, question: Question): Promi
   call.progress("Asking Gemini");
   for (;;) {
     const offer = exploration.offer();
-    const answer = await call.run({ ...request, offer, steps, only });
+    const answer = await call.run({ ...request, offer, steps, only }).catch((error: unknown) => {
+      // A malformed call or a blank reply need not lose the steps that were paid for.
+      const isFaulty = error instanceof RoutesError && error.reasons.every(({ failure }) => failure.kind === "empty");
+      if (!isFaulty || steps.length === 0 || offer.isClosed) throw error;
+      exploration.closeAt("faulty replies");
+    });
+    if (!answer) continue;
     const { step, route, payer } = answer;
     if (!step) return exploration.endedWith(answer);
     if (offer.isClosed) throw new FailureError(KEPT_CALLING);
@@ -96,6 +102,10 @@ class Exploration {
         return { content: [{ type: "text", text }], isError };
       },
     };
+  }
+
+  closeAt(limit: Explored["limit"]): void {
+    this.#limit = limit;
   }
 
   /** Returns whether the model may still be waited for. */

@@ -8,7 +8,7 @@ import { globMatcher } from "../../src/workspace/read-only/glob.ts";
 import { listingOf, runReadOnlyTool } from "../../src/workspace/read-only/tools.ts";
 import { openTree } from "../../src/workspace/read-only/tree.ts";
 import { SLOW } from "../support/fixtures.ts";
-import { call, callPart, dailyQuota, say } from "../support/gemini-api.ts";
+import { call, callPart, dailyQuota, finish, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { write } from "../support/sandbox.ts";
 import { openToolbox } from "../support/toolbox.ts";
@@ -197,6 +197,14 @@ describe("exploring on api", () => {
     expect(api.requests).toHaveLength(2);
   });
 
+  test("asks for the answer after a malformed call, and loses no step", async () => {
+    const { api, ask } = await open();
+    const replies = [call("read_file", { path: "src/cart.ts" }), finish("MALFORMED_FUNCTION_CALL"), say("So far.")];
+    api.script = () => replies.shift();
+    expect(await ask()).toMatchObject({ answer: { text: "So far." }, limit: "faulty replies" });
+    expect(api.requests[2].history).toContain("items.length");
+  });
+
   test("moves to another account only before the first step", async () => {
     const entries = ["one", "two", "three"].map((name) => ({ name, env: { GEMINI_API_KEY: `key-${name}` } }));
     const providers = { "gemini-acp": { permissionPolicy: { filesystemRead: true } }, accounts: { entries } };
@@ -226,6 +234,12 @@ describe("exploring through Gemini CLI", () => {
     api.script = () => look;
     await expect(ask({ maxSteps: 2 })).rejects.toThrow("kept opening files");
     expect(api.chats.length).toBeLessThanOrEqual(6);
+  });
+
+  test("a CLI that is set to skip the bridge answers without the tools, and says so", SLOW, async () => {
+    const { ask, box } = await open({ routes: ["acp"] });
+    write(join(box.home, ".gemini/mcp-server-enablement.json"), { pi: { enabled: false } });
+    expect(await ask()).toMatchObject({ answer: { text: "Scripted answer.", route: "acp" }, hadTools: false });
   });
 
   test("a one-shot run says that it had no tools, or is passed over where they are needed", SLOW, async () => {

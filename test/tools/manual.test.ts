@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOL_NAMES, TOOLS } from "../../src/features/tools.ts";
 import { fenced } from "../../src/toolbox/gemini.ts";
-import { grounded, type Script, say } from "../support/gemini-api.ts";
+import { call, grounded, type Script, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 import { PNG } from "../toolbox/tools/support.ts";
@@ -41,15 +41,19 @@ const ANSWERS = {
   "two machines": "No. SQLite's locks are not safe across machines, so use a database server.",
   "job queue": "Yes, if each transaction is short.",
   "Review this": JSON.stringify({ findings, validation: ["Test a cart with one item."] }),
+  "Which price": "From the second: `src/cart.ts:4` `let i = 1`",
   "Where is the total": "In `total`, in src/cart.ts.",
 };
-const script: Script = ({ kind, prompt }) =>
-  kind === "search"
+const script: Script = ({ kind, prompt, body, tools, results }) => {
+  if (tools.includes("read_file") && results.length === 0) return call("read_file", { path: "src/cart.ts" });
+  const asked = prompt || body.contents[0].parts.at(-1).text;
+  return kind === "search"
     ? grounded(
         [["No. WAL needs shared memory, so every process must be on one host.", "https://sqlite.org/wal.html"]],
         ["SQLite WAL NFS"],
       )
-    : say(Object.entries(ANSWERS).find(([words]) => prompt.includes(words))?.[1] ?? "");
+    : say(Object.entries(ANSWERS).find(([words]) => asked.includes(words))?.[1] ?? "");
+};
 
 test("the docs name every parameter, and call every tool", () => {
   const names = TOOLS.flatMap(({ parameters }) => Object.keys(parameters.properties));

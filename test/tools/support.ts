@@ -4,8 +4,8 @@ import { textOf } from "../support/pi.ts";
 
 export const OTHER_MODEL = "google/gemini-3.8-flash";
 
-/** Pi's own turns declare tools. A tool request declares none. */
-export const isToolRequest = ({ tools }: ApiRequest): boolean => tools.length === 0;
+/** Pi's own turns declare Pi's tools. A tool request declares none, or those for looking through a project. */
+export const isToolRequest = ({ tools }: ApiRequest): boolean => tools.length === 0 || tools.includes("search_files");
 
 /** A model that makes the tool calls which a prompt lists as JSON. `script` answers what the tools then ask. */
 export const obedient =

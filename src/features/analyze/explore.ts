@@ -27,7 +27,7 @@ export async function analyzeByExploring(call: Call, args: Arguments): Promise<R
   const named = splitPaths(call, selection);
   const notText = named.paths.find((path) => isAddress(path) || isNamedForReader(path));
   if (notText) throw new ArgumentError("explore", `opens only text files, and not ${oneLine(notText)}`, EXAMPLE);
-  const tree = await openPaths(call, named.paths.length > 0 ? named : { ...named, paths: ["."] });
+  const { tree, leftOut } = await openPaths(call, named.paths.length > 0 ? named : { ...named, paths: ["."] });
 
   const parts: RequestPart[] = [{ type: "text", text: promptOf(question, HOW_TO_QUOTE) }];
   // This saves the first step.
@@ -44,7 +44,7 @@ export async function analyzeByExploring(call: Call, args: Arguments): Promise<R
       references: clip(`Opened: ${oneLine(opened.join(", ")) || "no file"}`, MAX_OPENED_CHARS),
       data: { provider: PROVIDER, model: toolsModel(call.settings), text, opened, quotations },
       gaps: [],
-      notes: [...leftOutNotes(tree.withheld), ...notesOf("other", atLimit)],
+      notes: [...leftOutNotes(leftOut), ...notesOf("other", atLimit)],
       answers: [{ ...answer, sent: { explored: { ...selection, cwd: named.base }, parts } }],
     },
   );

@@ -34,7 +34,8 @@ export const READ_ONLY_TOOLS: ToolSpec[] = [
   },
   {
     name: "search_files",
-    description: "Finds the lines of the project that hold a text, in any letter case, as path:line|text.",
+    description:
+      "Finds the lines of the project that hold a text, in any letter case, as path:line|text. Without a glob it skips lock files.",
     parameters: objectOf(
       { pattern: { type: "string", description: "Plain text within one line. Not a regular expression" }, glob },
       "pattern",

@@ -42,16 +42,21 @@ export async function openTree(context: FileContext, { folder, revision, locate 
 }
 
 /** The files on disk that a call's `paths` name. Throws unless they may be sent. */
-export async function openPaths(context: FileContext, request: Paths): Promise<Tree> {
+export async function openPaths(context: FileContext, request: Paths): Promise<{ tree: Tree; leftOut: LeftOut[] }> {
   const { base, paths } = request;
   const origins = new Map<string, FileOrigin>();
+  const leftOut: LeftOut[] = [];
   for (const target of await targetsOf(context, base, paths)) {
     const named = { ...target, path: pathFrom(base, target.absolute) };
-    const files = target.isFolder ? (await filesIn(context, target, request)).files : [named];
+    const { files, ignored } = target.isFolder
+      ? await filesIn(context, target, request)
+      : { files: [named], ignored: [] };
+    for (const path of ignored) leftOut.push({ path, reason: "ignored by git" });
     for (const file of files) origins.set(file.real, file);
   }
   const snapshot = await filesOnDisk(base, [...origins.keys()], context.signal);
-  return treeOf(context.screen, base, snapshot, (real) => origins.get(real));
+  const tree = await treeOf(context.screen, base, snapshot, (real) => origins.get(real));
+  return { tree, leftOut: tree.withheld.concat(leftOut) };
 }
 
 async function treeOf(

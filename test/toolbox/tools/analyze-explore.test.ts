@@ -22,22 +22,23 @@ test("a codebase past the window is refused with the way to ask about it, which 
     "data/a.txt": filler,
     "vendor/b.txt": filler,
     ".gitignore": "vendor",
-    ".env": "A",
+    "src/.env": "A",
+    "src/notes.md": "B",
   };
   const { api, analyze, box } = await openProject(files);
   repositoryIn(box).commit();
-  const paths = [".", "vendor", "!.gitignore"];
+  const paths = ["src", "data", "vendor", "!**/*.md"];
   expect((await analyze({ paths })).text).toContain("explore: true");
   expect(api.requests).toEqual([]);
 
   api.script = ({ results }) => (results.length > 0 ? say("It counts.") : call("read_file", { path: "src/cart.ts" }));
   const { text, data, details, usage } = await analyze({ paths, explore: true });
-  expect(api.requests[0].prompt).toContain("```\ndata/a.txt\nsrc/cart.ts\nvendor/b.txt\n```");
+  expect(api.requests[0].prompt).toContain("```\nsrc/cart.ts\ndata/a.txt\nvendor/b.txt\n```");
   expect(text).toMatch(/It counts\.\s+Opened: src\/cart\.ts/);
   expect([details.status, data.opened, details.warnings]).toEqual([
     "ok",
     ["src/cart.ts"],
-    ["Left out (secrets): .env."],
+    ["Left out (secrets): src/.env."],
   ]);
   const tokens = api.requests.reduce((sum, { bytes }) => sum + Math.ceil(bytes / 4), 0);
   expect(usage.input).toBe(tokens);

@@ -19,6 +19,8 @@ export class OfferBridge {
   /** The bridge serves its latest offer to whichever session connects next. */
   readonly #queue = oneAtATime();
   #bridge?: Promise<Bridge>;
+  /** A session that did not connect could yet do so, and would take the next request's tools. */
+  #isSkipped = false;
 
   /** Resolves to the id of a session that has the offer's tools. */
   openSession(connection: Connection, cwd: string, routeCall: RouteCall, offer: ToolOffer): Promise<string> {
@@ -30,6 +32,7 @@ export class OfferBridge {
       return result;
     };
     const opened = this.#queue(async () => {
+      if (this.#isSkipped) throw new FailureError(NO_BRIDGE);
       this.#bridge ??= startBridge();
       const bridge = await this.#bridge;
       const isListed = bridge.serve({ tools: offer.tools, call }, { plainResults: true }).then(() => true);
@@ -38,8 +41,7 @@ export class OfferBridge {
       // The CLI says nothing of a server that it skipped.
       const limitMs = Math.min(BRIDGE_WAIT_MS, connection.runtime.settings.current.startupTimeoutMs);
       if (await within(limitMs, isListed)) return sessionId ?? "";
-      // It could yet connect, and would then take the next request's tools.
-      bridge.close();
+      this.#isSkipped = true;
       throw new FailureError(NO_BRIDGE);
     });
     return unlessAborted(opened, routeCall.signal);
