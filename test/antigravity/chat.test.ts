@@ -97,7 +97,7 @@ test("a denial ends the turn and is not continued; questions become dialogs; an 
     { when: "left open", steps: [command("true", { ask: false, leaveOpen: true }), { say: "Started." }] },
   ]);
   await pi.command("/gemini-config permissions chat terminal ask");
-  const answers = ["Deny", "Blue", "Something else…", "Teal"];
+  const answers = ["Deny", "Blue", "Something else…", "Teal", "Send them"];
   pi.onDialog = () => ({ value: answers.shift() });
   expect(await pi.ask("denied")).toMatchObject({ stopReason: "stop", text: "" });
   expect(pi.notices().at(-1)).toBe("The denial ended agy's turn. Say how to go on.");

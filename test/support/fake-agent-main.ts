@@ -247,12 +247,19 @@ async function open(id: string, { cwd, mcpServers }) {
   };
 }
 
+/** As the real programs report them. */
+const agentCapabilities = {
+  loadSession: true,
+  promptCapabilities: { image: true },
+  ...(flavour === "agy" ? { sessionCapabilities: { resume: {}, close: {} } } : { mcpCapabilities: { http: true } }),
+};
+
 async function answer({ method: name, params }): Promise<object | undefined> {
   const session = sessions.get(params?.sessionId);
   if (config().errors?.[name]) return { error: config().errors[name] };
   switch (name) {
     case "initialize":
-      return { result: { protocolVersion: 1, agentInfo: { name: "Fake", version } } };
+      return { result: { protocolVersion: 1, agentInfo: { name: "Fake", version }, agentCapabilities } };
     case "authenticate":
       method = params.methodId;
       return { result: {} };

@@ -5,10 +5,11 @@ import manifest from "../../package.json" with { type: "json" };
 import { Connection } from "../../src/backends/acp/connection.ts";
 import { fillForm } from "../../src/backends/acp/form.ts";
 import { Session } from "../../src/backends/acp/session.ts";
+import { WIRE } from "../../src/backends/acp/wire.ts";
 import { AgyTranslator } from "../../src/backends/antigravity/translator.ts";
 import { home } from "./accounts/support.ts";
 
-function openAgent(protocolVersion: number) {
+function openAgent(protocolVersion: number, agentCapabilities?: object, opened: object = {}) {
   const { runtime } = home();
   const stdout = new PassThrough({ objectMode: true });
   const received: any[] = [];
@@ -16,7 +17,8 @@ function openAgent(protocolVersion: number) {
   const stdin = new PassThrough().on("data", (line) => {
     const message = JSON.parse(line);
     received.push(message);
-    if (message.method === "initialize") send({ id: message.id, result: { protocolVersion } });
+    if (message.method === "initialize") send({ id: message.id, result: { protocolVersion, agentCapabilities } });
+    else if (message.method && message.params.prompt?.[0].type !== "text") send({ id: message.id, result: opened });
   });
   const lines = (from: string) => (from === "stdout" ? stdout : new PassThrough());
   const child: any = { stdin, lines, redactor: runtime.redactor(), exited: new Promise(() => {}), async end() {} };
@@ -29,6 +31,46 @@ test("an agent that answers with another version of the protocol is not used", a
   const { connecting, received } = openAgent(2);
   await expect(connecting).rejects.toThrow("speaks version 2 of ACP");
   expect(received).toMatchObject([{ params: { protocolVersion: 1, clientInfo: { version: manifest.version } } }]);
+});
+
+test.for<[string, object, object, string]>([
+  ["session/load", {}, { loadSession: true }, "session-lost"],
+  ["session/resume", {}, { sessionCapabilities: { resume: {} } }, "session-lost"],
+  ["session/close", {}, { sessionCapabilities: { close: {} } }, "unfit"],
+  ["session/new", { mcpServers: [{ type: "http" }] }, { mcpCapabilities: { http: true } }, "unfit"],
+  ["session/prompt", { prompt: [{ type: "image" }] }, { promptCapabilities: { image: true } }, "unfit"],
+])("%s with %j is sent only to an agent that offers %j", async ([method, params, capabilities, kind]) => {
+  const [without, offering] = [openAgent(1), openAgent(1, capabilities)];
+  const send = async ({ connecting }) => (await connecting).request(method, params, WIRE.anything);
+  await expect(send(without)).rejects.toMatchObject({ failure: { kind } });
+  await send(offering);
+  expect([without.received.at(-1).method, offering.received.at(-1).method]).toEqual(["initialize", method]);
+});
+
+test.for<[object, object]>([
+  [{ configOptions: [{ id: "llm", category: "model" }] }, { params: { configId: "llm", value: "flash" } }],
+  [{}, { method: "session/set_model", params: { modelId: "flash" } }],
+])("a model is chosen in the way that the session offers: %j", async ([opened, request]) => {
+  const { connecting, received } = openAgent(1, {}, opened);
+  const connection = await connecting;
+  await connection.open("session/new", {});
+  await connection.setModel("s", "flash");
+  expect(received.at(-1)).toMatchObject(request);
+});
+
+test("a form shows its message, can be changed before it is sent, and is cancelled if dismissed", async () => {
+  const properties = { a: { type: "string", title: "Colour?" }, b: { type: "string", title: "Shade?" } };
+  const form = { sessionId: "s", message: "For the logo.", requestedSchema: { properties } };
+  const shown: string[] = [];
+  const answering = (...answers: string[]): any => ({
+    ask: async ({ text }) => shown.push(text) && (answers.length > 0 ? [answers.shift()] : undefined),
+  });
+  const changed = await fillForm(form, answering("red", "dark", "Change them", "teal", "pale", "Send them"));
+  expect(changed).toEqual({ action: "accept", content: { a: "teal", b: "pale" } });
+  expect([shown[0], shown[2]]).toEqual(["For the logo.\nColour?", "Send these answers?\nColour? red\nShade? dark"]);
+  for (const answers of [[], ["red", "dark"]]) {
+    expect(await fillForm(form, answering(...answers))).toEqual({ action: "cancel" });
+  }
 });
 
 test("a permission request is refused by a No, and cancelled with its turn", async () => {

@@ -9,8 +9,17 @@ import type { Child, Command, Exit } from "../../runtime/children.ts";
 import { enforceNestingLimit } from "../../runtime/nesting.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { packageVersion } from "../../runtime/version.ts";
+import { missingFeature } from "./capabilities.ts";
 import { type Program, requireProgram, tooOldMessage } from "./program.ts";
-import { type FormRequest, type Opened, type PermissionRequest, type Shape, type Update, WIRE } from "./wire.ts";
+import {
+  type Capabilities,
+  type FormRequest,
+  type Opened,
+  type PermissionRequest,
+  type Shape,
+  type Update,
+  WIRE,
+} from "./wire.ts";
 
 /** The parts of a connection that differ from one agent to another. */
 export interface Profile {
@@ -46,6 +55,9 @@ export class Connection {
   readonly #profile: Profile;
   /** Gemini CLI 0.72 takes ten times as long over sessions that are opened together. */
   readonly #opening = oneAtATime();
+  #offered: Capabilities = {};
+  /** The id of the session option that selects a model, if the agent has one. */
+  #modelOption?: string;
   #rpc?: ClientConnection;
   #failure?: Failure;
   #recentLog = "";
@@ -85,8 +97,18 @@ export class Connection {
   }
 
   /** `session/load` replays the history as updates before it answers. They are dropped, as no listener has its id yet. */
-  open(method: "session/new" | "session/load" | "session/resume", params: object): Promise<Opened> {
-    return this.#opening(() => this.control(method, params, WIRE.opened));
+  async open(method: "session/new" | "session/load" | "session/resume", params: object): Promise<Opened> {
+    const opened = await this.#opening(() => this.control(method, params, WIRE.opened));
+    this.#modelOption ??= opened.configOptions?.find(({ category }) => category === "model")?.id;
+    return opened;
+  }
+
+  /** ACP's way is a session option. Gemini CLI 0.72 has none, and takes a method of its own. */
+  setModel(sessionId: string, modelId: string): Promise<unknown> {
+    const configId = this.#modelOption;
+    return configId
+      ? this.control("session/set_config_option", { sessionId, configId, value: modelId }, WIRE.anything)
+      : this.control("session/set_model", { sessionId, modelId }, WIRE.anything);
   }
 
   /** A request that should be answered promptly. An agent that does not answer is ended. */
@@ -105,6 +127,11 @@ export class Connection {
 
   /** Rejects only with a `FailureError`. */
   async request<T>(method: string, params: object, shape: Shape<T>): Promise<T> {
+    const missing = missingFeature(this.#offered, method, params);
+    if (missing) {
+      const cause = `${this.#profile.program.label} does not say that it can ${missing.action}.`;
+      throw new FailureError({ kind: missing.kind, ...withAdvice(cause, "Update it and pi-gemini.") });
+    }
     const started = Date.now();
     const trace = (code?: number): void =>
       this.runtime.trace("rpc", { connection: this.child.pid, method, durationMs: Date.now() - started, code });
@@ -160,7 +187,7 @@ export class Connection {
 
     const clientInfo = { name: "pi-gemini", title: "pi-gemini for Pi", version: packageVersion() };
     const hello = { protocolVersion: PROTOCOL_VERSION, clientInfo, clientCapabilities: capabilities };
-    const { agentInfo, protocolVersion } = await this.control("initialize", hello, WIRE.initialized);
+    const { agentInfo, agentCapabilities, protocolVersion } = await this.control("initialize", hello, WIRE.initialized);
     const version = agentInfo?.version ?? undefined;
     if (version && isOlder(version, program.floor)) {
       throw new FailureError({ kind: "too-old", message: tooOldMessage(program, version) });
@@ -169,6 +196,7 @@ export class Connection {
       const cause = `${program.label} speaks version ${protocolVersion} of ACP, and pi-gemini version ${PROTOCOL_VERSION}.`;
       throw new FailureError({ kind: "invalid", ...withAdvice(cause, "Update it and pi-gemini.") });
     }
+    this.#offered = agentCapabilities ?? {};
     this.version = version ?? "unknown";
   }
 

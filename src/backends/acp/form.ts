@@ -11,16 +11,25 @@ const YES_OR_NO = [
   { const: false, title: "No" },
 ];
 
-/** Puts an agent's form to the user, one question at a time. An answer that its field cannot hold declines the form. */
-export async function fillForm({ message, requestedSchema }: FormRequest, host: SessionHost): Promise<object> {
+const [SEND, CHANGE] = ["Send them", "Change them"];
+
+/**
+ * Puts an agent's form to the user, one question at a time, and several answers once more for review. A dismissed
+ * question cancels the form, and an answer that its field cannot hold declines it.
+ */
+export async function fillForm(form: FormRequest, host: SessionHost): Promise<object> {
+  const { properties } = form.requestedSchema;
   const content: Record<string, Value | Value[]> = {};
-  for (const [name, field] of Object.entries(requestedSchema.properties)) {
-    if (name.endsWith(OTHER) && name.slice(0, -OTHER.length) in requestedSchema.properties) continue;
+  const summary: string[] = [];
+  for (const [name, field] of Object.entries(properties)) {
+    if (name.endsWith(OTHER) && name.slice(0, -OTHER.length) in properties) continue;
     const choices = choicesOf(field);
     const options = choices.map((choice) => choice.title ?? String(choice.const));
     const multiple = field.type === "array";
-    const answers = await host.ask({ text: field.title ?? message ?? name, options, multiple });
-    if (!answers) return { action: "decline" };
+    const title = field.title ?? name;
+    const answers = await host.ask({ text: form.message ? `${form.message}\n${title}` : title, options, multiple });
+    if (!answers) return { action: "cancel" };
+    summary.push(`${title} ${answers.join(", ")}`);
 
     const chosen = answers.flatMap((answer) => choices[options.indexOf(answer)]?.const ?? []);
     const ownWords = answers.filter((answer) => !options.includes(answer)).join("\n");
@@ -30,7 +39,12 @@ export async function fillForm({ message, requestedSchema }: FormRequest, host: 
     if (value === undefined) return { action: "decline" };
     content[choices.length > 0 ? name + OTHER : name] = value;
   }
-  return { action: "accept", content };
+  if (summary.length < 2) return { action: "accept", content };
+
+  const text = ["Send these answers?", ...summary].join("\n");
+  const [decision] = (await host.ask({ text, options: [SEND, CHANGE], multiple: false })) ?? [];
+  if (decision === undefined) return { action: "cancel" };
+  return decision === SEND ? { action: "accept", content } : fillForm(form, host);
 }
 
 function choicesOf(field: Field): { const: Value; title?: string | null }[] {

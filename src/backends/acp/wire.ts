@@ -64,11 +64,25 @@ const FormRequest = Type.Object({
   }),
 });
 
-const Initialized = Type.Object({ protocolVersion: Type.Number(), agentInfo: maybe(Type.Object({ version: text })) });
+const flag = maybe(Type.Boolean());
+const present = maybe(Type.Object({}));
+const Capabilities = Type.Object({
+  loadSession: flag,
+  sessionCapabilities: maybe(Type.Object({ resume: present, close: present })),
+  mcpCapabilities: maybe(Type.Object({ http: flag })),
+  promptCapabilities: maybe(Type.Object({ image: flag })),
+});
+
+const Initialized = Type.Object({
+  protocolVersion: Type.Number(),
+  agentInfo: maybe(Type.Object({ version: text })),
+  agentCapabilities: maybe(Capabilities),
+});
 
 const Opened = Type.Object({
   sessionId: text,
   models: maybe(Type.Object({ availableModels: Type.Array(Type.Object({ modelId: Type.String(), name: text })) })),
+  configOptions: maybe(Type.Array(Type.Object({ id: Type.String(), category: text }))),
   modes: maybe(Type.Object({ currentModeId: text })),
   _meta: Type.Optional(Type.Unknown()),
 });
@@ -85,6 +99,7 @@ const Stopped = Type.Object({
   _meta: maybe(Type.Object({ quota: maybe(Type.Object({ model_usage: maybe(Type.Array(ModelUsage)) })) })),
 });
 
+export type Capabilities = Static<typeof Capabilities>;
 export type ToolCall = Static<typeof ToolCall>;
 export type Update = Static<typeof Update>;
 export type PermissionRequest = Static<typeof PermissionRequest>;

@@ -10,7 +10,7 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { Connection } from "../acp/connection.ts";
 import { requireProgram } from "../acp/program.ts";
 import { Session, type SessionProfile } from "../acp/session.ts";
-import { type Opened, WIRE } from "../acp/wire.ts";
+import type { Opened } from "../acp/wire.ts";
 import type { AgentModel, AgentProcess, ChatBackend, Launch, SessionOptions } from "../agent.ts";
 import { withBridgeUnproxied } from "./bridge-access.ts";
 import { cliToolMode } from "./chat-modes.ts";
@@ -92,8 +92,7 @@ async function start(
     onModels(offeredModels(runtime));
     await mode.afterOpen(opened, options.host, connection);
     let modelId = "";
-    const setModel = (): Promise<unknown> =>
-      connection.control("session/set_model", { sessionId, modelId }, WIRE.anything);
+    const setModel = (): Promise<unknown> => connection.setModel(sessionId, modelId);
     const sessionProfile: SessionProfile = {
       translator: new GeminiTranslator(mode.toolGuard, options.bridged, replies),
       preamble: options.savedLog ? undefined : mode.preamble(options),

@@ -9,7 +9,6 @@ import { inlined } from "../../../runtime/media-file.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import { Connection } from "../../acp/connection.ts";
 import { Session, type SessionProfile } from "../../acp/session.ts";
-import { WIRE } from "../../acp/wire.ts";
 import { Worker } from "../../workers.ts";
 import type { IsolatedCli } from "../isolated-cli.ts";
 import { geminiProfile } from "../profile.ts";
@@ -100,8 +99,7 @@ export class GeminiWorker extends Worker {
       translator: new GeminiTranslator((activity) =>
         isOffered(activity) ? undefined : forbiddenToolFailure(this.#config.kind, activity),
       ),
-      select: async ({ id }) =>
-        id === this.#config.model || connection.control("session/set_model", { sessionId, modelId: id }, WIRE.anything),
+      select: async ({ id }) => id === this.#config.model || connection.setModel(sessionId, id),
       onStuck: () => this.retire(),
     };
     const session = new Session(connection, sessionId, sessionProfile, host);
