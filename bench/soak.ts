@@ -1,8 +1,13 @@
 // Seeded turns through real Pi and real Gemini CLI, in all three chat modes, with faults. Usage: soak.ts [turns] [seed]
+
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
+import { billedSince } from "../src/accounts/ledger.ts";
+import { createRuntime } from "../src/app.ts";
+import { DEFAULT_MODEL } from "../src/core/models.ts";
+import { billFor } from "../test/support/bill.ts";
 import { CHAT_MODES, SHELL_TOOLS } from "../test/support/chat.ts";
 import { call, dailyQuota, refuse, say, unfinished } from "../test/support/gemini-api.ts";
 import { startPi } from "../test/support/pi.ts";
@@ -74,6 +79,30 @@ async function memoryMb() {
   return { heap: (heapUsed - transcript) / 2 ** 20, resident: (rss - transcript) / 2 ** 20 };
 }
 
+const { store, priceOf } = createRuntime(box.env, console.log, box.home);
+/** `unreported` is for the replies that Gemini CLI lost and asked for again by itself, of which it says nothing. */
+const bill = { total: 0, unreported: 0 };
+const ESTIMATE_ERROR = 0.05;
+
+const billing = (script: ReturnType<typeof scriptFor>, mode: string) => (request) => {
+  const reply = script(request);
+  const dollars = reply ? billFor(request, reply, priceOf(DEFAULT_MODEL)) : 0;
+  bill.total += dollars;
+  if (mode !== "direct" && reply?.ending === "cut") bill.unreported += dollars;
+  return reply;
+};
+
+/** Whether each mode sends nothing when a tenth of a cent is left. */
+async function holdsLimit(): Promise<boolean> {
+  const before = box.api.chats.length;
+  await pi.command(`/gemini-config set spendLimits.monthly ${(billedSince(store, 0) + 0.001).toFixed(4)}`);
+  for (const mode of CHAT_MODES) {
+    await pi.command(`/gemini-config chat tools ${mode}`);
+    await pi.ask("One more");
+  }
+  return box.api.chats.length === before;
+}
+
 const outcomes: Record<string, number> = {};
 const memory = [];
 let [hangs, wrongEndings, faults] = [0, 0, 0];
@@ -83,7 +112,7 @@ for (const [index, draw] of draws.entries()) {
   if (index % TURNS_PER_MODE === 0) await pi.command(`/gemini-config chat tools ${mode}`);
   const possible = faultsOf(mode);
   const fault = draw.roll < faultShare * 1000 ? possible[faults++ % possible.length] : undefined;
-  box.api.script = scriptFor(turn, SHELL_TOOLS[mode], fault, draw);
+  box.api.script = billing(scriptFor(turn, SHELL_TOOLS[mode], fault, draw), mode);
   const reply = await Promise.race([pi.ask(`Turn ${turn}`), sleep(HANG_MS, undefined, { ref: false })]);
   if (!reply) {
     hangs++;
@@ -100,7 +129,11 @@ for (const [index, draw] of draws.entries()) {
   if (turn === Math.ceil(turns / 10) || turn === turns) memory.push(await memoryMb());
 }
 
+const limitHeld = await holdsLimit();
 await pi.quit();
+const ledger = billedSince(store, 0);
+const coversBill = ledger >= (bill.total - bill.unreported) * (1 - ESTIMATE_ERROR);
+store.close();
 await sleep(5000);
 const orphans = box.processes().length;
 const ran = existsSync(join(box.project, "log")) ? box.read("log").trim().split("\n") : [];
@@ -114,6 +147,10 @@ for (const [outcome, count] of Object.entries(outcomes).sort()) console.log(`${S
 console.log(`${turns} turns, seed ${seed}, ${faults} faults, ${ran.length} commands`);
 console.log(`Hangs ${hangs}, repeated commands ${repeats}, orphans ${orphans}, wrong endings ${wrongEndings}`);
 console.log(
+  `Ledger $${ledger.toFixed(4)}, the stand-in's bill $${bill.total.toFixed(4)} ($${bill.unreported.toFixed(4)} unreported by the CLI), limit ${limitHeld ? "held" : "passed"}`,
+);
+console.log(
   `Pi's memory apart from its transcript, turn ${turns} over turn ${Math.ceil(turns / 10)}: heap ${growth("heap")}, resident ${growth("resident")}`,
 );
-process.exitCode = hangs + repeats + orphans + wrongEndings > 0 || ran.length === 0 ? 1 : 0;
+process.exitCode =
+  hangs + repeats + orphans + wrongEndings > 0 || ran.length === 0 || !coversBill || !limitHeld ? 1 : 0;

@@ -101,9 +101,3 @@ export function sweepSpend(store: Store, now: number): void {
   const cutoff = new Date(now).setUTCMonth(new Date(now).getUTCMonth() - RETENTION_MONTHS);
   store.useIfExists((db) => db.prepare("DELETE FROM spend WHERE at < ?").run(cutoff));
 }
-
-export function recordCharge(store: Store, session: string, charge: Charge, priceOf: Catalogue): void {
-  for (const spend of spendOf(charge, priceOf)) {
-    store.write({ kind: "spend", at: Date.now(), row: { ...spend, session } });
-  }
-}

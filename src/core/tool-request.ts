@@ -127,8 +127,8 @@ export interface RouteCall {
   reportRetrievals(retrievals: Retrieval[]): void;
   /** Called if the model had the offer's tools, with its calls if they are the caller's to run. */
   reportTools(step?: Step): void;
-  /** Called as the request is sent. Starts the deadline, or starts it again; until then the back end limits its waits. */
-  startClock(): void;
+  /** Called as the request is sent, or for a `stage` that is not billed. Starts the deadline, or starts it again. */
+  startClock(stage?: "uploading"): void;
   /** Called once Google's own reason for ending the answer is known. Without this call, the answer is unconfirmed. */
   confirm(ending: "whole" | "output-limit"): void;
 }

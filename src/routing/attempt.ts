@@ -1,18 +1,20 @@
-import { recordCharge } from "../accounts/ledger.ts";
 import { modelFor, withModelChoices } from "../accounts/models.ts";
 import { payerOf } from "../accounts/sign-in.ts";
 import { withEndpoint } from "../backends/api/endpoint.ts";
 import { givenRequestSize } from "../backends/api/errors.ts";
 import { CUT_OFF } from "../backends/api/finish-reason.ts";
-import { anyOf, unlessAborted } from "../core/abort.ts";
+import { anyOf } from "../core/abort.ts";
 import { nearestThinkingLevel } from "../core/catalogue.ts";
-import type { Activity, AgentEvent } from "../core/events.ts";
-import { type Failure, failureOf } from "../core/failure.ts";
+import { type Activity, type AgentEvent, isOver } from "../core/events.ts";
+import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { uncutAudioNotices } from "../core/media.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
 import { type Answer, type RequestContext, type ToolRequest, textOf } from "../core/tool-request.ts";
 import { estimatedTokens } from "../core/window.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { expectedChargeFor, mayBeBilled } from "./estimate.ts";
+import type { Outcome, PreparedAttempt } from "./loop.ts";
+import { type Meter, searchesIn, type Used } from "./meter.ts";
 import type { Route } from "./routes.ts";
 
 const MAX_SEARCHES = 5;
@@ -24,7 +26,7 @@ const TOO_LARGE: Failure = { kind: "invalid", message: "The request is larger th
 const SEARCH_BILLING =
   "If the key is on the free tier, search probably needs billing on its project; requests without search still work.";
 
-/** One request on one route. It gathers the events, enforces the deadline and the cap on searches, and records the cost. */
+/** One request on one route. It gathers the events, and enforces the deadline and the cap on searches. */
 export class Attempt {
   readonly #runtime: Runtime;
   readonly #route: Route;
@@ -35,8 +37,10 @@ export class Attempt {
   readonly #searchIds = new Set<string>();
   /** The size of each model call, which is all that an agent reports of a prompt that it does not finish. */
   readonly #contextSizes: number[] = [];
-  /** Set once the request has been sent. */
+  /** Set once the request, or a file for it, has been sent. */
   #clock?: NodeJS.Timeout;
+  /** A model call has been sent that has not been reported. */
+  #isCalling = false;
   #cutShort?: Failure;
 
   constructor(runtime: Runtime, route: Route, toolRequest: ToolRequest, context: RequestContext) {
@@ -46,20 +50,22 @@ export class Attempt {
     this.#context = context;
   }
 
-  /** Rejects only when the caller cancels. */
-  async run(limitMs: number): Promise<Findings | Failure> {
-    const { signal } = this.#context;
-    const ending = this.#send(limitMs, anyOf(this.#stop.signal, signal))
-      .then(() => undefined, failureOf)
-      .finally(() => {
+  async prepare(limitMs: number): Promise<PreparedAttempt<Findings> | Failure> {
+    const { backend, account, signIn } = this.#route;
+    const signal = anyOf(this.#stop.signal, this.#context.signal);
+    const failure = await this.#fitToRoute(signal).then(() => undefined, failureOf);
+    if (failure) return this.#runtime.redactor().data(this.#inContext(withEndpoint(failure, account.credential)));
+    return {
+      expected: expectedChargeFor(this.#toolRequest, backend.route, payerOf(account, signIn)),
+      send: async (meter) => {
+        const ending = await this.#send(limitMs, signal, meter).then(() => undefined, failureOf);
         clearTimeout(this.#clock);
-        this.#charge();
-      });
-    // Sources are read from files, and text is joined from pieces, so only here has all of it been seen whole.
-    return this.#runtime.redactor().data(this.#resultOf(await unlessAborted(ending, signal)));
+        return { ...this.#outcomeOf(ending), used: this.#used(signal.aborted ? CANCELLED : ending) };
+      },
+    };
   }
 
-  async #send(limitMs: number, signal: AbortSignal): Promise<void> {
+  async #fitToRoute(signal: AbortSignal): Promise<void> {
     const { backend, account } = this.#route;
     const asked = this.#toolRequest.model;
     const model = (await backend.modelFor?.(account, asked, signal)) ?? modelFor(this.#runtime, account, asked);
@@ -67,26 +73,31 @@ export class Attempt {
     this.#toolRequest = { ...this.#toolRequest, model, thinking: thinking && nearestThinkingLevel(model, thinking) };
     // Gemini 2 ignores a range of audio.
     if (!backend.cutsAudio || model.startsWith("gemini-2.")) this.#found.notices.push(...uncutAudioNotices(content));
+  }
+
+  async #send(limitMs: number, signal: AbortSignal, meter: Meter): Promise<void> {
+    const { backend, account } = this.#route;
     const message = `Gemini did not finish in ${formatDuration(limitMs)}. Try again, or ask for less.`;
     await backend.run({
       toolRequest: this.#toolRequest,
       account,
       signal,
-      emit: (event) => this.#onEvent(event),
+      emit: (event) => this.#onEvent(event, meter),
       progress: (text) => this.#progress(text),
       confirm: (ending) => this.#confirm(ending),
       reportRetrievals: (retrievals) => {
         this.#found.retrievals = retrievals;
       },
       reportTools: (step) => Object.assign(this.#found, { hadTools: true, step }),
-      startClock: () => {
+      startClock: (stage) => {
+        this.#isCalling ||= !stage && !signal.aborted;
         clearTimeout(this.#clock);
         this.#clock = setTimeout(() => this.#stopEarly({ kind: "stalled", message }), limitMs).unref();
       },
     });
   }
 
-  #onEvent(event: AgentEvent): void {
+  #onEvent(event: AgentEvent, meter: Meter): void {
     const found = this.#found;
     switch (event.type) {
       case "text":
@@ -104,9 +115,11 @@ export class Attempt {
         break;
       case "context":
         this.#contextSizes.push(event.tokens);
+        this.#isCalling = false;
         break;
       case "activity":
         this.#countSearch(event.activity);
+        this.#reserveCallAfter(event.activity, meter);
         break;
       case "notice":
         if (event.kind === "retry") this.#progress(event.text);
@@ -140,21 +153,35 @@ export class Attempt {
     const { groundings, searches, usage } = this.#found;
     return Math.max(
       searches,
-      usage.reduce((sum, call) => sum + (call.searches ?? 0), 0),
+      searchesIn(usage),
       groundings.reduce((sum, { queries }) => sum + Math.max(1, queries.length), 0),
     );
   }
 
-  #charge(): void {
-    const { backend, account, signIn } = this.#route;
+  /** An agent calls the model again after each tool. Searches are few, and bounded by their own cap. */
+  #reserveCallAfter(activity: Activity, meter: Meter): void {
+    if (activity.kind === "web-search" || !isOver(activity)) return;
+    this.#isCalling = true;
+    const input = (this.#contextSizes.at(-1) ?? 0) + estimatedTokens(activity.output ?? "");
+    const refusal = meter.reserveAnother(this.#used(), input);
+    if (refusal) this.#stopEarly(refusal);
+  }
+
+  #used(ending?: Failure): Used {
+    const { usage, text } = this.#found;
     const { model } = this.#toolRequest;
-    const estimates = this.#contextSizes.map((input) => ({ model, input, cached: 0, output: 0, estimated: true }));
-    const usage = this.#found.usage.length > 0 ? this.#found.usage : estimates;
-    const charge = { route: backend.route, payer: payerOf(account, signIn), model, usage, searches: this.#searches() };
-    const { text, groundings } = this.#found;
-    if (usage.length === 0 && charge.searches === 0 && text === "" && groundings.length === 0) return;
-    recordCharge(this.#runtime.store, this.#context.session ?? "", charge, this.#runtime.priceOf);
-    this.#context.onCharge?.(charge);
+    const searches = this.#searches();
+    if (usage.length > 0) return { usage, searches };
+    const isBilled = this.#isCalling && (!ending || text !== "" || mayBeBilled(ending));
+    const sized = this.#contextSizes.map((input) => ({ model, input, cached: 0, output: 0, estimated: true }));
+    return { usage: sized, searches, uncounted: isBilled ? { output: estimatedTokens(text) } : undefined };
+  }
+
+  #outcomeOf(ending: Failure | undefined): Outcome<Findings> {
+    if (this.#context.signal?.aborted) return { failure: CANCELLED };
+    // Sources are read from files, and text is joined from pieces, so only here has all of it been seen whole.
+    const result = this.#runtime.redactor().data(this.#resultOf(ending));
+    return "kind" in result ? { failure: result } : { value: result };
   }
 
   #progress(text: string): void {

@@ -1,9 +1,12 @@
 // What a request is expected to cost before it is sent, and whether a failed one may have been billed.
-import type { Charge } from "../core/account.ts";
+import { spendOf } from "../accounts/ledger.ts";
+import type { Charge, Payer } from "../core/account.ts";
 import type { Usage } from "../core/events.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
 import { mediaBytesOf, type RequestPart } from "../core/media.ts";
+import { type ToolRequest, textOf } from "../core/tool-request.ts";
 import { estimatedTokens, WINDOW_TOKENS } from "../core/window.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 
 /** An answer and the thinking before it. */
 const OUTPUT_TOKENS = 2000;
@@ -13,6 +16,8 @@ const PDF_PAGE = { tokens: 560, bytes: 10_000 };
 const AUDIO_SECOND = { tokens: 32, bytes: 12_000 };
 const VIDEO_SECOND = { tokens: 102, bytes: 125_000 };
 const YOUTUBE_SECONDS = 1800;
+const FETCHED_PAGE_TOKENS = 20_000;
+const QUERIES_PER_SEARCH = 2;
 
 export const expectedCall = (model: string, input: number): Usage => ({
   model,
@@ -29,6 +34,28 @@ export const expectedCharge = (of: Pick<Charge, "route" | "payer" | "model">, in
   searches: 0,
 });
 
+export function expectedChargeFor(request: ToolRequest, route: string, payer: Payer): Charge {
+  const { kind, model, content, needsUrlContext } = request;
+  const media = inputTokensOf(content.filter(({ type }) => type !== "text"));
+  const input = estimatedTokens(textOf(request)) + media + (needsUrlContext ? FETCHED_PAGE_TOKENS : 0);
+  return { ...expectedCharge({ route, payer, model }, input), searches: kind === "search" ? QUERIES_PER_SEARCH : 0 };
+}
+
+export interface Estimate {
+  model: string;
+  inputTokens: number;
+  outputTokens: number;
+  /** Absent when the model's price is unknown. */
+  dollars?: number;
+}
+
+/** What would be reserved for the request on an API key. Nothing is sent. */
+export function estimateRequest({ priceOf }: Pick<Runtime, "priceOf">, request: ToolRequest): Estimate {
+  const charge = expectedChargeFor(request, "api", { account: "", signIn: "api-key" });
+  const { input: inputTokens, output: outputTokens } = charge.usage[0] as Usage;
+  return { model: request.model, inputTokens, outputTokens, dollars: spendOf(charge, priceOf)[0]?.dollars };
+}
+
 export const inputTokensOf = (parts: RequestPart[]): number => parts.reduce((sum, part) => sum + tokensOf(part), 0);
 
 function tokensOf(part: RequestPart): number {
@@ -42,7 +69,17 @@ function tokensOf(part: RequestPart): number {
   return (end - start) * second.tokens;
 }
 
-const REFUSALS: FailureKind[] = ["quota", "rate-limit", "auth", "banned", "missing", "too-old", "unfit", "overflow"];
+const REFUSALS: FailureKind[] = [
+  "quota",
+  "rate-limit",
+  "auth",
+  "banned",
+  "missing",
+  "too-old",
+  "unresponsive",
+  "unfit",
+  "overflow",
+];
 const GATEWAY_TIMEOUT = 504;
 
 /** For a request that was sent and got no reply. Only a refusal, or a connection that was never made, is surely free. */

@@ -16,6 +16,14 @@ export interface PayerOrder {
   moveOn(): void;
 }
 
+/** For work that never moves to another payer. */
+export const onlyPayer = (failed: PayerOrder["failed"]): PayerOrder => ({
+  hasNextAfter: () => false,
+  succeeded() {},
+  failed,
+  moveOn() {},
+});
+
 export type Retry = Exclude<Decision, { action: "stop" }>;
 
 /** What a piece of work allows after a failure. */

@@ -65,4 +65,4 @@ export class Meter {
   }
 }
 
-const searchesIn = (usage: Usage[]): number => usage.reduce((sum, call) => sum + (call.searches ?? 0), 0);
+export const searchesIn = (usage: Usage[]): number => usage.reduce((sum, call) => sum + (call.searches ?? 0), 0);

@@ -60,3 +60,9 @@ export function decide(failure: Failure, progress: Progress, budget: Budget): De
       return { action: "stop" };
   }
 }
+
+/** Whether the work ends here even with routes to spare. */
+export function isFinal(failure: Failure): boolean {
+  const fresh = { outcomeUnknown: false, restarts: 0, retries: 0, hasNextRoute: true };
+  return decide(failure, fresh, { restarts: 0, retries: 0, codes: [], baseDelayMs: 0 }).action === "stop";
+}

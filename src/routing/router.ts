@@ -14,6 +14,7 @@ import type { Answer, RequestContext, RouteBackend, RouteStatus, ToolRequest } f
 import type { Runtime } from "../runtime/runtime.ts";
 import { runWithFailover } from "./failover.ts";
 import { type RequestKind, RouteHealth } from "./health.ts";
+import { InFlight } from "./in-flight.ts";
 import { listRoutes, type Route, setupFailure } from "./routes.ts";
 
 /** Runs each tool request on the first route that answers. */
@@ -23,6 +24,7 @@ export class Router {
   readonly #baseDelayMs: () => number;
   readonly #consent: Consent;
   readonly #searchQueue = oneAtATime();
+  readonly #inFlight = new InFlight<Answer>();
   readonly #closing = new AbortController();
 
   constructor(runtime: Runtime, backends: RouteBackend[], baseDelayMs: () => number) {
@@ -32,13 +34,18 @@ export class Router {
     this.#consent = new Consent(runtime);
   }
 
-  /** Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
+  /** Identical requests in flight together are paid for once. Rejects with a `RoutesError`, or with a `FailureError` when cancelled. */
   run(request: Screened<ToolRequest>, context: RequestContext): Promise<Answer> {
-    const signal = anyOf(this.#closing.signal, context.signal);
     const runtime = runtimeOn(this.#runtime, context.settings ?? this.#runtime.settings.pinned());
-    const send = () => this.#send(runtime, { ...request, model: toolModelId(request.model) }, { ...context, signal });
-    const mustQueue = request.kind === "search" && !runtime.settings.current.searchParallel;
-    return unlessAborted(mustQueue ? this.#searchQueue(send) : send(), signal);
+    const settings = runtime.settings.current;
+    const asked = { ...request, model: toolModelId(request.model) };
+    const mustQueue = request.kind === "search" && !settings.searchParallel;
+    // The tools of an offer may read another revision for each caller.
+    const key = request.offer ? Symbol() : [asked, settings, context.only, context.confirm !== undefined];
+    return this.#inFlight.share(key, anyOf(this.#closing.signal, context.signal), (signal) => {
+      const send = () => unlessAborted(this.#send(runtime, asked, { ...context, signal }), signal);
+      return mustQueue ? this.#searchQueue(send) : send();
+    });
   }
 
   /** Every route, judged by the same rules as a request is. Makes no model call and changes nothing. */

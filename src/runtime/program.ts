@@ -6,8 +6,9 @@ export async function runProgram(work: (stop: AbortSignal) => Promise<number>): 
   const stop = new AbortController();
   let signalCode: number | undefined;
   for (const [signal, code] of Object.entries(STOP_SIGNALS)) {
-    // A second signal finds no listener, and ends the process at once.
-    process.once(signal, () => {
+    // The listener stays, since proper-lockfile ends a process that has none for the signal.
+    process.on(signal, () => {
+      if (stop.signal.aborted) process.exit(code);
       signalCode = code;
       stop.abort();
     });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Report } from "../archive/report.ts";
 import { ANSWER_ID, attachmentsFolder } from "../archive/results.ts";
 import { formatCount } from "../core/arguments.ts";
+import { formatDollars } from "../core/prices.ts";
 import type { RouteName } from "../core/settings.ts";
 import { clip, formatDuration, printable } from "../core/text.ts";
 import { localDate } from "../core/time.ts";
@@ -80,7 +81,7 @@ export function successResult(report: Report, summary: CallSummary, isUnpaged = 
   // Some results state their gap in their own text.
   const head = warningNotes(warnings.filter((warning) => !body.includes(warning)));
   const isMarkdown = origin && !report.isPlainText;
-  const footer = !tool.pagesItself && footerOf(report, tool);
+  const footer = !tool.pagesItself && footerOf(report, summary);
   return resultOf(paragraphs(head + body, footer), summary, {
     status: gaps.length > 0 ? "needs_attention" : "ok",
     route: origin?.route,
@@ -103,7 +104,15 @@ export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
   const error = describeError(cause, tool.name);
   const code = ownCodeOf(cause, tool) ?? error.code;
   const text = `${warningNotes(warnings)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
-  return { ...resultOf(text, summary, { status: "error", warnings, notes, error }), isError: true };
+  return {
+    ...resultOf(paragraphs(text, summary.cost && costLine(summary.cost)), summary, {
+      status: "error",
+      warnings,
+      notes,
+      error,
+    }),
+    isError: true,
+  };
 }
 
 const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
@@ -129,21 +138,28 @@ function nextPageHint({ responseId, path }: NonNullable<Report["stored"]>, lengt
   return path ? `${hint}\nfullOutputPath: ${path}` : hint;
 }
 
-function footerOf({ origin, reused, stored }: Report, { hasBriefFooter }: Tool): string {
-  if (!origin && !stored) return "";
+function costLine({ spent: { tokens, dollars, onPlan } }: CallCost): string {
+  const price = dollars === undefined ? "unknown" : `${formatDollars(dollars)}${onPlan ? " (a plan pays)" : ""}`;
+  return `tokens: ${tokens}, cost: ${price}`;
+}
+
+function footerOf({ origin, reused, stored }: Report, { tool, cost }: CallSummary): string {
+  const spent = cost && costLine(cost);
+  if (!origin && !stored) return spent ?? "";
   const date = `date: ${localDate(stored ? Date.parse(stored.createdAt) : Date.now())}`;
   const when = reused ? `${date}, from ${reused.source}, ${formatDuration(reused.ageMs)} old` : date;
-  if (hasBriefFooter) return when;
+  if (tool.hasBriefFooter) return [when, spent].filter(Boolean).join(", ");
   const via = origin ? `provider: ${PROVIDER}, route: ${origin.route}, model: ${origin.model}` : "provider: local";
-  return [when, via, stored && `responseId: ${stored.responseId}`].filter(Boolean).join(", ");
+  return [when, via, spent, stored && `responseId: ${stored.responseId}`].filter(Boolean).join(", ");
 }
 
 function resultOf(text: string, { startedAt, cost }: CallSummary, outcome: Omit<Details, "timing">): ToolResult {
   const timing = { startedAt: new Date(startedAt).toISOString(), durationMs: Date.now() - startedAt };
   const { status, route, responseId, createdAt, warnings, gaps, notes, data, error } = outcome;
-  const json = JSON.stringify({ status, route, responseId, createdAt, warnings, gaps, notes, data, error });
+  const { spent, payer } = cost ?? {};
+  const json = JSON.stringify({ status, route, responseId, createdAt, spent, warnings, gaps, notes, data, error });
   // Large data is left out of `details` only if it can be read from the stored result.
   const inlineData = responseId && json.length > MAX_DETAILS_CHARS ? undefined : data;
-  const details: Details = { ...outcome, data: inlineData, timing, spent: cost?.spent, payer: cost?.payer };
+  const details: Details = { ...outcome, data: inlineData, timing, spent, payer };
   return { content: [{ type: "text", text }], details, structuredContent: JSON.parse(json), usage: cost?.usage };
 }

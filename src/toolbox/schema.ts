@@ -49,6 +49,14 @@ const ENVELOPE = {
   route: text(),
   responseId: text(),
   createdAt: text(),
+  spent: Type.Optional(
+    Type.Object({
+      tokens: Type.Number(),
+      searches: Type.Number(),
+      dollars: Type.Optional(Type.Number()),
+      onPlan: Type.Boolean(),
+    }),
+  ),
   warnings: texts(),
   gaps: WARNINGS,
   notes: WARNINGS,

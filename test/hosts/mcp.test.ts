@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -187,4 +187,19 @@ test("only protocol goes to stdout, a worker loads no MCP server, and closing st
   expect(stdout.split("\n").map((line) => JSON.parse(line).jsonrpc)).toEqual(["2.0"]);
   expect([exitCode, stderr, existsSync(marker)]).toEqual([0, expect.stringContaining("cacheEnabled"), false]);
   await expect.poll(() => box.processes()).toEqual([]);
+});
+
+test("SIGTERM while a Deep Research job starts does not lose its id", async () => {
+  const { box, client, use } = await open({ settings: { routes: ["api"], deepResearch: { monthlyBudget: 20 } } });
+  const { interactions } = box.api;
+  const answer = interactions.answer.bind(interactions);
+  interactions.answer = (request) => {
+    process.kill((client.transport as any).pid, "SIGTERM");
+    return { ...answer(request), delayMs: 200 };
+  };
+  await expect(use("gemini_deep_research", { query: "tides" })).rejects.toThrow();
+  const folder = join(box.home, ".pi/gemini-acp/deep-research");
+  expect(JSON.parse(readFileSync(join(folder, readdirSync(folder)[0]), "utf8"))).toMatchObject({
+    interactionId: "v1_task1",
+  });
 });

@@ -45,7 +45,7 @@ test("a search is one call, is billed, cached, stored and recalled", async () =>
   expect(live.text).toContain(
     "東京は晴れ😀。[1] Osaka is wet.[2]\n\nSources:\n1. tenki.example: https://tenki.example/tokyo",
   );
-  expect(live.text).toContain(`route: api, model: gemini-3.8-flash, responseId: ${responseId}`);
+  expect(live.text).toMatch(new RegExp(`route: api, model: gemini-3.8-flash, tokens: .*, responseId: ${responseId}`));
   expect(live.details).toMatchObject({ status: "ok", route: "api", spent: { tokens: 1200, searches: 1 } });
   expect(live.usage.cost.total).toBeGreaterThan(0);
   expect(live.usage.cost.total).toBe(live.details.spent.dollars);

@@ -68,8 +68,9 @@ export class DeepResearchApi {
 export const provesNoTask = ({ kind, status, raw = "" }: Failure): boolean =>
   status ? kind !== "transient" : /\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)\b/.test(raw);
 
-/** A proxy's own page can come with a 404 too. */
-export const isTaskGone = ({ status, code }: Failure): boolean => status === 404 && code !== "web-page";
+/** A relay or a proxy can answer 404 too, but not in Google's words. */
+export const isTaskGone = ({ status, raw = "" }: Pick<Failure, "status" | "raw">): boolean =>
+  status === 404 && /Requested entity was not found|\binteraction\b(?!\/).{0,200}\bnot found/i.test(raw);
 
 export const hasEnded = ({ status }: Interaction): boolean => ENDINGS.includes(status);
 

@@ -2,20 +2,12 @@ import { apiAccounts } from "../../accounts/api-accounts.ts";
 import { isDirectlyUsable } from "../../accounts/credentials.ts";
 import { runtimeOn } from "../../accounts/runtime-on.ts";
 import type { Account, Readiness } from "../../core/account.ts";
-import type { Tokens } from "../../core/events.ts";
 import { FailureError } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
 import type { SettingsStore } from "../../core/settings.ts";
-import {
-  type RouteAccount,
-  type RouteBackend,
-  type RouteCall,
-  type ToolRequest,
-  textOf,
-} from "../../core/tool-request.ts";
-import { estimatedTokens } from "../../core/window.ts";
+import type { RouteAccount, RouteBackend, RouteCall, ToolRequest } from "../../core/tool-request.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
@@ -66,24 +58,21 @@ export class ApiRoute implements RouteBackend {
     const reply = new StreamedReply();
     const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
     const client = await clientFor(account.credential, routeCall.toolRequest.isFlex ? "own" : send);
-    let isSent = false;
     try {
       const parts = await partsOf(routeCall, account.credential, this.#uploads);
       routeCall.startClock();
-      isSent = !routeCall.signal.aborted;
       for await (const chunk of await client.models.generateContentStream(parametersOf(routeCall, parts))) {
         const text = reply.add(chunk);
         if (text) emit({ type: "text", text });
       }
     } catch (error) {
-      // Google may be at work on a request that we gave up on before its first chunk.
-      if (reply.parts.length > 0 || (isSent && routeCall.signal.aborted)) reportUsage(routeCall, reply);
+      reportUsage(routeCall, reply);
       if (error instanceof FailureError) throw error;
       throw new FailureError(
         asMediaFailure(classifyThrown(error, this.#runtime.redactor()), routeCall.toolRequest.content),
       );
     }
-    if (reply.parts.length > 0) reportUsage(routeCall, reply);
+    reportUsage(routeCall, reply);
     if (reply.retrievals.length > 0) routeCall.reportRetrievals(reply.retrievals);
     if (routeCall.toolRequest.offer) routeCall.reportTools(stepOf(reply.rawParts));
     reportAnswer(routeCall, reply);
@@ -92,14 +81,10 @@ export class ApiRoute implements RouteBackend {
 
 /** Google bills a reply that broke off or was blocked like any other, and its searches too. */
 function reportUsage({ toolRequest, emit }: RouteCall, reply: StreamedReply): void {
-  const estimate: Tokens = {
-    input: estimatedTokens(textOf(toolRequest)),
-    cached: 0,
-    output: estimatedTokens(reply.parts.join("")),
-  };
+  const { tokens } = reply;
   const model = currentModelId(reply.model ?? toolRequest.model);
   const searches = reply.metadata.webSearchQueries?.length;
-  emit({ type: "usage", usage: { ...(reply.tokens ?? estimate), model, searches, estimated: !reply.tokens } });
+  if (tokens) emit({ type: "usage", usage: { ...tokens, model, searches } });
 }
 
 function reportAnswer({ toolRequest, emit, confirm }: RouteCall, { finish, parts, metadata }: StreamedReply): void {

@@ -55,7 +55,7 @@ export class Uploads {
   /** Passing faults are outlasted here: failover would send the file again from its start, to another payer. */
   async #persevere(fact: string, media: MediaFile, credential: Credential, routeCall: RouteCall): Promise<string> {
     const client = await clientFor(credential);
-    routeCall.startClock();
+    routeCall.startClock("uploading");
     const faultsAt = new Map<number | undefined, number>();
     for (;;) {
       try {
@@ -98,7 +98,7 @@ export class Uploads {
       const percent = Math.floor((100 * upload.received) / sizeBytes);
       routeCall.progress(`Uploading ${basename(path)}: ${percent}% of ${formatMebibytes(sizeBytes)}`);
       // The deadline is for each chunk, so that a slow connection can finish.
-      routeCall.startClock();
+      routeCall.startClock("uploading");
     });
     this.#unfinished.delete(fact);
     this.#runtime.store.set(fact, {

@@ -1,5 +1,7 @@
 // Asks Google about a running job, and stores its report and its cost once it has ended.
+
 import { AccountHealth } from "../../accounts/health.ts";
+import { openResult } from "../../archive/results.ts";
 import {
   DeepResearchApi,
   hasEnded,
@@ -7,6 +9,7 @@ import {
   isTaskGone,
   progressOf,
 } from "../../backends/api/deep-research.ts";
+import type { Account, Credential } from "../../core/account.ts";
 import { FailureError, failureOf } from "../../core/failure.ts";
 import { clip, formatDuration, oneLine, plural } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
@@ -24,30 +27,66 @@ export interface Checked {
   progress?: string;
 }
 
-export async function checkJob(call: Call, known: Job): Promise<Checked> {
+export async function checkJob(call: Call, listed: Job): Promise<Checked> {
   // Whoever is sending a job holds the lock until Google has answered.
-  const job = known.state === "unconfirmed" ? await change(call, known, (current) => current) : known;
+  const job = listed.state === "unconfirmed" ? await change(call, listed, (current) => current) : listed;
   const { interactionId: id } = job;
-  if (!id || !isOpen(job)) return { job };
-  const interaction = await (await apiFor(call, job)).get(id, call.signal).catch((error): Interaction => {
-    if (!isTaskGone(failureOf(error))) throw error;
-    return { id, status: "failed", errors: [{ message: "Google no longer has the task." }] };
-  });
-  return hasEnded(interaction)
-    ? { job: await finish(call, job, interaction) }
-    : { job, progress: progressLine(job, interaction) };
+  if (!id || !needsGoogle(call, job)) return { job };
+  const interaction = await fetchTask(call, job, id);
+  if (!isOpen(job)) return { job: await restore(call, job, interaction) };
+  const known = interaction ?? { id, status: "failed", errors: [{ message: "Google no longer has the task." }] };
+  return hasEnded(known) ? { job: await finish(call, job, known) } : { job, progress: progressLine(job, known) };
 }
 
-/** A job that has already ended keeps its report. */
+/** A job that has already ended keeps its report. One that cannot be reached is given up, and its reservation stands. */
 export async function cancelJob(call: Call, known: Job): Promise<Checked> {
-  const { job } = await checkJob(call, known);
-  if (!isOpen(job)) return { job };
-  if (!job.interactionId) {
-    return { job: await change(call, job, (current) => saveJob(call.runtime, { ...current, state: "cancelled" })) };
-  }
-  const interaction = await (await apiFor(call, job)).cancel(job.interactionId);
+  const isOutOfReach = needsGoogle(call, known) && known.interactionId !== undefined && !(await accountOf(call, known));
+  const { job } = isOutOfReach ? { job: known } : await checkJob(call, known);
+  if (!isOutOfReach && !isOpen(job)) return { job };
+  if (isOutOfReach || !job.interactionId) return { job: await giveUp(call, job) };
+  const interaction = await apiFor(call, await requireAccount(call, job)).cancel(job.interactionId);
   if (hasEnded(interaction)) return { job: await finish(call, job, interaction) };
   return { job, progress: "Google has been asked to cancel it" };
+}
+
+/** It is still running, or its report was paid for and is not stored, as when the disk would not take it. */
+const needsGoogle = (call: Call, job: Job): boolean =>
+  isOpen(job) || (job.state !== "cancelled" && !openResult(call, job.responseId ?? ""));
+
+/** Absent only on Google's own word that it has no such task. Any other fault, even a 403 or a relay's 404, may pass. */
+async function fetchTask(call: Call, job: Job, id: string): Promise<Interaction | undefined> {
+  const account = await requireAccount(call, job);
+  return apiFor(call, account)
+    .get(id, call.signal)
+    .catch((error: unknown) => {
+      const { kind, cause, message, ...failure } = failureOf(error);
+      if (isTaskGone(failure)) return undefined;
+      if (kind === "banned") {
+        new AccountHealth(call.runtime).recordBan(account);
+        throw error;
+      }
+      const why = failure.code === "no-model" ? "The endpoint answered 404." : (cause ?? message);
+      throw new FailureError({ kind: "transient", message: `${why} Job ${job.id} is kept: ask again later.` });
+    });
+}
+
+const giveUp = ({ runtime }: Call, job: Job): Promise<Job> =>
+  withJobsLocked(runtime, async () => {
+    const current = currentJob(runtime, job.id) ?? job;
+    // Another process, which still has the key, may have just stored its report.
+    if (current.responseId !== job.responseId) return current;
+    return saveJob(runtime, {
+      ...current,
+      state: isOpen(current) ? "cancelled" : current.state,
+      interactionId: undefined,
+    });
+  });
+
+/** Stores the report of a job that has ended and been paid for. */
+async function restore(call: Call, job: Job, interaction: Interaction | undefined): Promise<Job> {
+  if (!interaction) return giveUp(call, job);
+  const { store } = await readReport(call, job, interaction);
+  return withJobsLocked(call.runtime, async () => saveJob(call.runtime, { ...job, responseId: await store() }));
 }
 
 /** Applies `update` to the job as it is now, unless another process has ended it. */
@@ -58,27 +97,46 @@ const change = ({ runtime }: Call, job: Job, update: (current: Job) => Job | Pro
   });
 
 async function finish(call: Call, job: Job, interaction: Interaction): Promise<Job> {
-  const subject = queryOfJob(call, job) ?? `Deep Research job ${job.id}`;
-  const { state, report } = await reportOf(call, job, subject, interaction);
+  const { state, store } = await readReport(call, job, interaction);
   return change(call, job, async (current) => {
     // The report is stored first, so that no later fault can lose it.
-    const { stored } = await archiveReport(call, { tool: NAME, subject }, { ...report, answers: [] });
-    const ended = saveJob(call.runtime, { ...current, state, responseId: stored?.responseId });
+    const ended = saveJob(call.runtime, { ...current, state, responseId: await store() });
     return saveJob(call.runtime, { ...ended, dollars: settleSpend(call.runtime, ended, interaction) });
   });
 }
 
+/** Reading resolves links, which is slow, so it is apart from `store`, which runs under the lock and gives the `responseId`. */
+async function readReport(call: Call, job: Job, interaction: Interaction) {
+  const subject = queryOfJob(call, job) ?? `Deep Research job ${job.id}`;
+  const { state, report } = await reportOf(call, job, subject, interaction);
+  const store = async (): Promise<string | undefined> => {
+    const { stored } = await archiveReport(call, { tool: NAME, subject }, { ...report, answers: [] });
+    return stored?.responseId;
+  };
+  return { state, store };
+}
+
+type AccountWithKey = Account & { credential: Credential };
+
+const accountOf = async (call: Call, job: Job): Promise<AccountWithKey | undefined> =>
+  (await call.apiAccounts())
+    .map(({ account }) => account)
+    .find((account): account is AccountWithKey => account.credential?.id === job.credentialId);
+
+async function requireAccount(call: Call, job: Job): Promise<AccountWithKey> {
+  const account = await accountOf(call, job);
+  if (account) return account;
+  const message =
+    `Job ${job.id} was started with a key that account ${job.account} no longer has. Only that key can reach it. ` +
+    "To give it up and ask again, cancel it.";
+  throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "permission", message);
+}
+
 /** A spending limit does not stand in the way, since asking costs nothing. */
-async function apiFor(call: Call, job: Job): Promise<DeepResearchApi> {
-  const { account } =
-    (await call.apiAccounts()).find(({ account }) => account.credential?.id === job.credentialId) ?? {};
-  if (!account?.credential) {
-    const message = `Job ${job.id} was started with a key that account ${job.account} no longer has. Only that key can reach it.`;
-    throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "permission", message);
-  }
-  const refusal = new AccountHealth(call.runtime).refusalOfFreeCall(account);
+function apiFor({ runtime }: Call, account: AccountWithKey): DeepResearchApi {
+  const refusal = new AccountHealth(runtime).refusalOfFreeCall(account);
   if (refusal) throw new FailureError(refusal);
-  return new DeepResearchApi(account.credential, call.runtime.redactor());
+  return new DeepResearchApi(account.credential, runtime.redactor());
 }
 
 function progressLine({ startedAt }: Job, interaction: Interaction): string {

@@ -1,26 +1,16 @@
-// A job's cost is known only at its end. So the most that it should cost is recorded at its start, and corrected later.
-import { startOf, totalSpend } from "../../accounts/ledger.ts";
-import { spendLimits } from "../../accounts/spend-limits.ts";
+// A job's cost is known only at its end. So the most that it should cost is reserved at its start, and corrected later.
+import { billedFor, spendOf, startOf, totalSpend } from "../../accounts/ledger.ts";
+import { Reservation } from "../../accounts/reservation.ts";
 import { type Interaction, usageOf } from "../../backends/api/deep-research.ts";
-import { costOf, formatDollars, searchFee } from "../../core/prices.ts";
+import type { Charge } from "../../core/account.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Job } from "./jobs.ts";
 
-/** Google estimates $1 to $7 for a task. */
-export const RESERVED_DOLLARS = 7;
+/** Google estimates $1 to $7, but a published job used 6.2 million tokens. With its searches, that costs about this. */
+export const RESERVED_DOLLARS = 17;
 /** Google bills an agent at the rates of the model behind it, which a reply does not name. */
 const PRICED_AS = "gemini-3.1-pro-preview";
 const ROUTE = "deep-research";
-
-/** Why a job could pass a spending limit, if it could. */
-export function limitInTheWay(runtime: Runtime): string | undefined {
-  const near = spendLimits(runtime).find(({ spent, limit }) => spent + RESERVED_DOLLARS > limit);
-  return (
-    near &&
-    `A job can cost ${formatDollars(RESERVED_DOLLARS)}, and ${formatDollars(near.spent)} of the ${formatDollars(near.limit)} in ${near.key} is spent ` +
-      `${near.label}. To raise the limit, run ${runtime.commandFor({ setting: near.key, value: "<dollars>" })}.`
-  );
-}
 
 /** Whether `deepResearch.monthlyBudget` covers one more job. It does not where spending cannot be recorded. */
 export function isWithinBudget({ settings, store }: Runtime): boolean {
@@ -30,23 +20,24 @@ export function isWithinBudget({ settings, store }: Runtime): boolean {
   return rows.reduce((sum, { dollars = 0 }) => sum + dollars, RESERVED_DOLLARS) <= budget;
 }
 
-/** Every row is dated at the job's start, so that a correction falls on the same day as the reservation. */
-export function recordSpend({ store }: Runtime, job: Job, dollars: number, tokens = 0, searches = 0): void {
-  const { sessionId: session, account, agent: model, startedAt: at } = job;
-  store.write({
-    kind: "spend",
-    at,
-    row: { session, route: ROUTE, account, model, onPlan: false, tokens, searches, dollars },
-  });
-}
+export const reservedFor = ({ account, agent, dollars }: Job): Charge => ({
+  route: ROUTE,
+  payer: { account, signIn: "api-key" },
+  model: agent,
+  usage: [],
+  searches: 0,
+  flatDollars: dollars,
+});
 
 /** Replaces the reservation with the list price of what was used, and returns that. Without usage, it stands. */
 export function settleSpend(runtime: Runtime, job: Job, interaction: Interaction): number {
-  const [usage, price] = [usageOf(interaction), runtime.priceOf(PRICED_AS)];
-  if (!usage || !price) return job.dollars;
-  const { tokens, searches } = usage;
+  const [counted, price] = [usageOf(interaction), runtime.priceOf(PRICED_AS)];
+  if (!counted || !price) return job.dollars;
   // A tier goes by the size of one request, and these are the sums of many.
-  const dollars = costOf(tokens, { ...price, tiers: undefined }).total + searchFee(PRICED_AS, searches);
-  recordSpend(runtime, job, dollars - job.dollars, tokens.input + tokens.cached + tokens.output, searches);
-  return dollars;
+  const priceOf = () => ({ ...price, tiers: undefined });
+  const reserved = reservedFor(job);
+  const usage = [{ ...counted.tokens, model: job.agent }];
+  const rows = spendOf({ ...reserved, usage, searches: counted.searches, flatDollars: undefined }, priceOf);
+  new Reservation(runtime, job.sessionId, { held: spendOf(reserved, priceOf), startedAt: job.startedAt }).set(rows);
+  return billedFor(rows);
 }

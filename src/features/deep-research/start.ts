@@ -2,16 +2,18 @@ import { randomUUID } from "node:crypto";
 import { Consent, NO_CONSENT } from "../../accounts/consent.ts";
 import { AccountHealth } from "../../accounts/health.ts";
 import { payerOf, whoPays } from "../../accounts/sign-in.ts";
-import { openResult } from "../../archive/results.ts";
+import { spendRefusal } from "../../accounts/spend-limits.ts";
 import { DeepResearchApi, provesNoTask } from "../../backends/api/deep-research.ts";
 import type { Account, Credential } from "../../core/account.ts";
 import { digestOf } from "../../core/digest.ts";
 import { failureOf, worded } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
+import type { Screened } from "../../core/screened.ts";
 import { oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { RouteAccount } from "../../core/tool-request.ts";
+import { type Outcome, onlyPayer, runAttempts } from "../../routing/loop.ts";
 import { projectOf } from "../../runtime/project.ts";
 import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
@@ -19,7 +21,7 @@ import { normalizedQuery, requireSearchEnabled } from "../search/web-search.ts";
 import { mayHaveStarted } from "./describe.ts";
 import { forgetJob, isOpen, type Job, jobsOf, saveJob, saveStartedJob, withJobsLocked } from "./jobs.ts";
 import { DECLINED, NAME } from "./schema.ts";
-import { isWithinBudget, limitInTheWay, RESERVED_DOLLARS, recordSpend } from "./spending.ts";
+import { isWithinBudget, RESERVED_DOLLARS, reservedFor } from "./spending.ts";
 
 const NO_KEY = {
   message: "Deep Research needs a Gemini API key, and the api route.",
@@ -55,7 +57,6 @@ export async function startJob(call: Call, query: string, fresh: boolean): Promi
     // Another call may have started a job while this one waited for an answer or for the lock.
     const other = findEarlier();
     if (other) return { job: other, isNew: false };
-    requireRoom(call, payer.account);
     if (!isConfirmed && !isWithinBudget(runtime))
       throw refusal("Another job has just used up deepResearch.monthlyBudget.");
     call.signal?.throwIfAborted();
@@ -75,11 +76,9 @@ export async function startJob(call: Call, query: string, fresh: boolean): Promi
   });
 }
 
-const isReusable = (call: Call, { state, startedAt, responseId = "" }: Job): boolean =>
-  state === "completed" &&
-  call.settings.cacheEnabled &&
-  Date.now() - startedAt < WEEK_MS &&
-  !!openResult(call, responseId);
+/** A report that is no longer stored can be fetched again, for as long as the job has Google's id for it. */
+const isReusable = ({ settings }: Call, { state, startedAt, interactionId }: Job): boolean =>
+  state === "completed" && settings.cacheEnabled && Date.now() - startedAt < WEEK_MS && interactionId !== undefined;
 
 /** The first key, as the `api` route orders them. A job never moves to another, since the user was told who pays. */
 async function choosePayer(call: Call): Promise<KeyAccount> {
@@ -101,10 +100,10 @@ async function choosePayer(call: Call): Promise<KeyAccount> {
   throw refusal(unpaired ?? withFix(NO_KEY, runtime.commandFor));
 }
 
+/** Nobody is asked about a job that could not start. */
 function requireRoom({ runtime }: Call, account: Account): void {
-  const refused = new AccountHealth(runtime).refusal(account);
-  const reason = refused ? withFix(refused, runtime.commandFor) : limitInTheWay(runtime);
-  if (reason) throw refusal(reason);
+  const refused = new AccountHealth(runtime).refusal(account) ?? spendRefusal(runtime, { price: RESERVED_DOLLARS });
+  if (refused) throw refusal(withFix(refused, runtime.commandFor));
 }
 
 /** Throws unless the user says yes. */
@@ -112,7 +111,7 @@ async function confirm(call: Call, { account, needsConsent }: KeyAccount, query:
   if (!call.confirm) throw refusal(withFix(needsConsent ? NO_CONSENT : NO_APPROVAL, call.runtime.commandFor));
   const message = [
     oneLine(query),
-    `Google estimates $1 to $${RESERVED_DOLLARS}, and keeps the question and the report.`,
+    `Google estimates $1 to $7, but a job can cost $${RESERVED_DOLLARS}. It keeps the question and the report.`,
     `It runs on ${whoPays(payerOf(account, "api-key"))}.`,
   ];
   if (await call.confirm("Start Deep Research?", message.join("\n"))) return true;
@@ -120,7 +119,7 @@ async function confirm(call: Call, { account, needsConsent }: KeyAccount, query:
 }
 
 /** The job is recorded before it is sent, so that a crash in between cannot lead to a second one. */
-async function send(call: Call, { account, credential }: KeyAccount, planned: Job, query: string): Promise<Job> {
+async function send(call: Call, payer: KeyAccount, planned: Job, query: string): Promise<Job> {
   const { runtime } = call;
   const text = `This asked for Deep Research job ${planned.id}. Its report is stored separately.`;
   const { stored } = await archiveReport(
@@ -130,21 +129,41 @@ async function send(call: Call, { account, credential }: KeyAccount, planned: Jo
   );
   const input = await call.screen.mask(query, "query");
   const job = saveJob(runtime, { ...planned, responseId: stored?.responseId });
-  recordSpend(runtime, job, job.dollars);
-  try {
-    const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, input);
-    if (!id) throw new Error("Google's reply named no task.");
-    return saveStartedJob(runtime, { ...job, state: "running", interactionId: id });
-  } catch (error) {
-    const failure = worded(failureOf(error), runtime.commandFor);
-    if (failure.kind === "banned") new AccountHealth(runtime).recordBan(account);
-    if (!provesNoTask(failure)) {
-      const message = `${failure.cause ?? failure.message} ${mayHaveStarted(job)}`;
-      throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", message);
+  const { value: started, failure } = await sendOnce(call, payer, job, input);
+  if (!failure) return started;
+  const { cause, message, code } = worded(failure, runtime.commandFor);
+  if (started)
+    throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", `${cause ?? message} ${mayHaveStarted(job)}`);
+  forgetJob(runtime, job);
+  if (code === "spend-limit") throw refusal(message);
+  const advice = code === "no-model" ? " For Deep Research, that is the deepResearch.agent setting." : "";
+  throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", `${message}${advice} Nothing was started.`);
+}
+
+/** A failure comes with the job if it may have started all the same. Its reservation then stands, as a running job's does. */
+function sendOnce(
+  { runtime }: Call,
+  { account, credential }: KeyAccount,
+  job: Job,
+  input: Screened<string>,
+): Promise<Outcome<Job>> {
+  const health = new AccountHealth(runtime);
+  const standing = { usage: [], uncounted: { output: 0 } };
+  const send = async () => {
+    try {
+      const { id } = await new DeepResearchApi(credential, runtime.redactor()).start(job.agent, input);
+      if (!id) throw new Error("Google's reply named no task.");
+      return { value: saveStartedJob(runtime, { ...job, state: "running", interactionId: id }), used: standing };
+    } catch (error) {
+      const failure = failureOf(error);
+      return provesNoTask(failure) ? { failure, used: { usage: [] } } : { failure, value: job, used: standing };
     }
-    recordSpend(runtime, job, -job.dollars);
-    forgetJob(runtime, job);
-    const advice = failure.code === "no-model" ? " For Deep Research, that is the deepResearch.agent setting." : "";
-    throw new ToolError("GEMINI_DEEP_RESEARCH_FAILED", "provider", `${failure.message}${advice} Nothing was started.`);
-  }
+  };
+  return runAttempts<Job>(runtime, {
+    payers: onlyPayer(({ kind }) => kind === "banned" && health.recordBan(account)),
+    // Sending it again could start a second job.
+    budgetFor: () => undefined,
+    billing: { session: job.sessionId, priceOf: runtime.priceOf },
+    prepare: async () => health.refusal(account) ?? { expected: reservedFor(job), send },
+  });
 }

@@ -52,6 +52,18 @@ interface CheckedClaim {
 
 type ReadSource = EvidenceSource & { text: LongText };
 
+const unchecked = (claims: string[], note?: string): CheckedClaim[] =>
+  claims.map((claim) => ({ claim, verdict: "not checked", note }));
+
+/** Keeps the sources that searches have been paid for, when judging by them has failed. */
+export function withoutVerdicts(claims: string[], sources: EvidenceSource[], about: object, reason: string): Draft {
+  const checked = unchecked(claims);
+  const text = checked.map(entryOf).join("\n");
+  const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
+  const gap = `No claim was judged. To try again without paying for the searches, pass the addresses below as sources. ${reason}`;
+  return { ...report, answers: [], gaps: [...report.gaps, ...gapsOf("unchecked", gap)] };
+}
+
 export async function checkClaims(
   call: Call,
   claims: string[],
@@ -62,15 +74,10 @@ export async function checkClaims(
     const text = wholeTextOf(source)?.text;
     return text ? [{ ...source, text }] : [];
   });
-  const unchecked = (claim: string): CheckedClaim => ({
-    claim,
-    verdict: "not checked",
-    note: "No source could be read.",
-  });
   const { checked, answers } =
     read.length > 0
       ? await judge(call, openQuoteChecker(call.runtime.converters, call.signal), claims, read)
-      : { checked: claims.map(unchecked), answers: [] };
+      : { checked: unchecked(claims, "No source could be read."), answers: [] };
   const text = checked.map(entryOf).join("\n");
   const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
   const note =

@@ -2,6 +2,7 @@ import type { Report } from "../../archive/report.ts";
 import { domainFilter, passesFilter } from "../../citations/domains.ts";
 import { footnotes, sourceOf } from "../../citations/sources.ts";
 import { ArgumentError, atMost, countUpTo20, MAX_QUERY_CHARS, queryOf, refuseUnused } from "../../core/arguments.ts";
+import { explain } from "../../core/failure.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { archiveReport, type Draft, reuseOrRun } from "../../toolbox/archiving.ts";
@@ -15,7 +16,7 @@ import {
   searchWeb,
   type WebSearch,
 } from "../search/web-search.ts";
-import { checkClaims } from "./claims.ts";
+import { checkClaims, withoutVerdicts } from "./claims.ts";
 import { fromDocuments, fromSearch, MAX_FETCHES, withPages } from "./evidence.ts";
 import { describeSource, reportOf } from "./report.ts";
 import { type Arguments, NAME } from "./schema.ts";
@@ -123,7 +124,11 @@ async function checkOnWeb(call: Call, query: string, claims: string[], options: 
     model: toolsModel(call.settings),
     queries: sourced.queries,
   };
-  const report = await checkClaims(call, claims, await withPages(call, sourced.sources), about);
+  const sources = await withPages(call, sourced.sources);
+  const report = await checkClaims(call, claims, sources, about).catch((error: unknown) => {
+    call.signal?.throwIfAborted();
+    return withoutVerdicts(claims, sources, about, explain(error, call.runtime.commandFor));
+  });
   return { ...report, answers: [...answers, ...report.answers], gaps: [...gaps, ...report.gaps], notes };
 }
 

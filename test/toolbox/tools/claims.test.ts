@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { excerptsFor } from "../../../src/citations/quotes.ts";
-import { grounded, say } from "../../support/gemini-api.ts";
+import { grounded, refuse, say } from "../../support/gemini-api.ts";
 import { openToolbox } from "../../support/toolbox.ts";
 import { LOOPBACK_ALLOWED, serve } from "./support.ts";
 
@@ -31,6 +31,20 @@ test("a verdict stands only with a quotation that is on the page", async () => {
   expect(text).toContain("Gemini called it supported, but its quotation is not in the source");
   expect(text).not.toContain("ten times");
   expect(api.requests.at(-1).prompt).not.toContain("own summary");
+});
+
+test("if judging fails, the sources that were paid for come back as a partial result, with their cost", async () => {
+  const { use, api, site } = await checking("/wal", []);
+  const { script } = api;
+  api.script = (request) => (request.kind === "search" ? script(request) : refuse(400, "Bad request."));
+  const { data, details, text, structuredContent } = await use("gemini_research", { claims: ["It works on NFS."] });
+  expect(details).toMatchObject({
+    status: "needs_attention",
+    gaps: [{ kind: "unchecked", message: expect.stringContaining("Bad request") }],
+  });
+  expect(data).toMatchObject({ claims: [{ verdict: "not checked" }], sources: [{ url: `${site.url}/wal` }] });
+  expect(text).toMatch(new RegExp(`tokens: ${details.spent.tokens}, cost: \\$0\\.01`));
+  expect(structuredContent.spent).toEqual(details.spent);
 });
 
 test("with no page read there is no verdict, and none is asked for", async () => {

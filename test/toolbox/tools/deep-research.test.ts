@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmdirSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
@@ -15,7 +15,7 @@ const REPORT = finishedTask([
   ["Café tides are high.", "https://a.example/"],
   ["東京 has two.", "https://b.example/"],
 ]);
-const BUDGET = { deepResearch: { monthlyBudget: 10 } };
+const BUDGET = { deepResearch: { monthlyBudget: 20 } };
 const yes = { confirm: async () => true };
 const priceOf = () => ({ input: 2, output: 12, cacheRead: 0.2, cacheWrite: 0 });
 
@@ -38,7 +38,7 @@ test("a job starts on a yes, shows progress, and ends as a cited, stored and bil
     { confirm: async (...words) => asked.push(words) > 0 },
   );
   expect(asked).toEqual([["Start Deep Research?", expect.stringMatching(/tides\?\n.*\$1 to \$7.*\n.*GEMINI_API_KEY/)]]);
-  expect([data.job.state, tasks[0].input, spent()]).toEqual(["running", "Why are there tides?", 7]);
+  expect([data.job.state, tasks[0].input, spent()]).toEqual(["running", "Why are there tides?", 17]);
 
   const { id } = data.job;
   tasks[0].steps = [
@@ -133,7 +133,7 @@ test("a start whose outcome is unknown is not sent again until it is cancelled",
   expect((await deep({ query: "tides" }, yes)).text).toContain("may be running and billed");
   api.interactions.fault = undefined;
   const { data, details } = await deep({ query: "tides" }, yes);
-  expect([details.status, api.requests.length, spent()]).toEqual(["needs_attention", 1, 7]);
+  expect([details.status, api.requests.length, spent()]).toEqual(["needs_attention", 1, 17]);
   await deep({ id: data.job.id, cancel: true });
   expect((await deep({ query: "tides" }, yes)).data.job.state).toBe("running");
 });
@@ -177,7 +177,7 @@ describe("a running job", () => {
   test("can be cancelled, and its reservation stands if Google reports no usage", async () => {
     const { deep, id, tasks, spent } = await running();
     expect((await deep({ id, cancel: true })).data.job.state).toBe("cancelled");
-    expect([tasks[0].status, spent()]).toEqual(["cancelled", 7]);
+    expect([tasks[0].status, spent()]).toEqual(["cancelled", 17]);
   });
 
   test("keeps its report if it ends just before it is cancelled, or past a spending limit", async () => {
@@ -209,7 +209,13 @@ describe("a running job", () => {
 
   test("outlasts an outage and a changed key, and is not seen from another project", async () => {
     const { deep, id, api, newProcess, box } = await running();
-    for (const fault of [refuse(503, "Unavailable."), webPage(404)]) {
+    for (const fault of [
+      refuse(503, "Unavailable."),
+      webPage(404),
+      { status: 404, html: "404 page not found" },
+      refuse(404, "Not Found"),
+      refuse(403, "Denied."),
+    ]) {
       api.interactions.fault = fault;
       expect((await deep({ id })).details.error.retryable).toBe(true);
     }
@@ -217,6 +223,26 @@ describe("a running job", () => {
     expect((await newProcess({ GEMINI_API_KEY: "another-key" }).deep({ id })).text).toContain("Only that key");
     expect((await deep({ id }, { cwd: box.home })).details.error.code).toBe("RESULT_NOT_FOUND");
     expect((await deep({ id })).data.job.state).toBe("running");
+  });
+
+  test("is fetched again, and not bought again, if its report could not be stored", async () => {
+    const { deep, id, tasks, runtime, newProcess, spent } = await running();
+    const results = join(runtime.root, "results");
+    rmSync(results, { recursive: true });
+    write(results, "a file where the folder should be");
+    Object.assign(tasks[0], REPORT);
+    expect((await deep({ id })).text).toContain("Café tides");
+    expect((await newProcess().deep({ query: "secret tides" }, yes)).text).toContain("Café tides");
+    expect([tasks.length, spent()]).toEqual([1, expect.closeTo(1.9)]);
+  });
+
+  test("can be given up after a change of key, and asked again", async () => {
+    const { id, newProcess, tasks, spent } = await running();
+    const { deep } = newProcess({ GEMINI_API_KEY: "another-key" });
+    expect((await deep({ query: "secret tides" }, yes)).text).toContain("cancel it");
+    expect((await deep({ id, cancel: true })).data.job.state).toBe("cancelled");
+    expect((await deep({ query: "secret tides" }, yes)).data.job.state).toBe("running");
+    expect([tasks.length, spent()]).toEqual([2, 34]);
   });
 
   test("has its question only in the archive, where it can be erased", async () => {

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { recordCharge, totalSpend } from "../../../src/accounts/ledger.ts";
+import { spendOf, totalSpend } from "../../../src/accounts/ledger.ts";
+import { Reservation } from "../../../src/accounts/reservation.ts";
 import { recall } from "../../../src/archive/recall.ts";
 import { saveResult } from "../../../src/archive/results.ts";
 import { termsOf } from "../../../src/core/text-search/terms.ts";
@@ -163,7 +164,7 @@ test("the sweep clears what has expired and nothing else", async () => {
   const facts = { "checkpoint:a": {}, "cooldown:week": { until: Date.now() + 7 * DAY_MS }, models: [] };
   for (const [name, value] of Object.entries(facts)) store.set(name, value);
   const charge = { route: "api", payer: { account: "a", signIn: "api-key" }, model: "m", usage: [], searches: 1 };
-  recordCharge(store, "s", charge, () => undefined);
+  new Reservation(runtime, "s").set(spendOf(charge, () => undefined));
   const leftAfter = async (days: number) => {
     await sweep(runtime, Date.now() + days * DAY_MS);
     const others = { file: existsSync(path), recall: recall(store, "paris")[0], spend: totalSpend(store, {})[0] };

@@ -3,9 +3,12 @@ import { expect, test } from "vitest";
 import { clearBans } from "../../../src/accounts/bans.ts";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../src/accounts/health.ts";
-import { totalSpend } from "../../../src/accounts/ledger.ts";
+import { billedSince, startOf, totalSpend } from "../../../src/accounts/ledger.ts";
+import { Reservation } from "../../../src/accounts/reservation.ts";
 import { createRuntime } from "../../../src/app.ts";
 import { AccountOrder } from "../../../src/routing/account-order.ts";
+import { estimateRequest } from "../../../src/routing/estimate.ts";
+import { lock } from "../../toolbox/store/support.ts";
 import { home, listing, MODEL, selecting, streamed } from "./support.ts";
 
 const env = { GEMINI_API_KEY: "key", PI_GEMINI_ACP_ROUTES: "api" };
@@ -115,4 +118,59 @@ test("a ban outlasts a damaged database, under any name for its key, until it is
   writeFileSync(runtime.store.path, "not a database ".repeat(100));
   expect(banned()).toEqual([true, true]);
   expect([clearBans(runtime), banned()]).toEqual([true, [false, false]]);
+});
+
+const asking = (text: string): any => ({ kind: "answer", model: MODEL, content: [{ type: "text", text }] });
+/** It is expected to cost about 40 cents. */
+const large = (name: unknown) => asking(`${name}${"x".repeat(1_400_000)}`);
+
+test.for([false, true])(
+  "of parallel requests, only those that fit are sent (database locked: %s)",
+  async (isLocked) => {
+    const settings = {
+      ...listing(...["one", "two"].map((name) => ({ name, env: { GEMINI_API_KEY: name } }))),
+      spendLimits: { daily: 1 },
+    };
+    const world = home({ env: { PI_GEMINI_ACP_ROUTES: "api" }, settings });
+    world.reply = costing(0.4);
+    world.runtime.store.set("created", true);
+    if (isLocked) lock(world.runtime);
+    const results = await Promise.allSettled(
+      [1, 2, 3, 4].map((name) => world.router.run(large(name), { onProgress() {} })),
+    );
+    expect(world.sent).toHaveLength(2);
+    const { message } = results.find(({ status }) => status === "rejected").reason;
+    expect(message.match(/could cost \$0\.404, and \$0\.\d+ is left today/g)).toHaveLength(1);
+    expect(estimateRequest(world.runtime, large(1))).toMatchObject({
+      inputTokens: 400_001,
+      dollars: expect.closeTo(0.404),
+    });
+    expect(totalSpend(world.runtime.store, {})).toMatchObject([{ tokens: 800_000, dollars: 0.8 }]);
+  },
+);
+
+test("identical requests in flight together are paid for once, even if the first caller leaves", async () => {
+  const world = home({ env });
+  const first = new AbortController();
+  world.reply = () => {
+    first.abort();
+    return streamed({});
+  };
+  const results = await Promise.allSettled([
+    world.send("answer", { signal: first.signal }),
+    world.send(),
+    world.send(),
+  ]);
+  expect(results.map((result) => result.value?.text)).toEqual([undefined, "Hi.", "Hi."]);
+  expect(world.sent).toHaveLength(1);
+  await world.send();
+  expect(world.sent).toHaveLength(2);
+});
+
+test("a refund of yesterday's estimate makes no room under today's limit", () => {
+  const { runtime } = home();
+  const row = { route: "api", account: "default", model: MODEL, onPlan: false, tokens: 1, searches: 0, dollars: 5 };
+  const today = startOf("day", new Date());
+  new Reservation(runtime, "", { held: [row], startedAt: today - 1 }).set([]);
+  expect(billedSince(runtime.store, today)).toBe(0);
 });

@@ -70,7 +70,7 @@ export function openHome({ env = {}, files = {}, settings = undefined, hostKeys 
   const send = (kind: "answer" | "search" = "answer", context: object = {}) =>
     router.run({ kind, model: MODEL, content: [{ type: "text", text: "hi" }] }, { onProgress() {}, ...context });
   onTestFinished(() => void vi.unstubAllGlobals());
-  return Object.assign(world, { send, status: () => router.status(MODEL) });
+  return Object.assign(world, { router, send, status: () => router.status(MODEL) });
 }
 
 /** As `openHome`, removed when the test ends. */
