@@ -92,6 +92,7 @@ test("each call in the docs gives the output shown, and a codemode script gets t
       outputs.push(
         text
           .replace(ID, shownId)
+          .replace(/tokens: \d+, cost: \$[\d.]+/, () => "tokens: 1200, cost: $0.02")
           .replace(new URL(box.api.url).host, "127.0.0.1:8080")
           .replace(/\d{4}-\d\d-\d\d/g, "2026-12-01"),
       );
