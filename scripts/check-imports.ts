@@ -27,7 +27,7 @@ const LAYERS = [
 /** Hosts do not import each other, and nor do features, but for these: each with the ones that it is built on. */
 const BUILT_ON: Record<string, string[]> = {
   "hosts/gsd": ["hosts/pi"],
-  "features/admin": ["features/results", "features/tools.ts"],
+  "features/admin": ["features/results", "features/review", "features/tools.ts"],
   "features/ask": ["features/review"],
   "features/deep-research": ["features/search"],
   "features/research": ["features/search", "features/read"],

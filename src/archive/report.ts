@@ -3,8 +3,8 @@ import type { LongText } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import type { RouteName } from "../core/settings.ts";
 import type { Gap, Note } from "../core/warning.ts";
+import type { Comparison } from "../workspace/changes/comparison.ts";
 import type { TimeRange } from "../workspace/files/input.ts";
-import type { Comparison } from "../workspace/files/revisions.ts";
 
 /** The files that a call asks for, in its own words. */
 export interface Selection {

@@ -21,12 +21,15 @@ export interface Quotation {
 /** `removed` is a quotation of lines that a change deletes, and its `line` is then the old file's. */
 export type QuoteCheck = "found" | "removed" | "not found";
 
+/** What a model may copy with a line: its number, its mark in a diff, or both. */
+const MARGINS = [/^ *\d+\|/gm, /^[+-]/gm, /^ *\d*\|[ +-]/gm];
+
 const bare = (file: string): string => file.trim().replaceAll("\\", "/").replace(/^\.\//, "");
 const squeezed = (text: string): string => text.replace(/[^\S\n]+/g, "").normalize();
 
 /** Where the quotation is found, `file` and `line` become its place, whatever Gemini said. */
 export function checkQuote<Claim extends Quotation>(claim: Claim, passages: Passage[]): Claim & { check: QuoteCheck } {
-  const quotes = [claim.quote, claim.quote.replace(/^ *\d+\|/gm, ""), claim.quote.replace(/^[+-]/gm, "")];
+  const quotes = [claim.quote, ...MARGINS.map((margin) => claim.quote.replace(margin, ""))];
   const inFile = passagesOfFile(bare(claim.file), passages);
   for (const quote of new Set(quotes)) {
     const places = inFile.flatMap((passage) =>

@@ -6,6 +6,7 @@ import { deepResearchTool } from "./deep-research/definition.ts";
 import { readTool } from "./read/definition.ts";
 import { researchTool } from "./research/definition.ts";
 import { resultsTool } from "./results/definition.ts";
+import { reviewTool } from "./review/definition.ts";
 import { cliSearchTool } from "./search/cli-search/definition.ts";
 import { searchTool } from "./search/definition.ts";
 
@@ -16,6 +17,7 @@ export const TOOLS: readonly Tool[] = [
   readTool,
   askTool,
   analyzeTool,
+  reviewTool,
   resultsTool,
   statusTool,
   cliSearchTool,

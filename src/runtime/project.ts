@@ -6,20 +6,26 @@ import { basename, dirname, join, resolve } from "node:path";
  * itself. It reads git's files, since running git would cost more than the cache hit that needs the answer.
  */
 export function projectOf(folder: string, home: string): string {
-  const checkout = checkoutOf(folder, home);
+  const checkout = projectCheckoutOf(folder, home);
   return checkout ? (mainCheckoutOf(checkout) ?? checkout) : realPath(folder);
 }
 
 /** The linked worktree that the folder is in, if any, and the checkout that it was added from. */
 export function linkedWorktreeOf(folder: string, home: string): { path: string; repository: string } | undefined {
-  const path = checkoutOf(folder, home);
+  const path = projectCheckoutOf(folder, home);
   const repository = path && mainCheckoutOf(path);
   return path && repository ? { path, repository } : undefined;
 }
 
-function checkoutOf(folder: string, home: string): string | undefined {
+/** The top of the git checkout that holds a path, which need not exist. */
+export function checkoutOf(path: string): string | undefined {
+  if (existsSync(join(path, ".git"))) return path;
+  return path === dirname(path) ? undefined : checkoutOf(dirname(path));
+}
+
+/** A repository of dotfiles in the home folder does not make one project of everything under it. */
+function projectCheckoutOf(folder: string, home: string): string | undefined {
   const realHome = realPath(home);
-  // A repository of dotfiles in the home folder does not make one project of everything under it.
   for (let at = realPath(folder); at !== realHome && at !== dirname(at); at = dirname(at)) {
     if (existsSync(join(at, ".git"))) return at;
   }

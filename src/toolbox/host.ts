@@ -24,5 +24,7 @@ export interface Caller extends Questions {
   signal?: AbortSignal;
   /** For a caller that is not a model, and cannot page through a long answer. */
   wantsWholeAnswer?: boolean;
+  /** The user has let this one call send the project's files. */
+  mayReadFiles?: boolean;
   onProgress?(line: string): void;
 }

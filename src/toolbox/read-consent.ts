@@ -23,7 +23,7 @@ export async function mayReadFiles(
 ): Promise<boolean> {
   const { runtime } = host;
   const grant = runtime.settings.current.toolsPolicy.filesystemRead;
-  if (grant === true) return true;
+  if (grant === true || caller.mayReadFiles) return true;
   const request = `${toolName} would send Google: ${clip(oneLine(paths.join(", ")), 500)}`;
   if (grant === "ask") return (await caller.confirm?.(TITLE, request)) ?? false;
 

@@ -8,8 +8,10 @@ import type { LeftOut } from "../workspace/files/file.ts";
 import type { Masked, Screen } from "../workspace/screen/screen.ts";
 
 const NAMES_PER_NOTE = 5;
+/** A review says what it covered, so it names more. */
+export const MANY_NAMES = 40;
 /** These say where to find something, so they must stay as written. What is sent or stored of them is masked then. */
-const LOCATORS = ["url", "urls", "paths", "cwd", "git", "imageDataBase64"];
+const LOCATORS = ["url", "urls", "paths", "cwd", "git", "base", "imageDataBase64"];
 
 /** Screens each text under its own name, before a tool can cut it, quote it or check a quotation against it. */
 export async function screenArguments<T>(screen: Screen, value: T, name = ""): Promise<T> {
@@ -25,31 +27,37 @@ export async function screenArguments<T>(screen: Screen, value: T, name = ""): P
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
 }
 
-function listing(heading: string, names: string[]): string {
+export function listing(heading: string, names: string[], most = NAMES_PER_NOTE): string {
   const all = [...new Set(names)];
-  const shown = all.slice(0, NAMES_PER_NOTE).map((name) => clip(oneLine(name), 80));
+  const shown = all.slice(0, most).map((name) => clip(oneLine(name), 80));
   const more = all.length > shown.length ? ` and ${formatCount(all.length - shown.length)} more` : "";
   return `${heading}: ${shown.join(", ")}${more}.`;
 }
 
 /** Names what was not sent, with a message for each reason. */
-const leftOutMessages = (leftOut: LeftOut[]): string[] =>
+export const leftOutMessages = (leftOut: LeftOut[], most?: number): string[] =>
   [...Map.groupBy(leftOut, ({ reason }) => reason)].map(([reason, group]) =>
     listing(
       `Left out (${reason})`,
       group.map(({ path }) => path),
+      most,
     ),
   );
 
 /** These files were wanted, and no rule of the user's or of ours keeps them back. */
-const isUnread = ({ reason }: LeftOut): boolean =>
-  ["not UTF-8", "unreadable", "outside the working folder"].includes(reason);
+const isUnread = ({ reason }: LeftOut): boolean => ["unreadable", "outside the working folder"].includes(reason);
 
 export const leftOutGaps = (leftOut: LeftOut[]): Gap[] =>
   gapsOf("unread", ...leftOutMessages(leftOut.filter(isUnread)));
 
-export const leftOutNotes = (leftOut: LeftOut[]): Note[] =>
-  notesOf("left-out", ...leftOutMessages(leftOut.filter((file) => !isUnread(file))));
+export const leftOutNotes = (leftOut: LeftOut[], most?: number): Note[] =>
+  notesOf(
+    "left-out",
+    ...leftOutMessages(
+      leftOut.filter((file) => !isUnread(file)),
+      most,
+    ),
+  );
 
 export const heldBackNotes = ({ leftOut, masked }: Screen): Note[] => [
   ...leftOutNotes(leftOut),
@@ -57,7 +65,7 @@ export const heldBackNotes = ({ leftOut, masked }: Screen): Note[] => [
 ];
 
 /** Says where each kind of secret was masked. */
-const maskedMessages = (masked: Masked[]): string[] =>
+export const maskedMessages = (masked: Masked[]): string[] =>
   [...Map.groupBy(masked, ({ kind }) => kind)].map(([kind, group]) =>
     listing(
       `Masked (${kind})`,

@@ -18,7 +18,9 @@ const finding = {
   problem: "It throws.",
   fix: "Don't.",
 };
-const REVIEW = say(JSON.stringify({ findings: [finding] }));
+const REVIEW = say(
+  JSON.stringify({ findings: [finding], verdicts: [{ id: 1, verdict: "confirmed", reason: "It does." }] }),
+);
 const files = { "pkg/__init__.py": "@cache\ndef half(): return 1 / 0\n" };
 
 test(
@@ -38,7 +40,7 @@ test(
         expect.stringMatching(/pro/),
         "LOW",
       ]);
-      expect(prompt).toContain("2|def half(): return 1 / 0");
+      expect(prompt).toContain("2|+def half(): return 1 / 0");
     }
   },
 );
@@ -51,19 +53,21 @@ test("/gemini-review works while the user goes on, can be cancelled, and puts it
   const tui = await startTui(box, { model: OTHER_MODEL, columns: 100, rows: 60 });
   onTestFinished(async () => void (await tui.close()));
 
-  await tui.type("/gemini-review nowhere");
-  await tui.see("The review of nowhere failed.");
+  await tui.type("/gemini-review no..where");
+  await tui.see("The review failed.");
   await tui.type("/gemini-review");
   await tui.see("Review: Asking Gemini");
   await tui.type("/gemini-review cancel");
   await tui.see("The review was cancelled.");
-  await tui.type("/gemini-review working mind the zeros");
+  await tui.type("/gemini-review mind the zeros");
   await tui.type("Meanwhile");
   await tui.see("Done.");
   released.resolve();
   const screen = await tui.see("responseId:");
-  expect(screen).toMatch(/Gemini's review of uncommitted changes · api.*Blockers.*pkg\/__init__\.py:2 It throws\./s);
-  expect(box.api.requests.at(-1).prompt).not.toContain("It throws.");
+  expect(screen).toMatch(
+    /Gemini's review of the uncommitted changes · api.*Blockers.*pkg\/__init__\.py:2 It throws\./s,
+  );
+  expect(box.api.requests.at(-1).prompt).not.toContain("Gemini's review");
   expect(box.api.requests.some(({ prompt }) => prompt.includes("mind the zeros"))).toBe(true);
   await tui.type("Fix it");
   await expect.poll(() => box.api.requests.at(-1).history).toMatch(/It throws\..*Fix it/);

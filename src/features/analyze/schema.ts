@@ -5,7 +5,7 @@ export const NAME = "gemini_analyze";
 
 export const parameters = Type.Object({
   paths: texts("Files, folders, globs or YouTube addresses; !x excludes"),
-  git: text("A change: working, staged, a commit or a..b"),
+  git: text("A change: working, staged, a branch, a commit or main...HEAD"),
   imageDataBase64: text("An image or PDF that is in no file"),
   instructions: text("What to do with them"),
   explore: flag("Gemini opens only the files it needs, so any size of codebase fits"),

@@ -2,14 +2,12 @@ import type { Gap, Note } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { quoted, type Reply } from "../../toolbox/gemini.ts";
 import type { Material } from "../../toolbox/material.ts";
-import type { Finding } from "../review/findings.ts";
 import type { Arguments } from "./schema.ts";
 
 export interface AskData {
   text: string;
   extracted?: unknown;
   items?: { id: string; text: string }[];
-  findings?: Finding[];
 }
 
 export interface Outcome {

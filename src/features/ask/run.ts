@@ -13,14 +13,15 @@ import { WEEK_MS } from "../../core/time.ts";
 import { messagesOf, notesOf } from "../../core/warning.ts";
 import { reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
+import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
 import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { withinOutputLimit } from "../../toolbox/output-limit.ts";
-import { leftOutGaps } from "../../toolbox/screening.ts";
+import { notYetSent, packed } from "../../toolbox/packing.ts";
+import { leftOutGaps, leftOutMessages, MANY_NAMES } from "../../toolbox/screening.ts";
 import { completeJson } from "../../toolbox/structured.ts";
 import { webUrl } from "../../web/links.ts";
 import { checkSchema } from "./check-schema.ts";
-import { planReview } from "./code-review.ts";
 import { type AskData, commonParts, type Outcome, type TaskPlan } from "./plan.ts";
 import { type Arguments, NAME } from "./schema.ts";
 import { EXAMPLES, type Task, taskOf } from "./tasks.ts";
@@ -34,9 +35,11 @@ const STYLES = {
 
 export async function ask(call: Call, args: Arguments): Promise<Report<AskData>> {
   const task = taskOf(args);
+  if (task === "code_review") return (await import("./code-review.ts")).codeReview(call, args);
   const plan = await planTask(call, task, args);
   const { subject, prompt, material, otherInput, notes = [], isPlainText } = plan;
   if (material && plan.isEmpty) return nothingToSend(material);
+  if (args.dryRun) return previewOf(call, task, plan);
   const model = toolsModel(call.settings);
   const request = {
     tool: NAME,
@@ -53,6 +56,16 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
   });
   const report = { ...(plan.returnsSourceText ? withSecretsRestored(call, masked) : masked), isPlainText };
   return material ? withFiles(report, material) : report;
+}
+
+function previewOf(call: Call, task: Task, { prompt, material }: TaskPlan): Promise<Report<AskData>> {
+  const files = packed(notYetSent(material?.blocks ?? [], call.followUp?.files));
+  return dryRunReport(call, {
+    subject: `the task "${task}", with a prompt of ${formatCount(prompt.length)} characters`,
+    requests: [[...files, { type: "text", text: prompt }]],
+    paths: material?.files.map(({ path }) => path),
+    details: leftOutMessages(material?.leftOut ?? [], MANY_NAMES),
+  });
 }
 
 async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promise<Outcome> {
@@ -75,13 +88,13 @@ function jsonText(value: unknown): string {
   return withinOutputLimit(indented) === indented ? indented : JSON.stringify(value);
 }
 
-async function planTask(call: Call, task: Task, args: Arguments): Promise<TaskPlan> {
-  const planners = { prompt: planPrompt, extract, summarize, translate, code_review: planReview };
+async function planTask(call: Call, task: Exclude<Task, "code_review">, args: Arguments): Promise<TaskPlan> {
+  const planners = { prompt: planPrompt, extract, summarize, translate };
   try {
     return await planners[task](args, call);
   } catch (error) {
     // The errors about files have examples of their own, which say more.
-    const isAboutFiles = task === "code_review" || args.paths?.length;
+    const isAboutFiles = args.paths?.length;
     throw error instanceof ArgumentError && !isAboutFiles ? error.withExample(EXAMPLES[task]) : error;
   }
 }

@@ -11,6 +11,8 @@ import {
   text,
   texts,
 } from "../../toolbox/schema.ts";
+import { TOPICS } from "../review/request.ts";
+import { dryRun, findingList } from "../review/schema.ts";
 
 export const NAME = "gemini_ask";
 
@@ -37,20 +39,18 @@ export const parameters = Type.Object({
   glossary: list(Type.Object({ source: Type.String(), target: Type.String(), note: text() }), "translate: fixed terms"),
   preserve: texts("translate: terms to leave unchanged"),
   preservationRules: texts("translate: rules on what to keep"),
-  git: text("code_review: working, staged, a commit or a..b"),
+  git: text("code_review: working, staged, a branch, a commit or main...HEAD"),
   diff: text("code_review: a pasted diff"),
   code: text("code_review: pasted code"),
   language: text("code_review: the code's language"),
   filename: text("code_review: the pasted code's name"),
-  focus: list(
-    oneOf("correctness", "security", "performance", "maintainability", "tests", "api", "documentation"),
-    "code_review",
-  ),
+  focus: list(oneOf(...TOPICS), "code_review"),
   severityThreshold: choice(["all", "important", "blockers"], "code_review"),
   maxFindings: number("code_review: 1-50"),
   ...requestOptions,
   useCache: flag("Reuse an answer; the default but for task prompt"),
   bypassCache,
+  dryRun,
 });
 
 export type Arguments = Static<typeof parameters>;
@@ -58,16 +58,6 @@ export type Arguments = Static<typeof parameters>;
 export const outputSchema = output({
   text: text(),
   extracted: Type.Optional(Type.Unknown()),
-  findings: list(
-    Type.Object({
-      severity: text(),
-      file: text(),
-      line: number(),
-      quote: text(),
-      problem: text(),
-      fix: text(),
-      check: text(),
-    }),
-  ),
+  findings: findingList,
   items: list(Type.Object({ id: text(), text: text() })),
 });

@@ -1,72 +1,35 @@
-// Looks for each finding's quotation in the code that was sent. That vouches for the quotation, not for the finding.
-import { sectionsOf } from "../../workspace/screen/diff.ts";
+// Step five: looks for each quotation in the code, and so places its finding. That vouches for the quotation alone.
+
+import { checkQuote, type Passage, passagesOfPatch } from "../../citations/code-quotes.ts";
+import type { ChangedFile } from "../../workspace/changes/listing.ts";
+import { decodedLines, isNotebook } from "../../workspace/changes/notebook.ts";
 import type { Claim, Finding } from "./findings.ts";
+import type { Reviewer } from "./reviewer.ts";
+import type { Scope } from "./scope.ts";
 
-/** Consecutive lines of the reviewed code. */
-export interface Passage {
-  /** Absent for pasted code with no name, which any name matches. */
-  file?: string;
-  /** Absent for a pasted diff that has no line numbers. */
-  firstLine?: number;
-  text: string;
-  /** It is from before the change. */
-  isOld?: boolean;
+type Quoted = Pick<Claim, "file" | "line" | "quote">;
+
+export function passagesOf({ changed, standing, code }: Scope): Passage[] {
+  const files = (standing?.files ?? []).map(({ path, text = "" }) => ({ file: path, firstLine: 1, text }));
+  return [...changed.flatMap(passagesOfFile), ...files, ...(code ? [code.passage] : [])];
 }
 
-const bare = (file: string): string => file.trim().replaceAll("\\", "/").replace(/^\.\//, "");
-const squeezed = (text: string): string => text.replace(/[^\S\n]+/g, "").normalize();
-
-export function checkFinding(claim: Claim, passages: Passage[]): Finding {
-  const quotes = [claim.quote, claim.quote.replace(/^ *\d+\|/gm, ""), claim.quote.replace(/^[+-]/gm, "")];
-  const inFile = passagesOfFile(bare(claim.file), passages);
-  for (const quote of new Set(quotes)) {
-    const places = inFile.flatMap((passage) =>
-      linesWith(quote, passage).map((line = claim.line) => ({ passage, line })),
-    );
-    const distance = ({ passage, line }: (typeof places)[number]): number =>
-      Math.abs(line - claim.line) + (passage.isOld ? Number.MAX_SAFE_INTEGER / 2 : 0);
-    const [nearest] = places.sort((a, b) => distance(a) - distance(b));
-    if (!nearest) continue;
-    const { file = claim.file, isOld } = nearest.passage;
-    return { ...claim, file, line: nearest.line, quote, check: isOld ? "removed" : "found" };
-  }
-  return { ...claim, check: "not found" };
+function passagesOfFile({ path, text, patch }: ChangedFile): Passage[] {
+  const passages = [
+    ...(text === undefined ? [] : [{ file: path, firstLine: 1, text }]),
+    ...(patch === undefined ? [] : passagesOfPatch(patch, path || undefined)),
+  ];
+  if (!isNotebook(path)) return passages;
+  return passages.flatMap((passage) => [{ ...passage, text: decodedLines(passage.text) }, passage]);
 }
 
-/** A diff names a file from the top of the repository, after `a/` or `b/`, so an end of the name is enough. */
-function passagesOfFile(name: string, passages: Passage[]): Passage[] {
-  const exact = passages.filter(({ file }) => file !== undefined && bare(file) === name);
-  if (exact.length > 0) return exact;
-  return passages.filter(({ file }) => !file || name.endsWith(`/${bare(file)}`) || file.endsWith(`/${name}`));
+/** A quotation that is in none of the passages may be from a file outside the change, which is then read. */
+export async function checkClaims<T extends Quoted>(
+  reviewer: Reviewer,
+  claims: T[],
+  passages: Passage[],
+): Promise<(T & Pick<Finding, "check">)[]> {
+  const checked = claims.map((claim) => checkQuote(claim, passages));
+  const others = await reviewer.read(checked.filter(({ check }) => check === "not found").map(({ file }) => file));
+  return checked.map((claim) => (claim.check === "not found" ? checkQuote(claim, others) : claim));
 }
-
-/** The line at which each occurrence starts. Spacing and line breaks do not count. */
-function linesWith(quote: string, { text, firstLine }: Passage): (number | undefined)[] {
-  const wanted = squeezed(quote).replaceAll("\n", "");
-  if (!wanted) return [];
-  const lines = squeezed(text.replace(/\r\n?/g, "\n")).split("\n");
-  const whole = lines.join("");
-  const found: (number | undefined)[] = [];
-  let next = whole.indexOf(wanted);
-  let lineEnd = 0;
-  for (const [index, line] of lines.entries()) {
-    lineEnd += line.length;
-    if (next < 0 || next >= lineEnd) continue;
-    found.push(firstLine === undefined ? undefined : firstLine + index);
-    next = whole.indexOf(wanted, lineEnd);
-  }
-  return found;
-}
-
-/** Both sides of each hunk. Without `path`, the names come from the patch. */
-export const passagesOfPatch = (patch: string, path?: string): Passage[] =>
-  [...sectionsOf(patch)].flatMap(({ text, names: [name], hunks }): Passage[] => {
-    const file = path ?? name;
-    if (hunks.length > 0)
-      return hunks.flatMap(({ before, after }) => [
-        { file, ...before, isOld: true },
-        { file, ...after },
-      ]);
-    // Marked lines may be pasted with no heading at all.
-    return file ? [] : passagesOfPatch(`@@\n${text.replace(/^(?![+-])/gm, " ")}`);
-  });

@@ -12,7 +12,8 @@ Exit codes:
   ${EXIT.failed}  It failed
   ${EXIT.usage}  The command line or its input is wrong
   ${EXIT.needsAttention}  The result needs attention: part of it is missing, or no route is ready
-  ${EXIT.tryLater}  It failed, and may work if tried again`;
+  ${EXIT.tryLater}  It failed, and may work if tried again
+  ${EXIT.findings}  A review found what --fail-on names`;
 
 export type CommandLine = Omit<Typed, "stdin"> & ({ job: ToolCommand } | { admin: AdminCommand });
 

@@ -1,7 +1,8 @@
 import type { Option } from "commander";
 import type { Tool } from "../../toolbox/define.ts";
+import type { ToolResult } from "../../toolbox/envelope.ts";
 
-export const EXIT = { ok: 0, failed: 1, usage: 2, needsAttention: 3, tryLater: 4 };
+export const EXIT = { ok: 0, failed: 1, usage: 2, needsAttention: 3, tryLater: 4, findings: 5 };
 
 /** What was typed after a command's name. */
 export interface Typed {
@@ -24,4 +25,8 @@ export interface ToolCommand {
   tool: Tool;
   /** Throws a `UsageError` for a wrong command line. */
   argumentsOf(typed: Typed): Promise<object>;
+  /** The result in a format that the options ask for, if they ask for one. */
+  formatted?(result: ToolResult, options: Typed["options"]): Promise<string | undefined>;
+  /** An exit code that goes before the usual ones. */
+  exitCodeOf?(result: ToolResult, options: Typed["options"]): number | undefined;
 }

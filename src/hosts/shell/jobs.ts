@@ -1,25 +1,12 @@
 import { Option } from "commander";
 import { isRecord, jsonIn } from "../../core/json.ts";
-import { THINKING_LEVELS } from "../../core/tool-request.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { askTool } from "../../features/ask/definition.ts";
 import { readTool } from "../../features/read/definition.ts";
 import { searchTool } from "../../features/search/definition.ts";
-import type { ToolCommand, Typed } from "./command.ts";
-
-/** An option that may be given several times. */
-const repeated = (flags: string, help: string): Option =>
-  new Option(flags, `${help}; may be repeated`).argParser((value, earlier: string[] = []) => [...earlier, value]);
-
-const FRESH = new Option("--fresh", "Do not reuse a stored answer");
-
-const MODEL_OPTIONS = [
-  new Option("--model <name>", "pro, flash, lite or a model's id"),
-  new Option("--thinking <level>", THINKING_LEVELS.join(", ")),
-  new Option("--follow-up <id>", "Continue from the result with this responseId"),
-];
-
-const modelArguments = ({ model, thinking, followUp }: Typed["options"]) => ({ model, thinking, followUp });
+import type { ToolCommand } from "./command.ts";
+import { FRESH, MODEL_OPTIONS, modelArguments, repeated } from "./options.ts";
+import { review } from "./review.ts";
 
 const search: ToolCommand = {
   name: "search",
@@ -79,31 +66,6 @@ const read: ToolCommand = {
     const urls = words.length > 0 ? words : (await stdin())?.trim().split(/\s+/);
     if (!urls) throw new UsageError("Give one or more addresses, as words or on stdin.");
     return { urls, question: options.question, bypassCache: options.fresh };
-  },
-};
-
-const review: ToolCommand = {
-  name: "review",
-  summary: "Review uncommitted work, a commit, a range of commits, files, or a diff that is piped in",
-  usage: "[commit or range]",
-  examples: ["", "main...HEAD --focus security", "--path src/auth", "< change.diff"],
-  options: [
-    new Option("--staged", "Review only what is staged"),
-    repeated("--path <glob>", "Files to review, or to keep a change to"),
-    repeated("--focus <topic>", "Such as security, performance or tests"),
-    new Option("--prompt <text>", "More instructions"),
-    ...MODEL_OPTIONS,
-    FRESH,
-  ],
-  tool: askTool,
-  async argumentsOf({ words, options, stdin }) {
-    const { staged, path: paths, focus, prompt, fresh: bypassCache } = options;
-    const [git, ...extra] = staged ? ["staged", ...words] : words;
-    if (extra.length > 0) throw new UsageError("Give one commit or range, or --staged. Name files with --path.");
-    const isNamed = git !== undefined || paths !== undefined;
-    const diff = isNamed ? undefined : await stdin();
-    const material = isNamed || diff ? { git, paths, diff } : { git: "working" };
-    return { task: "code_review", ...material, focus, prompt, bypassCache, ...modelArguments(options) };
   },
 };
 

@@ -4,7 +4,7 @@ import { CommanderError } from "commander";
 import { anyOf } from "../../core/abort.ts";
 import { explain } from "../../core/failure.ts";
 import { shellCommandFor } from "../../core/fix.ts";
-import { printable, printableJson } from "../../core/text.ts";
+import { oneLine, printable, printableJson } from "../../core/text.ts";
 import { type AdminCommand, runAdminCommand } from "../../features/admin/commands.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { runProgram } from "../../runtime/program.ts";
@@ -41,6 +41,7 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
 
 async function runJob(service: ToolService, job: ToolCommand, typed: Typed, signal: AbortSignal): Promise<number> {
   const args = Object.entries(await job.argumentsOf(typed)).filter(([, value]) => value !== undefined);
+  const { options } = typed;
   const unanswered = new AbortController();
   const { confirm, choose } = terminalUi(signal, () => unanswered.abort());
   const result = await service.run(job.tool, Object.fromEntries(args), {
@@ -48,13 +49,18 @@ async function runJob(service: ToolService, job: ToolCommand, typed: Typed, sign
     sessionId: randomUUID(),
     signal: anyOf(signal, unanswered.signal),
     wantsWholeAnswer: true,
+    // A dry run reads files only to list them.
+    mayReadFiles: Boolean(options.allowRead || options.dryRun),
     onProgress: showProgress,
     confirm,
     choose,
   });
   clearProgress();
-  (typed.options.json ? printJson : printReadable)(result);
-  return exitCodeOf(result.details);
+  const formatted = await job.formatted?.(result, options);
+  if (formatted !== undefined) printFormatted(formatted, result);
+  else (options.json ? printJson : printReadable)(result);
+  if (lacksReadPermission(result.details)) printNote("To allow it for one run, add --allow-read.");
+  return job.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
 }
 
 async function runAdmin(
@@ -78,6 +84,16 @@ async function runAdmin(
 }
 
 const printJson = ({ structuredContent }: ToolResult): void => print(printableJson(structuredContent));
+
+const lacksReadPermission = ({ error }: Details): boolean => error?.code === "GEMINI_ACP_PERMISSION_POLICY_DENIED";
+
+/** The warnings are in the format. What follows the answer is a footer, or else why there is none. */
+function printFormatted(formatted: string, { content: [{ text }], details: { answerSpan } }: ToolResult): void {
+  print(formatted);
+  const after = oneLine(text.slice(answerSpan?.[1] ?? 0));
+  // A CI runner reads commands from stderr too.
+  if (after) printNote(after.replaceAll("##[", "## ["));
+}
 
 /** The warnings before the answer, and the lines after it that say where it came from, go to stderr. */
 function printReadable({ content: [{ text }], details: { answerSpan } }: ToolResult): void {

@@ -35,6 +35,12 @@ export function printNote(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+/** Whether stdin is a pipe, or a file with something in it. It does not wait to see what a pipe holds. */
+export function hasPipedInput(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFIFO() || stats.isSocket() || (stats.isFile() && stats.size > 0);
+}
+
 export async function readStdin(signal: AbortSignal): Promise<string | undefined> {
   if (process.stdin.isTTY) return undefined;
   const chunks: Buffer[] = [];

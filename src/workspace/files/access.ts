@@ -24,7 +24,7 @@ export interface Place {
  * Tries the name as written, since `@types` can be a real folder. Then tries it as Pi's `read` does: with plain spaces,
  * and with the narrow space, curly apostrophe and decomposed accents that macOS puts in a screenshot's name.
  */
-export function locate({ runtime }: FileContext, base: string, name: string): string {
+export function locate({ runtime }: Pick<FileContext, "runtime">, base: string, name: string): string {
   const meant = resolve(base, asPiReadsIt(name.replace(/\p{Zs}/gu, " "), runtime.home));
   const spellings = [resolve(base, name), meant, meant.replace(/ (?=[AP]M\.)/gi, "\u202f")]
     .flatMap((path) => [path, path.replaceAll("'", "\u2019")])

@@ -26,6 +26,7 @@ export type Reason =
   | "secrets"
   | "binary"
   | "empty"
+  | "too large"
   | "lock files"
   | "links"
   | "submodules"

@@ -1,4 +1,4 @@
-// Gathers the files of a folder or a change. One that may not be sent is left out and named, and fails nothing.
+// Gathers the files of a folder. One that may not be sent is left out and named, and fails nothing.
 
 import { closeSync, lstatSync, openSync, readFileSync, readSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
@@ -33,23 +33,23 @@ export class Gathering {
     if ("withheld" in passed) return passed.withheld;
     if (passed.text.trim() === "") this.leaveOut(file.path, "empty");
     else this.files.push({ ...file, text: passed.text });
-    if (passed.text) this.count(file.path, Buffer.byteLength(passed.text));
+    if (passed.text) this.#count(file.path, Buffer.byteLength(passed.text));
     return undefined;
   }
 
   /** Counts text against the model's window. */
-  count(path: string, sizeBytes: number): void {
+  #count(path: string, sizeBytes: number): void {
     this.#sizes.push({ path, sizeBytes });
     this.#bytes += sizeBytes;
   }
 
   /** Like `add`, for a file that should be text. */
-  async addBytes(found: FileOrigin, bytes: Uint8Array): Promise<Reason | undefined> {
+  async #addBytes(found: FileOrigin, bytes: Uint8Array): Promise<Reason | undefined> {
     const decoded = await decodeText(bytes);
     return decoded ? this.add(found, textFile(found.path, decoded, bytes.length)) : "binary";
   }
 
-  /** Like `addBytes`. A file that git lists but that has been deleted is no fault. */
+  /** Like `add`. A file that git lists but that has been deleted is no fault. */
   async addFromDisk(found: FileOrigin): Promise<Reason | undefined> {
     // Small files are read synchronously, which is several times quicker.
     const { path, absolute, real } = found;
@@ -58,9 +58,9 @@ export class Gathering {
       if (!stats) return undefined;
       if (stats.isSymbolicLink() || this.#realFolder(dirname(absolute)) !== dirname(real)) return "links";
       if (!stats.isFile()) return "unreadable";
-      if (this.#bytes + stats.size <= MAX_INPUT_BYTES) return this.addBytes(found, readFileSync(real));
+      if (this.#bytes + stats.size <= MAX_INPUT_BYTES) return this.#addBytes(found, readFileSync(real));
       if (!(await decodeText(readHead(real)))) return "binary";
-      this.count(path, stats.size);
+      this.#count(path, stats.size);
       return undefined;
     } catch {
       return "unreadable";

@@ -6,6 +6,9 @@ const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
 
 export const slashed = (path: string): string => path.replaceAll(sep, "/");
 
+/** Among the paths of a call, such a one takes files away. */
+export const isExclusion = (path: string): boolean => path.startsWith("!");
+
 export const hasWildcard = (path: string): boolean => WILDCARD.test(path);
 
 /** Splits an absolute path after its last part that exists, so that a real folder such as `[id]` is no wildcard. */

@@ -7,7 +7,7 @@ import { locate, type Place, requireAccess, requireReadPermission } from "./acce
 import type { FileContext } from "./context.ts";
 import { fileRefusal } from "./file.ts";
 import { listFolder } from "./listing.ts";
-import { hasWildcard, matcherOf, slashed, splitGlob } from "./patterns.ts";
+import { hasWildcard, isExclusion, matcherOf, slashed, splitGlob } from "./patterns.ts";
 
 export interface Paths {
   /** The folder that relative paths start from. */
@@ -24,7 +24,6 @@ export const isAddress = (path: string): boolean => /^https?:\/\//i.test(path);
 
 export function splitPaths(context: FileContext, given: { paths: string[]; cwd?: string }): Paths {
   const base = locate(context, context.cwd, given.cwd ?? ".");
-  const isExclusion = (path: string): boolean => path.startsWith("!");
   const exclusions = given.paths.filter(isExclusion).map((path) => matcherOf(locate(context, base, path.slice(1))));
   const paths = given.paths.filter((path) => !isExclusion(path));
   return { base, paths, isExcluded: (absolute) => exclusions.some((matches) => matches(absolute)) };

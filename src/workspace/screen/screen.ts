@@ -1,5 +1,5 @@
 // The one way out for a tool's text. It withholds by path and masks by content, and only it makes a `Screened` value.
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { dirname, join, parse, relative, resolve } from "node:path";
 import { mapStrings, stringsIn } from "../../core/json.ts";
 import { once } from "../../core/lazy.ts";
@@ -9,6 +9,7 @@ import type { Redactor } from "../../core/redactor.ts";
 import type { Screened } from "../../core/screened.ts";
 import type { ToolRequest } from "../../core/tool-request.ts";
 import { isInside } from "../../runtime/paths.ts";
+import { checkoutOf, linkedWorktreeOf } from "../../runtime/project.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { LeftOut, Reason } from "../files/file.ts";
 import { denialTest, deniedPathsIn } from "../policy/denied-paths.ts";
@@ -57,6 +58,8 @@ export class Screen {
   readonly #runtime: Runtime;
   readonly #cwd: string;
   readonly #masks: Masks;
+  /** By folder, the linked worktree that it is in. */
+  readonly #worktrees = new Map<string, ReturnType<typeof linkedWorktreeOf>>();
   #held: Redactor | undefined;
   readonly #project = once(() => {
     const { home } = this.#runtime;
@@ -74,7 +77,25 @@ export class Screen {
   }
 
   /** Why a file or folder may not be sent, as far as its name tells. It need not be opened then. */
-  withholds({ absolute, real, isFolder }: FileOrigin): Reason | undefined {
+  withholds(file: FileOrigin): Reason | undefined {
+    // What is kept back in the main checkout is kept back in another worktree's copy of it.
+    const original = this.#inMainCheckout(file.real);
+    return (
+      this.#withholdsPath(file) ??
+      (original ? this.#withholdsPath({ ...file, absolute: original, real: original }) : undefined)
+    );
+  }
+
+  #inMainCheckout(real: string): string | undefined {
+    const folder = dirname(real);
+    if (!this.#worktrees.has(folder)) this.#worktrees.set(folder, linkedWorktreeOf(folder, this.#runtime.home));
+    const worktree = this.#worktrees.get(folder);
+    return worktree && worktree.path !== this.#project().top
+      ? join(worktree.repository, relative(worktree.path, real))
+      : undefined;
+  }
+
+  #withholdsPath({ absolute, real, isFolder }: FileOrigin): Reason | undefined {
     const { root, isDenied, ignoreFiles } = this.#project();
     if (isDenied(absolute) || (real !== absolute && isDenied(real))) return "under deniedPaths";
     const names = new Set([relative(this.#cwd, absolute), relative(root, real)]);
@@ -181,12 +202,6 @@ export class Screen {
     }
     return (masked + text.slice(at)) as Screened<string>;
   }
-}
-
-/** The top of the git checkout that holds the folder, if one does. */
-function checkoutOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return folder === dirname(folder) ? undefined : checkoutOf(dirname(folder));
 }
 
 const namesOf = ({ path, real, formerPath }: FileOrigin): string[] => [path, real, formerPath ?? path];

@@ -26,7 +26,7 @@ async function openRepository(...findings: object[]) {
 test("each kind of change is sent with its files whole, as they are after it", async () => {
   const { git, save, commit, review } = await openRepository();
   save({ "a.ts": lines("FIRST") });
-  expect((await review({ git: "working" })).prompt).toContain("22|FIRST");
+  expect((await review({ git: "working" })).prompt).toContain("22|+FIRST");
   commit();
   git("switch", "--create", "topic");
   commit({ "a.ts": lines("SECOND") });
@@ -37,15 +37,17 @@ test("each kind of change is sent with its files whole, as they are after it", a
   save({ "a.ts": lines("STAGED") });
   git("add", "a.ts");
   save({ "a.ts": lines("WORKING"), "new.ts": "UNTRACKED" });
-  const seen = async (args: object) => (await review(args)).prompt.match(/^(\d+\||[+-])[A-Z]+$/gm).join(" ");
-  expect(await seen({ git: "working" })).toBe("1|FAR 22|WORKING 1|UNTRACKED -SECOND +WORKING");
-  expect(await seen({ git: "working", paths: ["new.ts"] })).toBe("1|UNTRACKED");
-  expect((await review({ git: "working", paths: ["typo.ts"] })).text).toContain("No file among typo.ts differs");
-  expect(await seen({ git: "Staged" })).toBe("1|FAR 22|STAGED -SECOND +STAGED");
-  expect(await seen({ git: "HEAD" })).toBe("1|FAR 22|SECOND -FIRST +SECOND");
-  expect(await seen({ git: "HEAD~1" })).toBe("1|FAR 22|FIRST");
-  expect(await seen({ git: "main..." })).toBe("1|FAR 22|SECOND -FIRST +SECOND");
-  expect(await seen({ git: "main..topic" })).toBe("1|FAR 22|SECOND -FIRST +SECOND -MAIN");
+  const seen = async (args: object) => (await review(args)).prompt.match(/^\d*\|.[A-Z]+$/gm).join(" ");
+  expect(await seen({ git: "working" })).toBe("1| FAR |-SECOND 22|+WORKING 1|+UNTRACKED");
+  expect(await seen({ git: "working", paths: ["new.ts"] })).toBe("1|+UNTRACKED");
+  expect((await review({ git: "working", paths: ["typo.ts"] })).text).toContain(
+    "No file differs in the uncommitted changes among typo.ts",
+  );
+  expect(await seen({ git: "Staged" })).toBe("1| FAR |-SECOND 22|+STAGED");
+  expect(await seen({ git: "HEAD" })).toBe("1| FAR |-FIRST 22|+SECOND");
+  expect(await seen({ git: "HEAD~1" })).toBe("1|+FAR 22|+FIRST");
+  expect(await seen({ git: "main..." })).toBe("1| FAR |-FIRST 22|+SECOND");
+  expect(await seen({ git: "main..topic" })).toBe("1| FAR |-FIRST 22|+SECOND |-MAIN");
 });
 
 test("what may not be sent stays out of the diff too, whether changed, deleted or renamed", async () => {
@@ -65,7 +67,7 @@ test("what may not be sent stays out of the diff too, whether changed, deleted o
   symlinkSync("key.md", join(box.project, "link"));
   commit({ "clients/b": "KEPT", "key.md": "KEPT", "logo.png": PNG, "ö d.ts": "SENT" });
   const { prompt, details } = await review({ git: "HEAD" });
-  expect(prompt).toMatch(/File ö d\.ts.*1\|SENT.*\+SENT/s);
+  expect(prompt).toMatch(/File ö d\.ts.*1\|\+SENT/s);
   expect(prompt).not.toMatch(/KEPT|MadeUp/);
   expect(details.warnings.sort()).toEqual([
     "Left out (binary): logo.png.",
@@ -100,7 +102,7 @@ test.for(["!old/a.ts", "!new/a.ts", "!old", "!new"])("%s beside git excludes a r
   git("mv", "old", "new");
   save({ "b.ts": "SENT" });
   const { prompt } = await review({ git: "working", paths: [exclusion] });
-  expect(prompt.match(/KEPT|SENT/g)).toEqual(["SENT", "SENT"]);
+  expect(prompt.match(/KEPT|SENT/g)).toEqual(["SENT"]);
 });
 
 test("a person who says no to sending the files gets a notice from the command, and no error", async () => {
@@ -132,7 +134,7 @@ test("git is given no option of the caller's, and the user's settings do not cha
     git("config", ...setting.split(" "));
   save({ "app/a.ts": "NEW\r\n", "lib/b.ts": "OTHER\n" });
   const { prompt, details } = await review({ git: "working" }, { cwd: join(box.project, "app") });
-  expect(prompt).toMatch(/File a\.ts.*1\|NEW\n.*-OLD\n\+NEW\n/s);
+  expect(prompt).toMatch(/File a\.ts.*\|-OLD\n1\|\+NEW\n/s);
   expect(details.warnings).toEqual(["Left out (outside the working folder): ../lib/b.ts."]);
 });
 
@@ -140,7 +142,7 @@ test("cwd picks a repository within the working folder, and none outside it", as
   const { box, use, save } = await openRepository();
   save({ "a.ts": "NEW" });
   const args = { git: "working", cwd: box.project };
-  expect((await use("gemini_analyze", args, { cwd: box.root })).data.files).toMatchObject([{ path: "project/a.ts" }]);
+  expect((await use("gemini_analyze", args, { cwd: box.root })).data.files).toMatchObject([{ path: "a.ts" }]);
   expect((await use("gemini_analyze", args, { cwd: box.home })).text).toContain("not a folder within");
 });
 
@@ -174,7 +176,7 @@ test("pasted code and diffs are checked too, and a reply in prose is kept and sa
   expect((await review({ diff })).data.findings).toMatchObject([{ line: 41, check: "found" }]);
   expect((await review({ code: "\nlet b;" })).data.findings).toMatchObject([{ line: 2, check: "found" }]);
   api.script = () => say("It looks wrong.");
-  expect((await review({ code: "let b;" })).text).toMatch(/^Note: .*none was checked.*It looks wrong\./s);
+  expect((await review({ code: "let b;" })).text).toMatch(/^Partly reviewed.*none was checked.*It looks wrong\./s);
   expect(api.requests).toHaveLength(3);
 });
 

@@ -6,6 +6,7 @@ import { Screen } from "../../../workspace/screen/screen.ts";
 import type { Admin } from "../admin.ts";
 import { ROUTE_CHECKS } from "./checks.ts";
 import type { CheckPlan, PlannedCheck } from "./planned.ts";
+import { checkReview, REVIEW_STEPS } from "./review.ts";
 
 /** An agent's own instructions and tools go with each of its model calls, and a `native` turn makes three. */
 export const INPUT_TOKENS = { api: 1000, agent: 4000, native: 30_000 };
@@ -18,14 +19,23 @@ export async function planChecks(admin: Admin): Promise<CheckPlan> {
   // A route has a rank only if a request could be sent on it now, so no key is billed without consent.
   const routes = (await (await admin.router()).status(model, "files")).filter(({ rank }) => rank !== undefined);
   const chats = (await admin.chat?.planChecks()) ?? [];
-  const onRoutes = firstOfEach(routes, ({ route, payer }) => `${route} ${payer?.signIn}`).flatMap((route) =>
-    routeChecks(admin, route, route.model ?? model),
-  );
+  const onRoutes = firstOfEach(routes, ({ route, payer }) => `${route} ${payer?.signIn}`).flatMap((route) => [
+    ...routeChecks(admin, route, route.model ?? model),
+    ...reviewChecks(admin, route, route.model ?? model),
+  ]);
   return {
     checks: [...chats.flatMap(({ checks }) => checks), ...onRoutes],
     programs: chats.flatMap(({ programs }) => programs),
     leftOut: chats.flatMap(({ leftOut }) => leftOut),
   };
+}
+
+/** Only these two routes let the reviewer look around. */
+function reviewChecks(admin: Admin, { route, account, payer }: RouteStatus, model: string): PlannedCheck[] {
+  if (route !== "api" && route !== "acp") return [];
+  const estimate = { inputTokens: REVIEW_STEPS * INPUT_TOKENS.agent, searches: 0 };
+  const run: PlannedCheck["run"] = (_word, signal) => checkReview(admin, { route, account }, signal);
+  return [{ name: "planted bugs", way: route, signIn: payer?.signIn ?? "personal", model, estimate, run }];
 }
 
 function routeChecks(admin: Admin, { route, account, payer }: RouteStatus, model: string): PlannedCheck[] {

@@ -69,8 +69,8 @@ function registerReview(host: Host, toolbox: () => Promise<Toolbox>): void {
   const command = once(async () => new (await import("./review-command.ts")).ReviewCommand(host, await toolbox()));
   host.pi.registerMessageRenderer(REVIEW_MESSAGE, renderResultMessage);
   host.command("gemini-review", {
-    description: "Have Gemini review uncommitted work, staged changes, a commit or a range, while you go on",
-    completions: ["staged", "HEAD", "main...HEAD", "cancel"],
+    description: "Have Gemini review uncommitted work, a branch, a commit or a range, while you go on",
+    completions: ["staged", "HEAD", "main", "--dry-run", "cancel"],
     run: async (args, ctx) => (await command()).run(args, ctx),
   });
 }

@@ -1,6 +1,7 @@
 import { messageOf } from "../../../core/failure.ts";
-import { oneLine } from "../../../core/text.ts";
-import { askTool } from "../../../features/ask/definition.ts";
+import { reviewTool } from "../../../features/review/definition.ts";
+import type { ReviewData } from "../../../features/review/report.ts";
+import { argumentsOfWords } from "../../../features/review/words.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext } from "../sdk.ts";
@@ -9,7 +10,7 @@ import { type MessageDetails, REVIEW_MESSAGE } from "./cards.ts";
 
 const STATUS_KEY = "gemini-review";
 
-/** `/gemini-review [range] [what to look for]`. One review runs at a time, while the user goes on. */
+/** `/gemini-review [change] [what to look for]`. One review runs at a time, while the user goes on. */
 export class ReviewCommand {
   readonly #host: Host;
   readonly #toolbox: Toolbox;
@@ -27,9 +28,8 @@ export class ReviewCommand {
       return this.#running ? "The review was cancelled." : "No review is running.";
     }
     if (this.#running) throw new Error("A review is running. Wait for it, or run /gemini-review cancel.");
-    const [, git = "working", prompt] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
     this.#running = new AbortController();
-    const review = this.#review({ git, prompt }, ctx, this.#running.signal).finally(() => {
+    const review = this.#review(words, ctx, this.#running.signal).finally(() => {
       this.#running = undefined;
       this.#host.context()?.ui.setStatus(STATUS_KEY, undefined);
     });
@@ -39,11 +39,11 @@ export class ReviewCommand {
     return undefined;
   }
 
-  async #review(args: { git: string; prompt?: string }, ctx: ExtensionContext, signal: AbortSignal) {
-    const subject = args.git === "working" ? "uncommitted changes" : oneLine(args.git);
+  async #review(words: string, ctx: ExtensionContext, signal: AbortSignal) {
     const onProgress = (line: string): void => this.#host.context()?.ui.setStatus(STATUS_KEY, `Review: ${line}`);
     const caller = { ...callerOf(ctx, signal), onProgress };
-    const { content, details } = await this.#toolbox.run(askTool, { task: "code_review", ...args }, caller);
+    const args = await argumentsOfWords({ runtime: this.#host.runtime, cwd: caller.cwd }, words);
+    const { content, details } = await this.#toolbox.run(reviewTool, args, caller);
     const [{ text }] = content;
     if (signal.aborted) return undefined;
     // Where there is a UI, this error means that the user was asked and said no.
@@ -51,16 +51,16 @@ export class ReviewCommand {
       this.#host.say("The review was not started, and nothing was sent.");
       return undefined;
     }
-    if (details.error)
-      throw new Error(`The review of ${subject} failed. ${details.error.reason ?? details.error.message}`);
+    if (details.error) throw new Error(`The review failed. ${details.error.reason ?? details.error.message}`);
     if (!details.route) {
       this.#host.say(text);
       return undefined;
     }
+    const { reviewed } = (details.data ?? {}) as Partial<ReviewData>;
     this.#host.pi.sendMessage<MessageDetails>(
       {
         customType: REVIEW_MESSAGE,
-        content: `Gemini's review of ${subject}\n\n${text}`,
+        content: `Gemini's review of ${reviewed?.title ?? "the change"}\n\n${text}`,
         display: true,
         details: { ...details, version: 1 },
       },

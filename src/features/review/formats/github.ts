@@ -1,0 +1,45 @@
+// A review for GitHub Actions: workflow commands that annotate the code, and Markdown for the job's summary.
+
+import { printable } from "../../../core/text.ts";
+import { extentOf } from "../coverage.ts";
+import { annotationOf, type Outcome } from "./annotation.ts";
+
+const LEVELS = { blocker: "error", important: "warning", optional: "notice" };
+
+/** A line end would start another command, and the runner also takes `##[` for one, anywhere in a line. */
+const escaped = (text: string): string =>
+  printable(text)
+    .replace(/[%\n\u2028\u2029]/g, encodeURIComponent)
+    .replaceAll("##[", "## [");
+
+function command(level: string, properties: Record<string, string | number | undefined>, message: string): string {
+  const written = Object.entries(properties).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${escaped(String(value)).replace(/[:,]/g, encodeURIComponent)}`,
+  );
+  return `::${level} ${written.join(",")}::${escaped(message)}`;
+}
+
+export function annotationsOf({ data, faults, notes }: Outcome): string {
+  const title = "Gemini review";
+  const extent = data?.reviewed?.depth && `Reviewed ${extentOf(data.reviewed)}.`;
+  const about = [extent, ...notes].filter(Boolean).join("\n");
+  const findings = (data?.findings ?? []).map((finding) => {
+    const { path, line, message } = annotationOf(finding, data?.reviewed);
+    return command(
+      LEVELS[finding.severity],
+      { file: path, line: path && line, title: `${title}: ${finding.severity}` },
+      message,
+    );
+  });
+  return [
+    ...(about ? [command("notice", { title }, about)] : []),
+    ...faults.map((fault) => command(data ? "warning" : "error", { title }, fault)),
+    ...findings,
+  ].join("\n");
+}
+
+/** GitHub would fetch a picture, from an address that a change could have had Gemini write. */
+export function summaryOf({ data, faults }: Outcome): string {
+  const text = [...faults.filter((fault) => !data?.text.includes(fault)), data?.text].filter(Boolean).join("\n\n");
+  return `# Gemini review\n\n${printable(text).replace(/(!|<)(?=\[|img|image|picture|source|video)/gi, "$1\u200b")}\n`;
+}

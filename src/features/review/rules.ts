@@ -1,0 +1,75 @@
+// The files in which a project tells its agents and reviewers how to work. They are read from before the change, so
+// that a change cannot rewrite the rules of its own review.
+
+import { posix, relative } from "node:path";
+import { clip, oneLine } from "../../core/text.ts";
+import { decodeText } from "../../runtime/decode.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { fenced } from "../../toolbox/gemini.ts";
+import type { Change } from "../../workspace/changes/change.ts";
+import { readBlobs } from "../../workspace/files/blobs.ts";
+import { slashed } from "../../workspace/files/patterns.ts";
+import { fieldsOf } from "../../workspace/git.ts";
+import { promptText } from "./prompts.ts";
+
+export interface Rules {
+  path: string;
+  text: string;
+  isCut: boolean;
+}
+
+/** The first is for reviewers alone, so it comes first. */
+const NAMES = ["REVIEW.md", "AGENTS.md", "GEMINI.md", "CLAUDE.md"];
+const MAX_CHARS = 32_000;
+/** A file, and not a link, whose target may be anything. */
+const TREE_ROW = /^100\d+ blob (\w+)\t(.*)$/s;
+
+/** Those of the changed files' folders and of each folder above, outermost first. */
+export async function readRules({ screen, signal }: Call, { repository, comparison, files }: Change): Promise<Rules[]> {
+  const start = slashed(relative(repository.top, repository.folder));
+  const folders = new Set(files.flatMap(({ path }) => foldersOver(posix.join(start, path))));
+  const rows = fieldsOf(await repository.run(["ls-tree", "-z", "-r", comparison.from]));
+  const ids = new Map(
+    rows
+      .filter((row) => row.endsWith(".md"))
+      .map((row) => TREE_ROW.exec(row) ?? [])
+      .map(([, id = "", name = ""]) => [name, id]),
+  );
+  const names = [...folders]
+    .flatMap((folder) => NAMES.map((name) => posix.join(folder, name)))
+    .filter((name) => ids.has(name));
+  const blobs = await readBlobs(
+    repository.top,
+    names.flatMap((name) => ids.get(name) ?? []),
+    signal,
+  );
+
+  const rules: Rules[] = [];
+  for (const name of names) {
+    const decoded = await decodeText(blobs.get(ids.get(name) ?? "") ?? Buffer.alloc(0));
+    if (!decoded?.text.trim()) continue;
+    const file = repository.originOf(name);
+    const passed = await screen.pass({ file, text: decoded.text });
+    if ("withheld" in passed) continue;
+    const text = clip(passed.text.trim(), MAX_CHARS);
+    // Projects often keep one text under several of these names.
+    const isCopy = rules.some((other) => other.text === text && posix.dirname(other.path) === posix.dirname(file.path));
+    if (!isCopy) rules.push({ path: file.path, text, isCut: text !== passed.text.trim() });
+  }
+  return rules;
+}
+
+/** What a reviewer of these files is told of the rules, if any apply. */
+export function rulesText(rules: Rules[], paths: string[]): string | undefined {
+  const folders = new Set(paths.flatMap(foldersOver));
+  const applying = rules.filter(({ path }) => path.startsWith("../") || folders.has(posix.dirname(path)));
+  if (applying.length === 0) return undefined;
+  return [promptText("rules"), ...applying.map(({ path, text }) => `Rules in ${oneLine(path)}:\n${fenced(text)}`)].join(
+    "\n\n",
+  );
+}
+
+function foldersOver(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === path ? [] : [...foldersOver(folder), folder];
+}

@@ -1,0 +1,55 @@
+// Reads what the changed files hold after the change, from git or from the disk.
+
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
+import type { FileContext } from "../files/context.ts";
+import type { Reason } from "../files/file.ts";
+import type { DiffEntry } from "./git-diff.ts";
+import type { Repository } from "./repository.ts";
+
+/** Past this, the remaining files are known by their patches alone. */
+const MAX_TOTAL_BYTES = 64 * 2 ** 20;
+
+/** A deleted file has no contents. For any other that has none, the reason is given. */
+export async function contentsOf(
+  { screen, signal }: FileContext,
+  { top }: Repository,
+  entries: DiffEntry[],
+  maxBytesOf: (entry: DiffEntry) => number,
+): Promise<Map<DiffEntry, Buffer | Reason>> {
+  const blobSizes = await sizesOfBlobs(
+    top,
+    entries.flatMap(({ blob }) => blob ?? []),
+    signal,
+  );
+  const contents = new Map<DiffEntry, Buffer | Reason>();
+  const wanted = new Map<DiffEntry, string>();
+  let room = MAX_TOTAL_BYTES;
+  for (const entry of entries.filter(({ status }) => status !== "deleted")) {
+    await screen.pause();
+    const admits = (size: number): boolean => {
+      if (size > Math.min(room, maxBytesOf(entry))) return false;
+      room -= size;
+      return true;
+    };
+    if (!entry.blob) contents.set(entry, readFromDisk(join(top, entry.name), admits));
+    else if (admits(blobSizes.get(entry.blob) ?? 0)) wanted.set(entry, entry.blob);
+    else contents.set(entry, "too large");
+  }
+  const blobs = await readBlobs(top, [...wanted.values()], signal);
+  for (const [entry, id] of wanted) contents.set(entry, blobs.get(id) ?? "unreadable");
+  return contents;
+}
+
+function readFromDisk(path: string, admits: (size: number) => boolean): Buffer | Reason {
+  // Small files are read synchronously, which is several times quicker.
+  try {
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink() || realpathSync.native(path).normalize() !== path.normalize()) return "links";
+    if (!stats.isFile()) return "unreadable";
+    return admits(stats.size) ? readFileSync(path) : "too large";
+  } catch {
+    return "unreadable";
+  }
+}

@@ -1,0 +1,100 @@
+import { expect, test } from "vitest";
+import { SLOW } from "../../support/fixtures.ts";
+import { call, refuse, say } from "../../support/gemini-api.ts";
+import { finds, isVerifier, judges, openReviews } from "./support.ts";
+
+const THOROUGH = { git: "HEAD", depth: undefined };
+const FINDINGS = [
+  { file: "caller.ts", quote: "if (ready())", severity: "blocker", problem: "It is always true." },
+  { file: "a.ts", quote: "return {};", severity: "blocker", problem: "It can be null." },
+  { file: "a.ts", quote: "ready", problem: "Doubted with no evidence." },
+  { file: "a.ts", quote: "function", problem: "Passed over." },
+  { file: "a.ts", quote: "}", severity: "optional", problem: "A nicety." },
+];
+const VERDICTS = judges(
+  { id: 1, verdict: "confirmed", reason: "An object is truthy." },
+  { id: 2, verdict: "refuted", reason: "It is guarded.", file: "guard.ts", quote: "guard();" },
+  { id: 3, verdict: "refuted", reason: "Trust me.", file: "guard.ts", quote: "invented();" },
+);
+
+async function openChange(verifier = () => VERDICTS, settings = {}) {
+  const opened = await openReviews((request) => {
+    if (isVerifier(request)) return verifier();
+    const read = request.tools.find((name) => name.endsWith("read_file"));
+    return read && request.results.length === 0 ? call(read, { path: "caller.ts" }) : finds(...FINDINGS);
+  }, settings);
+  opened.commit({
+    "a.ts": "function ready() {\n  return true;\n}\n",
+    "caller.ts": "\n\nif (ready()) go();\n",
+    "guard.ts": "guard();\n",
+  });
+  opened.commit({ "a.ts": "function ready() {\n  return {};\n}\n" });
+  opened.save({ "caller.ts": "LATER\n" });
+  return opened;
+}
+
+test.for([["api"], ["acp"]])(
+  "on %s it reads a caller at the reviewed commit, and verifies its findings",
+  SLOW,
+  async ([route]) => {
+    const { review } = await openChange(undefined, { routes: [route] });
+    const progress = [];
+    const { data, text, details, requests } = await review(THOROUGH, { onProgress: (line) => progress.push(line) });
+    expect(data.findings.map(({ file, line, verdict }) => `${file}:${line} ${verdict}`)).toEqual([
+      "caller.ts:3 confirmed",
+      "a.ts:1 unchecked",
+      "a.ts:1 unchecked",
+      "a.ts:2 undefined",
+    ]);
+    expect([details.status, data.refuted]).toMatchObject(["ok", [{ problem: "It can be null." }]]);
+    expect(text).toMatch(/Depth: thorough.*Opened: caller\.ts\..*## Refuted\n\n- `a\.ts:2`.*It is guarded\./s);
+    expect(progress).toEqual(
+      expect.arrayContaining([expect.stringContaining("Reading caller.ts"), "Verifying: Asking Gemini"]),
+    );
+    expect(requests.at(-1).history).not.toContain("A nicety");
+    expect(requests.map(({ history }) => history).join()).not.toContain("LATER");
+  },
+);
+
+test("quick is one call with no tools, and a verifier that fails loses no finding", async () => {
+  const { review } = await openChange(() => refuse(400, "No."));
+  expect((await review({ git: "HEAD" })).requests).toMatchObject([{ tools: [] }]);
+  const { data, details, requests } = await review(THOROUGH);
+  expect([details.gaps, data.findings.length, data.findings[0].verdict]).toMatchObject([
+    [{ kind: "unchecked" }],
+    5,
+    "unchecked",
+  ]);
+  const material = ({ body }) => body.contents[0].parts[0].text;
+  expect(material(requests.at(-1))).toBe(material(requests[0]));
+});
+
+test("a route that cannot offer the tools says that it ran quick", SLOW, async () => {
+  const { review } = await openChange(undefined, { routes: ["cli"] });
+  const { text, requests } = await review(THOROUGH);
+  expect(text).toMatch(/Depth: quick\..*It ran quick/s);
+  expect(requests.some(isVerifier)).toBe(false);
+});
+
+test("one question covers the change and whatever Gemini opens, and a pasted diff needs none", async () => {
+  const { review } = await openChange(undefined, {
+    providers: { "gemini-acp": { permissionPolicy: { filesystemRead: "ask" } } },
+  });
+  const asked = [];
+  const caller = { confirm: async (_, message) => asked.push(message) > 0 };
+  await review({ diff: "+x", depth: undefined }, caller);
+  await review(THOROUGH, caller);
+  expect(asked).toEqual([expect.stringMatching(/commit HEAD, any other file/)]);
+});
+
+test("a follow-up asks the same model about the same change, which it sends once", async () => {
+  const { api, commit, review } = await openChange();
+  const { responseId } = (await review({ ...THOROUGH, model: "pro" })).details;
+  const again = await review({ followUp: responseId, git: "HEAD" });
+  expect(again.prompt.match(/\|\+ {2}return \{\};/g)).toHaveLength(1);
+  commit();
+  api.script = () => say("Because.");
+  const { text, requests } = await review({ followUp: responseId, prompt: "Why?" });
+  expect([text, requests[0].model]).toEqual([expect.stringMatching(/^Because\./), expect.stringContaining("pro")]);
+  expect(requests[0].prompt).toMatch(/\|\+ {2}return \{\};.*It is always true.*Why\?/s);
+});

@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { argumentsOfWords } from "../../../src/features/review/words.ts";
+import { finds, openReviews } from "./support.ts";
+
+/** `topic` has two commits of its own, and `main` a newer one. */
+async function onBranch() {
+  const opened = await openReviews();
+  const { git, commit, review } = opened;
+  commit({ "first.ts": "FIRST\n" });
+  git("switch", "--create", "topic");
+  commit({ "one.ts": "ONE\n" });
+  git("tag", "v1");
+  commit({ "gen/two.ts": "TWO\n" });
+  git("switch", "main");
+  commit({ "theirs.ts": "THEIRS\n" });
+  git("switch", "topic");
+  const seen = async (args?: object) =>
+    (await review(args)).prompt
+      .match(/(?<=\|)[+-][A-Z]+$/gm)
+      ?.sort()
+      .join(" ");
+  return { ...opened, seen };
+}
+
+test("a branch's name means its own work, and a commit's means that commit", async () => {
+  const { git, save, review, seen } = await onBranch();
+  save({ "review.sarif": "" });
+  for (const name of [undefined, "main", "topic", "main...HEAD"])
+    expect(await seen({ git: name }), name).toBe("+ONE +TWO");
+  expect([await seen({ git: "HEAD" }), await seen({ git: "v1" })]).toEqual(["+TWO", "+ONE"]);
+  expect(await seen({ paths: ["!gen"] })).toBe("+ONE");
+  expect((await review({ git: "main" })).text).toMatch(
+    /^Reviewed the changes in main\.\.\.topic: 2 commits, 2 files, \+2 -0 lines\./,
+  );
+  expect((await review({ git: "main..HEAD" })).text).toMatch(/main has 1 commit that HEAD lacks.*main\.\.\.HEAD/);
+  git("switch", "main");
+  expect(await seen({ git: "topic" })).toBe("+ONE +TWO");
+});
+
+test("base takes the uncommitted work too, and a review that leaves either kind out says so", async () => {
+  const { save, review, seen } = await onBranch();
+  save({ "new.ts": "NEW\n" });
+  expect([await seen({ base: "main" }), await seen()]).toEqual(["+NEW +ONE +TWO", "+NEW"]);
+  expect((await review()).text).toContain("This leaves out 2 commits of topic");
+  expect((await review({ git: "main" })).text).toContain("This leaves out the uncommitted work");
+  expect((await review({ base: "mian" })).text).toMatch(/base takes a branch or a commit.*no "mian"/);
+});
+
+test("the default branch is the one that the remote names, by whichever copy of it is newer", async () => {
+  const { git, commit, seen } = await onBranch();
+  git("branch", "--move", "main", "production");
+  git("update-ref", "refs/remotes/origin/production", "production~1");
+  git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/production");
+  git("switch", "--create", "next", "production");
+  commit({ "next.ts": "NEXT\n" });
+  expect(await seen()).toBe("+NEXT");
+  git("switch", "production");
+  expect(await seen()).toBe("+THEIRS");
+});
+
+test("nothing to review is never a clean review", async () => {
+  const { save, commit, review } = await openReviews();
+  commit({ "a.ts": "A" });
+  const results = [await review(), await review({ git: "main" })];
+  save({ ".env": "KEY=1", "yarn.lock": "entry\n".repeat(900) });
+  results.push(await review(), await review({ diff: "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+KEY=1\n" }));
+  for (const { text, details, data, requests } of results) {
+    expect([text, details.status, data.findings, requests]).toEqual([
+      expect.stringMatching(/^Nothing was reviewed\./),
+      "needs_attention",
+      undefined,
+      [],
+    ]);
+  }
+});
+
+test("a worktree or a nested repository is named by cwd or by a path, and keeps the project's denied paths", async () => {
+  const { box, git, save, commit, review } = await openReviews();
+  commit({ "a.ts": "A\n" });
+  git("worktree", "add", "--quiet", ".trees/inner");
+  git("worktree", "add", "--quiet", "../beside");
+  git("init", "--quiet", "nested");
+  for (const folder of [".trees/inner", "../beside"])
+    save({ [`${folder}/src/b.ts`]: "SENT\n", [`${folder}/clients/c.ts`]: "KEPT\n" });
+  save({ "nested/src/b.ts": "SENT\n" });
+  for (const folder of [".trees/inner", "../beside", "nested"]) {
+    for (const args of [{ cwd: folder }, { paths: [folder] }, { git: "working", paths: [join(folder, "src")] }]) {
+      const { prompt, text } = await review(args);
+      expect([prompt.match(/SENT|KEPT/g), text]).toEqual([["SENT"], expect.stringContaining(`changes of ${folder}`)]);
+    }
+  }
+  git("init", "--quiet", "../stranger");
+  expect((await review({ cwd: join(box.project, "../stranger") })).text).toContain("not a folder within");
+});
+
+test("a pasted diff is narrowed by paths, and anchors though git has quoted or prefixed its names", async () => {
+  const { git, save, commit, review } = await openReviews(() =>
+    finds({ file: "src/ö d.ts", line: 9, quote: "fault();" }),
+  );
+  commit({ "src/ö d.ts": "one();\n", "gen/b.ts": "1\n" });
+  save({ "src/ö d.ts": "one();\nfault();\n", "gen/b.ts": "GENERATED\n" });
+  for (const setting of ["core.quotePath=true", "diff.mnemonicPrefix=true", "diff.noprefix=true", "color.ui=always"]) {
+    const { data, prompt } = await review({ diff: git("-c", setting, "diff"), paths: ["!gen"] });
+    expect(data.findings, setting).toMatchObject([{ file: "src/ö d.ts", line: 2, check: "found" }]);
+    expect([data.reviewed.files, data.reviewed.added, prompt.includes("GENERATED")]).toEqual([1, 1, false]);
+  }
+});
+
+test("a person's first word is an instruction, unless it names a change", async () => {
+  const { box, runtime } = await onBranch();
+  const meant = (line: string) => argumentsOfWords({ runtime, cwd: box.project }, line);
+  expect(await meant("look for races")).toMatchObject({ git: undefined, prompt: "look for races" });
+  expect(await meant("hmm... any races?")).toMatchObject({ git: undefined });
+  expect(await meant("main look for races")).toMatchObject({ git: "main", prompt: "look for races" });
+  for (const git of ["mian...HEAD", "HEAD~9", "0123abc"]) expect(await meant(git)).toMatchObject({ git });
+  expect(await meant("--base main races --path '!my gen' --dry-run")).toMatchObject({
+    base: "main",
+    prompt: "races",
+    paths: ["!my gen"],
+    dryRun: true,
+  });
+});
