@@ -17,13 +17,11 @@ interface Declared {
 const MAX_BYTES_BEFORE_META_TAG = 64 * 1024;
 /**
  * What jschardet may choose from, and each one's name for `TextDecoder`. Given more of the Latin code pages, it reads
- * the £ of a short Western file as Ł.
+ * the £ of a short Western file as Ł, and given UTF-16, it takes one stray NUL for that.
  */
 const CANDIDATES: Record<string, string> = {
   ascii: "UTF-8",
   "utf-8": "UTF-8",
-  "utf-16-le": "UTF-16LE",
-  "utf-16-be": "UTF-16BE",
   cp1252: "windows-1252",
   cp1251: "windows-1251",
   cp932: "Shift_JIS",

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { decodeText } from "../../src/runtime/decode.ts";
+import { repositoryIn } from "../support/repository.ts";
 import { write } from "../support/sandbox.ts";
 import { openToolbox } from "../support/toolbox.ts";
 
 const bytes = (text: string) => Buffer.from(text, "latin1");
+const SETTINGS = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
 const CODE = "export const add = (a, b) => a + b;\n".repeat(20);
 
 test.for([
@@ -17,7 +19,6 @@ test.for([
     bytes("\x96\xbc\x91\x4f,\x8f\x5a\x8f\x8a\n\x93\x63\x92\x86,\x93\x8c\x8b\x9e\x93\x73\n"),
     "名前,住所\n田中,東京都\n",
   ],
-  ["UTF-16LE", Buffer.from("name,city\nAnna,Köln\n", "utf16le"), "name,city\nAnna,Köln\n"],
 ] as const)("%s is guessed, and the guess is named", async ([encoding, saved, text]) => {
   expect(await decodeText(saved)).toEqual({ text, note: expect.stringContaining(`Read as ${encoding}`) });
 });
@@ -36,15 +37,25 @@ test("one bad byte in a named encoding costs one character", async () => {
   expect(await decodeText(page, { charset: "utf-8" })).toEqual(expected);
 });
 
+test("a stray NUL is not taken for UTF-16", async () => {
+  expect(await decodeText(Buffer.from("name,city,fee\nMüller\0,Köln,49 €\nRenée,Besançon,12 €\n"))).toBeUndefined();
+});
+
+test("a change to a Latin-1 file is sent with its patch", async () => {
+  const { box, use } = await openToolbox({ settings: SETTINGS });
+  repositoryIn(box).commit({ "a.js": CODE });
+  write(join(box.project, "a.js"), bytes(`${CODE}// by Ren\xe9\n`));
+  await use("gemini_analyze", { git: "working", instructions: "Explain." });
+  expect(box.api.requests[0].prompt).toContain("+// by René");
+});
+
 test("a meta tag counts after a long head", async () => {
   const page = bytes(`<!--${" ".repeat(5000)}--><meta charset="iso-8859-2">\xa3\xf3d\xbc`);
   expect(await decodeText(page, { isHtml: true })).toEqual({ text: expect.stringMatching(/Łódź$/) });
 });
 
 test("files that were read alike share one note", async () => {
-  const { box, use } = await openToolbox({
-    settings: { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } },
-  });
+  const { box, use } = await openToolbox({ settings: SETTINGS });
   for (const name of ["a.js", "b.js"]) write(join(box.project, name), bytes(`${CODE}// by Ren\xe9\n`));
   const { text } = await use("gemini_analyze", { paths: ["."], instructions: "Explain." });
   expect(text).toContain("a.js, b.js: Read as windows-1252");
