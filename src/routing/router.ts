@@ -15,7 +15,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { runWithFailover } from "./failover.ts";
 import { type RequestKind, RouteHealth } from "./health.ts";
 import { InFlight } from "./in-flight.ts";
-import { listRoutes, type Route, setupFailure } from "./routes.ts";
+import { isChosen, listRoutes, type Route, setupFailure } from "./routes.ts";
 
 /** Runs each tool request on the first route that answers. */
 export class Router {
@@ -81,9 +81,8 @@ export class Router {
   }
 
   async #send(runtime: Runtime, request: ToolRequest, context: RequestContext): Promise<Answer> {
-    const { only } = context;
-    const routes = (await listRoutes(this.#backends, runtime.settings)).filter(
-      ({ backend, account }) => !only || (backend.route === only.route && account.name === only.account),
+    const routes = (await listRoutes(this.#backends, runtime.settings)).filter((route) =>
+      isChosen(route, context.only),
     );
     if (context.signal?.aborted) throw new FailureError(CANCELLED);
     const deps = {

@@ -215,6 +215,18 @@ describe("exploring on api", () => {
   });
 });
 
+for (const [route, tool, options] of [
+  ["api", "list_files", {}],
+  ["acp", "mcp_pi_list_files", SLOW],
+] as const) {
+  test(`the limit on spending ends an exploration on ${route}`, options, async () => {
+    const { api, ask } = await open({ routes: [route], spendLimits: { daily: 0.1 } });
+    api.script = () => ({ ...call(tool), usage: { promptTokenCount: 40_000, totalTokenCount: 40_000 } });
+    await expect(ask({ maxDollars: 100 })).rejects.toThrow("$0.10");
+    expect(api.chats.length).toBeLessThanOrEqual(5);
+  });
+}
+
 describe("exploring through Gemini CLI", () => {
   test("gives each of two questions its own revision, and stops one that will not answer", SLOW, async () => {
     const { api, ask, git, save, progress } = await open({ routes: ["acp"] });

@@ -87,7 +87,8 @@ export class GeminiWorker extends Worker {
         if (event.type === "end") return ended.resolve(event.outcome);
         if (routeCall.signal.aborted) return;
         // What the model wrote before a call announced it, and is no answer.
-        report.onEvent(event.type === "activity" && isOffered(event.activity) ? { type: "retract" } : event);
+        if (event.type === "activity" && isOffered(event.activity)) report.onEvent({ type: "retract" });
+        report.onEvent(event);
         if (!isPastLimits(routeCall, event)) return;
         ended.resolve({ status: "failed", failure: KEPT_CALLING });
         void session.cancel();
