@@ -1,7 +1,9 @@
 // What every process has spent, at list prices. Rows are only ever added: an estimate, and then its corrections.
+import type { DatabaseSync } from "node:sqlite";
 import type { Charge } from "../core/account.ts";
 import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
 import type { Store } from "../runtime/store.ts";
+import type { SpendRow } from "../runtime/store-writes.ts";
 import { PAYERS } from "./sign-in.ts";
 
 export interface Spend {
@@ -48,7 +50,23 @@ export function billedFor(rows: Spend[]): number {
   return rounded(rows.reduce((sum, spend) => sum + (spend.onPlan ? 0 : dollarsOf(spend)), 0));
 }
 
-export const billedSince = (store: Store, since: number): number => billedFor(spendSince(store, since));
+/** As `billedFor`. A limit asks this before each request, and it is several times quicker than the subtotals. */
+const BILLED = `
+  SELECT total(coalesce(dollars, tokens * :perToken + searches * :perSearch)) AS dollars
+  FROM spend WHERE at >= :since AND NOT on_plan`;
+
+export function billedSince(store: Store, since: number): number {
+  const values = { since, perToken: UNKNOWN_PRICE / 1e6, perSearch: searchFee("", 1) };
+  const { found, pending } = readSpend(store, since, (db) => db.prepare(BILLED).get(values));
+  return rounded(Number(found?.dollars ?? 0) + billedFor(pending));
+}
+
+/** What is recorded and what is waiting to be. It throws where spending is not recorded, so that a limit fails closed. */
+function readSpend<T>(store: Store, since: number, query: (db: DatabaseSync) => T): { found?: T; pending: SpendRow[] } {
+  if (!store.isUsable()) throw new Error(store.limitation());
+  const { found, pending } = store.readWithPending(query);
+  return { found, pending: pending.flatMap((write) => (write.kind === "spend" && write.at >= since ? write.row : [])) };
+}
 
 /** Adds up the rows of each route, account and model. Those that cancel out are left out. */
 export function netSpend(rows: Spend[]): Spend[] {
@@ -73,15 +91,10 @@ const SUBTOTALS = `
   FROM spend WHERE at >= :since AND (:session IS NULL OR session = :session)
   GROUP BY route, account, model, on_plan, dollars IS NULL`;
 
-/** What is recorded and what is waiting to be. It throws where spending is not recorded, so that a limit fails closed. */
 function spendSince(store: Store, since: number, session?: string): Spend[] {
-  if (!store.isUsable()) throw new Error(store.limitation());
-  const { found: rows = [], pending: writes } = store.readWithPending((db) =>
+  const { found: rows = [], pending } = readSpend(store, since, (db) =>
     db.prepare(SUBTOTALS).all({ since, session: session ?? null }),
   );
-  const pending = writes
-    .flatMap((write) => (write.kind === "spend" && write.at >= since ? write.row : []))
-    .filter((row) => session === undefined || row.session === session);
   const recorded = rows.map((row) => ({
     route: String(row.route),
     account: String(row.account),
@@ -91,7 +104,7 @@ function spendSince(store: Store, since: number, session?: string): Spend[] {
     searches: Number(row.searches),
     dollars: row.dollars === null ? undefined : Number(row.dollars),
   }));
-  return [...recorded, ...pending];
+  return [...recorded, ...pending.filter((row) => session === undefined || row.session === session)];
 }
 
 const RETENTION_MONTHS = 13;

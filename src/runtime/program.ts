@@ -6,9 +6,9 @@ export async function runProgram(work: (stop: AbortSignal) => Promise<number>): 
   const stop = new AbortController();
   let signalCode: number | undefined;
   for (const [signal, code] of Object.entries(STOP_SIGNALS)) {
-    // The listener stays, since proper-lockfile ends a process that has none for the signal.
+    // A repeat ends the process at once. The listener stays, since proper-lockfile ends a process that has none.
     process.on(signal, () => {
-      if (stop.signal.aborted) process.exit(code);
+      if (signalCode === code) process.exit(code);
       signalCode = code;
       stop.abort();
     });

@@ -48,7 +48,7 @@ test("a large file goes whole through the Files API, with progress, and is used 
 
 test("an upload serves parallel calls and other processes, until the file changes", async () => {
   const { run, request, files, box, path } = await openUploads();
-  await Promise.all([run(request()), run(request())]);
+  await Promise.all([run(request()), run({ ...request(), thinking: "high" })]);
   await (await runnerOn(box)).run(request());
   expect(files.uploads).toHaveLength(1);
 

@@ -13,6 +13,9 @@ import { write } from "../../support/sandbox.ts";
 import { openToolbox, toolboxOn } from "../../support/toolbox.ts";
 import { lock } from "./support.ts";
 
+/** In `spend`, an estimate and its correction; in `results`, the answer. */
+const ROWS_OF_A_SEARCH = [2, 1];
+
 const LONG_ANSWER = Array.from({ length: 10_000 }, (_, n) => `word${n}`).join(" ");
 const PROMPT = { task: "prompt", prompt: "Write at length." };
 const SEARCH = { query: "tide tables" };
@@ -40,7 +43,7 @@ describe("a paid answer is never lost", () => {
     expect(rowsIn(runtime, "spend")).toBe(0);
 
     release();
-    await expect.poll(() => ["spend", "results"].map((table) => rowsIn(runtime, table))).toEqual([1, 1]);
+    await expect.poll(() => ["spend", "results"].map((table) => rowsIn(runtime, table))).toEqual(ROWS_OF_A_SEARCH);
     expect(totalSpend(other.runtime.store, {})).toEqual(spent);
     expect(warnings).toEqual([]);
   });
@@ -61,7 +64,7 @@ describe("a paid answer is never lost", () => {
     for (const [index, path] of pending.entries()) write(path, contents[index]);
     expect(totalSpend(next.store, {})).toMatchObject([{ searches: 1 }]);
     await sweep(next);
-    expect(["spend", "results"].map((table) => rowsIn(next, table))).toEqual([1, 1]);
+    expect(["spend", "results"].map((table) => rowsIn(next, table))).toEqual(ROWS_OF_A_SEARCH);
   });
 
   test("while the disk takes nothing, it is kept in memory, and written with its cost once it can be", async () => {
@@ -76,7 +79,7 @@ describe("a paid answer is never lost", () => {
 
     for (const path of blocked) unlinkSync(path);
     runtime.store.use((db) => db.exec("PRAGMA query_only = false"));
-    await expect.poll(() => ["spend", "results"].map((table) => rowsIn(runtime, table))).toEqual([1, 1]);
+    await expect.poll(() => ["spend", "results"].map((table) => rowsIn(runtime, table))).toEqual(ROWS_OF_A_SEARCH);
     expect(await wholeAnswer(toolboxOn(box).use, details.responseId)).toBe(LONG_ANSWER);
   });
 
@@ -101,7 +104,7 @@ test("a request that is cancelled before its first chunk counts as spending, and
     return unfinished("hang");
   };
   await use("gemini_ask", { prompt: "word ".repeat(8000) }, { signal: cancel.signal });
-  await expect.poll(() => totalSpend(runtime.store, {})).toMatchObject([{ tokens: 10_000 }]);
+  await expect.poll(() => totalSpend(runtime.store, {})).toMatchObject([{ tokens: Math.ceil(40_000 / 3.5) + 2000 }]);
 });
 
 describe("retention", () => {

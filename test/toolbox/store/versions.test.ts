@@ -7,7 +7,7 @@ import { totalSpend } from "../../../src/accounts/ledger.ts";
 import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import { MIGRATIONS, versionOf } from "../../../src/runtime/store-schema.ts";
 import { hasProjectRead } from "../../../src/workspace/policy/grants.ts";
-import { PACKAGE } from "../../support/sandbox.ts";
+import { PACKAGE, write } from "../../support/sandbox.ts";
 import { openToolbox } from "../../support/toolbox.ts";
 import { filesHolding, folderIn, lock, resultsCommand } from "./support.ts";
 
@@ -66,10 +66,11 @@ test("a result of version 1 has no project, so every project finds and opens it 
   expect(filesHolding(runtime, "tide")).toEqual([]);
 });
 
-test("while a lock holds up the migration, version 1's cooldowns and spending still count", async () => {
-  const { runtime, use, api } = await openSamples(1);
+test("while a lock holds up the migration, version 1's spending still counts against a limit", async () => {
+  const { runtime, use, api, box } = await openSamples(1);
+  write(box.settingsFile, { routes: ["api"], spendLimits: { monthly: 0.01 } });
   lock(runtime);
-  expect((await use("gemini_ask", { task: "prompt", prompt: "Hello" })).text).toContain("quota");
+  expect((await use("gemini_ask", { task: "prompt", prompt: "Hello" })).text).toContain("has reached the limit");
   expect(api.requests).toEqual([]);
   expect(totalSpend(runtime.store, {})).toHaveLength(2);
 });
