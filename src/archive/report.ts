@@ -19,7 +19,7 @@ export interface Selection {
 
 /** A prompt as it is stored for a follow-up. Files are kept by name, with a digest that shows whether they changed. */
 export interface Sent {
-  files?: { selection: Selection; digest?: string };
+  files?: { selection: Selection; digest: string };
   /** The files among which Gemini could look. */
   explored?: Selection;
   parts: RequestPart[];

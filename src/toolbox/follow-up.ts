@@ -33,7 +33,7 @@ export async function followUpOn(
       const { readMaterial } = await import("./material.ts");
       const material = await readMaterial(call, files.selection);
       if (material.content.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
-      hasChanged ||= files.digest !== undefined && material.digest !== files.digest;
+      hasChanged ||= material.digest !== files.digest;
       const fresh = notYetSent(material.blocks, sentFiles);
       for (const block of fresh) sentFiles.add(keyOf(block));
       content.push(...packed(fresh));
