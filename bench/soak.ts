@@ -80,15 +80,12 @@ async function memoryMb() {
 }
 
 const { store, priceOf } = createRuntime(box.env, console.log, box.home);
-/** `unreported` is for the replies that Gemini CLI lost and asked for again by itself, of which it says nothing. */
-const bill = { total: 0, unreported: 0 };
+let bill = 0;
 const ESTIMATE_ERROR = 0.05;
 
-const billing = (script: ReturnType<typeof scriptFor>, mode: string) => (request) => {
+const billing = (script: ReturnType<typeof scriptFor>) => (request) => {
   const reply = script(request);
-  const dollars = reply ? billFor(request, reply, priceOf(DEFAULT_MODEL)) : 0;
-  bill.total += dollars;
-  if (mode !== "direct" && reply?.ending === "cut") bill.unreported += dollars;
+  if (reply) bill += billFor(request, reply, priceOf(DEFAULT_MODEL));
   return reply;
 };
 
@@ -112,7 +109,7 @@ for (const [index, draw] of draws.entries()) {
   if (index % TURNS_PER_MODE === 0) await pi.command(`/gemini-config chat tools ${mode}`);
   const possible = faultsOf(mode);
   const fault = draw.roll < faultShare * 1000 ? possible[faults++ % possible.length] : undefined;
-  box.api.script = billing(scriptFor(turn, SHELL_TOOLS[mode], fault, draw), mode);
+  box.api.script = billing(scriptFor(turn, SHELL_TOOLS[mode], fault, draw));
   const reply = await Promise.race([pi.ask(`Turn ${turn}`), sleep(HANG_MS, undefined, { ref: false })]);
   if (!reply) {
     hangs++;
@@ -132,7 +129,7 @@ for (const [index, draw] of draws.entries()) {
 const limitHeld = await holdsLimit();
 await pi.quit();
 const ledger = billedSince(store, 0);
-const coversBill = ledger >= (bill.total - bill.unreported) * (1 - ESTIMATE_ERROR);
+const coversBill = ledger >= bill * (1 - ESTIMATE_ERROR);
 store.close();
 await sleep(5000);
 const orphans = box.processes().length;
@@ -147,7 +144,7 @@ for (const [outcome, count] of Object.entries(outcomes).sort()) console.log(`${S
 console.log(`${turns} turns, seed ${seed}, ${faults} faults, ${ran.length} commands`);
 console.log(`Hangs ${hangs}, repeated commands ${repeats}, orphans ${orphans}, wrong endings ${wrongEndings}`);
 console.log(
-  `Ledger $${ledger.toFixed(4)}, the stand-in's bill $${bill.total.toFixed(4)} ($${bill.unreported.toFixed(4)} unreported by the CLI), limit ${limitHeld ? "held" : "passed"}`,
+  `Ledger $${ledger.toFixed(4)}, the stand-in's bill $${bill.toFixed(4)}, limit ${limitHeld ? "held" : "passed"}`,
 );
 console.log(
   `Pi's memory apart from its transcript, turn ${turns} over turn ${Math.ceil(turns / 10)}: heap ${growth("heap")}, resident ${growth("resident")}`,

@@ -3,7 +3,7 @@ import { type AgentEvent, type Content, isOver, type Usage } from "../core/event
 import type { Failure } from "../core/failure.ts";
 import { AUTO_MODEL, DEFAULT_MODEL } from "../core/models.ts";
 import { estimatedTokens } from "../core/window.ts";
-import { expectedCharge, inputTokensOf, mayBeBilled } from "../routing/estimate.ts";
+import { expectedCall, expectedCharge, inputTokensOf, mayBeBilled } from "../routing/estimate.ts";
 import { Meter } from "../routing/meter.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { ChatSession } from "./chat-session.ts";
@@ -24,6 +24,8 @@ export class TurnCost {
   #inputTokens: number;
   /** A model call may be under way that the agent has not reported. */
   #isCalling = false;
+  /** Calls whose reply broke off, and that the agent made again by itself. It reports only the last try. */
+  readonly #lost: Usage[] = [];
 
   constructor(runtime: Runtime, request: ChatRequest, { agent, contextTokens }: ChatSession, tally: UsageTally) {
     const { billing, model } = request;
@@ -38,7 +40,7 @@ export class TurnCost {
   /** Must pass before the agent is given a prompt or a tool's result. */
   reserve(added: Content[]): Failure | undefined {
     this.#inputTokens += inputTokensOf(added);
-    const refusal = this.#meter.reserveAnother({ usage: this.#tally.read(this.#model) }, this.#inputTokens);
+    const refusal = this.#meter.reserveAnother({ usage: this.#soFar() }, this.#inputTokens);
     this.#isCalling ||= !refusal;
     return refusal;
   }
@@ -50,25 +52,38 @@ export class TurnCost {
       this.#tally.addCall(event.tokens);
       this.#inputTokens = event.tokens;
       this.#isCalling = false;
-      this.#meter.settle({ usage: this.#tally.read(this.#model) });
+      this.#meter.settle({ usage: this.#soFar() });
     }
     if (event.type === "end") {
       const { outcome } = event;
       const isReported = this.#tally.read(this.#model).length > 0;
       this.#isCalling &&= outcome.status === "done" ? !isReported : mayBeBilled(outcome.failure);
     }
+    if (event.type === "retract") {
+      this.#lost.push(expectedCall(this.#model, this.#inputTokens));
+      return this.#afterAgentCalls([]);
+    }
     if (event.type !== "activity") return undefined;
     this.#tally.addActivity(event.activity);
     if (!isOver(event.activity)) return undefined;
-    this.#isCalling = true;
-    return this.reserve([{ type: "text", text: event.activity.output ?? "" }]);
+    return this.#afterAgentCalls([{ type: "text", text: event.activity.output ?? "" }]);
   }
 
   /** Returns the model calls that the agent reported. */
   settle(): Usage[] {
     const usage = this.#tally.read(this.#model);
+    this.#meter.settle({ usage: this.#soFar(), uncounted: this.#isCalling ? { output: 0 } : undefined });
     this.#tally.clear();
-    this.#meter.settle({ usage, uncounted: this.#isCalling ? { output: 0 } : undefined });
     return usage;
+  }
+
+  /** The agent does not wait for us, so the call counts even if it does not fit. */
+  #afterAgentCalls(added: Content[]): Failure | undefined {
+    this.#isCalling = true;
+    return this.reserve(added);
+  }
+
+  #soFar(): Usage[] {
+    return [...this.#lost, ...this.#tally.read(this.#model)];
   }
 }

@@ -41,3 +41,13 @@ test("a prompt is in the ledger before it is answered, stays after Esc, and is r
   await chat.session.fail({ kind: "auth", message: "No.", status: 401 });
   expect(spentBy(chat)).toBe(estimate);
 });
+
+test("a reply that the agent lost and asked for again is counted twice", async () => {
+  const chat = new MemoryChat();
+  await chat.send("Hello");
+  const estimate = spentBy(chat);
+  chat.session.emit({ type: "retract" });
+  chat.session.emit({ type: "context", tokens: 10_000 });
+  chat.session.answer("Hi.");
+  expect(spentBy(chat)).toBeCloseTo(estimate + 0.01, 6);
+});
