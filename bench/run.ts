@@ -9,6 +9,7 @@ import { isMissed } from "./measure.ts";
 import { office } from "./office.ts";
 import { packing } from "./packing.ts";
 import { addresses, pages, reads, supports } from "./pages.ts";
+import { review } from "./review.ts";
 import { store } from "./store.ts";
 import { table } from "./table.ts";
 import { limits, recall, search } from "./tasks.ts";
@@ -28,6 +29,7 @@ const GROUPS = {
   pages,
   supports,
   packing,
+  review,
   office,
   upload,
   limits,

@@ -26,10 +26,12 @@ const finding = {
   problem: "The first price is skipped.",
   fix: "Start at 0.",
 };
+const verdict = { id: 1, verdict: "confirmed", reason: "Nothing else adds prices[0]." };
 
 const script: Script = ({ kind, prompt, results, key }) => {
   if (kind === "search")
     return grounded([["No. WAL needs shared memory, on one host.", "https://sqlite.org/wal.html"]], ["SQLite WAL NFS"]);
+  if (prompt.includes("try to refute")) return say(JSON.stringify({ verdicts: [verdict] }));
   if (prompt.includes("Review this")) return say(JSON.stringify({ findings: [finding], validation: [] }));
   if (results.length > 0) return say("No.");
   if (prompt.includes("NFS")) return call("gemini_search", { query: "SQLite WAL over NFS" });

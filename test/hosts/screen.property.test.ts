@@ -65,6 +65,7 @@ const callsWith = ({ text, diff, url }): [string, object][] => [
   ["gemini_ask", { task: "translate", batch: [{ text }], targetLanguage: "French" }],
   ["gemini_ask", { task: "code_review", diff, code: text }],
   ["gemini_ask", { task: "code_review", git: "working" }],
+  ["gemini_review", { prompt: text }],
 ];
 
 /** Pi's own turns, which name our tools, are chat and are not screened. */

@@ -26,5 +26,5 @@ test("with stderr closed, a partial answer is printed whole and exits with 3", a
   const running = runShell(await open(), ["review"], { input: "--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+let a;\n" });
   running.stderr.destroy();
   const { exitCode, stdout } = await running;
-  expect([exitCode, stdout.length]).toEqual([3, LONG.length]);
+  expect([exitCode, stdout.endsWith(LONG)]).toEqual([3, true]);
 });

@@ -151,7 +151,7 @@ test(
       expect.arrayContaining([
         ...["direct mode", "Gemini CLI in pi mode", "Gemini CLI in native mode"].map((way) => `${way}: chat`),
         ...["api", "acp", "cli"].flatMap((way) => [`${way}: answer`, `${way}: search`]),
-        ...["api", "acp"].flatMap((way) => [`${way}: image`, `${way}: PDF`, `${way}: audio`]),
+        ...["api", "acp"].flatMap((way) => [`${way}: image`, `${way}: PDF`, `${way}: audio`, `${way}: planted bugs`]),
         ...["recent search", "JSON", "address", "YouTube", "upload"].map((name) => `api: ${name}`),
       ]),
     );

@@ -40,6 +40,9 @@ const ANSWERS = {
   Summarize: "The release moves to May.",
   "two machines": "No. SQLite's locks are not safe across machines, so use a database server.",
   "job queue": "Yes, if each transaction is short.",
+  "try to refute": JSON.stringify({
+    verdicts: [{ id: 1, verdict: "confirmed", reason: "Nothing else adds prices[0]." }],
+  }),
   "Review this": JSON.stringify({ findings, validation: ["Test a cart with one item."] }),
   "Which price": "From the second: `src/cart.ts:4` `let i = 1`",
   "Where is the total": "In `total`, in src/cart.ts.",
@@ -85,7 +88,7 @@ test("each call in the docs gives the output shown, and a codemode script gets t
   };
   const realId = (shown: string): string => ids[Number(shown.slice(-12)) - 1];
 
-  for (const page of ["tools.md", "code.md"]) {
+  for (const page of ["tools.md", "review.md", "code.md"]) {
     const outputs: string[] = [];
     for (const [, tool, args] of read(page).matchAll(CALL)) {
       const { text } = await use(tool, JSON.parse(args.replace(ID, realId)));

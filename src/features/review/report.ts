@@ -61,7 +61,12 @@ export function reportOf(call: Call, scope: Scope, material: Material, merged: M
   const isProse = findings.length + refuted.length === 0 && merged.unread !== "";
   const lists = isProse ? {} : { findings, refuted };
   const data = { provider: PROVIDER, model: toolsModel(call.settings), text, reviewed, ...lists, ...filesOf(scope) };
-  const answers = merged.answers.map((answer) => ({ ...answer, sent: material.sent }));
+  // An unconfirmed answer is never reused, and a quick review must not stand in for a later thorough one.
+  const answers = merged.answers.map((answer) => ({
+    ...answer,
+    sent: material.sent,
+    isUnconfirmed: answer.isUnconfirmed || depth !== material.depth,
+  }));
   return { text, data, gaps, notes: [...notesOn(scope), ...limits], answers };
 }
 

@@ -35,7 +35,7 @@ export async function review(plain: Call, request: ReviewRequest): Promise<Repor
     tool: request.tool,
     subject: `review ${scope.subject}`,
     options: ["code_review", request.depth, toolsModel(call.settings)],
-    input: [material.sent.files, scope.title, scope.leftOut, material.prompt, material.parts],
+    input: [scope.title, comparison, material.sent.files, material.parts, material.prompt, material.maxFindings],
     cacheMs: isRepeatable ? WEEK_MS : 0,
     flags: request,
     gaps: leftOutGaps(scope.leftOut),

@@ -78,8 +78,14 @@ async function branchWork(repository: Repository, branch: Branch): Promise<Compa
   }
   const current = await currentBranch(repository);
   const isBase = bases.some(({ localName }) => localName === branch.localName);
+  const others = [...bases, branch].filter(({ name }) => name !== current);
   const comparison = isBase
-    ? await sinceParting(repository, [branch], current, await commitNamed(repository, "HEAD"))
+    ? await sinceParting(
+        repository,
+        others.length > 0 ? others : [branch],
+        current,
+        await commitNamed(repository, "HEAD"),
+      )
     : await sinceParting(repository, bases, branch.name, branch.commit);
   if ((!isBase && branch.name !== current) || !(await hasUncommittedWork(repository))) return comparison;
   const caution = `This leaves out the uncommitted work. To include it, give only ${bases[0]?.localName} as the base.`;

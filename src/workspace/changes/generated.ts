@@ -58,7 +58,9 @@ export async function declaredAt(
   const folder = await mkdtemp(join(tmpdir(), "pi-gemini-attributes-"));
   try {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
-    await repository.run(["-c", "core.splitIndex=false", "read-tree", "--no-recurse-submodules", commit], { env });
+    // Writing an index would otherwise run a hook, and could leave a file in the repository.
+    const settings = ["-c", `core.hooksPath=${folder}`, "-c", "core.splitIndex=false"];
+    await repository.run([...settings, "read-tree", "--no-recurse-submodules", commit], { env });
     const command = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated", "linguist-vendored"];
     const fields = fieldsOf(await repository.run(command, { env, input: `${names.join("\0")}\0` }));
     for (let at = 0; at < fields.length; at += 3) {

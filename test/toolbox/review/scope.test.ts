@@ -57,6 +57,10 @@ test("the default branch is the one that the remote names, by whichever copy of 
   expect(await seen()).toBe("+NEXT");
   git("switch", "production");
   expect(await seen()).toBe("+THEIRS");
+  git("update-ref", "refs/remotes/origin/production", "production");
+  git("reset", "--hard", "HEAD~1");
+  git("switch", "next");
+  expect(await seen({ git: "production" })).toBe("+NEXT");
 });
 
 test("nothing to review is never a clean review", async () => {

@@ -55,12 +55,12 @@ test("wherever a review breaks off, it is partial, and keeps just the findings t
   }
 });
 
-test("a change whose every file was left out is partial, and one that is empty is whole", async () => {
+test("a change that is empty, or whose every file was left out, gets no clean review", async () => {
   const { fixture, run } = await openToolbox({ settings });
   const { commit, save } = repositoryIn(fixture.box);
   commit({ "a.ts": "let a;" });
   const review = async (args = { git: "working" }) => kindsOf(await run(askTool, { task: "code_review", ...args }));
-  expect(await review()).toEqual(["ok"]);
+  expect(await review()).toEqual(["needs_attention", "unread"]);
   save({ ".env": "PASSWORD=hunter2" });
   expect(await review()).toEqual(["needs_attention", "unread"]);
   const diff = "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+PASSWORD=hunter2\n";

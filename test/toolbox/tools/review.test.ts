@@ -106,10 +106,10 @@ test.for(["!old/a.ts", "!new/a.ts", "!old", "!new"])("%s beside git excludes a r
 });
 
 test("a person who says no to sending the files gets a notice from the command, and no error", async () => {
-  const { box, api, toolbox } = await openToolbox({ files: { "a.ts": "NEW" } });
+  const { box, api, toolbox, runtime } = await openToolbox({ files: { "a.ts": "NEW" } });
   repositoryIn(box);
   const said = Promise.withResolvers();
-  const host = { onClose() {}, context() {}, say: (...notice) => said.resolve(notice) };
+  const host = { runtime, onClose() {}, context() {}, say: (...notice) => said.resolve(notice) };
   const sessionManager = { getSessionId: () => "session", getEntries: () => [] };
   const ctx = {
     cwd: box.project,

@@ -24,7 +24,7 @@ export interface Annotation {
 
 export function annotationOf(finding: Finding, reviewed: ReviewData["reviewed"]): Annotation {
   const { file, line, check, quote, problem, fix } = finding;
-  const path = posix.join(reviewed?.folder ?? "", file).toWellFormed();
+  const path = (posix.isAbsolute(file) ? file : posix.join(reviewed?.folder ?? "", file)).toWellFormed();
   const caveats = {
     found: undefined,
     removed: `This is about removed lines, at line ${line} of the old file:\n${quote.trim()}`,
