@@ -84,6 +84,8 @@ const GATEWAY_TIMEOUT = 504;
 
 /** For a request that was sent and got no reply. Only a refusal, or a connection that was never made, is surely free. */
 export function mayBeBilled({ kind, status, raw = "" }: Failure): boolean {
+  // Gemini CLI gives a connection that was cut the status 500.
+  if (kind === "transient" && /\b(terminated|ECONNRESET|other side closed|socket hang up)\b/.test(raw)) return true;
   if (REFUSALS.includes(kind) || (status !== undefined && status >= 400 && status !== GATEWAY_TIMEOUT)) return false;
   return !/\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|Connect Timeout|certificate)\b/.test(raw);
 }

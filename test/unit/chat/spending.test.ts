@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { billedSince } from "../../../src/accounts/ledger.ts";
+import { classifyApiError } from "../../../src/backends/api/errors.ts";
 import { elapse, MemoryChat } from "../../support/memory-agent.ts";
 
 // The agent's tokens cost $1 a million.
@@ -50,4 +51,14 @@ test("a reply that the agent lost and asked for again is counted twice", async (
   chat.session.emit({ type: "context", tokens: 10_000 });
   chat.session.answer("Hi.");
   expect(spentBy(chat)).toBeCloseTo(estimate + 0.01, 6);
+});
+
+test.for([
+  ["terminated", true],
+  ["Internal error.", false],
+] as const)("a 500 that says %s is counted: %s", async ([raw, isCounted]) => {
+  const chat = new MemoryChat({ settings: { failoverRetries: 0 } });
+  await chat.send("Hello");
+  await chat.session.fail(classifyApiError(500, raw));
+  expect(spentBy(chat) > 0).toBe(isCounted);
 });
