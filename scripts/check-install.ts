@@ -2,20 +2,20 @@
 // It is apart from `npm test` because npm fetches the dependencies.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, existsSync, globSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, globSync, readFileSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { execa } from "execa";
 import { setup as buildIfStale } from "../test/support/build.ts";
 import { order } from "../test/support/chat.ts";
-import { gsdFolder } from "../test/support/gsd.ts";
+import { installInGsd } from "../test/support/gsd.ts";
 import { runPi } from "../test/support/pi.ts";
 import { createSandbox, PACKAGE, PI, type Sandbox } from "../test/support/sandbox.ts";
 import { SANDBOX, SOURCE, useInEveryHost } from "./use-install.ts";
 
 const SHIPPED =
-  /^((bin|dist|src|docs)\/|((README|CHANGELOG|CONTRIBUTING)\.md|LICENSE|package\.json|extension-manifest\.json)$)/;
+  /^((bin|dist|src|docs|plugin|\.claude-plugin|\.agents)\/|((README|CHANGELOG|CONTRIBUTING)\.md|LICENSE|(package|server|extension-manifest)\.json)$)/;
 
 /** Only an install gets the real npm configuration and cache. */
 const install = (box: Sandbox, file: string, ...args: string[]) =>
@@ -54,6 +54,10 @@ async function fromTarball(box: Sandbox): Promise<void> {
   const [{ filename, files }] = Object.values<{ filename: string; files: { path: string }[] }>(JSON.parse(stdout));
   const strays = files.map(({ path }) => path).filter((path) => !SHIPPED.test(path));
   assert.deepEqual(strays, [], "The tarball holds only what users need.");
+  assert.ok(
+    files.some(({ path }) => path === "dist/THIRD-PARTY-NOTICES.txt"),
+    "The licence notices are shipped.",
+  );
   const tarball = join(box.root, filename);
 
   // Plain npm, since it would install the peers that Pi tells it to skip.
@@ -61,9 +65,9 @@ async function fromTarball(box: Sandbox): Promise<void> {
   await install(box, "npm", "install", "--prefix", prefix, tarball);
   assertProductionOnly(join(prefix, "node_modules"));
   await piInstall(box, join(prefix, "node_modules/pi-gemini"));
-  // GSD-2 only unpacks a tarball, and installs no dependencies.
-  mkdirSync(gsdFolder(box), { recursive: true });
-  await execa("tar", ["xzf", tarball, "-C", gsdFolder(box), "--strip-components=1"]);
+  // GSD-2 installs no dependencies.
+  await execa("tar", ["xzf", tarball, "-C", box.home]);
+  await installInGsd(box, join(box.home, "package"));
 
   await useInEveryHost("tarball", box, join(prefix, "node_modules/.bin/pi-gemini"));
 }
@@ -88,8 +92,7 @@ async function fromGit(box: Sandbox): Promise<void> {
   const [clone] = globSync(join(box.home, ".pi/agent/git/*/owner/pi-gemini"));
   assert.ok(clone, "Pi cloned the package into the scratch home.");
   assertProductionOnly(join(clone, "node_modules"));
-  mkdirSync(dirname(gsdFolder(box)), { recursive: true });
-  symlinkSync(clone, gsdFolder(box));
+  await installInGsd(box, clone);
 
   await together(
     useInEveryHost("git", box, join(clone, "bin/pi-gemini.cjs")),

@@ -22,8 +22,15 @@ function licenceTextsIn(folder) {
 }
 
 function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  return [`${name} ${version} (${license})`, ...new Set(licenceTextsIn(folder))].join("\n\n");
+  const { name, version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const texts = new Set(licenceTextsIn(folder));
+  if (texts.size === 0) {
+    const holder = author?.name ?? author ?? `the authors of ${name}`;
+    texts.add(
+      `Copyright (c) ${holder}. The package has no licence file. Its terms: https://spdx.org/licenses/${license}.html`,
+    );
+  }
+  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
 }
 
 /** The notices of every package that one of these files belongs to. */

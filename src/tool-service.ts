@@ -72,7 +72,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?:
   };
 }
 
-/** A script, or an MCP client, may read only the structured result, whose `data` has just the opening of a page. */
+/** A script may read only the structured result, whose `data` has just the opening of a page. */
 const withTextInStructure = (result: ToolResult): ToolResult => ({
   ...result,
   structuredContent: { ...result.structuredContent, text: result.content[0].text },

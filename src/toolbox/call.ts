@@ -25,6 +25,8 @@ export interface Call extends Readonly<FileContext> {
   readonly sessionId: string;
   /** The caller is not a model, and cannot page through a long answer. */
   readonly wantsWholeAnswer?: boolean;
+  /** The most that the host shows of a result. `bytesShown` measures it. */
+  readonly maxResultBytes?: number;
   /** `run` applies it to every request. */
   readonly thinking?: ThinkingLevel;
   readonly followUp?: FollowUp;

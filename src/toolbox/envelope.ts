@@ -13,10 +13,13 @@ import type { CallCost } from "./cost.ts";
 import type { Tool } from "./define.ts";
 import { describeError, type ErrorDetails, ownCodeOf } from "./errors.ts";
 import { PROVIDER } from "./gemini.ts";
-import { withinOutputLimit } from "./output-limit.ts";
+import type { Caller } from "./host.ts";
+import { bytesShown, withinBytes, withinOutputLimit } from "./output-limit.ts";
 
 const MAX_WARNING_CHARS = 1000;
 const MAX_ERROR_CHARS = 4000;
+/** Room in a host's cap for the footer, and for the calls that get what was cut. */
+const FRAME_BYTES = 1500;
 /** Pi saves `details` in its session file, and reads that whole on every resume. */
 const MAX_DETAILS_CHARS = 1_000_000;
 
@@ -59,27 +62,25 @@ export interface Details {
 /** What is known of a call, however it ended. */
 export interface CallSummary {
   tool: Tool;
+  caller: Pick<Caller, "wantsWholeAnswer" | "maxResultBytes">;
   startedAt: number;
   cost?: CallCost;
   /** About the call and not its answer, such as a change of payer. They are not stored. */
   notes: Note[];
 }
 
-export function successResult(report: Report, summary: CallSummary, isUnpaged = false): ToolResult {
-  const { tool } = summary;
+export function successResult(report: Report, summary: CallSummary): ToolResult {
+  const { tool, caller } = summary;
   const { stored, origin, reused, gaps } = report;
-  const whole = printable(report.text);
-  const answer = isUnpaged || tool.pagesItself || report.cannotBePaged ? whole : shortened(whole);
-  const body = paragraphs(
-    answer,
-    answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),
-    attachmentList(report),
-    shortened(printable(report.references ?? "")),
-  );
   const notes = [...summary.notes, ...(report.notes ?? [])];
   const warnings = messagesOf({ gaps, notes });
+  const room = (caller.maxResultBytes ?? Infinity) - FRAME_BYTES - bytesShown(warningNotes(warnings, caller));
+  const { answer, body } = bodyOf(report, room, caller.wantsWholeAnswer || tool.pagesItself || report.cannotBePaged);
   // Some results state their gap in their own text.
-  const head = warningNotes(warnings.filter((warning) => !body.includes(warning)));
+  const head = warningNotes(
+    warnings.filter((warning) => !body.includes(warning)),
+    caller,
+  );
   const isMarkdown = origin && !report.isPlainText;
   const footer = !tool.pagesItself && footerOf(report, summary);
   return resultOf(paragraphs(head + body, footer), summary, {
@@ -98,12 +99,32 @@ export function successResult(report: Report, summary: CallSummary, isUnpaged = 
   });
 }
 
+/** The answer and what follows it, in `room` bytes. If both are long, the sources get a third. */
+function bodyOf(report: Report, room: number, isUnpaged = false): { answer: string; body: string } {
+  const { stored } = report;
+  const [whole, allReferences] = [printable(report.text), printable(report.references ?? "")];
+  const attachments = attachmentList(report) ?? "";
+  const shared = room - bytesShown(attachments);
+  const references = shortened(allReferences, Math.max(shared / 3, shared - bytesShown(whole)));
+  const answer = isUnpaged ? whole : shortened(whole, shared - bytesShown(references));
+  const body = paragraphs(
+    answer,
+    answer !== whole && stored && nextPageHint(stored, whole.length, answer.length - 1),
+    attachments,
+    references,
+    references !== allReferences &&
+      stored &&
+      `All sources: gemini_results {"action":"get","responseId":"${stored.responseId}"}`,
+  );
+  return { answer, body };
+}
+
 export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
   const { tool, notes } = summary;
   const warnings = messagesOf({ notes });
   const error = describeError(cause, tool.name);
   const code = ownCodeOf(cause, tool) ?? error.code;
-  const text = `${warningNotes(warnings)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
+  const text = `${warningNotes(warnings, summary.caller)}${code}: ${clip(printable(error.message), MAX_ERROR_CHARS)}`;
   return {
     ...resultOf(paragraphs(text, summary.cost && costLine(summary.cost)), summary, {
       status: "error",
@@ -117,11 +138,14 @@ export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
 
 const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
 
-const warningNotes = (warnings: string[]): string =>
-  warnings.map((warning) => `Note: ${clip(printable(warning), MAX_WARNING_CHARS)}\n\n`).join("");
+function warningNotes(warnings: string[], { maxResultBytes = Infinity }: CallSummary["caller"]): string {
+  const all = warnings.map((warning) => `Note: ${clip(printable(warning), MAX_WARNING_CHARS)}\n\n`).join("");
+  const start = withinBytes(all, maxResultBytes / 4);
+  return start === all ? all : `${start}…\n\n`;
+}
 
-function shortened(text: string): string {
-  const start = withinOutputLimit(text);
+function shortened(text: string, maxBytes: number): string {
+  const start = withinBytes(withinOutputLimit(text), maxBytes);
   return start === text ? text : `${start}…`;
 }
 

@@ -20,11 +20,15 @@ export interface ToolHost {
 export interface Caller extends Questions {
   /** The project folder. A file outside it is read only if the user agrees. */
   cwd: string;
+  /** More folders that count as the project. Relative paths start from `cwd`. */
+  otherRoots?: string[];
   sessionId: string;
   signal?: AbortSignal;
   /** For a caller that is not a model, and cannot page through a long answer. */
   wantsWholeAnswer?: boolean;
   /** The user has let this one call send the project's files. */
   mayReadFiles?: boolean;
+  /** The host cuts or hides a result whose text, as a JSON string, is larger than this. */
+  maxResultBytes?: number;
   onProgress?(line: string): void;
 }

@@ -27,11 +27,18 @@ export async function mayReadFiles(
   const request = `${toolName} would send Google: ${clip(oneLine(paths.join(", ")), 500)}`;
   if (grant === "ask") return (await caller.confirm?.(TITLE, request)) ?? false;
 
-  const project = projectOf(caller.cwd, runtime.home);
-  if (hasProjectRead(runtime, project)) return true;
-  const lines = [request, `This project is ${oneLine(project)}.`, `To take a yes back: ${runtime.commandFor(UNDO)}`];
+  // A root that joins later was not part of an earlier yes.
+  const projects = [
+    ...new Set([caller.cwd, ...(caller.otherRoots ?? [])].map((root) => projectOf(root, runtime.home))),
+  ];
+  if (projects.every((project) => hasProjectRead(runtime, project))) return true;
+  const lines = [
+    request,
+    `This project is ${oneLine(projects.join(" and "))}.`,
+    `To take a yes back: ${runtime.commandFor(UNDO)}`,
+  ];
   const consent = await askHowLong(caller, lines.join("\n"));
-  if (consent === "project") grantProjectRead(runtime, project);
+  if (consent === "project") for (const project of projects) grantProjectRead(runtime, project);
   if (consent === "always") {
     await saveGrant(runtime, "toolsPolicy", "filesystemRead", true).catch((error) => host.warn(messageOf(error)));
   }

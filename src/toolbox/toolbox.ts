@@ -44,12 +44,13 @@ export class Toolbox {
     const call = this.#callFor(tool, caller, receipt);
     const summary = (): CallSummary => ({
       tool,
+      caller,
       startedAt,
       cost: receipt.charges.length > 0 ? costOf(receipt.charges, call.runtime.priceOf) : undefined,
       notes: [...unknownArgumentNotes(tool, correctArguments(tool, given)), ...receipt.notes],
     });
     const result = await runTool(tool, call, given).then(
-      (report) => successResult(report, summary(), caller.wantsWholeAnswer),
+      (report) => successResult(report, summary()),
       (error) => errorResult(call.signal?.aborted ? new FailureError(CANCELLED) : forHost(error, call), summary()),
     );
     const { status, route, cache, error, timing } = result.details;
@@ -61,9 +62,9 @@ export class Toolbox {
   #callFor(tool: Tool, caller: Caller, receipt: Receipt): Call {
     const host = this.#host;
     const runtime = runtimeOn(host.runtime, host.runtime.settings.pinned());
-    const { cwd, sessionId, signal, wantsWholeAnswer, confirm: ask } = caller;
+    const { cwd, otherRoots, sessionId, signal, wantsWholeAnswer, maxResultBytes, confirm: ask } = caller;
     const settings = runtime.settings.current;
-    const screen = new Screen(runtime, cwd, signal);
+    const screen = new Screen(runtime, cwd, signal, otherRoots);
     const progress = (text: string): void => caller.onProgress?.(oneLine(text));
     const confirm: Caller["confirm"] = ask && ((...question) => this.#queueQuestion(() => ask(...question)));
     return {
@@ -71,9 +72,11 @@ export class Toolbox {
       settings,
       network: host.network ?? SYSTEM_NETWORK,
       cwd,
+      otherRoots,
       screen,
       sessionId,
       wantsWholeAnswer,
+      maxResultBytes,
       signal,
       progress,
       confirm,

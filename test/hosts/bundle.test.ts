@@ -31,8 +31,10 @@ test("Pi runs the bundle, whatever has happened to the source since, and without
 
 test("the build gives the licence of each package that it bundles", () => {
   const notices = readFileSync(join(PACKAGE, "dist/THIRD-PARTY-NOTICES.txt"), "utf8");
-  for (const name of ["@google/genai", "@firecrawl/anydoc-wasm", "execa", "pdfjs-dist", "typebox", "unpdf"]) {
+  for (const name of ["@google/genai", "@firecrawl/anydoc-wasm", "execa", "pdfjs-dist", "typebox"]) {
     expect(notices).toMatch(new RegExp(`^${name} [\\d.]+ \\(.+\\)\n\n[^-]`, "m"));
   }
+  const bare = notices.split(/\n\n-{80}\n\n/).filter((notice) => !notice.trim().includes("\n"));
+  expect(bare).toEqual(["The files in this folder include these packages."]);
   expect(notices).not.toContain("vitest");
 });

@@ -50,8 +50,8 @@ const casesFor = (site: string): Case[] => [
     says: /"extracted":\{"year":1815\}/,
   },
   {
-    tool: "gemini_ask",
-    args: { task: "code_review", diff: DIFF, focus: ["security"], model: "pro" },
+    tool: "gemini_review",
+    args: { diff: DIFF, focus: ["security"], model: "pro" },
     shell: ["review", "--focus", "security", "--model", "pro"],
     stdin: DIFF,
     says: /"check":"found"/,
@@ -60,8 +60,8 @@ const casesFor = (site: string): Case[] => [
   { tool: "gemini_status", args: {}, shell: ["status"], says: /"ready":true/ },
   {
     tool: "gemini_search",
-    args: { query: "tides", recency: "decade" },
-    shell: ["search", "tides", "--recency", "decade"],
+    args: { query: "tides", domains: ["not a site"] },
+    shell: ["search", "tides", "--domain", "not a site"],
     says: /GEMINI_SEARCH_INVALID_PARAMETER/,
   },
   { tool: "gemini_search", args: { query: "too much" }, shell: ["search", "too much"], says: /"kind":"quota"/ },
@@ -78,6 +78,14 @@ const steady = (value: unknown): string =>
   JSON.stringify(value).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z|127\.0\.0\.1:\d+/g, "…");
 
 const comparable = ({ status, route, warnings, data, error }: any) => steady({ status, route, warnings, data, error });
+
+/** MCP has only the text. Each host words a fix for its own user, and each home gives its own ids. */
+const steadyText = ({ text }): string =>
+  steady(
+    text
+      .replace(/`pi-gemini (.+?)` in a terminal/g, "/gemini-config $1")
+      .replace(/[\da-f-]{36}|\/\S*pi-gemini-\w+/g, "…"),
+  );
 
 const sent = ({ api }: Sandbox) => api.requests.filter(isToolRequest).map(({ body, model }) => steady({ body, model }));
 
@@ -100,7 +108,7 @@ test("each host sends Google the same requests, and returns the same results", a
     ]);
     const expected = comparable(inPi.details);
     expect(expected).toMatch(says);
-    expect([comparable(inMcp.structuredContent), comparable(JSON.parse(inShell.stdout))]).toEqual([expected, expected]);
+    expect([comparable(JSON.parse(inShell.stdout)), steadyText(inMcp)]).toEqual([expected, steadyText(inPi)]);
     expect([inMcp.isError ?? false, inShell.exitCode !== 0]).toEqual([inPi.isError, inPi.isError]);
   }
   expect([sent(mcpBox), sent(shellBox)]).toEqual([sent(pi.box), sent(pi.box)]);

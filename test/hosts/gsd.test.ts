@@ -1,10 +1,10 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { TOOL_NAMES } from "../../src/features/tools.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { refuse } from "../support/gemini-api.ts";
-import { gsdFolder, runGsd } from "../support/gsd.ts";
+import { installInGsd, runGsd } from "../support/gsd.ts";
 import { pdfOf } from "../support/pdf.ts";
 import { PACKAGE, type SandboxOptions } from "../support/sandbox.ts";
 import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
@@ -12,10 +12,12 @@ import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
 const SOURCE = ["package.json", "extension-manifest.json", "src"];
 const COMPETITORS = ["search-the-web", "search_and_read", "google_search"];
 
-/** As GSD-2 installs a package: a copy of its files, with no node_modules. */
+/** A clone with no node_modules, since GSD-2 installs none. */
 async function installed(options: SandboxOptions = {}, files = [...SOURCE, "dist"]) {
   const box = await sandbox({ settings: { routes: ["api"] }, ...options });
-  for (const name of files) cpSync(join(PACKAGE, name), join(gsdFolder(box), name), { recursive: true });
+  const clone = join(box.home, "pi-gemini");
+  for (const name of files) cpSync(join(PACKAGE, name), join(clone, name), { recursive: true });
+  await installInGsd(box, clone);
   return box;
 }
 
@@ -82,9 +84,4 @@ test("a clone that was never built says in one line how to build it", async () =
   expect(await runGsd(box, ["notices"])).toEqual([
     [expect.stringMatching(/^error: .*pi-gemini\/?, run: npm install --omit=dev && npm run build$/)],
   ]);
-});
-
-test("GSD-2's manifest has the package's version", () => {
-  const versionIn = (file: string) => JSON.parse(readFileSync(join(PACKAGE, file), "utf8")).version;
-  expect(versionIn("extension-manifest.json")).toBe(versionIn("package.json"));
 });

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { connectMcp, type McpOptions, mcpOpening, runShell } from "../support/executable.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { unfinished } from "../support/gemini-api.ts";
+import { repositoryIn } from "../support/repository.ts";
 import { type SandboxOptions, write } from "../support/sandbox.ts";
 
 async function open(options: SandboxOptions = {}, mcp: (box) => McpOptions = () => ({})) {
@@ -25,17 +26,24 @@ describe.for([
   ["2025", "legacy"],
   ["2026", { pin: "2026-07-28" }],
 ] as const)("a client of the %s protocol", ([, mode]) => {
-  test("gets schemas, structured results and progress, and can cancel", async () => {
-    const { box, tools, use } = await open({}, () => ({ versionNegotiation: { mode } }));
+  test("gets guidance, text alone and progress, and can cancel", async () => {
+    const { box, client, tools, use } = await open({}, () => ({ versionNegotiation: { mode } }));
     expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(["gemini_search", "gemini_ask"]));
-    expect(tools.filter(({ outputSchema }) => !outputSchema)).toEqual([]);
+    expect(
+      tools.filter((tool) => tool.outputSchema || !tool.title || tool.annotations.destructiveHint !== false),
+    ).toEqual([]);
+    expect(client.getInstructions()).toContain("Use gemini_search to");
+    expect((await client.listPrompts()).prompts).toMatchObject([{ name: "review" }, { name: "research" }]);
+    const { messages } = await client.getPrompt({ name: "review", arguments: { change: "main...HEAD" } });
+    expect(messages[0].content.text).toMatch(/^Get Gemini's review.*`gemini_review`.*The change.*: main\.\.\.HEAD$/s);
     expect(tools.filter(({ annotations }) => !annotations.readOnlyHint)).toMatchObject([
       { name: "gemini_deep_research" },
     ]);
 
     const progress: string[] = [];
     const found = await use("gemini_search", { query: "tides" }, { onprogress: (p) => progress.push(p.message) });
-    expect(found.structuredContent.data.results).toMatchObject([{ url: "https://facts.example/scripted" }]);
+    expect(found.text).toMatch(/https:\/\/facts\.example\/scripted.*responseId: /s);
+    expect(found.structuredContent).toBeUndefined();
     expect(progress).not.toEqual([]);
     expect(await use("gemini_search")).toMatchObject({
       isError: true,
@@ -75,6 +83,62 @@ describe.for([
     expect([replies, box.api.requests[0].history]).toEqual([[], expect.stringContaining("In the root.")]);
   });
 
+  test("counts every root as the project, with its denied paths, and asks again when one joins", async () => {
+    const [roots, asked] = [[], []];
+    const { box, client, use } = await open(
+      { settings: { routes: ["api"], providers: { "gemini-acp": { chat: { deniedPaths: ["private"] } } } } },
+      () => ({
+        versionNegotiation: { mode },
+        capabilities: { roots: { listChanged: true }, elicitation: { form: {} } },
+        handlers: {
+          "roots/list": () => ({ roots: roots.map((root) => ({ uri: pathToFileURL(root).href })) }),
+          "elicitation/create": ({ params }) =>
+            asked.push(params.message) && { action: "accept", content: { answer: "Yes, in this project" } },
+        },
+      }),
+    );
+    const other = join(box.root, "other");
+    const analyze = async (path: string) =>
+      (await use("gemini_analyze", { ...ANALYZE, paths: [write(path, "Words.")] })).text;
+    roots.push(box.project);
+    await analyze(join(box.project, "a.txt"));
+    roots.push(other);
+    if (mode === "legacy") await client.sendRootsListChanged();
+    expect(await analyze(join(other, "b.txt"))).toContain("Scripted answer.");
+    expect(await analyze(join(other, "private/c.txt"))).toContain("deniedPaths");
+    repositoryIn({ ...box, project: other }).commit();
+    write(join(other, "b.txt"), "Other words.");
+    expect((await use("gemini_review", { cwd: other, dryRun: true })).text).toContain("b.txt");
+    expect(asked).toEqual([expect.not.stringContaining(other), expect.stringContaining(`${box.project} and ${other}`)]);
+  });
+
+  test("learns what grants each consent that it cancels by itself", async () => {
+    const { box, use } = await open({ files: { "notes.txt": "Here." } }, () => ({
+      versionNegotiation: { mode },
+      capabilities: { elicitation: { form: {} } },
+      handlers: { "elicitation/create": () => ({ action: "cancel" }) },
+    }));
+    expect((await use("gemini_analyze", ANALYZE)).text).toContain("`pi-gemini permissions tools filesystemRead on`");
+    expect((await use("gemini_deep_research", { query: "tides" })).text).toContain(
+      "`pi-gemini config set deepResearch.monthlyBudget",
+    );
+    expect(box.api.requests).toEqual([]);
+  });
+
+  test("is told when the settings change the list of tools", async () => {
+    let names: string[];
+    const onChanged = (_error, tools) => {
+      names = tools.map(({ name }) => name);
+    };
+    const { box, tools } = await open({}, () => ({
+      versionNegotiation: { mode },
+      listChanged: { tools: { onChanged } },
+    }));
+    expect(tools.map(({ name }) => name)).not.toContain("gemini_cli_search");
+    write(box.settingsFile, { override: true });
+    await expect.poll(() => names).toContain("gemini_cli_search");
+  });
+
   test("is asked before a stray key is billed, and no refusal is saved", async () => {
     const replies = [
       { action: "cancel" },
@@ -87,14 +151,13 @@ describe.for([
       capabilities: { elicitation: { form: {} } },
       handlers: { "elicitation/create": () => replies.shift() },
     }));
-    expect((await use("gemini_search", { query: "tides" })).text).toContain("GEMINI_ACP_ABORTED");
-    for (const _refusal of [1, 2]) {
+    for (const _refusal of [1, 2, 3]) {
       expect((await use("gemini_search", { query: "tides" })).text).toContain(
         "`pi-gemini config set apiKeyFallback on` in a terminal",
       );
     }
     expect([box.api.requests, box.read(box.settingsFile)]).toEqual([[], expect.not.stringContaining("apiKeyFallback")]);
-    expect((await use("gemini_search", { query: "tides" })).structuredContent.route).toBe("api");
+    expect((await use("gemini_search", { query: "tides" })).text).toContain("route: api");
     expect(box.read(box.settingsFile)).toContain('"apiKeyFallback": "on"');
   });
 });
@@ -109,6 +172,13 @@ test("with no elicitation, a call that needs consent fails and names the setting
     [/apiKeyFallback/, /filesystemRead/].map((name) => expect.stringMatching(name)),
   );
   expect(box.api.requests).toEqual([]);
+});
+
+test("a server that was given no key says how to give it one, and nothing of Pi", async () => {
+  const { use } = await open({ settings: {}, env: { GEMINI_API_KEY: undefined, PI_GEMINI_ACP_COMMAND: "none-such" } });
+  const { text } = await use("gemini_search", { query: "tides" });
+  expect(text).toMatch(/`pi-gemini setup` in a terminal.*`env_vars` in Codex/);
+  expect(text).not.toMatch(/\bPi\b|\/login|\/gemini-config/);
 });
 
 /** Sends lines to a server of its own, and resolves to its replies by id. */
@@ -158,13 +228,6 @@ test("a requestState that the server did not issue is refused, and an answer to 
   const replies = await repliesTo(box, rounds.map((more, id) => call(id, more)).join(""), 3);
   for (const id of [0, 1]) expect(replies[id].error.message).toContain("requestState");
   expect([replies[2].result.resultType, box.api.requests]).toEqual(["input_required", []]);
-});
-
-test("gemini_cli_search is listed only while the override is on", async () => {
-  const { box, client, tools } = await open();
-  const isListed = (listed) => listed.some(({ name }) => name === "gemini_cli_search");
-  write(box.settingsFile, { override: true });
-  expect([isListed(tools), isListed((await client.listTools()).tools)]).toEqual([false, true]);
 });
 
 test("only protocol goes to stdout, a worker loads no MCP server, and closing stdin ends every child", async () => {

@@ -30,7 +30,6 @@ export async function connectMcp(box: Sandbox, options: McpOptions = {}) {
   const client = new Client({ name: "test", version: "1" }, clientOptions);
   for (const [method, handler] of Object.entries(handlers)) client.setRequestHandler(method, handler);
   await client.connect(new StdioClientTransport({ command: executable, args: ["mcp"], cwd, env: box.env }));
-  // The client checks structured results against the schemas that it has listed.
   const { tools } = await client.listTools();
   return {
     client,

@@ -1,10 +1,10 @@
-// A stand-in for GSD-2, which cannot be installed here, written from what its public source does. It loads the
-// extensions in ~/.gsd/extensions, plays the steps in its first argument, and prints what came of each as JSON.
+// A stand-in for GSD-2, which cannot be installed here, written from what 3.0.0 does. `install PATH` records a package.
+// Otherwise it loads those packages, plays the steps in its first argument, and prints what came of each as JSON.
 // It offers no method, context field or import that GSD-2 lacks.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { registerHooks } from "node:module";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
 import { createJiti } from "jiti";
 
@@ -92,15 +92,22 @@ registerHooks({
   },
 });
 
-const extensions = join(homedir(), ".gsd/extensions");
-for (const name of readdirSync(extensions)) {
-  const read = (file: string) => JSON.parse(readFileSync(join(extensions, name, file), "utf8"));
-  const { pi, gsd } = read("package.json");
-  // What `/gsd extensions install` requires.
-  if (gsd?.extension !== true || read("extension-manifest.json").id !== name) throw new Error(`${name} is refused.`);
-  for (const entry of pi.extensions) {
+const agent = join(homedir(), ".gsd/agent");
+const settings = join(agent, "settings.json");
+const read = (file: string) => JSON.parse(readFileSync(file, "utf8"));
+const packages: string[] = existsSync(settings) ? read(settings).packages : [];
+if (process.argv[2] === "install") {
+  mkdirSync(agent, { recursive: true });
+  writeFileSync(settings, JSON.stringify({ packages: [...packages, resolve(process.argv[3])] }));
+  process.exit();
+}
+
+// Each start deletes what GSD-2 did not ship here. It loads nothing from ~/.gsd/extensions either.
+rmSync(join(agent, "extensions"), { recursive: true, force: true });
+for (const folder of packages) {
+  for (const entry of read(join(folder, "package.json")).pi.extensions) {
     const jiti = createJiti(import.meta.url, { moduleCache: false, alias });
-    const factory: any = await jiti.import(join(extensions, name, entry), { default: true });
+    const factory: any = await jiti.import(join(folder, entry), { default: true });
     await factory(api);
   }
 }

@@ -26,3 +26,9 @@ export const PAGES = globSync(["*.md", "docs/*.md"], { cwd: PACKAGE })
 
 export const codeBlocksIn = ({ tokens }: Page): { lang: string; text: string }[] =>
   tokens.flatMap((token) => (token.type === "code" ? { lang: token.lang ?? "", text: token.text } : []));
+
+/** The first block of code under a heading of the page on hosts. */
+export function installLines(heading: string): string {
+  const [, section] = readPage("docs/hosts.md").text.split(`## ${heading}\n`);
+  return codeBlocksIn(parsePage(heading, section))[0].text;
+}

@@ -18,7 +18,8 @@ function openAgent(protocolVersion: number, agentCapabilities?: object, opened: 
     const message = JSON.parse(line);
     received.push(message);
     if (message.method === "initialize") send({ id: message.id, result: { protocolVersion, agentCapabilities } });
-    else if (message.method && message.params.prompt?.[0].type !== "text") send({ id: message.id, result: opened });
+    else if (message.method && "id" in message && message.params.prompt?.[0].type !== "text")
+      send({ id: message.id, result: opened });
   });
   const lines = (from: string) => (from === "stdout" ? stdout : new PassThrough());
   const child: any = { stdin, lines, redactor: runtime.redactor(), exited: new Promise(() => {}), async end() {} };

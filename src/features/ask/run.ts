@@ -16,7 +16,7 @@ import type { Call } from "../../toolbox/call.ts";
 import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
 import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
-import { withinOutputLimit } from "../../toolbox/output-limit.ts";
+import { bytesShown, withinOutputLimit } from "../../toolbox/output-limit.ts";
 import { notYetSent, packed } from "../../toolbox/packing.ts";
 import { leftOutGaps, leftOutMessages, MANY_NAMES } from "../../toolbox/screening.ts";
 import { completeJson } from "../../toolbox/structured.ts";
@@ -32,6 +32,9 @@ const STYLES = {
   bullets: "Write bullet points.",
   executive: "Write an executive summary: the conclusion first, then risks and decisions.",
 };
+
+const STILL_MASKED =
+  "This answer is too long to return at once, so each secret in it is still a word that starts with MASKED_. Put the original values back, or send the text in smaller parts.";
 
 export async function ask(call: Call, args: Arguments): Promise<Report<AskData>> {
   const task = taskOf(args);
@@ -74,10 +77,13 @@ async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promis
 }
 
 /** The stored result keeps its masks, so a reused one is restored in the same way. */
-function withSecretsRestored({ screen }: Call, report: Report<AskData>): Report<AskData> {
+function withSecretsRestored({ screen, maxResultBytes = Infinity }: Call, report: Report<AskData>): Report<AskData> {
   const data = screen.restore(report.data);
   const text = screen.restore(report.text);
   if (text === report.text) return report;
+  // The rest of the cap is for notes and the footer.
+  if (bytesShown(text) > 0.8 * maxResultBytes)
+    return { ...report, notes: [...(report.notes ?? []), ...notesOf("masked", STILL_MASKED)] };
   // A value may need escaping in JSON, where its mask did not.
   return { ...report, data, text: "extracted" in data ? jsonText(data.extracted) : text, cannotBePaged: true };
 }

@@ -51,7 +51,7 @@ function resultOf(call: Call, { job, progress }: Checked): Report {
   if (job.state === "running") {
     const text =
       `Deep Research job ${job.id} is running${progress ? ` (${progress})` : ""}. It can take many minutes, so do not wait. ` +
-      `While Pi is open, the report joins this conversation by itself. Elsewhere, ask again later with {"id":"${job.id}"}.`;
+      `Unless the report joins this conversation by itself, ask again later with {"id":"${job.id}"}.`;
     const warning =
       `Job ${job.id} could not be saved in ${jobsFolder(call.runtime)}. Until it can be, only this process can fetch ` +
       `its report. Google's id for it is ${job.interactionId}.`;

@@ -28,7 +28,7 @@ const NO_KEY = {
   fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" },
 };
 const NO_APPROVAL = {
-  message: `Deep Research costs up to about $${RESERVED_DOLLARS}, there is nobody to ask, and no budget covers it.`,
+  message: `Deep Research costs up to about $${RESERVED_DOLLARS}, nobody has agreed to it, and no budget covers it.`,
   fix: { lead: "The user can run", setting: "deepResearch.monthlyBudget", value: "<dollars>" },
 };
 
@@ -108,14 +108,20 @@ function requireRoom({ runtime }: Call, account: Account): void {
 
 /** Throws unless the user says yes. */
 async function confirm(call: Call, { account, needsConsent }: KeyAccount, query: string): Promise<true> {
-  if (!call.confirm) throw refusal(withFix(needsConsent ? NO_CONSENT : NO_APPROVAL, call.runtime.commandFor));
+  const unanswered = withFix(needsConsent ? NO_CONSENT : NO_APPROVAL, call.runtime.commandFor);
+  if (!call.confirm) throw refusal(unanswered);
   const message = [
     oneLine(query),
     `Google estimates $1 to $7, but a job can cost $${RESERVED_DOLLARS}. It keeps the question and the report.`,
     `It runs on ${whoPays(payerOf(account, "api-key"))}.`,
   ];
-  if (await call.confirm("Start Deep Research?", message.join("\n"))) return true;
-  throw new ToolError(DECLINED, "permission", "The user said no. Nothing was started.");
+  const answer = await call.confirm("Start Deep Research?", message.join("\n"));
+  if (answer) return true;
+  throw new ToolError(
+    DECLINED,
+    "permission",
+    `${answer === false ? "The user said no." : unanswered} Nothing was started.`,
+  );
 }
 
 /** The job is recorded before it is sent, so that a crash in between cannot lead to a second one. */

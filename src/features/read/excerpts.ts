@@ -1,11 +1,14 @@
 // The part of each page that a result shows.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { lengthOf, unpacked } from "../../core/long-text.ts";
-import { shareOfOutput, withinOutputLimit } from "../../toolbox/output-limit.ts";
+import type { Call } from "../../toolbox/call.ts";
+import { shareOfBytes, shareOfOutput, withinOutputLimit } from "../../toolbox/output-limit.ts";
 import type { Reading } from "./readings.ts";
 
 /** The rest of the output limit is for headings, and for the calls that read on. */
 const SHARE_FOR_PAGES = 0.8;
+/** A host's own cap must also hold the list of sources. */
+const SHARE_OF_CAP = 0.65;
 
 export interface Excerpt {
   reading: Required<Pick<Reading, "text">> & Reading;
@@ -16,7 +19,8 @@ export interface Excerpt {
 }
 
 /** Each starts at its address's section. Unless they are to be whole, they share one answer's worth of output. */
-export async function excerptsOf(readings: Reading[], areWhole = false): Promise<Excerpt[]> {
+export async function excerptsOf(readings: Reading[], call: Call): Promise<Excerpt[]> {
+  const { wantsWholeAnswer: areWhole, maxResultBytes = Infinity } = call;
   const openings: { reading: Excerpt["reading"]; start: number; text: string }[] = [];
   for (const { text, ...reading } of readings) {
     if (!text) continue;
@@ -26,7 +30,7 @@ export async function excerptsOf(readings: Reading[], areWhole = false): Promise
     await nextTurn();
   }
   const needs = openings.map(({ text }) => (areWhole ? 0 : shareOfOutput(text)));
-  const largest = largestShare(needs);
+  const largest = largestShare(needs, Math.min(SHARE_FOR_PAGES, shareOfBytes(SHARE_OF_CAP * maxResultBytes)));
   return openings.map(({ reading, start, text: opening }, index) => {
     const text = (needs[index] ?? 0) <= largest ? opening : withinOutputLimit(opening, largest);
     const end = start + text.length;
@@ -35,12 +39,12 @@ export async function excerptsOf(readings: Reading[], areWhole = false): Promise
 }
 
 /** Short pages get all that they need, and the others divide what is left equally. */
-function largestShare(needs: number[]): number {
-  let room = SHARE_FOR_PAGES;
+function largestShare(needs: number[], total: number): number {
+  let room = total;
   for (const [index, need] of needs.toSorted((a, b) => a - b).entries()) {
     const equalShare = room / (needs.length - index);
     if (need > equalShare) return equalShare;
     room -= need;
   }
-  return SHARE_FOR_PAGES;
+  return total;
 }

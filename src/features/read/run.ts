@@ -50,7 +50,7 @@ function addressesOf(urls: string[]): string[] {
 
 /** A page that does not fit ends with the call that continues it. */
 async function asMarkdown(call: Call, entry: { tool: string; subject: string }, readings: Reading[]): Promise<Report> {
-  const excerpts = await excerptsOf(readings, call.wantsWholeAnswer);
+  const excerpts = await excerptsOf(readings, call);
   const isDocument = call.wantsWholeAnswer;
   const sectionOf = ({ reading: { ranking, title, page, text: source }, text }: Excerpt): string => {
     if (isDocument && readings.length === 1 && source.author === "page") return text;

@@ -1,26 +1,32 @@
 // Connects the toolbox to an MCP client.
 
 import { randomUUID } from "node:crypto";
-import { statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import type { CallToolResult, ElicitResult, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
+import type { CallToolResult, ElicitResult, InputRequiredResult } from "@modelcontextprotocol/server";
 import { anyOf } from "../../core/abort.ts";
 import { type CommandFor, shellCommandFor } from "../../core/fix.ts";
-import { isRecord } from "../../core/json.ts";
 import type { Env } from "../../core/settings.ts";
 import type { Questions } from "../../core/ui.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { createToolService, type ToolService } from "../../tool-service.ts";
-import type { Caller } from "../../toolbox/host.ts";
 import { type ClientLink, type Incoming, linkTo } from "./client-link.ts";
+import { reportProgress } from "./progress.ts";
+import { Roots } from "./roots.ts";
 
-const ROOTS_TIMEOUT_MS = 5000;
+/** Codex 0.177 has the smallest cap: it cuts the middle out of 40,000 bytes, its own wrapping included. */
+const MAX_RESULT_BYTES = 38_000;
 const PERSON_TIMEOUT_MS = 600_000;
 
+const ABOUT_VARIABLES =
+  "(an exported key counts only if this server's entry passes it on: by `env_vars` in Codex, and `env` elsewhere)";
+
 /** The reader is a model, whose user has no such command in their chat. */
-const terminalCommandFor: CommandFor = (fix) => `\`${shellCommandFor(fix)}\` in a terminal`;
+const terminalCommandFor: CommandFor = (fix) => {
+  const isSetup = "command" in fix && fix.command === "setup";
+  return `\`${shellCommandFor(fix)}\` in a terminal${isSetup ? ` ${ABOUT_VARIABLES}` : ""}`;
+};
 
 export class McpCalls {
+  readonly roots = new Roots();
   readonly #service: ToolService;
   readonly #sessionId = randomUUID();
 
@@ -40,20 +46,25 @@ export class McpCalls {
     if (!tool) return undefined;
     // Gemini CLI adds this parameter to every schema, and forwards it.
     const { wait_for_previous: _, ...args } = given as Record<string, unknown>;
-    const client = linkTo(incoming, [name, given]);
-    const cwd = (await firstRoot(client)) ?? process.cwd();
+    const round = new AbortController();
+    const client = linkTo(incoming, [name, given], () => round.abort());
+    const [cwd = process.cwd(), ...otherRoots] = await this.roots.of(client);
     const needsRoots = await client.inputRequired();
     if (needsRoots) return needsRoots;
 
-    const unanswered = new AbortController();
-    const { content, structuredContent, isError } = await this.#service.run(tool, args, {
+    const progress = reportProgress(incoming.context);
+    const running = this.#service.run(tool, args, {
       cwd,
+      otherRoots,
+      maxResultBytes: MAX_RESULT_BYTES,
       sessionId: this.#sessionId,
-      signal: anyOf(incoming.context.mcpReq.signal, unanswered.signal),
-      onProgress: progressSender(incoming.context),
-      ...dialogsOf(client, () => unanswered.abort()),
+      signal: anyOf(incoming.context.mcpReq.signal, round.signal),
+      onProgress: progress.report,
+      ...dialogsOf(client),
     });
-    return (await client.inputRequired()) ?? { content, structuredContent, isError };
+    // Text alone: given a structured result too, Claude Code shows its model that in place of the text, and Codex both.
+    const { content, isError } = await running.finally(progress.stop);
+    return (await client.inputRequired()) ?? { content, isError };
   }
 
   close(): Promise<void> {
@@ -61,37 +72,8 @@ export class McpCalls {
   }
 }
 
-/** Asked for at each call, since a client's roots can change. */
-async function firstRoot(client: ClientLink): Promise<string | undefined> {
-  if (!client.capabilities.roots) return undefined;
-  const result = await client.ask({ method: "roots/list" }, ROOTS_TIMEOUT_MS);
-  const roots: unknown[] = isRecord(result) && Array.isArray(result.roots) ? result.roots : [];
-  return roots.map(folderOf).find(Boolean);
-}
-
-/** A root may be a file, or on another machine. */
-function folderOf(root: unknown): string | undefined {
-  try {
-    const path = fileURLToPath((root as { uri: string }).uri);
-    return statSync(path).isDirectory() ? path : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function progressSender({ mcpReq }: ServerContext): Caller["onProgress"] {
-  const progressToken = mcpReq._meta?.progressToken;
-  if (progressToken === undefined) return undefined;
-  let progress = 0;
-  return (message) => {
-    const params = { progressToken, progress: ++progress, message };
-    // It fails only when the client has gone, which also cancels the call.
-    mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
-  };
-}
-
-/** A question that gets no answer calls `cancel`. A headless client declines by itself, so no refusal is a person's no. */
-function dialogsOf(client: ClientLink, cancel: () => void): Questions {
+/** A headless client cancels or declines by itself, so no refusal is a person's no, and the error names what grants it. */
+function dialogsOf(client: ClientLink): Questions {
   const { elicitation } = client.capabilities;
   const showsForms = elicitation && (elicitation.form || !elicitation.url);
   if (!showsForms) return {};
@@ -102,9 +84,7 @@ function dialogsOf(client: ClientLink, cancel: () => void): Questions {
     const params = { message, requestedSchema: { type: "object" as const, properties, required: ["answer"] } };
     const result = await client.ask({ method: "elicitation/create", params }, PERSON_TIMEOUT_MS);
     const { action, content } = (result ?? {}) as Partial<ElicitResult>;
-    const chosen = action === "accept" ? options.find((option) => option === content?.answer) : undefined;
-    if (!chosen && action !== "decline") cancel();
-    return chosen;
+    return action === "accept" ? options.find((option) => option === content?.answer) : undefined;
   };
   return {
     choose,

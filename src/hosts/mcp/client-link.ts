@@ -31,20 +31,23 @@ export interface Incoming {
 
 export interface ClientLink {
   capabilities: ClientCapabilities;
+  /** It sends a notification when its roots change. */
+  announcesNewRoots?: boolean;
   /** Resolves to the client's result, which is unchecked, or to `undefined` if there is none. */
   ask(request: ElicitRequest | ListRootsRequest, timeoutMs: number): Promise<unknown>;
   /** What to return in place of the tool's result, once `ask` has needed something that only a new call can bring. */
   inputRequired(): Promise<InputRequiredResult | undefined>;
 }
 
-/** `call` is the tool's name and arguments. */
-export const linkTo = (incoming: Incoming, call: unknown): ClientLink =>
-  incoming.era === "legacy" ? requestingLink(incoming) : retryingLink(incoming, digestOf(call));
+/** `call` is the tool's name and arguments. `endRound` stops work that cannot go on until the client calls again. */
+export const linkTo = (incoming: Incoming, call: unknown, endRound: () => void): ClientLink =>
+  incoming.era === "legacy" ? requestingLink(incoming) : retryingLink(incoming, digestOf(call), endRound);
 
 /** Until 2026, a server sends the client requests of its own. */
 function requestingLink({ server, context: { mcpReq } }: Incoming): ClientLink {
   return {
     capabilities: server.getClientCapabilities() ?? {},
+    announcesNewRoots: server.getClientCapabilities()?.roots?.listChanged,
     ask: (request, timeout) =>
       mcpReq.send(request, { signal: mcpReq.signal, timeout }).catch((error: Error) => {
         if (!mcpReq.signal.aborted) console.error(`The client did not answer ${request.method}: ${error.message}`);
@@ -57,7 +60,7 @@ function requestingLink({ server, context: { mcpReq } }: Incoming): ClientLink {
  * Since 2026, a server returns its question, and the client calls again with the answer. The tool then runs from the
  * start, and finds each answer under the digest of its question, so that a yes never passes to another question.
  */
-function retryingLink({ context: { mcpReq }, sign }: Incoming, call: string): ClientLink {
+function retryingLink({ context: { mcpReq }, sign }: Incoming, call: string, endRound: () => void): ClientLink {
   const state = mcpReq.requestState<RequestState>();
   const earlier = state?.call === call ? state : undefined;
   const replies = Object.entries(mcpReq.inputResponses ?? {}).filter(([key]) => earlier?.asked.includes(key));
@@ -68,8 +71,10 @@ function retryingLink({ context: { mcpReq }, sign }: Incoming, call: string): Cl
     capabilities: envelope[CAPABILITIES] ?? {},
     async ask(request) {
       const key = digestOf(request);
-      if (!(key in answers)) unanswered[key] = request;
-      return answers[key];
+      if (key in answers) return answers[key];
+      unanswered[key] = request;
+      endRound();
+      return undefined;
     },
     async inputRequired() {
       const asked = Object.keys(unanswered);

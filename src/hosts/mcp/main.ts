@@ -1,6 +1,7 @@
 // `pi-gemini mcp`. A client waits for the list of tools at every start, so the first call loads the rest.
 import { Console } from "node:console";
 import { randomBytes } from "node:crypto";
+import { watchFile } from "node:fs";
 import { homedir } from "node:os";
 import { pipeline } from "node:stream";
 import {
@@ -20,10 +21,12 @@ import { SettingsFile, settingsPathIn } from "../../settings/file.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";
 import type { McpCalls } from "./calls.ts";
 import type { RequestState } from "./client-link.ts";
+import { INSTRUCTIONS, PROMPTS, promptNamed } from "./guidance.ts";
 import { limitMessages, MAX_MESSAGE_BYTES } from "./message-limit.ts";
 
 /** How long a person has to answer a question. */
 const STATE_TTL_SECONDS = 3600;
+const SETTINGS_POLL_MS = 2000;
 const TOO_LARGE = {
   code: ProtocolErrorCode.InvalidRequest,
   message: `The request is over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB, so nothing was done. Give large files by their paths.`,
@@ -34,10 +37,22 @@ const isOffered = ({ isHidden, optIn }: Tool, settings: Settings): boolean =>
 
 function listingOf(tool: Tool): McpTool {
   const { parameters, ...declaration } = declarationOf(tool);
-  const { annotations } = tool;
-  const properties = { ...tool.outputSchema.properties, text: { type: "string" } };
-  const outputSchema = { ...tool.outputSchema, properties };
-  return { ...declaration, inputSchema: parameters, outputSchema, annotations } as unknown as McpTool;
+  const title = tool.name.replace("gemini", "Gemini").replace("cli", "CLI").replaceAll("_", " ");
+  // No tool deletes or overwrites anything, and MCP assumes that one does unless it is read-only.
+  const annotations = { ...tool.annotations, destructiveHint: false };
+  return { ...declaration, title, inputSchema: parameters as unknown as McpTool["inputSchema"], annotations };
+}
+
+/** The list follows the settings, which a command in another process may change. */
+function announceToolChanges(server: Server, path: string, offered: () => Tool[]): void {
+  const names = (): string => String(offered().map(({ name }) => name));
+  let announced = names();
+  watchFile(path, { persistent: false, interval: SETTINGS_POLL_MS }, () => {
+    if (names() === announced) return;
+    announced = names();
+    // Sending fails only when the client has gone.
+    server.sendToolListChanged().catch(() => {});
+  });
 }
 
 export const main = (): Promise<void> => runProgram((stop) => serve(process.env, stop).then(() => 0));
@@ -46,16 +61,21 @@ export const main = (): Promise<void> => runProgram((stop) => serve(process.env,
 async function serve(env: Env, stop: AbortSignal): Promise<void> {
   // A library that logs would corrupt the protocol.
   globalThis.console = new Console(process.stderr);
-  const settings = new SettingsFile(settingsPathIn(rootIn(homedir())), env);
+  const settingsPath = settingsPathIn(rootIn(homedir()));
+  const settings = new SettingsFile(settingsPath, env);
+  const offered = (): Tool[] => TOOLS.filter((tool) => isOffered(tool, settings.current));
   const states = createRequestStateCodec<RequestState>({ key: randomBytes(32), ttlSeconds: STATE_TTL_SECONDS });
   let calls: Promise<McpCalls> | undefined;
 
   const createServer = (era: "legacy" | "modern"): Server => {
-    const options = { capabilities: { tools: {} }, requestState: { verify: states.verify } };
-    const server = new Server({ name: "pi-gemini", version: packageVersion() }, options);
-    server.setRequestHandler("tools/list", () => ({
-      tools: TOOLS.filter((tool) => isOffered(tool, settings.current)).map(listingOf),
-    }));
+    const capabilities = { tools: { listChanged: true }, prompts: {} };
+    const options = { capabilities, instructions: INSTRUCTIONS, requestState: { verify: states.verify } };
+    const server = new Server({ name: "pi-gemini", title: "Gemini tools", version: packageVersion() }, options);
+    announceToolChanges(server, settingsPath, offered);
+    server.setRequestHandler("tools/list", () => ({ tools: offered().map(listingOf) }));
+    server.setRequestHandler("prompts/list", () => ({ prompts: PROMPTS }));
+    server.setRequestHandler("prompts/get", ({ params }) => promptNamed(params.name, params.arguments));
+    server.setNotificationHandler("notifications/roots/list_changed", async () => (await calls)?.roots.forget());
     server.setRequestHandler("tools/call", async ({ params }, context) => {
       calls ??= import("./calls.ts").then(({ McpCalls }) => new McpCalls(env));
       const incoming = { server, era, context, sign: states.mint };

@@ -4,13 +4,14 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside, realPath } from "../../runtime/paths.ts";
 import { checkoutOf, projectOf } from "../../runtime/project.ts";
+import { rootOver } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
 import { fileRefusal } from "../files/file.ts";
 import { slashed } from "../files/patterns.ts";
 import { askGit, runGit } from "../git.ts";
 import type { FileOrigin } from "../screen/screen.ts";
 
-type Place = Pick<FileContext, "runtime" | "cwd" | "signal">;
+type Place = Pick<FileContext, "runtime" | "cwd" | "otherRoots" | "signal">;
 
 export interface Repository {
   /** The top of its checkout, as a real path. */
@@ -31,7 +32,7 @@ export async function openRepository(context: Place, base: string, paths: string
   const { cwd, signal } = context;
   const folder = checkoutNamedBy(realPath(base), paths) ?? realPath(base);
   const root = realPath(cwd);
-  const boundary = isInside(root, folder) ? root : counterpartOf(context, folder);
+  const boundary = rootOver(context, folder) ?? counterpartOf(context, folder);
   if (!existsSync(folder) || !boundary) {
     throw fileRefusal(folder, "is not a folder within the working folder, or a worktree of it, so it is not read.");
   }

@@ -1,11 +1,10 @@
 // Finds the path that a model means, and decides whether it may be read.
 
 import { existsSync } from "node:fs";
-import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ToolError } from "../../core/tool-error.ts";
 import { pastedImagesIn } from "../../runtime/pasted-images.ts";
-import { isInside, spellingsOf } from "../../runtime/paths.ts";
+import { isInside, realPath, spellingsOf } from "../../runtime/paths.ts";
 import { asPiReadsIt } from "../policy/denied-paths.ts";
 import type { FileContext } from "./context.ts";
 import { fileRefusal, withheldRefusal } from "./file.ts";
@@ -32,6 +31,12 @@ export function locate({ runtime }: Pick<FileContext, "runtime">, base: string, 
   return spellings.find(existsSync) ?? meant;
 }
 
+/** The folder of the project that holds a real path, as a real path itself. */
+export const rootOver = (
+  { cwd, otherRoots = [] }: Pick<FileContext, "cwd" | "otherRoots">,
+  real: string,
+): string | undefined => [cwd, ...otherRoots].map((root) => realPath(root)).find((root) => isInside(root, real));
+
 export async function requireReadPermission(context: FileContext, names: string[]): Promise<void> {
   const { fault } = context.runtime.settings;
   if (fault) throw new ToolError("GEMINI_ACP_PERMISSION_POLICY_DENIED", "permission", fault);
@@ -44,13 +49,12 @@ export async function requireReadPermission(context: FileContext, names: string[
 /** Throws unless each place, and whatever it links to, may be sent. The user is asked about those outside the project. */
 export async function requireAccess(context: FileContext, places: Place[]): Promise<void> {
   const { cwd, screen } = context;
-  const root = await realpath(cwd);
   for (const place of places) {
     const reason = screen.withholds(place);
     if (reason) throw withheldRefusal(place.path, reason);
   }
   const isPasted = ({ absolute }: Place): boolean => pastedImagesIn(absolute).includes(absolute);
-  const outside = places.filter((place) => !isInside(root, place.real) && !isPasted(place));
+  const outside = places.filter((place) => !rootOver(context, place.real) && !isPasted(place));
   if (outside.length === 0 || (await context.mayReadOutside(outside.map(({ real }) => real)))) return;
   const reason = `is outside the working folder, ${cwd}, and the user has not agreed to send it. Copy it there first.`;
   throw fileRefusal(outside.map(({ path }) => path).join(", "), reason);

@@ -6,6 +6,8 @@ export interface FileContext {
   runtime: Runtime;
   /** The project folder. */
   cwd: string;
+  /** More folders that count as the project. */
+  otherRoots?: string[];
   screen: Screen;
   signal?: AbortSignal;
   progress(text: string): void;

@@ -57,6 +57,7 @@ export class Screen {
   readonly pause: () => Promise<void>;
   readonly #runtime: Runtime;
   readonly #cwd: string;
+  readonly #otherRoots: string[];
   readonly #masks: Masks;
   /** By folder, the linked worktree that it is in. */
   readonly #worktrees = new Map<string, ReturnType<typeof linkedWorktreeOf>>();
@@ -65,13 +66,14 @@ export class Screen {
     const { home } = this.#runtime;
     const root = realpathSync.native(this.#cwd);
     const top = checkoutOf(root) ?? root;
-    const isDenied = denialTest(deniedPathsIn(this.#runtime, this.#cwd));
+    const isDenied = denialTest([this.#cwd, ...this.#otherRoots].flatMap((each) => deniedPathsIn(this.#runtime, each)));
     return { root, top, isDenied, ignoreFiles: new IgnoreFiles(top, home) };
   });
 
-  constructor(runtime: Runtime, cwd: string, signal?: AbortSignal) {
+  constructor(runtime: Runtime, cwd: string, signal?: AbortSignal, otherRoots: string[] = []) {
     this.#runtime = runtime;
     this.#cwd = cwd;
+    this.#otherRoots = otherRoots;
     this.#masks = new Masks(runtime.store);
     this.pause = pacer(signal);
   }
