@@ -1,9 +1,9 @@
 // Reads what the changed files hold after the change, from git or from the disk.
 
-import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
 import type { FileContext } from "../files/context.ts";
+import { readFromDisk } from "../files/disk.ts";
 import type { Reason } from "../files/file.ts";
 import type { DiffEntry } from "./git-diff.ts";
 import type { Repository } from "./repository.ts";
@@ -40,16 +40,4 @@ export async function contentsOf(
   const blobs = await readBlobs(top, [...wanted.values()], signal);
   for (const [entry, id] of wanted) contents.set(entry, blobs.get(id) ?? "unreadable");
   return contents;
-}
-
-function readFromDisk(path: string, admits: (size: number) => boolean): Buffer | Reason {
-  // Small files are read synchronously, which is several times quicker.
-  try {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink() || realpathSync.native(path).normalize() !== path.normalize()) return "links";
-    if (!stats.isFile()) return "unreadable";
-    return admits(stats.size) ? readFileSync(path) : "too large";
-  } catch {
-    return "unreadable";
-  }
 }

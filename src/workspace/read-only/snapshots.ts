@@ -1,17 +1,18 @@
 // The files of a folder as they are on disk, in the index or in a commit. Nothing here is screened.
-import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { pacer } from "../../core/pacer.ts";
 import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
+import { readFromDisk } from "../files/disk.ts";
 import { listFolder } from "../files/listing.ts";
 import { fieldsOf, runGit } from "../git.ts";
 
 export const MAX_FILE_MEGABYTES = 4;
 const MAX_FILE_BYTES = MAX_FILE_MEGABYTES * 1e6;
 const BATCH_BYTES = 16e6;
-const NOT_FILES: Record<string, Unread> = { "120000": "link", "160000": "submodule" };
+const NOT_FILES: Record<string, Unread> = { "120000": "links", "160000": "submodule" };
 
-export type Unread = "link" | "submodule" | "too large" | "unreadable";
+export type Unread = "links" | "submodule" | "too large" | "unreadable";
 
 export interface Snapshot {
   /** Relative to the folder, with `/`. What git ignores is not among them. */
@@ -38,20 +39,10 @@ export async function filesOnDisk(folder: string, listed: string[], signal?: Abo
   return {
     names,
     async *read(files) {
-      for (const file of files) yield [file, readFromDisk(resolve(folder, file.name))];
+      for (const file of files)
+        yield [file, readFromDisk(resolve(folder, file.name), (size) => size <= MAX_FILE_BYTES)];
     },
   };
-}
-
-function readFromDisk(path: string): Buffer | Unread {
-  try {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink() || realpathSync.native(dirname(path)) !== dirname(path)) return "link";
-    if (!stats.isFile()) return "unreadable";
-    return stats.size > MAX_FILE_BYTES ? "too large" : readFileSync(path);
-  } catch {
-    return "unreadable";
-  }
 }
 
 async function inGit(folder: string, revision: string, signal?: AbortSignal): Promise<Snapshot> {

@@ -27,7 +27,7 @@ export interface TreeFile {
 }
 
 const REFUSALS: Partial<Record<Reason | Unread, string>> = {
-  link: "is a symbolic link, which is not followed",
+  links: "is a symbolic link, which is not followed",
   submodule: "is a submodule, whose files are not part of this revision",
   "too large": `is over ${MAX_FILE_MEGABYTES} MB`,
   unreadable: "cannot be read",

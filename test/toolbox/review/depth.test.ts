@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { SLOW } from "../../support/fixtures.ts";
-import { call, refuse, say } from "../../support/gemini-api.ts";
+import { call, callPart, refuse, say } from "../../support/gemini-api.ts";
 import { finds, isVerifier, judges, openReviews } from "./support.ts";
 
 const THOROUGH = { git: "HEAD", depth: undefined };
@@ -74,6 +74,27 @@ test("a route that cannot offer the tools says that it ran quick", SLOW, async (
   const { text, requests } = await review(THOROUGH);
   expect(text).toMatch(/Depth: quick\..*It ran quick/s);
   expect(requests.some(isVerifier)).toBe(false);
+});
+
+test("in another worktree it opens that worktree's files, but none that is denied or excluded", async () => {
+  const paths = ["open.ts", "clients/c.ts", "gen/g.ts"];
+  const reads = { chunks: [paths.map((path) => callPart("read_file", { path }))] };
+  const { git, save, commit, review } = await openReviews(({ results }) => (results.length === 0 ? reads : finds()));
+  commit({ "open.ts": "OPEN", "clients/c.ts": "KEPT", "gen/g.ts": "KEPT" });
+  git("worktree", "add", "--quiet", "../beside");
+  save({ "../beside/new.ts": "NEW", "open.ts": "KEPT" });
+  const { data, requests } = await review({ cwd: "../beside", paths: ["!gen"], depth: "thorough" });
+  expect([data.reviewed.opened, requests.at(-1).history.match(/OPEN|KEPT/g)]).toEqual([["open.ts"], ["OPEN"]]);
+});
+
+test("files as they stand, and a pasted diff on request, can be reviewed thoroughly too", async () => {
+  const { review } = await openChange();
+  for (const args of [{ paths: ["a.ts"] }, { diff: "+x" }]) {
+    expect((await review({ ...args, depth: "thorough" })).data.reviewed).toMatchObject({
+      depth: "thorough",
+      opened: ["caller.ts"],
+    });
+  }
 });
 
 test("one question covers the change and whatever Gemini opens, and a pasted diff needs none", async () => {
