@@ -17,7 +17,7 @@ const OPEN_WAIT_MS = 2000;
 const DAMAGED = ".damaged-";
 
 const WITHOUT_DATABASE = "spending is not recorded, a spending limit refuses all paid work, and recall is off";
-const USE_NODE = "Run Pi on Node 22.19 or 24, or on Bun 1.4 or later.";
+const USE_NODE = "Run it on Node 22.19 or 24, or on Bun 1.4 or later.";
 
 /** The connection to our one SQLite file, which all of a user's Pi processes share. */
 export class Database {

@@ -18,7 +18,7 @@ export function enforceNestingLimit(env: Env): void {
   if (env.GEMINI_CLI === "1" || ancestors(env).length > 1) {
     throw new FailureError({
       kind: "missing",
-      message: "This Pi was started by another agent, so it starts no Gemini CLI or agy. Use another model here.",
+      message: "This program was started by another agent, so it starts no Gemini CLI or agy. Use another model here.",
     });
   }
   // Pi's own tools start children from its environment.

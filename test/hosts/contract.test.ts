@@ -73,19 +73,17 @@ const script: Script = ({ prompt }) => {
   return prompt.includes("1815") ? say('{"year": 1815}') : undefined;
 };
 
-/** Times and ports differ from run to run, and are left out. */
+/** Times and ports differ from run to run, and each host words a fix for its own user. */
 const steady = (value: unknown): string =>
-  JSON.stringify(value).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z|127\.0\.0\.1:\d+/g, "…");
+  JSON.stringify(value)
+    .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z|127\.0\.0\.1:\d+/g, "…")
+    .replace(/`(pi-gemini .+?)` in a terminal/g, "$1")
+    .replaceAll("/gemini-config", "pi-gemini");
 
 const comparable = ({ status, route, warnings, data, error }: any) => steady({ status, route, warnings, data, error });
 
-/** MCP has only the text. Each host words a fix for its own user, and each home gives its own ids. */
-const steadyText = ({ text }): string =>
-  steady(
-    text
-      .replace(/`pi-gemini (.+?)` in a terminal/g, "/gemini-config $1")
-      .replace(/[\da-f-]{36}|\/\S*pi-gemini-\w+/g, "…"),
-  );
+/** MCP has only the text, in which each home gives its own ids. */
+const steadyText = ({ text }): string => steady(text.replace(/[\da-f-]{36}/g, "…"));
 
 const sent = ({ api }: Sandbox) => api.requests.filter(isToolRequest).map(({ body, model }) => steady({ body, model }));
 
