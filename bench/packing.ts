@@ -46,7 +46,7 @@ function smallFiles(project: string): void {
     write(join(project, `folder-${n % 100}/${n}.ts`), `export const a = ${n};\n`.repeat(25));
 }
 
-/** Pasted text is screened as an argument, and again in its request. */
+/** Pasted text is screened as an argument, in its request, and as it is stored. */
 const screening = () =>
   inSandbox({}, async (box) => {
     const sources = globSync("src/**/*.ts", { cwd: PACKAGE }).map((name) => readFileSync(join(PACKAGE, name), "utf8"));
@@ -56,6 +56,7 @@ const screening = () =>
     const timed = await timedWithStall(async () => {
       const text = await screen.passText("content", source.padEnd(3_000_000, source));
       await screen.request({ kind: "answer", model: "flash", content: [{ type: "text", text }] });
+      await screen.mask(text);
     });
     runtime.store.close();
     return timed;

@@ -40,7 +40,8 @@ export function unpairedRefusal(runtime: Runtime, account: Account): Failure | u
 
 function isGoogleOrLocal(endpoint: string): boolean {
   const { protocol, hostname = "" } = URL.parse(endpoint) ?? {};
-  const isLocal = ["localhost", "[::1]"].includes(hostname) || (isIP(hostname) === 4 && hostname.startsWith("127."));
+  const isLocal =
+    ["localhost", "[::1]", "0.0.0.0"].includes(hostname) || (isIP(hostname) === 4 && hostname.startsWith("127."));
   return isLocal || (protocol === "https:" && hostname.endsWith(".googleapis.com"));
 }
 

@@ -13,7 +13,7 @@ import type { ResultRow } from "../runtime/store-writes.ts";
 import { writeWhole, writeWholeInPieces } from "../runtime/whole-file.ts";
 import { indexTermsOf } from "./recall.ts";
 import type { Report } from "./report.ts";
-import { isVisible, listedRow, type Visibility, visibilityFrom } from "./rows.ts";
+import { listedRow, mayOpen, type Visibility, visibilityFrom } from "./rows.ts";
 
 /** The `sourceId` that pages through a result's own text. */
 export const ANSWER_ID = "answer";
@@ -140,7 +140,7 @@ export function readResult(runtime: Runtime, responseId: string, visibility: Vis
     const file: ResultFile = held?.json ? JSON.parse(held.json) : readResultFile(path, row);
     const { version: _version, responseId: _id, createdAt, value: data, ...rest } = file;
     const savedAt = row?.savedAt ?? statSync(path).mtimeMs;
-    if (!isVisible({ project: file.project, savedAt }, visibility)) return undefined;
+    if (!mayOpen({ project: file.project, savedAt }, visibility)) return undefined;
     return { ...rest, data, stored: { responseId, createdAt, path: held?.json ? undefined : path } };
   } catch {
     return undefined;

@@ -8,7 +8,7 @@ import type { ResultRow } from "../runtime/store-writes.ts";
 
 /** Which results may be seen. */
 export interface Visibility {
-  /** Absent for every project. Results from before there were projects are seen from all of them. */
+  /** Absent for every project. */
   project?: string;
   since?: number;
 }
@@ -23,11 +23,19 @@ export function visibilityFrom(runtime: Runtime, cwd: string): Visibility & { si
   return { project, since: retentionCutoff(runtime) };
 }
 
-export const isVisible = (row: Pick<ResultRow, "project" | "savedAt">, { project, since = 0 }: Visibility): boolean =>
+/** A result from before there were projects opens in all of them, since its id may be in any session. */
+export const mayOpen = (row: Pick<ResultRow, "project" | "savedAt">, { project, since = 0 }: Visibility): boolean =>
   row.savedAt >= since && (!project || !row.project || row.project === project);
 
+/** These tools were given the user's own files and text, so no project finds such a result unless it is its own. */
+const PRIVATE_TOOLS = ["gemini_ask", "gemini_analyze"];
+
+export const isVisible = (row: ResultRow, visibility: Visibility): boolean =>
+  mayOpen(row, visibility) && !(visibility.project && !row.project && PRIVATE_TOOLS.includes(row.tool));
+
 /** The same rule as `isVisible`, for the parameters `:project` and `:since`. */
-export const IS_VISIBLE = "saved_at >= :since AND (:project IS NULL OR project IS NULL OR project = :project)";
+export const IS_VISIBLE = `saved_at >= :since AND (:project IS NULL OR project = :project
+  OR (project IS NULL AND tool NOT IN ('${PRIVATE_TOOLS.join("', '")}')))`;
 
 export const rowOf = (columns: Record<string, SQLOutputValue>): ResultRow => ({
   responseId: String(columns.response_id),

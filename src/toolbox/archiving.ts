@@ -34,6 +34,9 @@ export interface CacheRequest extends Pick<ArchiveEntry, "tool" | "subject"> {
   gaps?: Gap[];
 }
 
+/** A subject may be a whole pasted text, of which only the start is kept. This is room for any secret that begins there. */
+const MAX_SUBJECT_CHARS = 50_000;
+
 const digest = (...parts: unknown[]): string => digestOf(parts).slice(0, 32);
 
 /** Returns a cached result, or a recalled one, or else calls `run` and stores its result. An error is never stored. */
@@ -76,7 +79,13 @@ export async function archiveReport<Data extends object>(
   const kept = { ...report, sent: draft.answers.find(({ sent }) => sent)?.sent, followsUp: followUp?.responseId };
   // A paid answer is kept even if the call is cancelled now, so this screen has no signal.
   const screen = new Screen(runtime, cwd);
-  const row = await screen.mask({ tool, subject, ...(isKnownWhole && keys), project: projectOf(cwd, runtime.home) });
+  const project = projectOf(cwd, runtime.home);
+  const row = await screen.mask({
+    tool,
+    subject: subject.slice(0, MAX_SUBJECT_CHARS),
+    ...(isKnownWhole && keys),
+    project,
+  });
   const { fault, ...stored } = await saveResult(runtime, row, await screenedReport(screen, kept));
   const note =
     fault && `This result was not stored on disk (${fault}). gemini_results can read it until this session ends.`;

@@ -9,7 +9,7 @@ import { decodeText } from "../runtime/decode.ts";
 import type { Download } from "./fetch.ts";
 import { convertHtml } from "./html/convert.ts";
 import { aboutMarkdown, startOfBlock, startOfSection } from "./markdown-page.ts";
-import { obstacleIn } from "./obstacles.ts";
+import { obstacleIn, paywallNote } from "./obstacles.ts";
 import type { Contents, Moved, Unreadable } from "./outcome.ts";
 
 /** Servers send source files of kinds that they do not know as `application/octet-stream`, and CSV as Excel's. */
@@ -58,7 +58,7 @@ function contentsOfHtml(html: string, url: string, fragment: string): Contents<s
   const obstacle = obstacleIn(signs, markdown);
   if (obstacle) return unreadable(obstacle);
   const sectionStart = sectionAt === undefined ? startOfSection(markdown, fragment) : startOfBlock(markdown, sectionAt);
-  return { outcome: "read", ...about, markdown, sectionStart };
+  return { outcome: "read", ...about, markdown, sectionStart, note: paywallNote(signs, markdown) };
 }
 
 async function contentsOfOfficeFile(body: Buffer): Promise<Contents<string>> {

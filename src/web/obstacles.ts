@@ -25,12 +25,15 @@ interface Obstacle {
   inText?: RegExp;
 }
 
+const ASKS_TO_SUBSCRIBE =
+  /\bsubscribe (?:now )?to (?:continue|read|keep reading|unlock)|already a subscriber|subscribers only/i;
+
 const OBSTACLES: Obstacle[] = [
   {
     reason: "It is behind a paywall.",
     maxChars: 1500,
     sign: "isPaid",
-    inText: /\bsubscribe (?:now )?to (?:continue|read|keep reading|unlock)|already a subscriber|subscribers only/i,
+    inText: ASKS_TO_SUBSCRIBE,
   },
   {
     reason: "It asks for a sign-in.",
@@ -62,3 +65,12 @@ export function obstacleIn(signs: Signs, markdown: string): string | undefined {
     ({ maxChars, sign, inText }) => text.length <= maxChars && ((sign && signs[sign]) || inText?.test(text)),
   )?.reason;
 }
+
+/** A paywall cuts an article off, so its words come last. */
+const ENDING_CHARS = 600;
+
+/** For a page that is too long to be only a paywall, but need not be the whole article. */
+export const paywallNote = ({ isPaid }: Signs, markdown: string): string | undefined =>
+  isPaid || ASKS_TO_SUBSCRIBE.test(markdown.slice(-ENDING_CHARS))
+    ? "It is marked as for subscribers, so this may be only its opening."
+    : undefined;

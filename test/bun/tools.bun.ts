@@ -1,7 +1,7 @@
 // The tools in Pi's standalone binary.
 
 import { hash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { searching } from "../routes/rig.ts";
@@ -10,7 +10,7 @@ import { AGY_ON_KEY, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
 import type { Script } from "../support/gemini-api.ts";
 import { inflatingPdf, pdfOf } from "../support/pdf.ts";
-import { runPi } from "../support/pi.ts";
+import { runPi, startPi } from "../support/pi.ts";
 import { startProxy } from "../support/proxy.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 import { LOOPBACK_ALLOWED, serve } from "../toolbox/tools/support.ts";
@@ -60,6 +60,23 @@ test("a PDF that needs too much memory fails alone, and pi -p leaves no converte
   const { exitCode, stdout } = await runPi(box, prompt, standalone({ model: OTHER_MODEL }));
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/Tides turn\..*more than 512 MB/s)]);
   await expect.poll(() => box.processes()).toEqual([]);
+});
+
+const SAMPLES = join(PACKAGE, "../shared/samples/files");
+
+test("real PDFs are read in under 400 MB a process", async ({ skip }) => {
+  skip(!existsSync(SAMPLES), "../shared is absent");
+  const box = await sandbox({ script, settings: LOOPBACK_ALLOWED });
+  const site = await serve(({ url }, response) => response.end(readFileSync(join(SAMPLES, url))));
+  const pi = startPi(box, standalone({ model: OTHER_MODEL }));
+  for (const name of readdirSync(SAMPLES).filter((name) => name.endsWith(".pdf"))) {
+    await pi.ask(order("gemini_read", { urls: [`${site.url}/${name}`] }));
+    expect(JSON.stringify(box.api.requests.at(-1).body.contents.at(-1)), name).toMatch(/Read: [\d,]+ characters/);
+  }
+  const statuses = box.processes().map(({ pid }) => readFileSync(`/proc/${pid}/status`, "utf8"));
+  const peaks = statuses.map((status) => Number(/VmHWM:\s+(\d+)/.exec(status)[1]) / 1024);
+  expect(box.processes(/converter/)).not.toEqual([]);
+  expect(Math.max(...peaks)).toBeLessThan(400);
 });
 
 test("pi -p converts a Word file, uploads a video, and exits by itself", async () => {

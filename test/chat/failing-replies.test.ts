@@ -60,3 +60,11 @@ test("direct mode names the endpoint and the reason when it cannot connect", asy
   const host = new URL(api.url).host;
   expect(errorOf(await pi.ask("hello"))).toContain(`${host}: The connection failed (connect ECONNREFUSED`);
 });
+
+test("on a licence, where Google's reason is not known, a reply that used the whole output limit is marked", async () => {
+  const usage = { promptTokenCount: 9, candidatesTokenCount: 60_000, thoughtsTokenCount: 5_530 };
+  const script = () => ({ ...finish("MAX_TOKENS", "Half an ans"), usage });
+  const { pi } = await openPi({ signIn: "code-assist", cli: true, script });
+  await pi.ask("hello");
+  expect(pi.notices()).toContain("The answer was cut off at the model's output limit.");
+});

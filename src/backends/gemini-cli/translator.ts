@@ -7,7 +7,7 @@ import { Activities, type Description } from "../acp/activities.ts";
 import type { ToolGuard, Translator } from "../acp/session.ts";
 import type { Stopped, ToolCall, Update } from "../acp/wire.ts";
 import { classifyApiError } from "../api/errors.ts";
-import { CUT_OFF, type Finish, failureOfFinish, isAtOutputLimit } from "../api/finish-reason.ts";
+import { CUT_OFF, type Finish, failureOfFinish, isAtOutputLimit, usedOutputLimit } from "../api/finish-reason.ts";
 import type { ReplyLog } from "./reply-log.ts";
 
 export const TOOL_KINDS: Record<string, ActivityKind> = {
@@ -103,8 +103,11 @@ export class GeminiTranslator implements Translator {
   finish(result: Stopped): AgentEvent[] {
     const finish = result.stopReason === "end_turn" ? this.#googlesFinish() : undefined;
     const failure = (finish && failureOfFinish(finish)) || this.#failureOf(result.stopReason);
-    const cutOff: AgentEvent[] = isAtOutputLimit(finish) ? [{ type: "notice", kind: "warning", text: CUT_OFF }] : [];
-    const usage = usageOf(result, this.#model).map((usage): AgentEvent => ({ type: "usage", usage }));
+    const used = usageOf(result, this.#model);
+    // A worker has no `replies` here, and its attempt gives the notice.
+    const isCutOff = finish ? isAtOutputLimit(finish) : this.#replies && usedOutputLimit(used);
+    const cutOff: AgentEvent[] = isCutOff ? [{ type: "notice", kind: "warning", text: CUT_OFF }] : [];
+    const usage = used.map((usage): AgentEvent => ({ type: "usage", usage }));
     return [...usage, ...cutOff, failure ? failed(failure) : { type: "end", outcome: { status: "done" } }];
   }
 

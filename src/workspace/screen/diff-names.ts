@@ -5,12 +5,14 @@ const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", 
 /** Git's `a/` and `b/`, and those of `diff.mnemonicPrefix`. */
 const GIT_PREFIX = /^[abciwo12]\//;
 const MAX_HEADING_CHARS = 10_000;
+/** In the patches that Codex writes for `apply_patch`. */
+export const CODEX_HEADING = /^\*\*\* (Add|Update|Delete) File: /;
 
 /** The name after the change comes first. Then come the one before it, and any other reading of an unclear heading. */
 export function namesIn(heading: string[]): string[] {
   const after = (start: RegExp): string[] =>
     heading.flatMap((line) => (start.test(line) ? line.replace(start, "").slice(0, MAX_HEADING_CHARS) : []));
-  const moved = after(/^(rename|copy) (from|to) /).map(unquoted);
+  const moved = [CODEX_HEADING, /^\*\*\* Move to: /, /^(rename|copy) (from|to) /].flatMap(after).map(unquoted);
   if (moved.length > 0) return moved.reverse();
   const labels = after(/^(---|\+\+\+|\*\*\*) /).map((label) =>
     unquoted(label.replace(/\t.*| +\d{4}-\d\d-\d\d .*/, "")),

@@ -1,6 +1,6 @@
-// Splits a text into the patches that it holds and what lies between them. It reads what git, diff and svn print, in
-// colour or indented, and what people and models paste, whose counts of lines may be wrong.
-import { namesIn } from "./diff-names.ts";
+// Splits a text into the patches that it holds and what lies between them. It reads what git, diff, svn and Codex
+// print, in colour or indented, and what people and models paste, whose counts of lines may be wrong.
+import { CODEX_HEADING, namesIn } from "./diff-names.ts";
 
 /** Consecutive lines of a file, without their marks. */
 export interface HunkSide {
@@ -33,9 +33,11 @@ const HEADING_LINE =
 const BODY_LINE = /^([ +\-\\<>!*]|$|\d[\d,]*[acd]\d)/;
 const BINARY_LINE = /^((literal|delta) \d+|[A-Za-z]\S{5,}|)$/;
 const RANGES = /^@@+ -(\d+)(?:,(\d+))?(?: -\S+)* \+(\d+)(?:,(\d+))?/;
+/** Such a hunk runs to the next heading. */
+const UNCOUNTED = { before: Infinity, after: Infinity };
 
 /** A quick test, which a text with any patch that names its file passes. */
-export const mayHoldPatch = (text: string): boolean => /diff -|Index: |\+\+\+ |\*{15}/.test(text);
+export const mayHoldPatch = (text: string): boolean => /diff -|Index: |\+\+\+ |\*\*\*[* ]/.test(text);
 
 /** One at a time, so that a caller can pause within a long diff. */
 export function* sectionsOf(text: string): Generator<Section> {
@@ -64,6 +66,7 @@ const marginOf = (line = ""): number => MARGIN.exec(line)?.[0].length ?? 0;
 function startsPatch(lines: string[], at: number): boolean {
   const margin = marginOf(lines[at]);
   const [first = "", second = ""] = [lines[at]?.slice(margin), lines[at + 1]?.slice(margin)];
+  if (CODEX_HEADING.test(first)) return true;
   if (COMMAND.test(first))
     return first.startsWith("diff --git ") || HEADING_LINE.test(second) || /^\d[\d,]*[acd]\d/.test(second);
   if (first.startsWith("--- ")) return second.startsWith("+++ ");
@@ -120,7 +123,7 @@ class PatchReader {
       // A combined diff's hunk, or one that was edited, may go on past its counts.
       return startsPatch(this.#lines, this.at) || !BODY_LINE.test(line);
     }
-    if (line.startsWith("diff --git ")) return true;
+    if (line.startsWith("diff --git ") || CODEX_HEADING.test(line)) return true;
     // A removed `-- a` before an added `++ b` looks like a heading too.
     const isHeading = line.startsWith("--- ") && this.#line(1).startsWith("+++ ") && this.#line(2).startsWith("@@");
     return isHeading && !(this.#isFromGit && this.#left.before === 1 && this.#left.after === 1);
@@ -130,13 +133,14 @@ class PatchReader {
     const [ranges, oldLine, oldCount = 1, newLine, newCount = 1] = RANGES.exec(heading) ?? [];
     const side = (line?: string): HunkSide => ({ firstLine: line === undefined ? line : Number(line), text: "" });
     this.#hunks.push({ before: side(oldLine), after: side(newLine) });
-    // With no counts, it runs to the next heading.
-    this.#left = ranges ? { before: Number(oldCount), after: Number(newCount) } : { before: Infinity, after: Infinity };
+    this.#left = ranges ? { before: Number(oldCount), after: Number(newCount) } : { ...UNCOUNTED };
   }
 
   #addToHunk(line: string): void {
     const hunk = this.#hunks.at(-1);
     if (!hunk || line.startsWith("\\")) return;
+    // A diff of words marks no line, so its counts say nothing of where it ends.
+    if (!BODY_LINE.test(line)) this.#left = { ...UNCOUNTED };
     for (const [side, otherMark] of [
       ["before", "+"],
       ["after", "-"],

@@ -1,7 +1,7 @@
 // Finds the secrets in a text: by secretlint's rules, by a few of our own, and by the values of the credentials we hold.
 import type { Redactor } from "../../core/redactor.ts";
-import { CREDENTIAL_PARAMETER } from "./addresses.ts";
 import { COLOUR } from "./diff.ts";
+import { NO_SECRET, OWN_RULES } from "./own-rules.ts";
 import { keyLinesIn, MAX_KEY_CHARS } from "./private-keys.ts";
 
 export interface Secret {
@@ -13,30 +13,12 @@ export interface Secret {
 
 /** A long text is searched a window at a time. Windows overlap by more than any secret's length. */
 const WINDOW_CHARS = 128_000;
-/** Every token that secretlint knows has such a run. */
-const LONG_WORD = /[\w+/-]{20}/;
-
-/** What secretlint lacks. The first group of each pattern is the secret. */
-const OWN_RULES: [kind: string, pattern: RegExp][] = [
-  ["Google key", /\b(AIza[\w-]{35}|ya29\.[\w.-]{30,2000}|GOCSPX-[\w-]{28})/dg],
-  ["AWS key", /secret_?access_?key["']?\s{0,40}(?:=>|[:=])\s{0,40}["']?([a-z\d/+]{40})/dgi],
-  ["private key", /(AGE-SECRET-KEY-1[A-Z\d]{58})/dg],
-  ["private key", /client-key-data"?: {0,9}"?([A-Za-z\d+/]{40,12000}={0,2})/dg],
-  ["JSON web token", /\b(eyJ[\w-]{8,500}\.eyJ[\w-]{8,8000}\.[\w-]{20,1000})/dg],
-  ["password", /:\/\/[^\s/:@"'`]{0,100}:([^\s/"'`]{1,200})@[\w[$]/dg],
-  ["password", /(?:[?&]password|;\s?(?:Password|Pwd|AccountKey))=([\w%.~+/=!@#^*-]{4,200})(?=[;&"'\s]|$)/dg],
-  [
-    "token in an address",
-    new RegExp(`[?&](?:amp;)?(?:${CREDENTIAL_PARAMETER})=((?=[a-z_%.~+/=-]{0,99}\\d)[\\w%.~+/=-]{8,4000})`, "dgi"),
-  ],
-];
-/** A variable, a word that stands for a password in an example, or what is masked already. */
-const NO_SECRET =
-  /^(\$[{(A-Z_].*|[{<[].*|%(\w+%|s|\(.*)|#\{.*|(my|your)?_?(pass(word|wd)?|pwd?|secret)|x+|[*•.…]+|MASKED_\w+)$/i;
+/** Every token that secretlint knows has such a run. Trying only where a run starts is several times quicker. */
+const LONG_WORD = /(?:^|[^\w+/-])[\w+/-]{20}/;
 
 /**
- * Our own rules replace the first three, which report a whole address or key and miss many. A comment that silences
- * the linter is no leave to send a secret.
+ * The first three report a whole address or key, whose mask would hide the host and move lines. Ours find each
+ * password and key that they do. A comment that silences the linter is no leave to send a secret.
  */
 const UNUSED_RULES = /-(basicauth|database-connection-string|privatekey|filter-comments)$/;
 const BRANDS = ["AWS", "GitHub", "GitLab", "OpenAI", "SendGrid", "npm"];
@@ -66,11 +48,13 @@ async function secretsIn(written: string, held: Redactor): Promise<Secret[]> {
   // An escaped line end or a colour would join a token to the letter before it, and secretlint drops a byte order mark.
   const blank = (gap: string): string => " ".repeat(gap.length);
   const text = written.replace(COLOUR, blank).replace(/\\[nrt]|^\ufeff/g, blank);
-  const own = OWN_RULES.flatMap(([kind, pattern]) =>
-    [...text.matchAll(pattern)].flatMap(({ 1: value = "", indices }) => {
-      const [start = 0, end = 0] = indices?.[1] ?? [];
-      return NO_SECRET.test(value) ? [] : { kind, start, end };
-    }),
+  const own = Object.entries(OWN_RULES).flatMap(([kind, patterns]) =>
+    patterns
+      .flatMap((pattern) => [...text.matchAll(pattern)])
+      .flatMap(({ 1: value = "", indices }) => {
+        const [start = 0, end = 0] = indices?.[1] ?? [];
+        return NO_SECRET.test(value) ? [] : { kind, start, end };
+      }),
   );
   return [
     ...held.spansIn(written).map((span) => ({ kind: "credential in use", ...span })),

@@ -1,9 +1,11 @@
 // The files in which a user tells Google's coding tools what to leave alone. Git's own are applied where a folder is listed.
 import { readFileSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { isRecord } from "../../core/json.ts";
 import { decodeExactly } from "../../runtime/decode.ts";
+import { rebased } from "../../runtime/paths.ts";
+import { linkedWorktreeOf } from "../../runtime/project.ts";
 import { parseJsonc } from "../../settings/jsonc.ts";
 import { fileRefusal } from "../files/file.ts";
 import { slashed } from "../files/patterns.ts";
@@ -20,12 +22,14 @@ interface Rules {
 export class IgnoreFiles {
   readonly #top: string;
   readonly #home: string;
+  readonly #worktree: ReturnType<typeof linkedWorktreeOf>;
   readonly #byFolder = new Map<string, Rules[]>();
 
   /** `top` is the project's outermost folder. */
   constructor(top: string, home: string) {
     this.#top = top;
     this.#home = home;
+    this.#worktree = linkedWorktreeOf(top, home);
   }
 
   covers(path: string, isFolder = false): boolean {
@@ -47,12 +51,17 @@ export class IgnoreFiles {
     return rules;
   }
 
+  /** A worktree lacks an ignore file that was never committed, so the main checkout's count too. */
   #rulesIn(folder: string): Rules[] {
-    const settingsFolders = folder === this.#top ? [folder, this.#home] : [folder];
-    return [...NAMES, ...settingsFolders.flatMap(customIgnoreFilesOf)].flatMap((name) => {
-      const text = textIfAny(resolve(folder, name));
+    const inMain = this.#worktree ? rebased(folder, this.#worktree.path, this.#worktree.repository) : folder;
+    const places = [...new Set([folder, inMain])];
+    const settingsFolders = folder === this.#top ? [...places, this.#home] : places;
+    const names = [...NAMES, ...settingsFolders.flatMap(customIgnoreFilesOf)];
+    const paths = places.flatMap((place) => names.map((name) => resolve(place, name)));
+    return paths.flatMap((path) => {
+      const text = textIfAny(path);
       if (text === undefined) return [];
-      const patterns = name === AI_EXCLUDE && !text.trim() ? "*" : text;
+      const patterns = basename(path) === AI_EXCLUDE && !text.trim() ? "*" : text;
       return { folder, patterns: ignore({ allowRelativePaths: true }).add(patterns) };
     });
   }

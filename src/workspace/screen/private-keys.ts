@@ -15,6 +15,7 @@ const BASE64 = /(?!^\+)[A-Za-z\d+/]{2,}={0,2}/gm;
 
 /** One span for each line of a key's body, so that masking it moves no line. Escaped line ends must be blanked first. */
 export function keyLinesIn(text: string): Span[] {
+  if (!/PRIVATE KEY|Private-Lines/.test(text)) return [];
   const markers = [...text.matchAll(MARKER)];
   return markers.flatMap(({ 0: marker, 1: side, index }, position) => {
     const previous = markers[position - 1];

@@ -13,25 +13,25 @@ const SECRET_STORES = [
   /\/\.azure\/(accesstokens|msal_|service_principal_entries)[^/]*$/,
   /\/\.docker\/(config\.json$|machine\/|contexts\/tls\/)/,
   /\/\.kube\/(config([._-][^/]*)?$|cache\/)/,
-  /\/\.(envrc|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|htpasswd|git-credentials)$/,
-  /(\/\.env([._-][^/]*)?|\.env)(?<!\.(example|sample|template))$/,
+  /\/[._](envrc|npmrc|yarnrc\.yml|pypirc|netrc|pgpass|my\.cnf|s3cfg|htpasswd|git-credentials)$/,
+  /(\/\.(env|dev\.vars)([._~-][^/]*)?|\.env)(?<![/._-](example|sample|template|dist|schema|d\.ts))(?<![/.](example|sample|template)\.env)$/,
   /\/id_(rsa|dsa|ecdsa|ed25519)[^/.]*$/,
-  /\.(key|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)$/,
+  /\.(key|p12|pfx|ppk|jks|keystore|kdbx|tfstate(\.[\d.]*backup)?|tfvars(\.json)?)$/,
   /\/\.?(secrets?|credentials?|creds)(\.(json|ya?ml|toml|ini|txt|csv|xml))?$/,
   /\/(passwords|api[_-]?keys?)\.(txt|csv)$/,
 ];
 /** Names that a file of credentials shares with ordinary ones, such as a login page's translations. */
 const SUSPECT_NAME =
   /[/._-](secrets?|credentials?|creds|passwords?|auth|tokens?|api[_-]?keys?|service[_-]?account)(\.(json|ya?ml|toml|ini|txt|csv|xml))?$/;
-/** In such a file: a long run of letters and digits, an address with a password, or nothing but one word. */
+/** In such a file: a long run of letters and digits that pins no version, an address with a password, or nothing but one word. */
 const BARE_CREDENTIAL =
-  /(?<![a-z\d])(?=[a-z]{0,19}\d)(?=\d{0,19}[a-z])[a-z\d]{20}|:\/\/[^\s/:@]{1,80}:[^\s/@]{1,200}@|^\s*[^\s[{<]\S*\s*$/i;
-/** A field named for a credential, and its value if that is one word. */
+  /(?<![a-z\d@])(?=[a-z]{0,19}\d)(?=\d{0,19}[a-z])[a-z\d]{20}|:\/\/[^\s/:@]{1,80}:[^\s/@]{1,200}@|^\s*[^\s[{<]\S*\s*$/i;
+/** A field named for a credential, unlike `tokenUrl`, and its value if that is one word. */
 const CREDENTIAL_FIELD =
-  /(?:secret|pass|pwd|token|key)\w{0,20}["']?[ \t]{0,40}[:=>][ \t]{0,40}["']?([^\s"',<]{4,200})(?=["',<]|[ \t]{0,40}$)/gim;
+  /(?:secret|pass|pwd|token|key)\w{0,20}(?<!ur[li]|endpoint|field|header|label|name|type|length|path|file)["']?[ \t]{0,40}[:=>][ \t]{0,40}["']?([^\s"',<]{4,200})(?=["',<]|[ \t]{0,40}$)/gim;
 /** A label such as `Password`, a JSON literal, or a placeholder such as `{{token}}`. */
 const NO_CREDENTIAL =
-  /^(\p{Lu}[\p{Ll}-]+[.?!:]?|\P{ASCII}+|[a-z.]*[Pp]assword|true|false|null|string|required|[${[(%].*)$/u;
+  /^(\p{Lu}[\p{Ll}-]+[.?!:]?|\P{ASCII}+|[a-z.]*[Pp]assword|token|true|false|null|string|required|[${[(%].*)$/u;
 /** A key's file may start with certificates, or with what OpenSSL or age says about it. */
 const KEY_FILE_START = /^\s*(-----BEGIN |Bag Attributes|PuTTY-User-Key-File-\d)/;
 const AGE_KEY_FILE = /^(#.*\n){0,5}AGE-SECRET-KEY-1[A-Z\d]{58}/;

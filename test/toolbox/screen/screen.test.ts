@@ -69,7 +69,7 @@ test("a diff is screened file by file, however it was printed", async () => {
     expect(api.requests.at(-1).prompt, text).toContain("SENT");
     expect(api.requests.at(-1).prompt, text).not.toMatch(/KEPT|a1B/);
   }
-  expect((await use("gemini_ask", { diff: patchOf(".env", "KEPT") })).text).toContain("Nothing was sent");
+  expect((await use("gemini_ask", { diff: patchOf(".env", "KEPT") })).text).toContain("Nothing was reviewed");
   expect(api.requests).toHaveLength(diffs.length);
 });
 

@@ -52,7 +52,7 @@ test.each(MIGRATIONS.map((_, index) => index + 1))(
   },
 );
 
-test("a result of version 1 has no project, so every project finds and opens it until it is deleted", async () => {
+test("a search of version 1 has no project, so every project finds and opens it until it is deleted", async () => {
   const { box, runtime, use } = await openSamples(1);
   for (const cwd of [box.project, folderIn(box, "other")]) {
     expect((await use("gemini_results", RECALL, { cwd })).data.hits).toMatchObject([{ responseId: VERSION_1_ID }]);
@@ -64,6 +64,15 @@ test("a result of version 1 has no project, so every project finds and opens it 
   expect(await command("delete project confirm")).toMatch(/Deleted 0 results.*version 0\.1 have no project/);
   expect(await command("delete 20a17f55")).toContain("Deleted 1 result.");
   expect(filesHolding(runtime, "tide")).toEqual([]);
+});
+
+test("what version 1 stored of the user's own files is found by no project, and still opens by its id", async () => {
+  const { box, runtime, use } = await openSamples(1);
+  runtime.store.use((db) => db.exec("UPDATE results SET tool = 'gemini_ask'"));
+  expect((await use("gemini_results", RECALL)).data.hits).toEqual([]);
+  expect((await use("gemini_results", { action: "get", responseId: VERSION_1_ID })).text).toContain("A scripted fact.");
+  expect(await resultsCommand(runtime, box.project, "list")).not.toContain("20a17f55");
+  expect(await resultsCommand(runtime, box.project, "list all")).toContain("20a17f55");
 });
 
 test("while a lock holds up the migration, version 1's spending still counts against a limit", async () => {

@@ -112,4 +112,13 @@ describe("a page that stands in for another", () => {
   test.for(obstacles)("%s beside a whole article is read", async ([html]) => {
     expect((await read(`<p>${"The article goes on. ".repeat(100)}</p>${html}`)).outcome).toBe("read");
   });
+
+  test("a long opening before a paywall, in any language, does not pass for the whole article", async () => {
+    const opening = `<p>${"Der Rat tagte am Montag. ".repeat(100)}</p>`;
+    const marked = '<script type="application/ld+json">{"isAccessibleForFree": "False"}</script>';
+    for (const html of [marked + opening, `${opening}<p>Subscribe to keep reading.</p>`]) {
+      expect(await read(html)).toMatchObject({ note: expect.stringContaining("only its opening") });
+    }
+    expect(await read(`<p>Subscribe to read, they say.</p>${opening}`)).toMatchObject({ note: undefined });
+  });
 });

@@ -104,6 +104,7 @@ describe("a key and an endpoint", () => {
     ["an entry's copy of the exported key", { env: RELAY_AND_KEY, settings: listing(withKey("a", "$GEMINI_API_KEY")) }],
     ["together in Pi", { hostKeys: { google: { apiKey: "pis", baseUrl: "https://relay.example/v1beta" } } }],
     ["on this machine", savedKeyFor("http://localhost:4000")],
+    ["on this machine, as a relay prints its own address", savedKeyFor("http://0.0.0.0:4000")],
     ["Google's", savedKeyFor("https://generativelanguage.googleapis.com/")],
   ] as const)("need no question when %s", async ([, options]) => {
     const world = home(options);

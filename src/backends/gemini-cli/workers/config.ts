@@ -27,8 +27,11 @@ const NO_CALLS = { toolConfig: { functionCallingConfig: { mode: "NONE" } } };
 const WITH_SEARCH = { tools: [{ googleSearch: {} }] };
 const MAX_TURNS = 8;
 
-/** The CLI sends its system prompt both to the call that picks the query and to the call that searches. */
-export const SEARCH_PROMPT = `Answer from a Google search, never from memory. If ${SEARCH_TOOL} is offered, call it once, at once, with the whole request as its query.`;
+/**
+ * The CLI sends its system prompt both to the call that picks the query and to the call that searches. Where
+ * only its log can be read, a list or a `[1]` of the model's own would pass for Google's.
+ */
+export const SEARCH_PROMPT = `Answer from a Google search, never from memory. If ${SEARCH_TOOL} is offered, call it once, at once, with the whole request as its query. Write no list of sources, and put any number in square brackets in a code span.`;
 const ANSWER_PROMPT = "Do as the user asks, in one reply.";
 
 const onEveryCall = (generateContentConfig: object): object => ({
