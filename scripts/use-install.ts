@@ -70,7 +70,7 @@ async function useInShell(box: Sandbox, executable: string): Promise<void> {
     [["search", "from a shell"], SOURCE],
     [["ask", "Why?"], /^Scripted answer\.$/, "A log."],
     [["read", `http://127.0.0.1:${port}`], /Tides turn\./],
-    [["review"], /^Scripted answer\.$/, "--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+x\n"],
+    [["review", "--dry-run"], /^Dry run.*about \$/s, "--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+x\n"],
     [["status"], /^Ready/],
   ];
   for (const [args, prints, input] of commands) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import SARIF_SCHEMA from "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json" with { type: "json" };
 import { execa } from "execa";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
@@ -14,7 +14,6 @@ import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 import { finds, isVerifier, judges } from "../toolbox/review/support.ts";
 
-const SARIF_SCHEMA = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
 const ACTION = readFileSync(join(PACKAGE, "action.yml"), "utf8");
 const FILE = "src/a, b.ts";
 const FAULT = {

@@ -74,7 +74,7 @@ export function reportOf(call: Call, scope: Scope, material: Material, merged: M
 export function nothingToReview(scope: Scope): Report<ReviewData> {
   const reviewed = coverageOf(scope);
   const isUnchanged = scope.changed.length + scope.leftOut.length === 0;
-  const opening = `Nothing was reviewed. ${isUnchanged ? "No file differs" : "No file is left to read"} in ${scope.title}.`;
+  const opening = `Nothing was reviewed. ${isUnchanged ? "No file differs" : "No file is left to read"} in ${scope.title}. Nothing was sent to Gemini.`;
   const text = withDetails(opening, detailsOf(scope, reviewed));
   const data = { provider: "local", text, reviewed, ...filesOf(scope) };
   return { text, data, gaps: [...gapsOf("unread", opening), ...leftOutGaps(scope.leftOut)], notes: notesOn(scope) };

@@ -2,7 +2,7 @@ import { type ApiRequest, say } from "../../support/gemini-api.ts";
 import { repositoryIn } from "../../support/repository.ts";
 import { openToolbox } from "../../support/toolbox.ts";
 
-export const finding = (fields: object) => ({
+const finding = (fields: object) => ({
   severity: "important",
   line: 1,
   problem: "Wrong.",

@@ -6,6 +6,7 @@ import { deepResearchTool } from "../../../src/features/deep-research/definition
 import { readTool } from "../../../src/features/read/definition.ts";
 import { researchTool } from "../../../src/features/research/definition.ts";
 import { resultsTool } from "../../../src/features/results/definition.ts";
+import { reviewTool } from "../../../src/features/review/definition.ts";
 import { cliSearchTool } from "../../../src/features/search/cli-search/definition.ts";
 import { searchTool } from "../../../src/features/search/definition.ts";
 import { repositoryIn } from "../../support/repository.ts";
@@ -156,6 +157,7 @@ const CALLS = [
   [askTool, { task: "code_review", code: "let a;" }],
   [analyzeTool, { paths: ["a.md"] }],
   [analyzeTool, { paths: ["a.png"] }],
+  [reviewTool, { git: "HEAD" }],
   [searchTool, { query: "tides" }],
   [researchTool, { query: "tides" }],
   [cliSearchTool, { query: "tides" }],
@@ -186,9 +188,9 @@ test("any argument that a schema accepts changes the request, or is refused befo
     return { details, effect: JSON.stringify(isOffline ? details.data : requests) };
   };
   const cases = fc.constantFrom(...CALLS).chain(([tool, base]) => {
-    // Fetching needs a web server, and a follow-up an earlier result. Both have tests of their own.
+    // Fetching needs a web server, a follow-up an earlier result, and a dry run sends nothing. Each has tests of their own.
     const names = Object.keys(tool.parameters.properties).filter(
-      (name) => !/^(task|url|followUp|hydrat.*)$/.test(name),
+      (name) => !/^(task|url|followUp|dryRun|hydrat.*)$/.test(name),
     );
     const extras = fc.shuffledSubarray(names, { minLength: 1, maxLength: Math.min(3, names.length) });
     return extras.map((chosen) => ({ tool, base, chosen }));
