@@ -14,7 +14,11 @@ export interface ConverterRequest {
   call?: { name: string; args: unknown[] };
 }
 
-export type ConverterReply = { value: unknown; memoryMb: number } | { error: string };
+/** A process that `isSpent` gets no further call. */
+export type ConverterReply = { value: unknown; isSpent: boolean } | { error: string };
+
+/** Code in a converter emits this on `process` when it leaves the process unfit for another call. */
+export const SPENT = "converter-spent";
 
 const WINDOWS = process.platform === "win32";
 /** V8 collects a small heap often. Its limit is no lower than ours, since passing it would dump core. */

@@ -3,13 +3,11 @@
 import { anyOf } from "../core/abort.ts";
 import { Semaphore } from "../core/semaphore.ts";
 import type { Env } from "../core/settings.ts";
-import { ConverterProcess, type ConverterRequest, MAX_MEMORY_MB } from "./converter-process.ts";
+import { ConverterProcess, type ConverterRequest } from "./converter-process.ts";
 
 const MAX_PROCESSES = 2;
 const DEADLINE_MS = 30_000;
 const IDLE_MS = 10_000;
-/** A process that has grown past this is replaced, so that one file's memory is not held against the next. */
-const MAX_REUSED_MB = MAX_MEMORY_MB / 2;
 
 type Functions<Module> = { [Name in keyof Module]: (...args: never[]) => unknown };
 
@@ -73,7 +71,7 @@ export class Converters {
     try {
       const reply = await converter.ask(request, signal);
       if ("error" in reply) throw new Error(reply.error);
-      if (reply.memoryMb > MAX_REUSED_MB) this.#end(converter);
+      if (reply.isSpent) this.#end(converter);
       else this.#rest(converter);
       return reply.value;
     } catch (error) {

@@ -1,4 +1,5 @@
 // Where the bytes of a file, a diff, a pipe or a page become text.
+import { isUtf8 } from "node:buffer";
 import sniffEncoding from "html-encoding-sniffer";
 
 export interface Decoded {
@@ -16,54 +17,68 @@ interface Declared {
 
 const MAX_BYTES_BEFORE_META_TAG = 64 * 1024;
 /**
- * What jschardet may choose from, and each one's name for `TextDecoder`. Given more of the Latin code pages, it reads
- * the £ of a short Western file as Ł, and given UTF-16, it takes one stray NUL for that.
+ * What jschardet may choose from, and each one's name for `TextDecoder`. Given Central European, Greek or Big5 too,
+ * it misreads a Western file that has few accents: "Søren" as "Sřren", "Café" as "Cafι", and "°C" as a Chinese character.
  */
 const CANDIDATES: Record<string, string> = {
-  ascii: "UTF-8",
   "utf-8": "UTF-8",
   cp1252: "windows-1252",
   cp1251: "windows-1251",
+  cp1255: "windows-1255",
+  cp1256: "windows-1256",
+  cp874: "windows-874",
   cp932: "Shift_JIS",
+  euc_jis_2004: "EUC-JP",
   cp949: "EUC-KR",
   gb18030: "gb18030",
 };
 
 /** It is undefined for binary data. */
 export async function decodeText(bytes: Uint8Array, declared: Declared = {}): Promise<Decoded | undefined> {
-  const named = declaredEncoding(bytes, declared);
-  const encoding = named || (await guessedEncoding(bytes));
-  const text = decodeAs(encoding ?? "UTF-8", bytes);
-  const hasGaps = text.includes("\ufffd");
-  if (text.includes("\0") || (hasGaps && !encoding)) return undefined;
-  if (!named && encoding && encoding !== "UTF-8") {
+  const known = knownEncoding(bytes, declared);
+  const encoding = known || (await guessedEncoding(bytes));
+  if (!encoding) return undefined;
+  const text = withPlainLineEnds(decodeAs(encoding, bytes));
+  if (text.includes("\0")) return undefined;
+  if (!known && encoding !== "UTF-8")
     return { text, note: `Read as ${encoding}, which is a guess, since no encoding is named.` };
-  }
-  return { text, note: hasGaps ? `Some bytes are not valid ${encoding}, and are shown as \ufffd.` : undefined };
+  return text.includes("\ufffd")
+    ? { text, note: `Some bytes are not valid ${encoding}, and are shown as \ufffd.` }
+    : { text };
 }
 
-/** With no guess, as for a file of rules. It is undefined unless every byte was read. */
-export function decodeExactly(bytes: Uint8Array): string | undefined {
-  const text = decodeAs(declaredEncoding(bytes, {}) || "UTF-8", bytes);
+/** With no guess, and with its own line ends, as for a file that is saved again. Undefined unless every byte was read. */
+export function decodeVerbatim(bytes: Uint8Array): string | undefined {
+  const text = decodeAs(knownEncoding(bytes, {}) || "UTF-8", bytes);
   return text.includes("\0") || text.includes("\ufffd") ? undefined : text;
 }
 
-/** By the byte order mark, the header, or the text's own declaration, as in a browser. It is empty if there is none. */
-const declaredEncoding = (bytes: Uint8Array, { charset, isHtml }: Declared): string =>
+/** The same with plain line ends, as for a file of rules. */
+export function decodeExactly(bytes: Uint8Array): string | undefined {
+  const text = decodeVerbatim(bytes);
+  return text && withPlainLineEnds(text);
+}
+
+/** By the byte order mark, the header or the text's own declaration, as in a browser, or else UTF-8. It can be empty. */
+const knownEncoding = (bytes: Uint8Array, { charset, isHtml }: Declared): string =>
   sniffEncoding(bytes, {
     transportLayerEncodingLabel: charset,
-    defaultEncoding: "",
+    defaultEncoding: isUtf8(bytes) ? "UTF-8" : "",
     ...(isHtml ? { maxPrescanBytes: MAX_BYTES_BEFORE_META_TAG } : { xml: true }),
   });
 
 async function guessedEncoding(bytes: Uint8Array): Promise<string | undefined> {
+  // Binary data needs no guess, and jschardet's models take 45 MB.
+  if (bytes.includes(0)) return undefined;
   const { chardet } = await import("jschardet");
-  const options = { includeEncodings: Object.keys(CANDIDATES), maxBytes: bytes.length || 1, compatNames: false };
+  const options = { includeEncodings: Object.keys(CANDIDATES), maxBytes: bytes.length, compatNames: false };
   return CANDIDATES[chardet.detect(bytes, options).encoding ?? ""];
 }
 
 function decodeAs(encoding: string, bytes: Uint8Array): string {
   const decoder = new TextDecoder(encoding);
   // Without `stream`, some releases of Node 22 read windows-1252 as Latin-1, and so lose € and curly quotes.
-  return (decoder.decode(bytes, { stream: true }) + decoder.decode()).replace(/\r\n?/g, "\n");
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
 }
+
+const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");

@@ -5,10 +5,9 @@ import { messageOf } from "../core/failure.ts";
 import { isRecord } from "../core/json.ts";
 import type { Changes, SettingName, Settings } from "../core/settings.ts";
 import { withLock } from "../runtime/lock.ts";
-import { readTextFile } from "../runtime/text-file.ts";
 import { withAccounts } from "./account-edit.ts";
 import { withValue } from "./jsonc-edit.ts";
-import { parseSettings } from "./parse.ts";
+import { parseSettings, readSettingsText } from "./parse.ts";
 import { resolveSettings, savedValue } from "./resolve.ts";
 import { SETTINGS } from "./schema.ts";
 
@@ -23,7 +22,7 @@ export async function editSettings(path: string, edit: Edit): Promise<void> {
   await withLock(path, async () => {
     // Renaming over a link would cut the file loose from the user's dotfiles.
     const target = existsSync(path) ? await realpath(path) : path;
-    const source = edited(existsSync(path) ? readTextFile(path) : "", edit, path);
+    const source = edited(readSettingsText(path), edit, path);
     await writeFile(`${target}.new`, source, { mode: 0o600, flush: true });
     await rename(`${target}.new`, target);
   }).catch((error: unknown) => {

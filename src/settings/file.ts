@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/failure.ts";
 import { uniformPolicy } from "../core/policy.ts";
 import type { Changes, Env, Settings, SettingsStore } from "../core/settings.ts";
-import { readTextFile } from "../runtime/text-file.ts";
-import { parseSettings } from "./parse.ts";
+import { parseSettings, readSettingsText } from "./parse.ts";
 import { type Resolved, resolveSettings } from "./resolve.ts";
 
 export const settingsPathIn = (root: string): string => join(root, "config", "settings.json");
@@ -79,7 +77,7 @@ export class SettingsFile implements SettingsStore {
 
   #read(): Reading {
     try {
-      const source = existsSync(this.path) ? readTextFile(this.path) : "";
+      const source = readSettingsText(this.path);
       if (source !== this.#last?.source) {
         const { text, file } = parseSettings(source, this.path);
         this.#last = { source, isOutdated: text !== source, ...resolveSettings(file, this.#env) };

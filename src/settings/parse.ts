@@ -1,6 +1,8 @@
+import { existsSync, readFileSync } from "node:fs";
 import { visit } from "jsonc-parser";
 import { isRecord } from "../core/json.ts";
 import { policyUpgrades } from "../core/migrations.ts";
+import { decodeVerbatim } from "../runtime/decode.ts";
 import { parseJsonc } from "./jsonc.ts";
 import { withValue } from "./jsonc-edit.ts";
 import { grantsIn } from "./policy-type.ts";
@@ -42,4 +44,11 @@ function requireNoRepeatedKey(source: string, path: string): void {
       seen.add(key);
     },
   });
+}
+
+/** No encoding is guessed, since a guess could change a path or a key. With no file, it is empty. */
+export function readSettingsText(path: string): string {
+  const text = existsSync(path) ? decodeVerbatim(readFileSync(path)) : "";
+  if (text === undefined) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
 }

@@ -34,10 +34,20 @@ test("a file as people save it works, and a save keeps its comments, spelling an
   expect(statSync(box.settingsFile).mode & 0o777).toBe(0o600);
 });
 
+test("a file that PowerShell saved as UTF-16 works, and a save keeps its text", async () => {
+  const { settings, text } = await withFile(
+    Buffer.from('\ufeff{\r\n  // für mich\r\n  "recallEnabled": false\r\n}', "utf16le"),
+  );
+  expect(settings.problems).toEqual([]);
+  await settings.save({ toolMode: "pi" });
+  expect(settings.current).toMatchObject({ toolMode: "pi", recallEnabled: false });
+  expect(text()).toContain("// für mich\r\n");
+});
+
 test.each([
   ['{\n  "routes": ["api"]\n  "isolation": "none"\n}', /settings\.json, line 3, column 3: comma expected/],
   ['{ “isolation”: "none" }', /line 1, column 3: invalid symbol/],
-  [Buffer.from("\ufeff{}", "utf16le"), /is not UTF-8 text/],
+  [Buffer.from("{}", "utf16le"), /is not UTF-8 text/],
   ['{ "routes": ["api"],\n"routes": [] }', /line 2: "routes" appears again/],
   ["[]", /must hold one object/],
 ])("a broken file is reported, fails closed and is never overwritten: %#", async (source, words) => {

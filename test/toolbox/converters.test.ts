@@ -45,6 +45,17 @@ test("a crash, a throw, a deadline and a cancellation each fail one call, and th
   expect(await check()).toEqual(["found"]);
 });
 
+test("a process that has run anydoc's WebAssembly gets no further call", async () => {
+  const { converters, check, pids } = await pool();
+  const office = converters.open("office");
+  const convert = (name) => office.run("textOfOfficeFile", join(import.meta.dirname, "media/samples", name));
+  await convert("lease.docx");
+  const [used] = pids();
+  expect((await convert("lease.doc")).text).toContain("Lease");
+  expect(await check()).toEqual(["found"]);
+  await expect.poll(pids, { timeout: 30_000 }).toEqual([expect.toSatisfy((pid) => pid !== used)]);
+});
+
 test("a file that needs too much memory outside the JavaScript heap fails alone", async () => {
   const { converters } = await pool();
   const pages = converters.open("pages");

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { decodeText } from "../../src/runtime/decode.ts";
 import { repositoryIn } from "../support/repository.ts";
@@ -13,6 +14,9 @@ test.for([
   ["windows-1252", bytes("name;fee\r\nM\xfcller;49 \x80\r\n"), "name;fee\nMüller;49 €\n"],
   ["windows-1252", bytes("item,price\nTea,\xa35\n"), "item,price\nTea,£5\n"],
   ["windows-1252", bytes(`${CODE}// by Ren\xe9\n`), `${CODE}// by René\n`],
+  ["windows-1252", bytes(`${CODE}// by S\xf8ren\n`), `${CODE}// by Søren\n`],
+  ["windows-1252", bytes("day,heat\n1,20\xb0C\n2,21\xb0C\n"), "day,heat\n1,20°C\n2,21°C\n"],
+  ["windows-1255", Buffer.from("f9ed2cf2e9f80ae3e5e320ebe4ef2ce9f8e5f9ece9ed0a", "hex"), "שם,עיר\nדוד כהן,ירושלים\n"],
   ["windows-1251", bytes("\xc8\xe2\xe0\xed;\xcc\xee\xf1\xea\xe2\xe0\n"), "Иван;Москва\n"],
   [
     "Shift_JIS",
@@ -27,6 +31,12 @@ test.for(["", "é", `${CODE.repeat(400)}// René`, "\x1b[31m-red\x1b[0m\x07", "B
   "UTF-8 is read as it is, with no note (%#)",
   async (text) => expect(await decodeText(Buffer.from(text))).toEqual({ text }),
 );
+
+test("whatever is valid UTF-8 is read as that", async () => {
+  const texts = fc.string({ unit: "binary" }).map((text) => `a${text.replace(/[\0\r]/g, "")}`);
+  const isKept = async (text: string) => (await decodeText(Buffer.from(text)))?.text === text;
+  await fc.assert(fc.asyncProperty(texts, isKept), { seed: 1 });
+});
 
 test("one bad byte in a named encoding costs one character", async () => {
   const page = Buffer.concat([Buffer.from("Le café est très bon à Besançon, "), bytes("d\xe9but")]);

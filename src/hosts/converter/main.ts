@@ -1,10 +1,12 @@
 // The program that each process of runtime/converters.ts runs. Its one argument is its host's process id.
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../core/failure.ts";
-import { type ConverterReply, type ConverterRequest, MAX_MEMORY_MB } from "../../runtime/converter-process.ts";
+import { type ConverterReply, type ConverterRequest, MAX_MEMORY_MB, SPENT } from "../../runtime/converter-process.ts";
 import { packagePath } from "../../runtime/package-files.ts";
 
 const MEGABYTE = 1024 * 1024;
+/** A process that has grown past this is replaced, so that one file's memory is not held against the next. */
+const MAX_REUSED_BYTES = (MAX_MEMORY_MB / 2) * MEGABYTE;
 
 /** The modules whose functions may be called here, by the name that `Converters.open` is given. */
 const MODULES: Record<string, () => Promise<object>> = {
@@ -26,9 +28,13 @@ async function answer({ module, call }: ConverterRequest): Promise<unknown> {
 const workerData = { hostPid: Number(process.argv[2]), maxBytes: MAX_MEMORY_MB * MEGABYTE };
 new Worker(packagePath("src/hosts/converter/watchdog.mjs"), { workerData }).unref();
 
+let isSpent = false;
+process.once(SPENT, () => {
+  isSpent = true;
+});
 process.on("message", async (request: ConverterRequest) => {
   const reply = await answer(request).then(
-    (value): ConverterReply => ({ value, memoryMb: process.memoryUsage.rss() / MEGABYTE }),
+    (value): ConverterReply => ({ value, isSpent: isSpent || process.memoryUsage.rss() > MAX_REUSED_BYTES }),
     (error): ConverterReply => ({ error: messageOf(error) }),
   );
   if (request.call) process.send?.(reply);

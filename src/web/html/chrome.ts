@@ -1,10 +1,12 @@
 // Removes what a site marks as not its content. The less sure a kind of mark is, the less of the page it may take.
 import { type Element, isTag, isText } from "domhandler";
+import { findAll } from "domutils";
 import { measure, NO_SIZE, type Size } from "./sizes.ts";
-import { ancestorsOf, first, isBlock, isHeading, matching, remove, type Test, textOf } from "./tree.ts";
+import { ancestorsOf, first, isBlock, isHeading, matching, outermost, remove, type Test, textOf } from "./tree.ts";
 
 interface Rule {
-  marksOf(element: Element, size: Size): string[];
+  /** `words` are those of its class and id. */
+  marksOf(element: Element, words: string[], size: Size): string[];
   weightOf(size: Size): number;
   /** A mark that is on more of the page than this is on its content, and is ignored. */
   maxShare: number;
@@ -35,6 +37,9 @@ const isChromeTag = matching(
   "aside:not([role*=note], [class*=note], [class*=callout], [class*=admonition], [class*=infobox], p ~ aside)",
 );
 const asksForConsent = matching(":has(button):not(:has(h1, main, article))");
+/** In a book, a sidebar is a box between paragraphs. */
+const isBoxInText = matching("p + .sidebar");
+const mayBeComments = matching("[class*=comments i]", "[id*=comments i]");
 const holdsTitle = matching(":has(h1)");
 const holdsTableOrCode = matching(":has(th, code)");
 const isFormToFill = matching("form:has(textarea, input[type=text], input[type=email], input[type=search])");
@@ -43,10 +48,8 @@ const isFormToFill = matching("form:has(textarea, input[type=text], input[type=e
 const mostlyProse = ({ prose, text }: Size): number => prose + text / 10;
 
 const CONSENT_NOTICES: Rule = {
-  marksOf: (element) =>
-    wordsOf(element).some((word) => /^(?:cookies?|consent|gdpr)$/.test(word)) && asksForConsent(element)
-      ? ["consent"]
-      : [],
+  marksOf: (element, words) =>
+    words.some((word) => /^(?:cookies?|consent|gdpr)$/.test(word)) && asksForConsent(element) ? ["consent"] : [],
   weightOf: mostlyProse,
   maxShare: 0.98,
 };
@@ -59,22 +62,23 @@ const LANDMARKS: Rule = {
   maxShare: 0.7,
 };
 const SURE_NAMES: Rule = {
-  marksOf(element, { prose }) {
-    const marks = wordsOf(element).filter((word) => SURE_WORDS.has(word));
+  marksOf(element, words, { prose }) {
+    if (isBoxInText(element)) return [];
+    const marks = words.filter((word) => SURE_WORDS.has(word));
     return marks.length > 0 && prose > MAX_SLIGHT_PROSE_BYTES && holdsTitle(element) ? [] : marks;
   },
   weightOf: mostlyProse,
   maxShare: 0.5,
 };
 const namedAs = (name: string): Rule => ({
-  marksOf: (element) => wordsOf(element).filter((word) => word === name),
+  marksOf: (_element, words) => words.filter((word) => word === name),
   weightOf: mostlyProse,
   maxShare: 0.45,
 });
 const LIKELY_NAMES: Rule = {
-  marksOf(element, { prose }) {
+  marksOf(element, words, { prose }) {
     if (prose > MAX_SLIGHT_PROSE_BYTES) return [];
-    const marks = isFormToFill(element) ? ["form"] : wordsOf(element).filter((word) => LIKELY_WORDS.has(word));
+    const marks = isFormToFill(element) ? ["form"] : words.filter((word) => LIKELY_WORDS.has(word));
     return marks.length > 0 && holdsTableOrCode(element) ? [] : marks;
   },
   weightOf: ({ text }) => text,
@@ -90,21 +94,31 @@ export function removeChrome(root: Element, isProtected: Test, isDiscussion: boo
     namedAs(isDiscussion ? "signature" : "comments"),
     LIKELY_NAMES,
   ];
+  const words = new Map(findAll(() => true, root).map((element) => [element, wordsOf(element)]));
   for (const rule of rules) {
-    if (!first(root, (element) => rule.marksOf(element, NO_SIZE).length > 0)) continue;
-    const marked = markedBy(rule, root);
+    if (!first(root, (element) => rule.marksOf(element, words.get(element) ?? [], NO_SIZE).length > 0)) continue;
+    const marked = markedBy(rule, root, words);
     remove(root, (element) => marked.has(element) && !isProtected(element) && !isInSentence(element));
   }
 }
 
-function markedBy({ marksOf, weightOf, maxShare }: Rule, root: Element): Set<Element> {
+/** Readers' comments, where there is more than a count of them or a heading. */
+export const commentsIn = (root: Element): Element | undefined =>
+  outermost(root, (element) => mayBeComments(element) && wordsOf(element).includes("comments")).find(
+    (comments) => measure(comments)(comments).prose > 0,
+  );
+
+function markedBy({ marksOf, weightOf, maxShare }: Rule, root: Element, words: Map<Element, string[]>): Set<Element> {
   const sizeOf = measure(root);
   const limit = maxShare * weightOf(sizeOf(root));
   const marked: { mark: string; element: Element }[] = [];
   const visit = (element: Element, inherited: string[]): void => {
     const size = sizeOf(element);
     // A wrapper of most of the page can be named for any part of it.
-    const marks = weightOf(size) > limit ? [] : marksOf(element, size).filter((mark) => !inherited.includes(mark));
+    const marks =
+      weightOf(size) > limit
+        ? []
+        : marksOf(element, words.get(element) ?? [], size).filter((mark) => !inherited.includes(mark));
     for (const mark of marks) marked.push({ mark, element });
     for (const child of element.children) if (isTag(child)) visit(child, [...inherited, ...marks]);
   };
@@ -128,7 +142,8 @@ function wordsOf(element: Element): string[] {
 function isNamedForItsText(element: Element): boolean {
   const { id } = element.attribs;
   if (!id) return false;
-  if (element.name === "dt" || ancestorsOf(element).some(isHeading)) return true;
+  // Such as `method.skip` or `login(String)`. A style sheet's names do not have these signs.
+  if (/[./(]/.test(id) || element.name === "dt" || ancestorsOf(element).some(isHeading)) return true;
   const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
   const heading = element.children.filter(isTag).find(isHeading);
   return heading !== undefined && letters(textOf(heading)) === letters(id);

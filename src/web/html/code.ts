@@ -2,21 +2,47 @@
 import { type ChildNode, type Element, isTag, isText } from "domhandler";
 import { ancestorsOf, elementOf, first, isBlock, matching, outermost, rewrite, type Test, textOf } from "./tree.ts";
 
-const isCodeBlock = matching("pre", "code[style*='white-space: pre' i]:has(br, div)", "code:has(> div + div)");
+const isCodeBlock = matching(
+  "pre",
+  "code[style*='white-space: pre' i]:has(br, div)",
+  "code:has(> div + div)",
+  "code:has(br):not(td code, th code)",
+  // As an editor puts code on the clipboard.
+  "div[style*='white-space: pre' i][style*=monospace i]:has(br, div)",
+);
+const isLineNumber = matching("a[href^='#']", "[aria-hidden=true]", "[style*='user-select' i]");
 const isCode: Test = ({ name }) => name === "code";
 const isControl = matching("button", "script", "style", "svg", "template", "[hidden]", "[role=tooltip]");
 const GUTTER = /(?:^|[\s_-])(?:line-?(?:no|num|number)s?|ln|lnt|gutter)(?:[\s_-]|$)/i;
 const LINE = /(?:^|\s)(?:line|(?:code|token|cm|ec)[-_]line)(?:\s|$)/;
+/** Verse has lines too, so they are code only where a class says so. */
+const LISTING = /code|fragment|highlight|cm-content/i;
 const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?)([\w+#-]+)/;
 const NO_LANGUAGE = /^(?:default|none|text|plain|plaintext|undefined)$/;
 
 export function normalizeCode(root: Element): void {
   rewrite(root, (element) => {
-    const code = isCodeBlock(element) ? codeIn([element]) : codeBesideLineNumbers(element);
-    return code === undefined
-      ? undefined
-      : [elementOf("pre", code, { id: element.attribs.id ?? "", lang: languageOf(element) })];
+    const blockOf = (code: string, source: Element): Element =>
+      elementOf("pre", code, { id: element.attribs.id ?? "", lang: languageOf(source) });
+    if (isCodeBlock(element)) return versionsIn(element).map((version) => blockOf(codeIn([version]), version));
+    const code = codeBesideLineNumbers(element) ?? codeInLines(element);
+    return code === undefined ? undefined : [blockOf(code, element)];
   });
+}
+
+/** One block can hold an example in several languages or dialects, of which a switch shows one. */
+function versionsIn(block: Element): Element[] {
+  const versions = block.children.filter(isTag).filter(isCode);
+  const kinds = new Set(versions.map(({ attribs }) => attribs.class ?? ""));
+  const areVersions = kinds.size > 1 && [...kinds].every((names) => LANGUAGE.test(names));
+  return areVersions ? versions : [block];
+}
+
+/** A listing with no `<pre>`, and a `<div>` for each line. What lies beside the lines is tooltips and controls. */
+function codeInLines(listing: Element): string | undefined {
+  const isLine: Test = ({ name, attribs }) => name === "div" && LINE.test(attribs.class ?? "");
+  if (!LISTING.test(listing.attribs.class ?? "") || !listing.children.filter(isTag).some(isLine)) return undefined;
+  return codeIn(outermost(listing, isLine));
 }
 
 const isOnlyNumbers = (node: ChildNode): boolean => /^[\d\s]*$/.test(textOf(node));
@@ -59,6 +85,7 @@ function codeIn(blocks: Element[]): string {
   const visit = (node: ChildNode): void => {
     if (isText(node)) write(node.data);
     if (!isTag(node) || isControl(node) || isGutter(node) || labels.has(node)) return;
+    if (isAtLineStart() && isLineNumber(node) && /^\s*\d+\s*$/.test(textOf(node))) return;
     if (node.name === "br") write("\n");
     const isLine = isBlock(node) || LINE.test(node.attribs.class ?? "");
     if (isBlock(node) && !isAtLineStart()) pieces.push("\n");

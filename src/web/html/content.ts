@@ -15,8 +15,9 @@ const MAX_MENU_SHARE = 0.2;
 const isMain = matching("main", "[role=main]");
 const isTitle: Test = ({ name }) => name === "h1";
 const isLink = matching("a[href]");
-const isWrapper = matching("div, section, form, header, ul, dl");
-const holdsCode = matching(":has(code, [class*=code])");
+const isWrapper = matching("div, section, form, header, ul");
+/** Links to code, or under a term such as "Deprecated" or "See also", are part of a manual's text. */
+const holdsCodeOrTerm = matching(":has(code, [class*=code], dt + dd)");
 
 /** `section` is the element that the address names. It is kept, as is all code. */
 export function keepOnlyContent(root: Element, isDiscussion: boolean, section?: Element): void {
@@ -50,7 +51,7 @@ function removeLinkLists(root: Element, isProtected: Test): void {
     if (!isWrapper(element) || prose > 0 || linked <= MIN_LINK_DENSITY * text) return false;
     if (texts.has(element.parent) && element.name !== "div") return false;
     if (ancestorsOf(element).some(({ name }) => ["li", "dd", "table"].includes(name))) return false;
-    return outermost(element, isLink).length >= MIN_LINKS && !isProtected(element) && !holdsCode(element);
+    return outermost(element, isLink).length >= MIN_LINKS && !isProtected(element) && !holdsCodeOrTerm(element);
   };
   const lists = new Set(
     outermost(root, isLinkList).filter((list) => sizeOf(list).text <= MAX_MENU_SHARE * sizeOf(root).text),

@@ -1,6 +1,7 @@
 // HTML to Markdown: the steps, in order.
 import { printable } from "../../core/text.ts";
 import { type Signs, signsIn } from "../obstacles.ts";
+import { commentsIn } from "./chrome.ts";
 import { normalizeCode } from "./code.ts";
 import { keepOnlyContent } from "./content.ts";
 import { normalizeFormulas } from "./formulas.ts";
@@ -12,6 +13,8 @@ import { placeStreamedParts, removeUnseen } from "./visible.ts";
 
 /** A longer page with a delayed refresh is there to be read, and is not a notice of its new address. */
 const MAX_NOTICE_CHARS = 1000;
+const COMMENTS = "comments";
+const COMMENTS_NOTE = `Readers' comments were left out. To read them, add #${COMMENTS} to the address.`;
 
 export interface Converted {
   title?: string;
@@ -21,6 +24,8 @@ export interface Converted {
   sectionAt?: number;
   /** Another address that the page sends its reader on to. */
   refresh?: string;
+  /** Says what was left out that a reader may want. */
+  note?: string;
   signs: Signs;
 }
 
@@ -31,14 +36,16 @@ export function convertHtml(html: string, address: string, fragment = ""): Conve
   const base = baseOf(tags, url);
   const about = { title: titleOf(tags), published: publishedOf(tags) };
   const refresh = refreshOf(tags, base);
-  const hasPosts = isDiscussion(tags, url);
+  const wantsComments = fragment === COMMENTS;
+  const hasPosts = wantsComments || isDiscussion(tags, url);
 
   placeStreamedParts(root);
   normalizeFormulas(root);
   normalizeCode(root);
-  const section = fragment ? sectionNamed(root, fragment) : undefined;
+  const section = (wantsComments && commentsIn(root)) || (fragment ? sectionNamed(root, fragment) : undefined);
   removeUnseen(root, section);
   const signs = signsIn(html, root);
+  const hadComments = !wantsComments && commentsIn(root) !== undefined;
   keepOnlyContent(root, hasPosts, section);
   if (section) markSection(root, section);
 
@@ -50,6 +57,7 @@ export function convertHtml(html: string, address: string, fragment = ""): Conve
     markdown: before + (after ?? ""),
     sectionAt: after === undefined ? undefined : before.length,
     refresh: hasMoved ? refresh.url.href : undefined,
+    note: hadComments && !commentsIn(root) ? COMMENTS_NOTE : undefined,
     signs,
   };
 }

@@ -33,7 +33,7 @@ export function inlineOf(node: ChildNode, context: Context): string {
   if (name === "input") return attribs.type === "checkbox" && "checked" in attribs ? "[x] " : "";
   if (name === "math") return attribs.display === "block" ? `\n$$${textOf(node)}$$\n` : `$${textOf(node)}$`;
   if (name === "a" && attribs.href?.startsWith("#") && ANCHOR_SIGN.test(textOf(node).trim())) return "";
-  if (CODE.has(name)) return around(collapsed(textOf(node)), codeSpan);
+  if (CODE.has(name)) return around(collapsed(spacedTextOf(node)), codeSpan);
 
   const address = name === "a" && !context.isInLink ? context.addressOf(attribs.href) : undefined;
   const inner = address ? { ...context, isInLink: true } : context;
@@ -75,6 +75,12 @@ export function linkTo(address: string, label: string, { links }: Context): stri
 /** A run of backticks longer than any in `code`. */
 export const fenceFor = (code: string, shortest: number): string =>
   "`".repeat((code.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
+
+/** A line break parts words, though it has no text. */
+function spacedTextOf(node: ChildNode): string {
+  if (!isTag(node)) return textOf(node);
+  return node.name === "br" ? " " : node.children.map(spacedTextOf).join("");
+}
 
 function codeSpan(code: string): string {
   const fence = fenceFor(code, 1);

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Screened } from "../../core/screened.ts";
-import { decodeExactly, decodeText } from "../../runtime/decode.ts";
+import { decodeText } from "../../runtime/decode.ts";
 import { spellingsOf } from "../../runtime/paths.ts";
 import { requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
@@ -128,10 +128,8 @@ class Tree {
       await this.#screen.pause();
       if (contents === "too large") onTooLarge(entry.origin.path);
       if (typeof contents === "string") continue;
-      // Guessing an encoding and screening are slow, so they are only for a file that might match.
-      const exact = decodeExactly(contents);
-      if (exact !== undefined && !test(exact)) continue;
       const decoded = await decodeText(contents);
+      // Screening is slow, so it is only for a file that might match.
       if (!decoded || !test(decoded.text)) continue;
       const file = entry.passed ?? (await this.#pass(entry, decoded.text));
       if (typeof file === "object" && test(file.text)) yield file;

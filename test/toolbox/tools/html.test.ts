@@ -30,6 +30,13 @@ describe("code is exact", () => {
     ["numbers in the lines", `<pre>${lines((line, n) => `<span class="linenos">${n}</span>${line}`, "\n")}</pre>`],
     ["a column of numbers", `<table><tr><td><pre>1\n2\n3\n4</pre><td><pre>${CODE}</pre></table>`],
     ["a row for each line", `<table>${lines((line, n) => `<tr><td class="line-number">${n}<td>${line}`)}</table>`],
+    ["numbers that are links", `<pre>${lines((line, n) => `<a href="#${n}">${n}</a>${line}`, "\n")}</pre>`],
+    ["no pre", `<div class="fragment">${lines((line) => `<div class="line">${line}</div>`)}<div>A tooltip</div></div>`],
+    ["breaks in a code tag", `<p><code>${lines((line) => line.replaceAll(" ", "&nbsp;"), "<br>")}</code>`],
+    [
+      "an editor's styles",
+      `<div style="font-family: monospace; white-space: pre">${lines((line) => `<div>${line}</div>`)}</div>`,
+    ],
     ["labels", `<pre><div>py</div><div><code>${CODE}</code><a href="/run">Try</a></div><button>Copy</button></pre>`],
   ])("with %s", ([, html]) => {
     expect(markdownOf(html)).toBe(`\`\`\`\n${CODE}\n\`\`\``);
@@ -81,6 +88,12 @@ test.for([
   ['<a href="/moon"><h2>Moon</h2><p>Why</p></a>', "## [Moon](https://a.example/moon)\n\nWhy"],
   ["<p>1. *a* snake_case &lt;T&gt;<b> b </b>c", "1\\. \\*a\\* snake_case \\<T> **b** c"],
   ["<table><tr><th>A<tr><td>1<td>2<td>3</table>", "| A |  |  |\n| --- | --- | --- |\n| 1 | 2 | 3 |"],
+  [
+    '<pre><code class="language-js cjs">a()</code><code class="language-js mjs">b()</code></pre>',
+    "```js\na()\n```\n\n```js\nb()\n```",
+  ],
+  ["<table><tr><th>A<th><code>long<br>int</code></table>", "| A | `long int` |\n| --- | --- |"],
+  ['<div class="verse"><div class="line">Ebb</div><div class="line">Flow</div></div>', "Ebb\n\nFlow"],
   ['<ol start="3"><li>a<ul><li>b</ul><li>c</ol>', "3. a\n   - b\n4. c"],
 ])("%s is written as %s", ([html, markdown]) => {
   expect(markdownOf(html)).toBe(markdown);
@@ -126,6 +139,9 @@ describe("beside an article", () => {
     `<aside>${paragraphs("it")}</aside>`,
     `<div role="tabpanel" hidden>${paragraphs("it")}</div>`,
     '<div class="signature">about it(a: number)</div>',
+    '<section id="method.skip"><h4>fn skip(about it)</h4></section>',
+    '<div><dl><dt><a href="/old">Deprecated</a><dd><a href="/new">All about it</a></dl></div>',
+    `<div class="sidebar">${paragraphs("it")}</div>`,
     '<div class="sidebar"><pre>about it</pre></div>',
     '<p>Read <span class="tooltip">about it</span> here.</p>',
     '<ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul>',
@@ -137,6 +153,23 @@ describe("beside an article", () => {
     expect(markdownOf(`<div>${paragraphs("a question")}</div><div>${paragraphs("it", 50)}</div>`)).toContain(
       "a question",
     );
+  });
+
+  test.for(['<main>%<div class="comments">@</div></main>', '<main>%</main><div id="comments">@</div>'])(
+    "comments that are left out are named, with the way to read them: %#",
+    async (layout) => {
+      const html = layout.replace("%", ARTICLE).replace("@", paragraphs("a reply"));
+      expect(await read(html)).toMatchObject({
+        markdown: markdownOf(ARTICLE),
+        note: expect.stringContaining("#comments"),
+      });
+      const { markdown, sectionStart, note } = await read(html, "comments");
+      expect([markdown.slice(sectionStart), note]).toEqual([sentence("a reply"), undefined]);
+    },
+  );
+
+  test("a count of comments needs no note", async () => {
+    expect((await read(`${ARTICLE}<div class="comments">No comments yet</div>`)).note).toBeUndefined();
   });
 
   test("comments are kept in a discussion", () => {

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { rawFileUrl } from "../../../src/web/links.ts";
 import { sandbox } from "../../support/fixtures.ts";
@@ -20,6 +22,7 @@ async function openReader({ isPublic = true, settings = {}, env = {} } = {}) {
       "text/html",
       `<title>Manual</title><meta name="date" content="2024-03-05"><p>Preface.<h2 id="use">Use</h2>${"<p>Turn it.".repeat(3000)}`,
     ],
+    "/lease": ["application/octet-stream", readFileSync(join(import.meta.dirname, "../media/samples/lease.docx"))],
     "/chart": ["image/png", PNG],
     "/app": ["text/html", '<div id="root"></div>'],
   };
@@ -52,6 +55,12 @@ describe("with no question", () => {
     const { data, details } = await read(["/partly-scanned"]);
     expect(data.sources[0].text).toBe("Neap tides are weak.");
     expect(details.warnings).toEqual([expect.stringContaining("[1] There is no text on page 2,")]);
+  });
+
+  test("an Office file comes back as Markdown, with its comments", async () => {
+    const { read, api } = await openReader();
+    expect((await read(["/lease"])).text).toMatch(/# Lease.*\[Comment by Clerk: Too low\?\]/s);
+    expect(api.requests).toEqual([]);
   });
 
   test("a section is where the text starts, and reading on goes from where that ends", async () => {
