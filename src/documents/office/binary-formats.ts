@@ -10,7 +10,7 @@ initSync({ module: readFileSync(assetPath("@firecrawl/anydoc-wasm/anydoc_wasm_bg
 /** It is undefined for a file with a password. */
 export function markdownOfBinary(bytes: Uint8Array): string | undefined {
   // On Node 24, V8 goes on optimising this WebAssembly after the answer, and can run out of memory seconds later.
-  process.emit(SPENT);
+  (process as NodeJS.EventEmitter).emit(SPENT);
   try {
     const markdown = toMarkdownBytes(bytes);
     requireRoom(markdown.length);
