@@ -3,6 +3,7 @@ import type { DatabaseSync } from "node:sqlite";
 import type { Charge } from "../core/account.ts";
 import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
 import type { Store } from "../runtime/store.ts";
+import { hasSpendTotals } from "../runtime/store-schema.ts";
 import type { SpendRow } from "../runtime/store-writes.ts";
 import { PAYERS } from "./sign-in.ts";
 
@@ -50,14 +51,15 @@ export function billedFor(rows: Spend[]): number {
   return rounded(rows.reduce((sum, spend) => sum + (spend.onPlan ? 0 : dollarsOf(spend)), 0));
 }
 
-/** As `billedFor`. A limit asks this before each request, and it is several times quicker than the subtotals. */
-const BILLED = `
+/** As `billedFor`. A file from an earlier release has no totals until it is first written to. */
+const billedQuery = (db: DatabaseSync): string => `
   SELECT total(coalesce(dollars, tokens * :perToken + searches * :perSearch)) AS dollars
-  FROM spend WHERE at >= :since AND NOT on_plan`;
+  FROM ${hasSpendTotals(db) ? "spend_totals" : "spend"} WHERE at >= :since AND NOT on_plan`;
 
+/** `since` is the start of a day. */
 export function billedSince(store: Store, since: number): number {
   const values = { since, perToken: UNKNOWN_PRICE / 1e6, perSearch: searchFee("", 1) };
-  const { found, pending } = readSpend(store, since, (db) => db.prepare(BILLED).get(values));
+  const { found, pending } = readSpend(store, since, (db) => db.prepare(billedQuery(db)).get(values));
   return rounded(Number(found?.dollars ?? 0) + billedFor(pending));
 }
 
@@ -112,5 +114,7 @@ const RETENTION_MONTHS = 13;
 /** Deletes old spending, keeping enough to compare a month with the same month a year before. */
 export function sweepSpend(store: Store, now: number): void {
   const cutoff = new Date(now).setUTCMonth(new Date(now).getUTCMonth() - RETENTION_MONTHS);
-  store.useIfExists((db) => db.prepare("DELETE FROM spend WHERE at < ?").run(cutoff));
+  store.useIfExists((db) => {
+    for (const table of ["spend", "spend_totals"]) db.prepare(`DELETE FROM ${table} WHERE at < ?`).run(cutoff);
+  });
 }

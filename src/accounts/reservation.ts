@@ -1,7 +1,10 @@
 import type { Failure } from "../core/failure.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { billedFor, netSpend, type Spend } from "./ledger.ts";
+import type { Write } from "../runtime/store-writes.ts";
+import { billedFor, netSpend, type Spend, startOf } from "./ledger.ts";
 import { spendRefusal } from "./spend-limits.ts";
+
+type SpendWrite = Extract<Write, { kind: "spend" }>;
 
 /** What the ledger holds for one attempt. Nothing else writes spending. A process that dies leaves it as it stands. */
 export class Reservation {
@@ -9,6 +12,8 @@ export class Reservation {
   readonly #session: string;
   readonly #startedAt: number;
   #held: Spend[];
+  /** Its rows so far, which may lie on both sides of a midnight. */
+  readonly #written: SpendWrite[] = [];
 
   /** `earlier` takes up a reservation that another process may have made. */
   constructor(runtime: Runtime, session: string, earlier?: { held: Spend[]; startedAt: number }) {
@@ -18,31 +23,41 @@ export class Reservation {
     this.#held = earlier?.held ?? [];
   }
 
-  /**
-   * Holds `rows` if they fit within the limits, or else says why not. The limits are checked again once the rows are
-   * written. So of two processes that race, at least one sees the other, and neither has to wait for a lock.
-   */
+  /** Holds `rows` if they fit within the limits, or else says why not. */
   raiseTo(rows: Spend[]): Failure | undefined {
     const before = this.#held;
     const price = billedFor(rows) - billedFor(before);
-    const refusal = spendRefusal(this.#runtime, { price });
+    const refusal = this.#hold(rows, () => spendRefusal(this.#runtime, { price }));
     if (refusal) return refusal;
-    this.set(rows);
+    // A process that found the database locked has written to a file. Both look again, so at least one sees the other.
     const lostRace = spendRefusal(this.#runtime, { price, isRecorded: true });
     if (lostRace) this.set(before);
     return lostRace;
   }
 
-  /** Holds `rows` whatever the limits say, by writing how they differ from what is held. */
+  /** Holds `rows` whatever the limits say. */
   set(rows: Spend[]): void {
-    const corrections = netSpend([...rows, ...this.#held.map(negated)]);
+    this.#hold(rows, () => undefined);
+  }
+
+  /** Writes how `rows` differ from what is held. */
+  #hold(rows: Spend[], refuse: () => Failure | undefined): Failure | undefined {
+    const writes = netSpend([...rows, ...this.#held.map(negated)])
+      // Charges go before refunds, so that the ledger is never too low in between.
+      .sort((a, b) => billedFor([b]) - billedFor([a]))
+      .map((row): SpendWrite => ({ kind: "spend", at: this.#timeFor(row), row: { ...row, session: this.#session } }));
+    const refusal = this.#runtime.store.writeUnless(refuse, writes);
+    if (refusal) return refusal;
     this.#held = rows;
-    // Charges go before refunds, so that the ledger is never too low in between.
-    for (const row of corrections.sort((a, b) => billedFor([b]) - billedFor([a]))) {
-      // A refund belongs to the day of its estimate, or it would add to the next day's limit.
-      const at = billedFor([row]) < 0 ? this.#startedAt : Date.now();
-      this.#runtime.store.write({ kind: "spend", at, row: { ...row, session: this.#session } });
-    }
+    this.#written.push(...writes);
+    return undefined;
+  }
+
+  /** A refund of more than was charged today belongs to the day of its estimate, or it would add to today's limit. */
+  #timeFor(correction: Spend): number {
+    const midnight = startOf("day", new Date());
+    const today = this.#written.filter(({ at }) => at >= midnight).map(({ row }) => row);
+    return billedFor([...today, correction]) < 0 ? this.#startedAt : Date.now();
   }
 }
 

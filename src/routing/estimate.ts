@@ -1,12 +1,10 @@
 // What a request is expected to cost before it is sent, and whether a failed one may have been billed.
-import { spendOf } from "../accounts/ledger.ts";
 import type { Charge, Payer } from "../core/account.ts";
 import type { Usage } from "../core/events.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
 import { mediaBytesOf, type RequestPart } from "../core/media.ts";
 import { type ToolRequest, textOf } from "../core/tool-request.ts";
 import { estimatedTokens, WINDOW_TOKENS } from "../core/window.ts";
-import type { Runtime } from "../runtime/runtime.ts";
 
 /** An answer and the thinking before it. */
 const OUTPUT_TOKENS = 2000;
@@ -39,21 +37,6 @@ export function expectedChargeFor(request: ToolRequest, route: string, payer: Pa
   const media = inputTokensOf(content.filter(({ type }) => type !== "text"));
   const input = estimatedTokens(textOf(request)) + media + (needsUrlContext ? FETCHED_PAGE_TOKENS : 0);
   return { ...expectedCharge({ route, payer, model }, input), searches: kind === "search" ? QUERIES_PER_SEARCH : 0 };
-}
-
-export interface Estimate {
-  model: string;
-  inputTokens: number;
-  outputTokens: number;
-  /** Absent when the model's price is unknown. */
-  dollars?: number;
-}
-
-/** What would be reserved for the request on an API key. Nothing is sent. */
-export function estimateRequest({ priceOf }: Pick<Runtime, "priceOf">, request: ToolRequest): Estimate {
-  const charge = expectedChargeFor(request, "api", { account: "", signIn: "api-key" });
-  const { input: inputTokens, output: outputTokens } = charge.usage[0] as Usage;
-  return { model: request.model, inputTokens, outputTokens, dollars: spendOf(charge, priceOf)[0]?.dollars };
 }
 
 export const inputTokensOf = (parts: RequestPart[]): number => parts.reduce((sum, part) => sum + tokensOf(part), 0);

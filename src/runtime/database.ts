@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { once } from "../core/lazy.ts";
 import { isDamaged, type SqliteSupport } from "./sqlite.ts";
-import { hasRecallIndex, MIGRATIONS, RECALL_INDEX, versionOf } from "./store-schema.ts";
+import { hasRecallIndex, hasSpendTotals, MIGRATIONS, RECALL_INDEX, SPEND_TOTALS, versionOf } from "./store-schema.ts";
 
 /** SQLite waits for a lock on the calling thread, so the wait is only long enough for another process's commit. */
 const LOCK_WAIT_MS = 20;
@@ -136,9 +136,18 @@ export function damagedCopies({ path }: { path: string }): { path: string; setAs
     .map((name) => ({ path: join(dirname(path), name), setAsideAt: Number.parseInt(name.slice(prefix.length), 10) }));
 }
 
-/** A `DEFERRED` one is for reading, and takes no lock. */
-export function inTransaction<T>(db: DatabaseSync, work: () => T, mode: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
-  db.exec(`BEGIN ${mode}`);
+/** For reading. It takes no lock, and may be inside a transaction. */
+export function inSnapshot<T>(db: DatabaseSync, work: () => T): T {
+  db.exec("SAVEPOINT snapshot");
+  try {
+    return work();
+  } finally {
+    if (db.isTransaction !== false) db.exec("RELEASE snapshot");
+  }
+}
+
+export function inTransaction<T>(db: DatabaseSync, work: () => T): T {
+  db.exec("BEGIN IMMEDIATE");
   try {
     const result = work();
     db.exec("COMMIT");
@@ -152,7 +161,7 @@ export function inTransaction<T>(db: DatabaseSync, work: () => T, mode: "IMMEDIA
 
 function migrate(db: DatabaseSync, support: SqliteSupport): void {
   const lacksIndex = (): boolean => support === "full" && !hasRecallIndex(db);
-  if (versionOf(db) === MIGRATIONS.length && !lacksIndex()) return;
+  if (versionOf(db) === MIGRATIONS.length && !lacksIndex() && hasSpendTotals(db)) return;
   db.exec("PRAGMA journal_mode = WAL");
   inTransaction(db, () => {
     // Read again under the lock: another Pi may have migrated meanwhile.
@@ -160,5 +169,6 @@ function migrate(db: DatabaseSync, support: SqliteSupport): void {
     for (const step of steps) db.exec(step);
     if (steps.length > 0) db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
     if (lacksIndex()) db.exec(RECALL_INDEX);
+    if (!hasSpendTotals(db)) db.exec(SPEND_TOTALS);
   });
 }

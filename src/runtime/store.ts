@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/failure.ts";
-import { Database, inTransaction } from "./database.ts";
+import { Database, inSnapshot, inTransaction } from "./database.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
 import { detectSqlite, isLocked, type SqliteSupport } from "./sqlite.ts";
 import { versionOf } from "./store-schema.ts";
@@ -100,22 +100,34 @@ export class Store {
   }
 
   /** Writes a record now or, if the database is locked or the disk is full, as soon as it can be written. */
-  write(write: Write): void {
+  write(...writes: Write[]): void {
+    this.writeUnless(() => undefined, writes);
+  }
+
+  /**
+   * As `write`, unless `object` returns an objection. It is asked in the same transaction, so that no other process
+   * comes between. While the database cannot be written there is no such promise.
+   */
+  writeUnless<T>(object: () => T | undefined, writes: Write[]): T | undefined {
+    const writeBy = (keep: (write: Write) => void): T | undefined => {
+      const objection = object();
+      if (objection === undefined) for (const write of writes) keep(write);
+      return objection;
+    };
+    if (writes.length === 0) return object();
     try {
-      if (!this.isUsable()) {
-        this.#keepWithoutDatabase(write);
-        return;
-      }
+      if (!this.isUsable()) return writeBy((write) => this.#keepWithoutDatabase(write));
       // While a retry is due the lock is probably still held, and each try would wait for it again.
       if (!this.#retry && this.#flush()) {
-        this.use((db) => inTransaction(db, () => applyWrite(db, write, this.hasFts5)));
-        return;
+        return this.use((db) => inTransaction(db, () => writeBy((write) => applyWrite(db, write, this.hasFts5))));
       }
     } catch (error) {
       this.#report(error);
     }
-    this.bestEffort(() => this.#pending.add(write));
-    this.#retryLater();
+    return writeBy((write) => {
+      this.bestEffort(() => this.#pending.add(write));
+      this.#retryLater();
+    });
   }
 
   /** Keeps a result in memory. One that has `writeToDisk` is tried again until that succeeds. */
@@ -139,9 +151,7 @@ export class Store {
   /** Like `read`, with the writes that were pending at that very moment, so that each is seen exactly once. */
   readWithPending<T>(work: (db: DatabaseSync) => T): { found?: T; pending: Write[] } {
     const all = this.#pending.all();
-    const both = this.read((db) =>
-      inTransaction(db, () => ({ found: work(db), pending: unapplied(db, all) }), "DEFERRED"),
-    );
+    const both = this.read((db) => inSnapshot(db, () => ({ found: work(db), pending: unapplied(db, all) })));
     return both ?? { pending: all.map(({ write }) => write) };
   }
 

@@ -23,14 +23,36 @@ const request = fc.record({
 const batch = fc.array(request, { minLength: 4, maxLength: 6 });
 const round = fc.array(batch, { minLength: PROCESSES, maxLength: PROCESSES });
 
-test("with cuts, cancels and kills in several processes, the ledger covers Google's bill and the limit holds", async () => {
-  const box = await sandbox();
-  const { store } = runtimeOn(box);
+async function startSpenders({ env }) {
   const spenders = Array.from({ length: PROCESSES }, () =>
-    fork(join(import.meta.dirname, "spender.ts"), { env: box.env, execArgv: [] }),
+    fork(join(import.meta.dirname, "spender.ts"), { env, execArgv: [] }),
   );
   onTestFinished(() => void spenders.map((child) => child.kill("SIGKILL")));
   await Promise.all(spenders.map((child) => once(child, "message")));
+  return spenders;
+}
+
+test("of eight calls from several processes, of which one fits, exactly one is sent", async () => {
+  // Each is expected to cost $0.025, and costs $0.03.
+  const box = await sandbox({ script: () => ({ ...say("Yes."), usage: { promptTokenCount: 15_000 } }) });
+  const { store } = runtimeOn(box);
+  const spenders = await startSpenders(box);
+  store.set("created", true);
+  for (let round = 1; round <= 10; round++) {
+    write(box.settingsFile, { routes: ["api"], spendLimits: { daily: billedSince(store, 0) + 0.04 } });
+    for (const [place, child] of spenders.entries()) {
+      child.send(["a", "b"].map((name) => ({ name: name + place, model: MODEL, kilobytes: 1 })));
+    }
+    const outcomes = await Promise.all(spenders.map((child) => once(child, "message")));
+    expect(outcomes.flatMap(([results]) => results).sort()).toEqual(["answered", ...Array(7).fill("spend-limit")]);
+    expect(box.api.requests).toHaveLength(round);
+  }
+});
+
+test("with cuts, cancels and kills in several processes, the ledger covers Google's bill and the limit holds", async () => {
+  const box = await sandbox();
+  const { store } = runtimeOn(box);
+  const spenders = await startSpenders(box);
 
   const planned = new Map<string, any>();
   const fates = new Set<string>();

@@ -1,5 +1,6 @@
 // Asks Google about a running job, and stores its report and its cost once it has ended.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { AccountHealth } from "../../accounts/health.ts";
 import { openResult } from "../../archive/results.ts";
 import {
@@ -8,6 +9,7 @@ import {
   type Interaction,
   isTaskGone,
   progressOf,
+  usageOf,
 } from "../../backends/api/deep-research.ts";
 import type { Account, Credential } from "../../core/account.ts";
 import { FailureError, failureOf } from "../../core/failure.ts";
@@ -19,7 +21,10 @@ import { queryOfJob } from "./describe.ts";
 import { currentJob, isOpen, type Job, saveJob, withJobsLocked } from "./jobs.ts";
 import { reportOf } from "./report.ts";
 import { NAME } from "./schema.ts";
-import { settleSpend } from "./spending.ts";
+import { RESERVED_DOLLARS, settleSpend } from "./spending.ts";
+
+/** Google can report a job's usage some seconds after its end. */
+const USAGE_WAITS_MS = [500, 1500, 3000];
 
 export interface Checked {
   job: Job;
@@ -31,11 +36,33 @@ export async function checkJob(call: Call, listed: Job): Promise<Checked> {
   // Whoever is sending a job holds the lock until Google has answered.
   const job = listed.state === "unconfirmed" ? await change(call, listed, (current) => current) : listed;
   const { interactionId: id } = job;
-  if (!id || !needsGoogle(call, job)) return { job };
+  if (!id || !needsGoogle(call, job)) return { job: await withLateUsage(call, job) };
   const interaction = await fetchTask(call, job, id);
   if (!isOpen(job)) return { job: await restore(call, job, interaction) };
   const known = interaction ?? { id, status: "failed", errors: [{ message: "Google no longer has the task." }] };
-  return hasEnded(known) ? { job: await finish(call, job, known) } : { job, progress: progressLine(job, known) };
+  if (!hasEnded(known)) return { job, progress: progressLine(job, known) };
+  let ended = await finish(call, job, known);
+  for (const waitMs of known.status === "completed" ? USAGE_WAITS_MS : []) {
+    if (!awaitsUsage(ended)) break;
+    await sleep(waitMs, undefined, { signal: call.signal });
+    ended = await withLateUsage(call, ended);
+  }
+  return { job: ended };
+}
+
+const awaitsUsage = (job: Job): boolean => !isOpen(job) && job.dollars === RESERVED_DOLLARS;
+
+/** Replaces the reservation of a job that ended before Google had counted it. If that fails, the reservation stands. */
+export async function withLateUsage(call: Call, job: Job): Promise<Job> {
+  if (!job.interactionId || !awaitsUsage(job)) return job;
+  const interaction = await fetchTask(call, job, job.interactionId).catch(() => undefined);
+  if (!interaction || !usageOf(interaction)) return job;
+  const { runtime } = call;
+  return withJobsLocked(runtime, async () => {
+    const current = currentJob(runtime, job.id);
+    if (!current || !awaitsUsage(current)) return current ?? job;
+    return saveJob(runtime, { ...current, dollars: settleSpend(runtime, current, interaction) });
+  });
 }
 
 /** A job that has already ended keeps its report. One that cannot be reached is given up, and its reservation stands. */

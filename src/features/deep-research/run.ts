@@ -9,7 +9,7 @@ import { projectOf } from "../../runtime/project.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { listLine, mayHaveStarted, summaryOf } from "./describe.ts";
 import { jobsFolder } from "./folder.ts";
-import { type Checked, cancelJob, checkJob } from "./follow.ts";
+import { type Checked, cancelJob, checkJob, withLateUsage } from "./follow.ts";
 import { isUnsaved, type Job, jobsOf } from "./jobs.ts";
 import type { Arguments } from "./schema.ts";
 import { startJob } from "./start.ts";
@@ -19,6 +19,8 @@ export async function deepResearch(call: Call, args: Arguments): Promise<Report>
   if (id) refuseUnused(args, ["query"], "with an id", { id });
   if (id) return resultOf(call, await (cancel ? cancelJob : checkJob)(call, jobNamed(call, id.trim().toLowerCase())));
   if (cancel) throw new ArgumentError("id", "is required to cancel a job", { id: "3f9a1c2e", cancel: true });
+  // A reservation that still stands could keep another job from starting.
+  await Promise.all(jobsHere(call).map((job) => withLateUsage(call, job)));
   if (args.query === undefined) return listing(call);
 
   const { job, isNew } = await startJob(call, queryOf(args.query), args.bypassCache === true);

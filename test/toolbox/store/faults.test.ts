@@ -134,7 +134,7 @@ describe("retention", () => {
       const { path } = await saveResult(
         runtime,
         { tool: "gemini_ask", subject: "q" },
-        { text: "x".repeat(300_000), data: {} },
+        { text: "x".repeat(280_000), data: {} },
       );
       const savedAt = new Date(Date.now() - (10 - n) * 1000);
       utimesSync(path, savedAt, savedAt);

@@ -180,6 +180,23 @@ describe("a running job", () => {
     expect([tasks[0].status, spent()]).toEqual(["cancelled", 17]);
   });
 
+  test("is settled when Google's count comes just after its report", async () => {
+    const { deep, id, tasks, spent } = await running();
+    let polls = 0;
+    Object.assign(tasks[0], REPORT);
+    Object.defineProperty(tasks[0], "usage", { get: () => (polls++ > 0 ? REPORT.usage : undefined) });
+    expect((await deep({ id })).text).toMatch(/Café tides.*counted as \$1\.90/s);
+    expect([polls > 1, spent()]).toEqual([true, expect.closeTo(1.9)]);
+  });
+
+  test("is settled once, by any later call, when Google's count comes much later", async () => {
+    const { deep, id, tasks, spent, newProcess } = await running();
+    await deep({ id, cancel: true });
+    tasks[0].usage = REPORT.usage;
+    const [listing] = await Promise.all([deep({}), newProcess().deep({ id })]);
+    expect([listing.text, spent()]).toEqual([expect.stringContaining("$1.90 counted"), expect.closeTo(1.9)]);
+  });
+
   test("keeps its report if it ends just before it is cancelled, or past a spending limit", async () => {
     const { deep, id, tasks, box } = await running();
     Object.assign(tasks[0], REPORT);
@@ -190,10 +207,10 @@ describe("a running job", () => {
   test.for([
     [{ status: "failed", errors: [{ message: "It broke." }] }, "needs_attention", /as "failed"\. It broke\./],
     [{ ...REPORT, status: "incomplete" }, "needs_attention", /what it had written.*Café tides/s],
-    [{ status: "completed", outputs: [{ text: "A paid report." }] }, "ok", /reply as it came.*A paid report/s],
+    [{ ...REPORT, steps: [], outputs: [{ text: "A paid report." }] }, "ok", /reply as it came.*A paid report/s],
     [
       {
-        status: "completed",
+        ...REPORT,
         steps: [{ type: "model_output", content: [{ type: "text", text: "A paid report.", annotations: 3 }] }],
       },
       "ok",

@@ -1,5 +1,5 @@
 import { globSync, rmSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { clearBans } from "../../../src/accounts/bans.ts";
 import { geminiAccounts } from "../../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../../src/accounts/health.ts";
@@ -7,7 +7,6 @@ import { billedSince, startOf, totalSpend } from "../../../src/accounts/ledger.t
 import { Reservation } from "../../../src/accounts/reservation.ts";
 import { createRuntime } from "../../../src/app.ts";
 import { AccountOrder } from "../../../src/routing/account-order.ts";
-import { estimateRequest } from "../../../src/routing/estimate.ts";
 import { lock } from "../../toolbox/store/support.ts";
 import { home, listing, MODEL, selecting, streamed } from "./support.ts";
 
@@ -141,10 +140,6 @@ test.for([false, true])(
     expect(world.sent).toHaveLength(2);
     const { message } = results.find(({ status }) => status === "rejected").reason;
     expect(message.match(/could cost \$0\.404, and \$0\.\d+ is left today/g)).toHaveLength(1);
-    expect(estimateRequest(world.runtime, large(1))).toMatchObject({
-      inputTokens: 400_001,
-      dollars: expect.closeTo(0.404),
-    });
     expect(totalSpend(world.runtime.store, {})).toMatchObject([{ tokens: 800_000, dollars: 0.8 }]);
   },
 );
@@ -173,4 +168,42 @@ test("a refund of yesterday's estimate makes no room under today's limit", () =>
   const today = startOf("day", new Date());
   new Reservation(runtime, "", { held: [row], startedAt: today - 1 }).set([]);
   expect(billedSince(runtime.store, today)).toBe(0);
+});
+
+const rowOf = (dollars?: number, more = {}) => ({
+  ...{ route: "api", account: "default", model: MODEL, onPlan: false, tokens: 1000, searches: 0, dollars },
+  ...more,
+});
+
+test("a turn that runs past midnight costs the new day what it used, and not what it reserved", () => {
+  const { runtime } = home();
+  const today = startOf("day", new Date());
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(today - 1);
+  const reservation = new Reservation(runtime, "");
+  reservation.set([rowOf(1)]);
+  vi.setSystemTime(today + 1);
+  reservation.raiseTo([rowOf(3)]);
+  reservation.set([rowOf(1.5)]);
+  expect([billedSince(runtime.store, today), billedSince(runtime.store, 0)]).toEqual([0.5, 1.5]);
+});
+
+test("a limit's totals take in the rows of an earlier release, and follow every change to the rows", () => {
+  const { runtime } = home();
+  const { store } = runtime;
+  const today = startOf("day", new Date());
+  const spend = (at: number, row: object): any => ({ kind: "spend", at, row: { ...row, session: "" } });
+  const writes = [rowOf(2), rowOf(undefined), rowOf(50, { onPlan: true })].map((row) => spend(today, row));
+  store.write(spend(today - 1, rowOf(7)), ...writes);
+  store.use((db) => {
+    for (const change of ["added", "removed", "changed"]) db.exec(`DROP TRIGGER spend_${change}`);
+    db.exec("DROP TABLE spend_totals");
+  });
+  store.close();
+  expect(billedSince(store, today)).toBe(2.02);
+  store.write(...writes);
+  expect(billedSince(store, today)).toBe(4.04);
+  expect(store.use((db) => db.prepare("SELECT count(*) AS count FROM spend_totals").get().count)).toBe(4);
+  store.use((db) => db.exec(`UPDATE spend SET at = ${today}; DELETE FROM spend WHERE dollars = 2`));
+  expect(billedSince(store, today)).toBe(7.04);
 });
