@@ -8,14 +8,14 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { setup as buildIfStale } from "../test/support/build.ts";
-import { order } from "../test/support/chat.ts";
+import { order, SUBAGENTS } from "../test/support/chat.ts";
 import { installInGsd } from "../test/support/gsd.ts";
 import { runPi } from "../test/support/pi.ts";
 import { createSandbox, PACKAGE, PI, type Sandbox } from "../test/support/sandbox.ts";
 import { SANDBOX, SOURCE, useInEveryHost } from "./use-install.ts";
 
 const SHIPPED =
-  /^((bin|dist|src|docs|plugin|\.claude-plugin|\.agents)\/|((README|CHANGELOG|CONTRIBUTING)\.md|LICENSE|(package|server|extension-manifest)\.json)$)/;
+  /^((agents|bin|dist|src|docs|plugin|\.claude-plugin|\.agents)\/|((README|CHANGELOG|CONTRIBUTING)\.md|LICENSE|(package|server|extension-manifest)\.json)$)/;
 
 /** Only an install gets the real npm configuration and cache. */
 const install = (box: Sandbox, file: string, ...args: string[]) =>
@@ -46,6 +46,14 @@ function assertProductionOnly(modules: string): void {
   );
 }
 
+async function assertAgentsAreFound(box: Sandbox): Promise<void> {
+  const { stdout } = await runPi(box, order("subagent", { action: "list" }), {
+    extensions: [SUBAGENTS],
+    args: ["--gemini-tools", "direct"],
+  });
+  assert.match(stdout, /gemini-explorer.*gemini-worker/s);
+}
+
 async function fromTarball(box: Sandbox): Promise<void> {
   // Its `prepare` script would rebuild dist/ under any tests that are running. The git install runs that script.
   await buildIfStale();
@@ -65,6 +73,7 @@ async function fromTarball(box: Sandbox): Promise<void> {
   await install(box, "npm", "install", "--prefix", prefix, tarball);
   assertProductionOnly(join(prefix, "node_modules"));
   await piInstall(box, join(prefix, "node_modules/pi-gemini"));
+  await assertAgentsAreFound(box);
   // GSD-2 installs no dependencies.
   await execa("tar", ["xzf", tarball, "-C", box.home]);
   await installInGsd(box, join(box.home, "package"));

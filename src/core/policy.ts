@@ -15,6 +15,20 @@ export const uniformPolicy = (grant: Grant): Policy => ({
   webFetch: grant,
 });
 
+export const READ_ONLY: Partial<Policy> = { filesystemWrite: false, terminal: false };
+
+export const isRestrictive = (policy: Partial<Policy> = {}): boolean =>
+  Object.values(policy).some((grant) => grant !== true);
+
+/** For each capability that either names, the stricter grant. */
+export const narrowestOf = (a: Partial<Policy> = {}, b: Partial<Policy> = {}): Partial<Policy> =>
+  Object.fromEntries(
+    CAPABILITIES.flatMap((name) => {
+      const grant = [false, "ask", true].find((grant) => a[name] === grant || b[name] === grant);
+      return grant === undefined ? [] : [[name, grant]];
+    }),
+  );
+
 const PI_TOOLS: Record<string, Capability> = {
   read: "filesystemRead",
   grep: "filesystemRead",

@@ -2,7 +2,7 @@ import type { HostKeys } from "../core/account.ts";
 import type { CommandFor } from "../core/fix.ts";
 import type { Catalogue } from "../core/prices.ts";
 import type { Redactor } from "../core/redactor.ts";
-import type { SettingsStore } from "../core/settings.ts";
+import type { Settings, SettingsStore } from "../core/settings.ts";
 import type { Children } from "./children.ts";
 import type { Converters } from "./converters.ts";
 import type { Environment } from "./environment.ts";
@@ -18,6 +18,8 @@ export interface Runtime extends Environment {
   trace: Trace;
   /** The host keeps these up to date. */
   hostKeys: HostKeys;
+  /** The tool mode that the user has set for this session alone, in a host that has sessions. */
+  sessionToolMode?(): Settings["toolMode"] | undefined;
   /** Masks the credentials that are held now. All text from Google or from a program goes through one. */
   redactor(): Redactor;
   /** Today's list price of a model, if it is known. */

@@ -3,13 +3,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, test } from "vitest";
+import { addOtherProvider, SUBAGENTS } from "../support/chat.ts";
 import { AGY_MODEL, installFake } from "../support/fake-agent.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { call, say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
 
-const SUBAGENTS = join(PACKAGE, "node_modules/pi-subagents");
 const OVERWRITE = "echo CHANGED > a.txt";
 
 /** What the model attempts, with Pi's tools, Gemini CLI's and agy's. */
@@ -41,6 +41,12 @@ const LIMITS = [
   },
   { limit: "a denied path", attempt: "read", chat: { deniedPaths: ["private.txt"] }, outcome: /denied/ },
   { limit: "the worktree", attempt: "write", isolation: "worktree" },
+  {
+    limit: "the session's own policy",
+    attempt: "write",
+    flags: ["--gemini-read-only"],
+    outcome: /not found|not allow/i,
+  },
 ];
 
 /** Another extension that asks the model, and runs whatever comes back with the tools that it offered. */
@@ -69,7 +75,10 @@ const WAYS = [
   { way: "a background sub-agent", tools: "direct", subagent: { async: true } },
 ];
 
-async function attemptBy({ tools, isAgy, isSideCall, subagent }, { attempt, isReadOnly, chat, isolation }) {
+async function attemptBy(
+  { tools, isAgy, isSideCall, isOtherModel, subagent },
+  { attempt, isReadOnly, chat, isolation, flags = [] },
+) {
   const providers = { "gemini-acp": { chat: { tools, ...chat } }, antigravity: { signIn: "api-key" } };
   const box = await sandbox({
     settings: { providers, isolation },
@@ -95,9 +104,9 @@ async function attemptBy({ tools, isAgy, isSideCall, subagent }, { attempt, isRe
   if (isAgy) installFake(box, { flavour: "agy", turns: [{ when: "", steps: [{ tool: ATTEMPTS[attempt].agy }] }] });
 
   const pi = startPi(box, {
-    model: isAgy ? AGY_MODEL : undefined,
+    model: isOtherModel ? addOtherProvider(box) : isAgy ? AGY_MODEL : undefined,
     extensions: isSideCall ? [write(join(box.root, "aside.ts"), SIDE_CALLER)] : [],
-    args: isReadOnly && !subagent ? ["--tools", "read,grep,find,ls"] : [],
+    args: isReadOnly && !subagent ? ["--tools", "read,grep,find,ls"] : flags,
     // pi-subagents finds the Pi to run in the background from its own process.
     ownProcess: subagent?.async,
   });
@@ -113,5 +122,19 @@ describe.each(WAYS)("by $way", (way) => {
     if (limit.outcome) return void expect(told).toMatch(limit.outcome);
     const [{ worktree }] = pi.entries("gemini-worktree");
     expect(readFileSync(join(worktree.path, "a.txt"), "utf8")).toBe("CHANGED\n");
+  });
+});
+
+// The settings are about our providers, and the session's own limits are about any.
+describe.each([
+  { way: "another provider's model" },
+  { way: "its foreground sub-agent", subagent: { async: false } },
+  { way: "its background sub-agent", subagent: { async: true } },
+])("by $way", ({ subagent }) => {
+  test("the session's own policy holds", async () => {
+    const way = { tools: "direct", isOtherModel: true, subagent };
+    const { box, told } = await attemptBy(way, { attempt: "write", flags: ["--gemini-read-only"] });
+    expect(told).toContain("does not allow filesystemWrite");
+    expect(box.read("a.txt")).toBe("base\n");
   });
 });

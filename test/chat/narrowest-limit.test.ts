@@ -57,6 +57,32 @@ test("agy is not started where its own settings allow what the chat may not do",
   expect(fake.prompts()).toEqual([]);
 });
 
+test.each([
+  { setting: { toolPermission: "always-proceed" }, named: "toolPermission always-proceed" },
+  { setting: { permissions: { allow: ["command"] } }, named: "allow command," },
+  { setting: { permissions: { allow: ["read_file(*)"] } }, named: "read_file(*)" },
+])("on a key too, nothing is sent to an agy whose settings have $named", async ({ setting, named }) => {
+  const { pi, box, fake } = await openOnFake(
+    { flavour: "agy" },
+    { settings: AGY_ON_KEY, args: ["--gemini-read-only"] },
+  );
+  await pi.ask("one");
+  write(join(box.home, ".pi/gemini-acp/antigravity/api-key/settings.json"), setting);
+  expect((await pi.ask("two")).errorMessage).toContain(named);
+  expect(fake.prompts()).toHaveLength(1);
+});
+
+test("an agy that starts in a mode that acts unasked may chat freely, but gets no summary and no limited chat", async () => {
+  const options = { settings: AGY_ON_KEY, piSettings: { compaction: { keepRecentTokens: 1 } } };
+  const { pi, fake } = await openOnFake({ flavour: "agy", approvalMode: "auto" }, options);
+  await pi.ask("one");
+  await pi.ask("two");
+  await expect(pi.request("compact")).rejects.toThrow("starts in its auto mode");
+  await pi.command("/gemini-session permissions terminal ask");
+  expect((await pi.ask("three")).errorMessage).toContain("starts in its auto mode");
+  expect(fake.prompts()).toHaveLength(2);
+});
+
 test("a summary in which agy runs a command unasked is stopped (synthetic)", async () => {
   const options = { settings: AGY_ON_KEY, piSettings: { compaction: { keepRecentTokens: 1 } } };
   const { pi, fake } = await openOnFake({ flavour: "agy" }, options);

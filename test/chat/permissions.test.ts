@@ -48,7 +48,7 @@ function policyHolds(tools: string): void {
     await pi.command("/gemini-config permissions chat terminal ask");
     await pi.command("/gemini-config permissions chat filesystemWrite ask");
     const titles: string[] = [];
-    const answers = ["Deny", "Allow once", "Allow for this session", "Deny"];
+    const answers = ["Deny", "Allow once", "Allow every command for this session", "Deny"];
     pi.onDialog = async ({ title }) => {
       if (titles.push(title) === 2) await sleep(3500);
       return { value: answers.shift() };

@@ -222,7 +222,7 @@ test("in the TUI, Enter alone discards nothing", async () => {
   const tui = await startTui(box, { args: ["-c"], columns: 80 });
   onTestFinished(async () => void (await tui.close()));
   await tui.type("/gemini-worktree discard");
-  const screen = await tui.see("Yes, discard it");
+  const screen = await tui.see("Yes, delete");
   expect(screen).toContain("Unmerged work would be lost in a.txt.");
   await tui.press("Enter");
   await tui.see("Nothing was deleted.");

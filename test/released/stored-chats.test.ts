@@ -96,3 +96,12 @@ test("a chat finds its worktree, works in it and merges it", async () => {
   expect(box.read("a.txt")).toBe("earlier work\n");
   expect(await pi.command("/gemini-worktree discard confirm")).toContain("Deleted the worktree");
 });
+
+test("a chat keeps the tool mode and the permissions that were set for it, as 0.3.0 stores them", async () => {
+  const box = await sandbox();
+  const pi = startPi(box, { args: ["--session", restoreSession(box, "controls")] });
+  expect(await pi.command("/gemini-session")).toMatch(/tools +direct \(this.*Write +off \(this.*terminal +ask \(this/s);
+  await pi.command("/gemini-session permissions webFetch off");
+  const { data } = JSON.parse(stored("controls/session.jsonl").split("\n")[1]);
+  expect(pi.entries("gemini-session")).toEqual([{ ...data, policy: { ...data.policy, webFetch: false } }]);
+});

@@ -5,6 +5,8 @@ import { PACKAGE, type Sandbox, write } from "./sandbox.ts";
 
 export const WITH_NEIGHBOUR = [PACKAGE, join(import.meta.dirname, "neighbour-extension.ts")];
 
+export const SUBAGENTS = join(PACKAGE, "node_modules/pi-subagents");
+
 export const CHAT_MODES = ["direct", "pi", "native"] as const;
 export type ChatMode = (typeof CHAT_MODES)[number];
 
@@ -37,3 +39,11 @@ export function addMcpServer(box: Sandbox, exposure?: string): void {
 }
 
 export const isDelta = (event): boolean => event.assistantMessageEvent?.type === "text_delta";
+
+/** Adds a provider that is not ours, which the stand-in also serves, and returns its model. */
+export function addOtherProvider({ home, api }: Sandbox): string {
+  const models = [{ id: "gemini-3.6-flash" }];
+  const other = { api: "google-generative-ai", baseUrl: `${api.url}/v1beta`, apiKey: "scripted-key", models };
+  write(join(home, ".pi/agent/models.json"), { providers: { other } });
+  return "other/gemini-3.6-flash";
+}

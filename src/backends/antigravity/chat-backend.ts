@@ -1,7 +1,8 @@
+import { FailureError } from "../../core/failure.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { ChatBackend } from "../agent.ts";
 import { backgroundTasks, conversationFolder } from "./disk.ts";
-import { requireAgyToAsk, requireReadableProject, toolGuardFor } from "./limits.ts";
+import { requireReadableProject, toolGuardFor, whyAgyWouldNotAsk } from "./limits.ts";
 import type { Family } from "./models.ts";
 import { MAX_PROMPT_BYTES, startAgy } from "./process.ts";
 import { agyAccount, agyFingerprint, chosenSignIn, fallbackSignIn } from "./sign-in.ts";
@@ -33,12 +34,9 @@ export function agyChatBackend(runtime: Runtime, onModels: (families: Family[]) 
     fingerprint: () => agyFingerprint(runtime),
     async start({ limits }, bridge, signal) {
       if (limits) await requireReadableProject(limits);
-      if (limits && chosenSignIn(runtime) === "personal") requireAgyToAsk(runtime, limits);
-      const agy = await startAgy(
-        runtime,
-        { cwd: limits?.cwd, bridge, toolGuard: toolGuardFor(runtime, limits) },
-        signal,
-      );
+      const refusal = limits && whyAgyWouldNotAsk(runtime, chosenSignIn(runtime), limits);
+      if (refusal) throw new FailureError(refusal);
+      const agy = await startAgy(runtime, { limits, bridge, toolGuard: toolGuardFor(runtime, limits) }, signal);
       if (agy.families.length > 0) onModels(agy.families);
       return agy;
     },

@@ -4,6 +4,7 @@ import type { Readiness, SignIn } from "../../core/account.ts";
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
 import { BANNED, type Failure, FailureError, failureOf, OVERFLOW, withAdvice } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
+import type { Limits } from "../../core/limits.ts";
 import { resolveModel } from "../../core/models.ts";
 import type { AgentSession } from "../../core/session.ts";
 import { clip, oneLine } from "../../core/text.ts";
@@ -13,6 +14,7 @@ import { Session, type ToolGuard } from "../acp/session.ts";
 import { AUTH_REQUIRED, type Opened, WIRE } from "../acp/wire.ts";
 import type { AgentProcess, SessionOptions } from "../agent.ts";
 import { classifyApiError } from "../api/errors.ts";
+import { whyAgyWouldNotAsk } from "./limits.ts";
 import { type Family, familiesOf, variantOf } from "./models.ts";
 import {
   agyAccount,
@@ -28,8 +30,8 @@ import {
 import { AgyTranslator } from "./translator.ts";
 
 export interface AgyLaunch {
-  /** An empty private folder is used where there is none. */
-  cwd?: string;
+  /** Without them it runs in an empty private folder, and may use none of its own tools that ask. */
+  limits?: Limits;
   bridge?: BridgeAddress;
   toolGuard: ToolGuard;
 }
@@ -110,8 +112,8 @@ async function startAs(
     classify: (code, raw) => classify(runtime, signIn, code, raw),
     diagnose: () => undefined,
   };
-  const folder = launch.cwd === undefined ? runtime.children.privateFolder() : undefined;
-  const cwd = launch.cwd ?? folder?.path ?? "";
+  const folder = launch.limits ? undefined : runtime.children.privateFolder();
+  const cwd = launch.limits?.cwd ?? folder?.path ?? "";
   const command = { args: ["acp", ...profileFlags(runtime, signIn)], cwd, env: program.env };
   let connection: Connection | undefined;
   try {
@@ -135,12 +137,18 @@ class RunningAgy implements AgyProcess {
   readonly families: Family[];
   readonly closed: Promise<unknown>;
   readonly #connection: Connection;
-  readonly #launch: AgyLaunch;
+  readonly #launch: AgyLaunch & { cwd: string };
   /** The empty session that showed the sign-in. A chat with no instructions or tools reuses it. */
   #bare?: Opened;
   #notice?: string;
 
-  constructor(connection: Connection, signIn: SignIn, launch: AgyLaunch, bare: Opened, notice?: string) {
+  constructor(
+    connection: Connection,
+    signIn: SignIn,
+    launch: AgyLaunch & { cwd: string },
+    bare: Opened,
+    notice?: string,
+  ) {
     this.signIn = signIn;
     this.families = familiesOf(bare.models?.availableModels ?? []);
     this.closed = connection.closed;
@@ -158,10 +166,14 @@ class RunningAgy implements AgyProcess {
     const connection = this.#connection;
     const health = new AccountHealth(connection.runtime);
     const account = agyAccount(connection.runtime, this.signIn);
-    const refusal = (): Failure | undefined => (health.isBanned(account) ? BANNED : undefined);
-    if (refusal()) throw new FailureError(BANNED);
-    const sessionId = options.resume ?? "";
-    const id = (await this.#openSession(options)).sessionId ?? sessionId;
+    if (health.isBanned(account)) throw new FailureError(BANNED);
+    const opened = await this.#openSession(options);
+    const id = opened.sessionId ?? options.resume ?? "";
+    // Asked before each prompt, of a chat, a summary or a tool, since agy's settings can change while it runs.
+    const refusal = (): Failure | undefined =>
+      health.isBanned(account)
+        ? BANNED
+        : whyAgyWouldNotAsk(connection.runtime, this.signIn, this.#launch.limits, opened.modes?.currentModeId);
     if (this.#notice) options.host.onEvent({ type: "notice", kind: "warning", text: this.#notice });
     this.#notice = undefined;
 

@@ -81,11 +81,13 @@ export const agyFingerprint = (runtime: Runtime): unknown[] => [
 export const profileFlags = ({ root }: Runtime, signIn: SignIn): string[] =>
   signIn === "personal" ? [] : ["--gemini-dir", join(root, "antigravity"), "--app-data-dir", signIn];
 
+/** Where agy keeps a sign-in's settings and conversations. */
+export const dataFolder = ({ root, home }: Runtime, signIn: string): string =>
+  signIn === "personal" ? join(home, ".gemini", "antigravity-cli") : join(root, "antigravity", signIn);
+
 /** Every folder in which agy may keep one of our conversations. */
-export const dataFolders = ({ root, home }: Runtime): string[] => [
-  join(home, ".gemini", "antigravity-cli"),
-  ...Object.keys(METHODS).map((signIn) => join(root, "antigravity", signIn)),
-];
+export const dataFolders = (runtime: Runtime): string[] =>
+  ["personal", ...Object.keys(METHODS)].map((signIn) => dataFolder(runtime, signIn));
 
 export function authentication(runtime: Runtime, signIn: SignIn): object | undefined {
   const methodId = METHODS[signIn];

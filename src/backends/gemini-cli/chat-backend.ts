@@ -14,6 +14,7 @@ import type { Opened } from "../acp/wire.ts";
 import type { AgentModel, AgentProcess, ChatBackend, Launch, SessionOptions } from "../agent.ts";
 import { withBridgeUnproxied } from "./bridge-access.ts";
 import { cliToolMode } from "./chat-modes.ts";
+import { withExitCodes } from "./exit-codes.ts";
 import { askForModels, modelThroughCli, offeredModels, saveOfferedModels } from "./models.ts";
 import { geminiProfile, untrustedFolder } from "./profile.ts";
 import { ReplyLog } from "./reply-log.ts";
@@ -110,7 +111,12 @@ async function start(
       fateOfCancelled: () => log.promptFate,
       logFile: () => log.file,
     };
-    return new Session(connection, sessionId, sessionProfile, options.host);
+    return new Session(
+      connection,
+      sessionId,
+      sessionProfile,
+      withExitCodes(options.host, (id) => log.commandResult(id)),
+    );
   }
 
   return {

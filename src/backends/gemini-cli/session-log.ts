@@ -11,6 +11,7 @@ interface LogRecord {
   id?: string;
   type?: string;
   content?: unknown;
+  toolCalls?: { id: string; name?: string; result?: { functionResponse?: { response?: { output?: unknown } } }[] }[];
   $rewindTo?: string;
   $patch?: { removeIds?: string[] };
   $set?: { messages?: { id?: string }[] };
@@ -18,6 +19,9 @@ interface LogRecord {
 
 /** What the CLI puts in place of a masked result, a collapsed result and a dropped image, as spelled in JSON. */
 const TRIMMED = /<tool_output_masked>\\n|previous turn: \d+ bytes omitted|"text":"\[Binary content omitted/;
+
+/** Enough of a command's result to hold the lines that the CLI adds to it. */
+const RESULT_TAIL_CHARS = 1000;
 
 /** The CLI finds a session's log by the end of its name. */
 const suffixOf = (sessionId: string): string => `-${sessionId.slice(0, 8)}.jsonl`;
@@ -30,6 +34,8 @@ export class SessionLog {
   readonly #folder: () => string | undefined;
   readonly #sessionId: string;
   readonly #reader = new LineReader();
+  /** The end of what each of the latest prompt's commands told the model, by call id. */
+  readonly #commandResults = new Map<string, string>();
   #file?: string;
   /** The ids of the latest prompt's messages, its own first. */
   #promptMessages: string[] = [];
@@ -65,9 +71,16 @@ export class SessionLog {
     return this.#fate;
   }
 
+  /** Absent until the CLI has logged it. */
+  commandResult(callId: string): string | undefined {
+    this.#catchUp();
+    return this.#commandResults.get(callId);
+  }
+
   /** Call this before each prompt. */
   beginPrompt(): void {
     this.#catchUp();
+    this.#commandResults.clear();
     this.#promptMessages = [];
     this.#fate = "unknown";
   }
@@ -87,6 +100,10 @@ export class SessionLog {
   }
 
   #apply(record: LogRecord): void {
+    for (const { id, name, result } of record.toolCalls ?? []) {
+      const output = name === "run_shell_command" && result?.[0]?.functionResponse?.response?.output;
+      if (typeof output === "string") this.#commandResults.set(id, output.slice(-RESULT_TAIL_CHARS));
+    }
     if (isPrompt(record)) {
       this.#promptMessages = [];
       this.#fate = "kept-without-last-results";

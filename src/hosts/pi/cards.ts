@@ -71,7 +71,7 @@ export function headingOf({ kind, tool, title }: Pick<Activity, "kind" | "tool" 
 export const renderCard: EntryRenderer<CardEntry> = ({ data: card }, { expanded, keyText }, theme) => {
   if (!card) return undefined;
   const isGood = card.status === "done" && !card.exitCode;
-  // Gemini CLI reports no exit code, and such a command is not known to have succeeded.
+  // A command with no exit code, such as one left in the background, is not known to have succeeded.
   const isUnjudged = card.kind === "command" && card.exitCode === undefined;
   const background = !isGood ? "toolErrorBg" : isUnjudged ? "toolPendingBg" : "toolSuccessBg";
   const box = new Box(1, 1, (text) => theme.bg(background, text));

@@ -8,6 +8,8 @@ import { avoidOriginals } from "./originals.ts";
 import { registerPassages } from "./passages.ts";
 import { registerProviders } from "./providers.ts";
 import type { ExtensionAPI } from "./sdk.ts";
+import { registerSessionFlags } from "./session-flags.ts";
+import { registerSessionState } from "./session-state.ts";
 import { registerTools } from "./tools/register.ts";
 
 /** Registers everything and starts nothing. */
@@ -16,6 +18,8 @@ export function register(api: ExtensionAPI): void {
   const host = createHost(pi);
   for (const warning of warnings) host.say(warning, "warning");
 
+  registerSessionState(pi);
+  registerSessionFlags(host);
   registerCommands(host, registerProviders(host, isClaimed));
   registerTools(host);
   meterGoogleProviders(host);

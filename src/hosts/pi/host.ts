@@ -14,6 +14,7 @@ import {
   getBuiltinModels,
   registerSessionResourceCleanup,
 } from "./sdk.ts";
+import { sessionControls } from "./session-state.ts";
 import { questionsOf, slashCommandFor } from "./ui.ts";
 
 export type Level = "info" | "warning" | "error";
@@ -72,6 +73,7 @@ export function createHost(pi: ExtensionAPI): Host {
     else process.stderr.write(`${printable(text)}\n`);
   };
   const runtime = createRuntime(process.env, (text) => say(text, "warning"), undefined, slashCommandFor);
+  runtime.sessionToolMode = () => context && sessionControls(context).toolMode;
   const consent = once(async () => new (await import("../../accounts/consent.ts")).Consent(runtime));
   const backoffMs = (): number => (context && pi.getSettings().retry?.baseDelayMs) ?? PI_BACKOFF_MS;
   const refreshKeys = async (): Promise<void> => {

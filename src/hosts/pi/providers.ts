@@ -10,7 +10,7 @@ import { modelConfigs } from "./model-list.ts";
 import { type ModelName, unlistedModelOf } from "./resumed-model.ts";
 import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "./sdk.ts";
 import { joinSessionRegistry } from "./session-registry.ts";
-import { shareWorktree, stopSharingWorktree, worktreeState } from "./worktree-state.ts";
+import { hasOwnLimits } from "./session-state.ts";
 
 /** Registers a provider for each agent. All that makes them work is loaded when one is first selected or called. */
 export function registerProviders(host: Host, isClaimed: (provider: string) => boolean): () => Promise<Chats> {
@@ -65,13 +65,9 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
       host.say(`This session stays on ${model.provider}/${model.id}, although that model is not listed.`, "warning");
     }
   });
+  // A session's own limits bind any model, and the dispatcher brings the hooks that see to that.
+  pi.on("session_start", async (_event, ctx) => void (hasOwnLimits(ctx) && (await dispatcher())));
   pi.on("session_start", onModel);
-  // A worktree binds its session under any model, and the dispatcher brings the hooks that see to that.
-  pi.on("session_start", async (_event, ctx) => {
-    shareWorktree(ctx);
-    if (worktreeState(ctx).isIsolated) await dispatcher();
-  });
-  pi.on("session_shutdown", (_event, ctx) => stopSharingWorktree(ctx));
   // Here and not with the other hooks, because a session with cards may be compacted on another provider.
   pi.on("session_before_compact", async (event, ctx) => {
     if (!event.branchEntries.some((entry) => entry.type === "custom" && entry.customType === CARD)) return;

@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import type { DeniedPath, Limits } from "../../core/limits.ts";
 import { type Capability, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
-import { isReallyInside } from "../../runtime/paths.ts";
+import { isReallyInside, realPath } from "../../runtime/paths.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { folderIn } from "../worktrees/worktrees.ts";
 import { deniedPathsIn, isDenied, reachesInto, whyNotSearchable } from "./denied-paths.ts";
@@ -19,15 +20,25 @@ export interface SessionFacts {
   tools: SessionTools;
   worktree?: Limits["worktree"];
   trusted: boolean;
+  /** Where Pi saves the session, if it does. */
+  file?: string;
+  /** What the user has granted or ruled out for this session alone. It wins over the chat policy. */
+  ownPolicy?: Partial<Policy>;
   /** In place of the chat policy. */
   policy?: Policy;
   /** In place of those in the settings. */
   deniedPaths?: DeniedPath[];
 }
 
+export const policyOf = (runtime: Runtime, session: Pick<SessionFacts, "policy" | "ownPolicy">): Policy => ({
+  ...(session.policy ?? runtime.settings.current.chatPolicy),
+  ...session.ownPolicy,
+});
+
 /** The one place that works out what a session may do. The narrowest limit wins. */
 export function limitsOf(runtime: Runtime, session: SessionFacts): Limits {
-  const { folder, tools, worktree, trusted, policy = runtime.settings.current.chatPolicy } = session;
+  const { folder, tools, worktree, trusted, file, ownPolicy } = session;
+  const policy = policyOf(runtime, session);
   const cwd = folderIn(worktree, folder);
   const deniedPaths =
     session.deniedPaths ?? [...new Set([folder, cwd])].flatMap((start) => deniedPathsIn(runtime, start));
@@ -36,6 +47,7 @@ export function limitsOf(runtime: Runtime, session: SessionFacts): Limits {
     worktree: worktree && { repository: worktree.repository, path: worktree.path },
     trusted,
     policy,
+    ownPolicy,
     nativePolicy: narrowedTo(tools, policy),
     deniedPaths,
     get deniedInReach() {
@@ -45,6 +57,8 @@ export function limitsOf(runtime: Runtime, session: SessionFacts): Limits {
     whyNotSearchable: (searched) => whyNotSearchable(searched, deniedPaths),
     escapesWorktree: (path) =>
       worktree !== undefined && isReallyInside(worktree.repository, path) && !isReallyInside(worktree.path, path),
+    isSessionFile: (path) =>
+      file !== undefined && /\.jsonl$/i.test(realPath(path)) && dirname(realPath(path)) === dirname(realPath(file)),
   };
 }
 

@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 
 import { join, resolve } from "node:path";
 import { messageOf } from "../../core/failure.ts";
 import { git, gitWith, succeeds } from "../git.ts";
-import type { Worktree } from "./worktrees.ts";
+import { hasBranch, type Worktree } from "./worktrees.ts";
 
 /** The agent may have left the branch that we made, so the work is wherever the worktree now stands. */
 const headOf = (path: string): Promise<string> => git(path, "rev-parse", "HEAD");
@@ -45,6 +45,15 @@ async function nestedRepository(worktree: Worktree): Promise<string | undefined>
     submodules.find((name) => isWrittenTo(join(path, name))) ??
     /^:\d+ 160000 .*\t(.*)$/m.exec(await compare(worktree, "--raw"))?.[1]
   );
+}
+
+/** Whether deleting the worktree and its branch would lose no commit, and no file that git would track. */
+export async function isMerged(worktree: Worktree): Promise<boolean> {
+  const { repository, path, branch } = worktree;
+  const tips = [await headOf(path), ...((await hasBranch(repository, branch)) ? [`refs/heads/${branch}`] : [])];
+  if (await git(repository, "rev-list", "--max-count=1", ...tips, "--not", "HEAD", "--")) return false;
+  const changes = await git(path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none");
+  return changes === "" && !(await nestedRepository(worktree));
 }
 
 async function unresolvedFiles(worktree: Worktree): Promise<string[]> {

@@ -17,6 +17,9 @@ export interface Worktree {
 export const folderIn = (worktree: Pick<Worktree, "repository" | "path"> | undefined, folder: string): string =>
   !worktree || isReallyInside(worktree.path, folder) ? folder : rebased(folder, worktree.repository, worktree.path);
 
+/** A worktree's folder ends in the id that names its branch. */
+export const branchFor = (path: string): string => `pi-gemini/${path.split("-").at(-1)}`;
+
 export async function findRepository(folder: string): Promise<{ root: string; subfolder: string }> {
   if (!(await succeeds(git(folder, "rev-parse", "--verify", "HEAD")))) {
     throw new Error(`${folder} is not in a git repository with a commit: run git init there, and commit.`);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { allowanceOf } from "../../../accounts/sign-in.ts";
 import type { Agent, ChatBackend } from "../../../backends/agent.ts";
 import { startBridge } from "../../../backends/bridge/server.ts";
@@ -60,6 +61,20 @@ export class AgentChat {
     const { modes } = this.agent;
     const first = modes?.accounts()[0];
     return first !== undefined && modes?.choose(first, this.#host.context()?.model?.id).mode === "direct";
+  }
+
+  /** Pi reports steering before it queues it, and another extension may yet swallow it. */
+  async steerOnceQueued(): Promise<void> {
+    const isQueued = (): boolean => this.#host.context()?.hasPendingMessages() ?? false;
+    for (let tries = 0; tries < 40 && !isQueued(); tries++) await sleep(25);
+    this.conversation.turn?.expectSteering(isQueued);
+  }
+
+  /** Queues the user's words to follow a denial at once. That ends agy's turn, while Gemini CLI has to be interrupted. */
+  async followDenialWith(words: string): Promise<void> {
+    const deliverAs = this.backend.acceptsPromptMidTurn ? "followUp" : "steer";
+    this.#host.pi.sendUserMessage(words, { deliverAs });
+    if (deliverAs === "steer") await this.steerOnceQueued();
   }
 
   /** Whether it is held to thin chat. Where another sign-in could take over, the program is started to find out. */

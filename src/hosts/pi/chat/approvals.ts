@@ -2,11 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Activity } from "../../../core/events.ts";
 import type { Limits } from "../../../core/limits.ts";
-import { capabilityOfActivity, capabilityOfPiTool } from "../../../core/policy.ts";
+import { capabilityOfActivity, capabilityOfPiTool, isRestrictive } from "../../../core/policy.ts";
 import { oneLine, spelledOut } from "../../../core/text.ts";
-import { PolicyGate, type Proposal, whyOutsideWorktree } from "../../../workspace/policy/policy-gate.ts";
+import { type Approver, PolicyGate, type Proposal } from "../../../workspace/policy/policy-gate.ts";
 import type { Host } from "../host.ts";
 import { formatSize, generateDiffString, renderDiff } from "../sdk.ts";
+import { SUBAGENT, whyNotPlainDelegation } from "../sub-agents.ts";
 import { slashCommandFor } from "../ui.ts";
 import type { Dialogs } from "./dialogs.ts";
 import { resolveAsPi, spellingsPiTries } from "./pi-paths.ts";
@@ -36,28 +37,35 @@ export class Approvals {
     this.#dialogs = dialogs;
   }
 
-  /** For a call of one of Pi's tools by one of our models. */
+  /** For a call of one of Pi's tools. */
   async admit(call: PiCall, limits: Limits, signal?: AbortSignal): Promise<Admission> {
+    if (call.tool === SUBAGENT && isRestrictive(limits.ownPolicy)) {
+      return this.#admission(call, limits, whyNotPlainDelegation(call.args));
+    }
     const proposal = this.#proposalFor(call, limits);
     return this.#admission(call, limits, proposal && (await this.#check(proposal, limits, signal)));
   }
 
-  /** For another provider's model, which only the session's worktree binds. */
-  admitToWorktree(call: PiCall, limits: Limits): Admission {
-    const proposal = this.#proposalFor(call, limits);
-    return this.#admission(call, limits, proposal && whyOutsideWorktree(proposal, limits));
+  forgetApprovals(): void {
+    this.#gate.forgetApprovals();
   }
 
-  /** For a call of one of an agent's own tools. */
-  async approve({ kind, tool, title, paths, diff }: Activity, limits: Limits, signal: AbortSignal): Promise<boolean> {
+  /** For a call of one of an agent's own tools. ACP's denial carries no words, so the user's go to `tellAgent`. */
+  async approve(
+    { kind, tool, title, paths, diff }: Activity,
+    limits: Limits,
+    signal: AbortSignal,
+    tellAgent: (words: string) => Promise<void>,
+  ): Promise<boolean> {
     const describe = (): string =>
       [spelledOut(title), ...(diff ? [this.#diff(diff.before, diff.after)] : [])].join("\n");
     const touched = [...paths, ...(diff ? [diff.path] : [])].map((path) => resolve(limits.cwd, path));
     const isDeep = tool === "grep_search";
     if (isDeep && touched.length === 0) touched.push(limits.cwd);
     const capability = capabilityOfActivity(kind);
-    const proposal = { capability, tool: oneLine(tool), isNative: true, paths: touched, isDeep, describe };
-    return (await this.#check(proposal, limits, signal)) === undefined;
+    const command = kind === "command" ? title : undefined;
+    const proposal = { capability, tool: oneLine(tool), command, isNative: true, paths: touched, isDeep, describe };
+    return (await this.#check(proposal, limits, signal, tellAgent)) === undefined;
   }
 
   #admission(call: PiCall, limits: Limits, refusal: string | undefined): Admission {
@@ -70,7 +78,8 @@ export class Approvals {
     if (!capability) return undefined;
     // By the tool and not by which arguments are there, since a model can add ones that the tool ignores.
     if (capability === "terminal") {
-      return { capability, tool, paths: [], describe: () => spelledOut(String(args.command)) };
+      const command = String(args.command);
+      return { capability, tool, command, paths: [], describe: () => spelledOut(command) };
     }
     const written = String(args.path ?? ".");
     const path = resolveAsPi(written, cwd, this.#host.runtime.home);
@@ -87,14 +96,26 @@ export class Approvals {
     return args.edits.map((edit) => this.#diff(String(edit?.oldText), String(edit?.newText)));
   }
 
-  async #check(proposal: Proposal, limits: Limits, signal?: AbortSignal): Promise<string | undefined> {
+  async #check(
+    proposal: Proposal,
+    limits: Limits,
+    signal?: AbortSignal,
+    onReason?: (words: string) => Promise<void>,
+  ): Promise<string | undefined> {
     let wasAsked = false;
-    const choose: Dialogs["choose"] = (title, options) => {
-      wasAsked = true;
-      // Between turns the user expects no dialog, so Deny comes first and a stray Enter approves nothing.
-      return this.#dialogs.choose(title, this.#host.context()?.isIdle() ? options.toReversed() : options, signal);
+    const approver: Approver = {
+      choose: (title, options) => {
+        wasAsked = true;
+        // Between turns the user expects no dialog, so Deny comes first and a stray Enter approves nothing.
+        return this.#dialogs.choose(title, this.#host.context()?.isIdle() ? options.toReversed() : options, signal);
+      },
+      explain: async () => {
+        const words = (await this.#dialogs.input("Why not, or what should the model do instead?", signal))?.trim();
+        if (words) await onReason?.(words);
+        return words;
+      },
     };
-    const reason = await this.#gate.check(proposal, limits, this.#dialogs.canAsk ? choose : undefined);
+    const reason = await this.#gate.check(proposal, limits, this.#dialogs.canAsk ? approver : undefined);
     if (reason && !wasAsked) this.#host.say(`Denied ${proposal.tool}: ${reason}`, "warning");
     return reason;
   }

@@ -17,6 +17,8 @@ export interface ChatUi {
   limits: SessionLimits;
   onRunning(): void;
   beforeCard(activity: Activity): void;
+  /** Sends words that the user has typed in a dialog as their next message. */
+  sendTyped(provider: string, words: string): Promise<void>;
 }
 
 /** Names a file inside the project by its path from there, as Pi's own tools do. */
@@ -37,7 +39,7 @@ function forApproval(activity: Activity, cwd: string): Activity {
 export function userChatHost(
   host: Host,
   agent: AgentDefinition,
-  { dialogs, approvals, limits, onRunning, beforeCard }: ChatUi,
+  { dialogs, approvals, limits, onRunning, beforeCard, sendTyped }: ChatUi,
 ): ChatHost {
   let shown: string | undefined;
   const append = (type: string, data: unknown): boolean => writeToSession(host, () => host.pi.appendEntry(type, data));
@@ -70,7 +72,10 @@ export function userChatHost(
       working(latest && headingOf(inProject(latest)).join(" "));
       onRunning();
     },
-    approve: (activity, launched, signal) => approvals.approve(forApproval(activity, launched.cwd), launched, signal),
+    approve: (activity, launched, signal) =>
+      approvals.approve(forApproval(activity, launched.cwd), launched, signal, (words) =>
+        sendTyped(agent.provider, words),
+      ),
     ask: (...question) => dialogs.ask(...question),
     choose: dialogs.choose,
     askAboutEndpoint: host.askAboutEndpoint,

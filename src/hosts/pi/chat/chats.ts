@@ -9,6 +9,7 @@ import type { ChatUi } from "./chat-host.ts";
 import { ModelDiscovery } from "./discovery.ts";
 import { PiReply } from "./reply.ts";
 import { chatRequest, isUserChat, modelIdFor, type ProviderCall, plainRequest } from "./requests.ts";
+import { SessionStatus } from "./session-status.ts";
 import type { SharedChat } from "./shared-chat.ts";
 import { SideCalls } from "./side-calls.ts";
 import { StatusLine } from "./status-line.ts";
@@ -18,6 +19,7 @@ import { TypedWords } from "./typed-words.ts";
 export class Chats {
   readonly all: AgentChat[];
   readonly statusLine: StatusLine;
+  readonly sessionStatus: SessionStatus;
   readonly agyOverview: AgyOverview;
   readonly typed = new TypedWords();
   readonly #shared: SharedChat;
@@ -33,6 +35,7 @@ export class Chats {
     this.#host = host;
     this.#discovery = new ModelDiscovery(host, register);
     this.statusLine = new StatusLine(host, agents);
+    this.sessionStatus = new SessionStatus(host, agents, limits);
     shared.onOutcome = (provider, failure) => this.statusLine.recordOutcome(provider, failure);
     const ui: ChatUi = {
       dialogs,
@@ -40,6 +43,10 @@ export class Chats {
       limits,
       onRunning: () => this.agyOverview.showHintsBetweenTurns(),
       beforeCard: (card) => this.#reply?.beforeCard(card),
+      sendTyped: async (provider, words) => {
+        this.typed.recordAnswer(words);
+        await this.find(provider)?.followDenialWith(words);
+      },
     };
     this.all = agents.map((agent) => new AgentChat(host, agent, ui, this.#discovery));
     this.agyOverview = new AgyOverview(host, this.all);
@@ -75,6 +82,7 @@ export class Chats {
   /** Starts the selected model's program, so that the first prompt does not wait for it. */
   async modelSelected(): Promise<void> {
     await this.#host.refreshKeys();
+    this.sessionStatus.update();
     await this.statusLine.update();
     const model = this.#host.context()?.model;
     const chat = this.find(model?.provider);
@@ -100,7 +108,19 @@ export class Chats {
     await (spare ?? chat.conversation).warm(DEFAULT_MODEL).finally(() => spare?.close());
   }
 
+  /** Ends the programs of the user's chats. The next prompt starts one again. */
+  async stopAgents(): Promise<void> {
+    await Promise.all(this.all.map(({ conversation }) => conversation.close()));
+  }
+
+  /** Leaves nothing that was started or approved under the session's former controls. */
+  async restart(): Promise<void> {
+    this.#shared.approvals.forgetApprovals();
+    await this.stopAgents();
+    await this.modelSelected();
+  }
+
   async close(): Promise<void> {
-    await Promise.all([...this.all.map(({ conversation }) => conversation.close()), this.#sideCalls.close()]);
+    await Promise.all([this.stopAgents(), this.#sideCalls.close()]);
   }
 }

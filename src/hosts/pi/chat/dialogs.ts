@@ -37,6 +37,11 @@ export class Dialogs {
     return this.#inOrder(() => this.#select(title, options, signal));
   };
 
+  input(title: string, until?: AbortSignal): Promise<string | undefined> {
+    const signal = this.#closing(until);
+    return this.#inOrder(async () => this.#host.context()?.ui.input(title, undefined, { signal }));
+  }
+
   async ask({ text, options, multiple }: Question, until: AbortSignal): Promise<string[] | undefined> {
     const title = printable(text);
     const labels = options.map(oneLine);
@@ -48,7 +53,7 @@ export class Dialogs {
           ? await this.choose(title, [...left, OTHER, ...(answers.length > 0 ? [DONE] : [])], until)
           : OTHER;
       if (choice === DONE) break;
-      const answer = choice === OTHER ? await this.#input(title, until) : options[labels.indexOf(choice ?? "")];
+      const answer = choice === OTHER ? await this.input(title, until) : options[labels.indexOf(choice ?? "")];
       if (!answer) return undefined;
       answers.push(answer);
     } while (multiple);
@@ -70,10 +75,5 @@ export class Dialogs {
   /** A dialog closes by itself when the run that asked is stopped, or the agent that asked is gone. */
   #closing(until?: AbortSignal): AbortSignal {
     return anyOf(until, this.#host.context()?.signal);
-  }
-
-  #input(title: string, until: AbortSignal): Promise<string | undefined> {
-    const signal = this.#closing(until);
-    return this.#inOrder(async () => this.#host.context()?.ui.input(title, undefined, { signal }));
   }
 }

@@ -3,7 +3,7 @@ import { failureOf } from "../../../core/failure.ts";
 import { once } from "../../../core/lazy.ts";
 import { ChatTurns } from "../../../features/chat/turns.ts";
 import type { Host } from "../host.ts";
-import { createAssistantMessageEventStream } from "../sdk.ts";
+import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
 import type { Chats } from "./chats.ts";
 import { directCall, failedReply, finishDirect } from "./direct-reply.ts";
 import { folderOf, hasLimitedTools, limitedContext, withCallsHeld } from "./limited-call.ts";
@@ -44,48 +44,45 @@ export class ChatDispatcher {
 
   /** Every call passes here, from this session or from one that has only borrowed our provider, such as a sub-agent. */
   async answer(call: ProviderCall): Promise<void> {
-    const { messages } = call.context;
-    const isChat = isUserChat(this.#host, call);
-    if (!isChat && !hasLimitedTools(messages)) return this.#dispatch(call, false);
     const relay = new Relay(call.stream);
-    try {
-      const limits = await this.#shared.limits.current(isChat ? undefined : folderOf(messages));
-      const context = { ...call.context, messages: limitedContext(messages, limits, isChat) };
-      // Our hook holds this session's own tool calls.
-      if (isChat) return await this.#dispatch({ ...call, context, limits }, true);
-      const stream = createAssistantMessageEventStream();
-      void this.#dispatch({ ...call, context, stream }, false);
-      relay.end(await withCallsHeld(await relay.forward(stream), limits, this.#shared.approvals, call.options.signal));
-    } catch (error) {
-      relay.end(failedReply(this.#host, call.model, failureOf(error)));
-    }
+    const isChat = isUserChat(this.#host, call);
+    const message = await this.#answerWithinLimits(call, relay, isChat).catch((error: unknown) =>
+      failedReply(this.#host, call.model, failureOf(error)),
+    );
+    if (isChat) await this.#shared.limits.afterReply(message, async () => (await this.chats()).stopAgents());
+    relay.end(message);
   }
 
-  async #dispatch(call: ProviderCall, isChat: boolean): Promise<void> {
+  async #answerWithinLimits(call: ProviderCall, relay: Relay, isChat: boolean): Promise<AssistantMessage> {
+    const { messages } = call.context;
+    if (!isChat && !hasLimitedTools(messages)) return this.#dispatch(call, relay, false);
+    const limits = await (isChat ? this.#shared.limits.current() : this.#shared.limits.forCall(folderOf(messages)));
+    const context = { ...call.context, messages: limitedContext(messages, limits, isChat) };
+    // Our hook holds this session's own tool calls.
+    if (isChat) return this.#dispatch({ ...call, context, limits }, relay, true);
+    const message = await this.#dispatch({ ...call, context }, relay, false);
+    return withCallsHeld(message, limits, this.#shared.approvals, call.options.signal);
+  }
+
+  async #dispatch(call: ProviderCall, relay: Relay, isChat: boolean): Promise<AssistantMessage> {
     const { agent, model } = call;
-    const relay = new Relay(call.stream);
     const step = { host: this.#host, shared: this.#shared, call, relay, isChat };
-    try {
-      await this.#host.refreshKeys();
-      const message = await this.#turns.answer({
-        provider: agent.provider,
-        model: modelIdFor(this.#host, agent, model.id),
-        isChat,
-        modes: await this.#modesOf(agent),
-        direct: directCall(step),
-        finish: (outcome) => finishDirect(step, outcome),
-        throughAgent: async (handover) => {
-          const stream = createAssistantMessageEventStream();
-          void (await this.chats()).answer({ ...call, stream, handover });
-          return relay.forward(stream);
-        },
-        agentPayer: async () => (await this.chats()).find(agent.provider)?.conversation.payer,
-        isUnfinished: ({ stopReason }) => stopReason === "toolUse",
-      });
-      relay.end(message);
-    } catch (error) {
-      relay.end(failedReply(this.#host, model, failureOf(error)));
-    }
+    await this.#host.refreshKeys();
+    return this.#turns.answer({
+      provider: agent.provider,
+      model: modelIdFor(this.#host, agent, model.id),
+      isChat,
+      modes: await this.#modesOf(agent),
+      direct: directCall(step),
+      finish: (outcome) => finishDirect(step, outcome),
+      throughAgent: async (handover) => {
+        const stream = createAssistantMessageEventStream();
+        void (await this.chats()).answer({ ...call, stream, handover });
+        return relay.forward(stream);
+      },
+      agentPayer: async () => (await this.chats()).find(agent.provider)?.conversation.payer,
+      isUnfinished: ({ stopReason }) => stopReason === "toolUse",
+    });
   }
 
   #modesOf(agent: AgentDefinition): Promise<ChatModes> | undefined {

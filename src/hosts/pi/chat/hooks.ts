@@ -1,7 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { loadAgents } from "../../../app.ts";
 import type { AgentDefinition } from "../../../backends/agent.ts";
-import type { Conversation } from "../../../sessions/conversation.ts";
 import type { Host } from "../host.ts";
 import { Chats } from "./chats.ts";
 import { isDirectReply, type SharedChat } from "./shared-chat.ts";
@@ -60,15 +58,8 @@ function followRuns(host: Host, chats: Chats): void {
       return { action: "handled" };
     }
     if (event.streamingBehavior === "steer" && !isBarred) {
-      void steerOnceQueued(host, chat.conversation);
+      void chat.steerOnceQueued();
     }
     return undefined;
   });
-}
-
-/** Pi reports steering before it queues it, and another extension may yet swallow it. */
-async function steerOnceQueued(host: Host, conversation: Conversation): Promise<void> {
-  const isQueued = (): boolean => host.context()?.hasPendingMessages() ?? false;
-  for (let tries = 0; tries < 40 && !isQueued(); tries++) await sleep(25);
-  conversation.turn?.expectSteering(isQueued);
 }

@@ -10,8 +10,8 @@ import {
   type JsonObject,
   type Message,
 } from "../sdk.ts";
+import { SUBAGENT } from "../sub-agents.ts";
 import type { Approvals } from "./approvals.ts";
-import { SUBAGENT } from "./worktree-redirect.ts";
 
 type Block = AssistantMessage["content"][number];
 /** Pi keeps a field that it does not know, and hands it back with the history. */

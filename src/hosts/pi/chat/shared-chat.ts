@@ -2,7 +2,7 @@ import { agentFor } from "../../../backends/registry.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Host, Level } from "../host.ts";
 import type { AssistantMessage } from "../sdk.ts";
-import { workingFolder, worktreeState } from "../worktree-state.ts";
+import { hasOwnLimits, workingFolder } from "../session-state.ts";
 import { Approvals } from "./approvals.ts";
 import { Dialogs } from "./dialogs.ts";
 import { SessionLimits } from "./session-limits.ts";
@@ -42,7 +42,7 @@ export class SharedChat {
 
   /**
    * In this session our hook sees each call just before it runs. So it also covers what a provider cannot see: calls
-   * made through other tools, and other providers' models in a worktree.
+   * made through other tools, and other providers' models in a session with limits of its own.
    */
   #guardPiCalls(): void {
     const { pi } = this.#host;
@@ -56,11 +56,9 @@ export class SharedChat {
       if (folder !== ctx.cwd) systemPromptOptions.sections.cwd = folder;
     });
     pi.on("tool_call", async ({ toolName: tool, input }, ctx) => {
-      if (!isOurs && !worktreeState(ctx).isIsolated) return undefined;
-      const [call, limits] = [{ tool, args: input }, await this.limits.current(ctx.cwd)];
-      const { args, refusal } = isOurs
-        ? await this.approvals.admit(call, limits)
-        : this.approvals.admitToWorktree(call, limits);
+      if (!isOurs && !hasOwnLimits(ctx)) return undefined;
+      const limits = await this.limits.forCall(ctx.cwd, isOurs);
+      const { args, refusal } = await this.approvals.admit({ tool, args: input }, limits);
       Object.assign(input, args);
       return refusal ? { block: true, reason: refusal } : undefined;
     });

@@ -40,6 +40,11 @@ export class TypedWords {
     return true;
   }
 
+  /** For words that were typed in a dialog, and are about to be sent as they stand. */
+  recordAnswer(text: string): void {
+    this.#waiting.push(text);
+  }
+
   /** The new messages that were typed word for word. Each is handed out once. */
   take(messages: Message[]): Content[] {
     const fresh = messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);

@@ -3,10 +3,8 @@ import { resolve } from "node:path";
 import type { Limits } from "../../../core/limits.ts";
 import { capabilityOfPiTool } from "../../../core/policy.ts";
 import { folderIn } from "../../../workspace/worktrees/worktrees.ts";
+import { SUBAGENT } from "../sub-agents.ts";
 import { resolveAsPi } from "./pi-paths.ts";
-
-/** The tool of pi-subagents, and of Pi's own example. */
-export const SUBAGENT = "subagent";
 
 /** A call of one of Pi's tools. */
 export interface PiCall {

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../../core/text.ts";
+import { clip } from "../../../core/text.ts";
 import { keywords } from "../../../features/admin/words.ts";
 import { diffWorktree, mergeWorktree, unmergedFiles } from "../../../workspace/worktrees/merge.ts";
 import { removeWorktree, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
@@ -6,14 +6,13 @@ import type { Chats } from "../chat/chats.ts";
 import { obtainWorktree } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
-import { saveWorktreeState, type WorktreeState, worktreeState } from "../worktree-state.ts";
+import { saveWorktreeState, type WorktreeState, worktreeState } from "../session-state.ts";
+import { confirmDeletion, listWorktrees, pruneWorktrees, someOf } from "./old-worktrees.ts";
 import { wordsOf } from "./words.ts";
 
 const MAX_DIFF_CHARS = 20_000;
 const NOTHING_NEW = "The worktree has nothing that your branch lacks.";
-const USAGE = "/gemini-worktree diff, merge, discard, leave or enter.";
-const MAX_LISTED_FILES = 8;
-const [KEEP, DISCARD] = ["No, keep it", "Yes, discard it"];
+const USAGE = "/gemini-worktree diff, merge, discard, leave, enter, list or prune.";
 
 export async function runWorktreeCommand(
   host: Host,
@@ -21,7 +20,9 @@ export async function runWorktreeCommand(
   args: string,
   ctx: ExtensionCommandContext,
 ): Promise<string> {
-  const [verb, confirmation] = keywords(wordsOf(args), /^discard/i.test(args) ? 2 : 1, `Use ${USAGE}`);
+  const [verb, confirmation] = keywords(wordsOf(args), /^(discard|prune)/i.test(args) ? 2 : 1, `Use ${USAGE}`);
+  if (verb === "list") return listWorktrees(host, ctx);
+  if (verb === "prune") return pruneWorktrees(host, ctx, confirmation === "confirm");
   if (verb && !["diff", "merge", "discard", "leave", "enter"].includes(verb)) throw new Error(`Use ${USAGE}`);
   if (verb && verb !== "diff" && !ctx.isIdle()) throw new Error(`A turn is under way. Press Esc, then ${verb}.`);
   const state = worktreeState(ctx);
@@ -50,7 +51,7 @@ export async function runWorktreeCommand(
   if (confirmation !== "confirm" && !(await confirmDiscard(worktree, ctx))) {
     return `Nothing was deleted.${ctx.hasUI ? "" : " With nobody to ask, use /gemini-worktree discard confirm."}`;
   }
-  await Promise.all(chats.all.map(({ conversation }) => conversation.close()));
+  await chats.stopAgents();
   await removeWorktree(worktree);
   saveWorktreeState(host.pi, ctx, { isIsolated: state.isIsolated });
   const next = state.isIsolated ? " The next prompt makes a new one, unless you run /gemini-worktree leave." : "";
@@ -83,14 +84,7 @@ function whereItWorks({ isIsolated, worktree }: WorktreeState): string {
 
 async function confirmDiscard(worktree: Worktree, ctx: ExtensionCommandContext): Promise<boolean> {
   const files = await unmergedFiles(worktree);
-  const listed = files.slice(0, MAX_LISTED_FILES).map(oneLine).join(", ");
-  const more = files.length > MAX_LISTED_FILES ? ` and ${files.length - MAX_LISTED_FILES} more` : "";
-  const loss = files.length > 0 ? `Unmerged work would be lost in ${listed}${more}.` : NOTHING_NEW;
-  const [title, message] = [
-    "Discard this chat's work?",
-    `${loss}\nDeletes ${worktree.path} and branch ${worktree.branch}.`,
-  ];
-  // Pi's own confirmation starts on Yes.
-  if (ctx.mode === "tui") return (await ctx.ui.select(`${title}\n${message}`, [KEEP, DISCARD])) === DISCARD;
-  return ctx.ui.confirm(title, message);
+  const loss = files.length > 0 ? `Unmerged work would be lost in ${someOf(files)}.` : NOTHING_NEW;
+  const message = `${loss}\nDeletes ${worktree.path} and branch ${worktree.branch}.`;
+  return confirmDeletion(ctx, "Discard this chat's work?", message);
 }

@@ -1,7 +1,7 @@
 import type { Caller } from "../../../toolbox/host.ts";
 import type { AgentToolUpdateCallback, ExtensionContext } from "../sdk.ts";
+import { workingFolder } from "../session-state.ts";
 import { questionsOf } from "../ui.ts";
-import { workingFolder } from "../worktree-state.ts";
 
 export function callerOf(
   ctx: ExtensionContext,

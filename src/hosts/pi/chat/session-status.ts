@@ -1,0 +1,81 @@
+import { DEFAULT_ACCOUNT } from "../../../accounts/gemini-accounts.ts";
+import { spendLimits } from "../../../accounts/spend-limits.ts";
+import type { Agent } from "../../../backends/agent.ts";
+import { nativeThinking } from "../../../backends/gemini-cli/chat-modes.ts";
+import { CAPABILITIES, type Capability, type Policy } from "../../../core/policy.ts";
+import { formatDollars } from "../../../core/prices.ts";
+import { oneLine } from "../../../core/text.ts";
+import { AccountOrder } from "../../../routing/account-order.ts";
+import type { Host } from "../host.ts";
+import type { ExtensionContext } from "../sdk.ts";
+import { worktreeState } from "../session-state.ts";
+import type { SessionLimits } from "./session-limits.ts";
+
+const NOUNS: Record<Capability, string> = {
+  filesystemRead: "reads",
+  filesystemWrite: "edits",
+  terminal: "commands",
+  webFetch: "fetches",
+};
+
+/** Shows in Pi's status line whatever about the session differs from the default, the most important first. */
+export class SessionStatus {
+  readonly #host: Host;
+  readonly #agents: Agent[];
+  readonly #limits: SessionLimits;
+  #shown = "";
+
+  constructor(host: Host, agents: Agent[], limits: SessionLimits) {
+    this.#host = host;
+    this.#agents = agents;
+    this.#limits = limits;
+    host.pi.on("message_start", this.update);
+    host.pi.on("agent_settled", this.update);
+    host.pi.on("thinking_level_select", this.update);
+  }
+
+  readonly update = (): void => {
+    const ctx = this.#host.context();
+    if (!ctx?.hasUI) return;
+    const agent = this.#agents.find(({ definition }) => definition.provider === ctx.model?.provider);
+    const { isIsolated, worktree } = worktreeState(ctx);
+    const parts = [
+      ...policyParts(this.#limits.policyFor(agent !== undefined)),
+      (agent ? this.#limits.isIsolated : isIsolated) && (worktree?.branch ?? "worktree"),
+      ...(agent ? this.#agentParts(agent, ctx) : []),
+    ];
+    const text = oneLine(parts.filter(Boolean).join(", "));
+    if (text === this.#shown) return;
+    this.#shown = text;
+    ctx.ui.setStatus(
+      "pi-gemini-session",
+      text ? (ctx.mode === "tui" ? ctx.ui.theme.fg("accent", text) : text) : undefined,
+    );
+  };
+
+  #agentParts(agent: Agent, ctx: ExtensionContext): (string | false | undefined)[] {
+    const { runtime, pi } = this.#host;
+    const model = ctx.model?.id ?? "";
+    const account = new AccountOrder(runtime, agent, model).current;
+    const [limit] = runtime.store.bestEffort(() => spendLimits(runtime)) ?? [];
+    const mode = agent.modes?.choose(account, model).mode;
+    const isChosen = (runtime.sessionToolMode?.() ?? runtime.settings.current.toolMode) !== "auto";
+    const thinking = mode === "native" ? nativeThinking(model) : undefined;
+    return [
+      limit && `${formatDollars(limit.spent)}/${formatDollars(limit.limit)} ${limit.label}`,
+      (account.name !== DEFAULT_ACCOUNT || agent.accounts().length > 1) && `@${account.name}`,
+      isChosen && (mode === "pi" ? "pi mode" : mode),
+      thinking && thinking !== pi.getThinkingLevel() && `thinking ${thinking}`,
+    ];
+  }
+}
+
+function policyParts(policy: Policy): string[] {
+  const isReadOnly = policy.filesystemWrite === false && policy.terminal === false;
+  const rest = isReadOnly ? (["filesystemRead", "webFetch"] as const) : CAPABILITIES;
+  const listed = (lead: string, grant: false | "ask"): string[] => {
+    const nouns = rest.flatMap((name) => (policy[name] === grant ? NOUNS[name] : []));
+    return nouns.length > 0 ? [`${lead} ${nouns.join("/")}`] : [];
+  };
+  return [...(isReadOnly ? ["read-only"] : []), ...listed("no", false), ...listed("asks for", "ask")];
+}
