@@ -16,6 +16,7 @@ import type { SandboxOptions } from "../support/sandbox.ts";
 const [FLASH, PRO, LITE] = ["gemini-3.8-flash", "gemini-3.1-pro-preview", "gemini-3.5-flash-lite"];
 const [OLD_FLASH, OLD_PRO, OLD_LITE] = ["gemini-3.5-flash", "gemini-2.5-pro", "gemini-3.1-flash-lite"];
 const PREVIEW = "gemini-3-flash-preview";
+const NO_SPARES = { PI_GEMINI_ACP_NO_PREWARM: "1" };
 const READ_TOOLS = { direct: "read", pi: "mcp_pi_read", native: "read_file" };
 
 interface Kind {
@@ -77,7 +78,7 @@ const walk = ({ offered, replaced }: Kind): [asked: string, answers: string][] =
 
 describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
   test.for(kind.routes)("every model searches with Google Search on %s, and is named", async (route) => {
-    const { api, run } = await openRoutes({ ...kind.options, settings: { routes: [route] } });
+    const { api, run } = await openRoutes({ ...kind.options, env: NO_SPARES, settings: { routes: [route] } });
     // Each one-shot run is a process, so a model is asked for by one name only.
     const names = walk(kind).filter(([, model], at, all) => route !== "cli" || all[at - 1]?.[1] !== model);
     for (const [asked, model] of names) {
@@ -98,7 +99,9 @@ describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
   test.for(kind.modes)("every model chats in %s mode, and the picker lists the account's own", async (tools) => {
     // An id that is not offered can be chosen once it has been named.
     const piSettings = { enabledModels: walk(kind).map(([asked]) => `gemini-acp/${asked}`) };
-    const { pi, api, box } = await openPi({ ...kind.options, piSettings, settings: chatSettings({ tools }) });
+    // Pi's system prompt names the model, so with it each model would need a process of its own.
+    const settings = chatSettings({ tools, appendSystemPrompt: false });
+    const { pi, api, box } = await openPi({ ...kind.options, piSettings, settings });
     for (const [asked, model] of walk(kind)) {
       await pi.request("set_model", { provider: "gemini-acp", modelId: asked });
       const reply = await pi.ask("Hello");

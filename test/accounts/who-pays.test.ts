@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, NATIVE, obey, order } from "../support/chat.ts";
+import { installFake } from "../support/fake-agent.ts";
 import { SLOW, sandbox } from "../support/fixtures.ts";
 import { say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
@@ -29,12 +30,13 @@ test("a relay in ~/.gemini/.env serves chat and search alike, and Pi's key is no
 test.for([
   ["gemini-acp", "Pi's login for Gemini CLI"],
   ["google", "Pi's login for Google"],
-])("a key saved with Pi's /login under %s signs chat in", SLOW, async ([provider, source]) => {
+])("a key saved with Pi's /login under %s signs chat in", async ([provider, source]) => {
   const box = await sandbox({ env: { GEMINI_API_KEY: undefined }, settings: THROUGH_CLI });
   write(join(box.home, ".pi/agent/auth.json"), { [provider]: { type: "api_key", key: "saved" } });
+  const fake = installFake(box, { flavour: "gemini" });
   const pi = startPi(box);
-  expect((await pi.ask("hello")).text).toBe("Scripted answer.");
-  expect(keysSent(box)).toEqual(["saved"]);
+  expect((await pi.ask("hello")).text).toBe("Fake answer.");
+  expect(fake.log().flatMap(({ key }) => key ?? [])).toEqual(["saved"]);
   expect(await pi.command("/gemini-config status")).toContain(`Sign-in: API key from ${source}`);
 });
 

@@ -237,22 +237,20 @@ test("other extensions' calls each get a session of their own, and aborting one 
   await expect.poll(() => box.clis()).toHaveLength(1);
 });
 
-test("the append flags each take their section out", SLOW, async () => {
-  const box = await sandbox({
-    cli: true,
-    files: { "AGENTS.md": "AGENTS-MARKER" },
-    settings: chatSettings({ appendAgents: false, appendTools: false }),
-  });
-  const pi = startPi(box);
+test("the append flags each take their section out", async () => {
+  const { pi, fake } = await openOnFake(
+    { flavour: "gemini" },
+    { files: { "AGENTS.md": "AGENTS-MARKER" }, settings: chatSettings({ appendAgents: false, appendTools: false }) },
+  );
   await pi.ask("one");
-  expect(box.api.chats[0].system).toContain("You are a coding assistant");
-  expect(box.api.chats[0].system).not.toMatch(/AGENTS-MARKER|<tools>/);
+  expect(fake.system()).toContain("You are a coding assistant");
+  expect(fake.system()).not.toMatch(/AGENTS-MARKER|<tools>/);
 
   await pi.command("/gemini-config chat reset");
   expect(await pi.command("/gemini-config chat appendSystemPrompt")).toContain("is off");
   await pi.ask("two");
-  expect(box.api.chats[1].system).not.toContain("You are a coding assistant");
-  expect(box.api.chats[1].system).toMatch(/<tools>.*AGENTS-MARKER/s);
+  expect(fake.system()).not.toContain("You are a coding assistant");
+  expect(fake.system()).toMatch(/<tools>.*AGENTS-MARKER/s);
 });
 
 test("pi -p answers and exits, and an alias picks its model", async () => {

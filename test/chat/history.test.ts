@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatSettings, occurrences, WITH_NEIGHBOUR } from "../support/chat.ts";
-import { openOnCli, SLOW } from "../support/fixtures.ts";
+import { openOnCli, openOnFake, SLOW } from "../support/fixtures.ts";
 import { call, say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 
@@ -104,23 +104,18 @@ test("compaction in the middle of a tool loop happens once, and the tool runs on
   expect(api.chats.at(-1).history).not.toContain("EARLY-WORDS");
 });
 
-test(
-  "the token budget starts new sessions, the history limit applies to them, and the process is recycled",
-  SLOW,
-  async () => {
-    const env = { PI_GEMINI_ACP_MAX_SESSION_INPUT_TOKENS: "10", PI_GEMINI_ACP_MAX_PROMPT_SESSIONS: "2" };
-    const { pi, api, box } = await openOnCli({
-      script: numbered,
-      env,
-      settings: chatSettings({ maxHistoryMessages: 3 }),
-    });
-    await pi.ask("Q1");
-    const [first] = box.clis();
-    await pi.ask("Q2");
-    expect(box.clis()).toEqual([first]);
-    await pi.ask("Q3");
-    expect(seen(api)).toBe("Q2 A2 Q3");
-    expect(pi.notices()).toEqual([expect.stringContaining("without 2 old messages")]);
-    expect(box.clis().map(({ pid }) => pid === first.pid)).toEqual([false]);
-  },
-);
+test("the token budget starts new sessions, the history limit applies to them, and the process is recycled", async () => {
+  const env = { PI_GEMINI_ACP_MAX_SESSION_INPUT_TOKENS: "10", PI_GEMINI_ACP_MAX_PROMPT_SESSIONS: "2" };
+  const turns = [3, 2, 1].map((n) => ({ when: `Q${n}`, steps: [{ say: `A${n}` }, { context: 100 }] }));
+  const settings = chatSettings({ maxHistoryMessages: 3 });
+  const { pi, fake } = await openOnFake({ flavour: "gemini", turns }, { env, settings });
+  await pi.ask("Q1");
+  const [first] = fake.running();
+  await pi.ask("Q2");
+  expect(fake.running()).toEqual([first]);
+  await pi.ask("Q3");
+  expect(new Set(fake.received("session/prompt").map(({ sessionId }) => sessionId)).size).toBe(3);
+  expect(fake.prompts()[2].match(/\b[QA]\d\b/g)).toEqual(["Q2", "A2", "Q3"]);
+  expect(pi.notices()).toEqual([expect.stringContaining("without 2 old messages")]);
+  expect(fake.running().map(({ pid }) => pid === first.pid)).toEqual([false]);
+});

@@ -1,9 +1,11 @@
-// What other extensions, and programs built on Pi's SDK, can do to a chat. Real Pi and real Gemini CLI.
+// What other extensions, and programs built on Pi's SDK, can do to a chat. Real Pi, and real Gemini CLI
+// where its own behaviour matters.
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { chatSettings, obey, occurrences, order } from "../support/chat.ts";
-import { SLOW, sandbox } from "../support/fixtures.ts";
+import { installFake } from "../support/fake-agent.ts";
+import { openOnCli, SLOW, sandbox } from "../support/fixtures.ts";
 import { call } from "../support/gemini-api.ts";
 import { runPi, startPi } from "../support/pi.ts";
 import { PACKAGE, type Sandbox, write } from "../support/sandbox.ts";
@@ -48,54 +50,53 @@ test("a tool with an odd name, a boolean schema and half a character in its resu
   expect(box.api.chats[0].tools).toContain("mcp_pi_bash");
 });
 
-test.each([
-  ["an unknown tool", call("bash", { command: "true" })],
-  ["unfit arguments", call("mcp_pi_read", { path: "a", limit: "five" })],
-])("a model that goes on calling with %s is stopped", SLOW, async (_, reply) => {
-  const box = await sandbox({ cli: true, script: () => ({ ...reply, delayMs: 100 }) });
-  expect((await startPi(box).ask("work")).errorMessage).toContain("kept calling a tool");
-  expect(box.api.chats.length).toBeLessThan(20);
-});
+test(
+  "a model that goes on calling an unknown tool, or with unfit arguments, is stopped; after eleven calls it is not",
+  SLOW,
+  async () => {
+    const { pi, api } = await openOnCli();
+    api.script = () => (api.chats.length <= 11 ? call("bash") : undefined);
+    expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Done." });
 
-test("a model that finds its answer after eleven such calls is not", SLOW, async () => {
-  const box = await sandbox({ cli: true });
-  box.api.script = () => (box.api.chats.length <= 11 ? call("bash") : undefined);
-  expect(await startPi(box).ask("work")).toMatchObject({ stopReason: "stop", text: "Done." });
-});
+    for (const reply of [call("bash", { command: "true" }), call("mcp_pi_read", { path: "a", limit: "five" })]) {
+      api.requests.length = 0;
+      api.script = () => ({ ...reply, delayMs: 100 });
+      expect((await pi.ask("work")).errorMessage).toContain("kept calling a tool");
+      expect(api.chats.length).toBeLessThan(20);
+    }
+  },
+);
 
 test.each([
   [{}, /You are a coding assistant.*<tools>.*AGENTS-MARKER.*<cwd>.*ARRR/s, /ARRR.*ARRR/s],
   [{ appendSystemPrompt: false }, /AGENTS-MARKER.*<cwd>/s, /ARRR|coding assistant/],
   [{ tools: "native", appendAgents: false }, /ARRR/, /AGENTS-MARKER|<cwd>|<docs>/],
-])("a system prompt that an extension replaces still follows %j", SLOW, async (chat, sent, withheld) => {
-  const box = await sandbox({
-    cli: true,
-    settings: chatSettings(chat),
-    files: { "AGENTS.md": "AGENTS-MARKER\n\nMore." },
-  });
+])("a system prompt that an extension replaces still follows %j", async (chat, sent, withheld) => {
+  const box = await sandbox({ settings: chatSettings(chat), files: { "AGENTS.md": "AGENTS-MARKER\n\nMore." } });
+  const fake = installFake(box, { flavour: "gemini" });
   const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt + "\\n\\n<rules>\\nARRR\\n</rules>" }));`;
   await runPi(box, "hello", beside(box, hook));
-  const [{ system, prompt }] = box.api.chats;
-  expect(system + prompt).toMatch(sent);
-  expect(system + prompt).not.toMatch(withheld);
+  const told = fake.system() + fake.prompts()[0];
+  expect(told).toMatch(sent);
+  expect(told).not.toMatch(withheld);
 });
 
-test("an extension that rewrites the folder's section loses none of the prompt", SLOW, async () => {
+test("an extension that rewrites the folder's section loses none of the prompt", async () => {
   const box = await sandbox({ settings: chatSettings({ tools: "native" }), files: { "AGENTS.md": "AGENTS-MARKER" } });
+  const fake = installFake(box, { flavour: "gemini" });
   const hook = `pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: systemPrompt.replace(/<cwd>.*/s, "REMOTE") }));`;
   await runPi(box, "hello", beside(box, hook));
-  expect(box.api.chats[0].prompt).toMatch(/AGENTS-MARKER.*REMOTE/s);
+  expect(fake.prompts()[0]).toMatch(/AGENTS-MARKER.*REMOTE/s);
 });
 
-test("a call from another extension's shutdown is answered", SLOW, async () => {
-  const box = await sandbox({ cli: true });
+test("a call from another extension's shutdown is answered", async () => {
+  const box = await sandbox();
+  installFake(box, { flavour: "gemini" });
   const hook = `pi.on("session_shutdown", async (_event, { model, modelRegistry }) => {
     const reply = await modelRegistry.complete(model, { messages: [{ role: "user", content: "Sum up", timestamp: 0 }] });
     console.error("SUMMARY", reply.content[0]?.text);
   });`;
-  expect((await runPi(box, "hello", { ...beside(box, hook), ownProcess: true })).stderr).toBe(
-    "SUMMARY Scripted answer.",
-  );
+  expect((await runPi(box, "hello", { ...beside(box, hook), ownProcess: true })).stderr).toBe("SUMMARY Fake answer.");
   await expect.poll(() => box.processes()).toEqual([]);
 });
 

@@ -3,14 +3,15 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { chatSettings, isDelta, occurrences } from "../support/chat.ts";
-import { openOnCli, openPi, SLOW, sandbox } from "../support/fixtures.ts";
+import { openOnCli, openOnFake, openPi, SLOW, sandbox } from "../support/fixtures.ts";
 import { call, dailyQuota, refuse, say, think, unfinished } from "../support/gemini-api.ts";
 import { runPi, startPi, textOf } from "../support/pi.ts";
 import { QUIET_GEMINI, write } from "../support/sandbox.ts";
 
 const killCli = (box) => box.clis().map(({ pid }) => process.kill(pid, "SIGKILL"));
 const nudgesIn = async (pi) => (await pi.request("get_messages")).messages.filter(({ role }) => role === "custom");
-const COMMAND = "echo ran >> log; echo EFFECT-$((6 * 7))";
+const commandFor = (effect: string) => `echo ran >> log; echo ${effect}-$((6 * 7))`;
+const COMMAND = commandFor("EFFECT");
 const ORPHAN = "Please ensure that function response turn comes immediately after a function call turn.";
 const TOO_LONG = "The input token count exceeds the maximum number of tokens allowed 1048576.";
 
@@ -19,8 +20,10 @@ describe.each([
   ["native", "run_shell_command"],
 ])("in %s mode", (tools, shell) => {
   const settings = chatSettings({ tools });
-  const afterEffect = (then) => (request) =>
-    request.history.includes("EFFECT-42") ? then(request) : call(shell, { command: COMMAND });
+  const afterEffect =
+    (then, effect = "EFFECT") =>
+    (request) =>
+      request.history.includes(`${effect}-42`) ? then(request) : call(shell, { command: commandFor(effect) });
   const inTurn =
     (...replies) =>
     () =>
@@ -44,12 +47,6 @@ describe.each([
     expect(box.read("log")).toBe("ran\n");
     expect(occurrences(api.chats.at(-1).history, "Keep command and tool output small")).toBe(1);
     expect(pi.notices().join("\n")).toMatch(/Restarting Gemini CLI \(1 of 2\).*\(2 of 2\)/s);
-  });
-
-  test("one 500 after a side effect is retried in sight", SLOW, async () => {
-    const { pi, box } = await openPi({ settings, script: afterEffect(inTurn(refuse(500, "Internal error"))) });
-    expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Recovered." });
-    expect(box.read("log")).toBe("ran\n");
   });
 
   test("a lasting 500 after a side effect ends the turn, and Pi does not retry it", SLOW, async () => {
@@ -106,30 +103,28 @@ describe.each([
   });
 
   test(
-    "a thought-only reply after a side effect is continued in the same session, without repeating it",
+    "a thought-only reply and one 500 repeat no side effect, and 5 MB of output does not reach Pi's session",
     SLOW,
     async () => {
       const { pi, api, box } = await openPi({ settings });
       api.script = afterEffect(({ history }) =>
         history.includes("held only reasoning") ? say("Recovered.") : think("Hmm"),
       );
-      const reply = await pi.ask("work");
-      expect(reply.text).toBe("Recovered.");
+      expect((await pi.ask("work")).text).toBe("Recovered.");
       expect(await nudgesIn(pi)).toMatchObject([{ display: true }]);
       expect(api.chats.at(-1).prompt).toMatch(/^Your last reply held only reasoning/);
       expect(box.read("log")).toBe("ran\n");
+
+      api.script = afterEffect(inTurn(refuse(500, "Internal error")), "SECOND");
+      expect(await pi.ask("work")).toMatchObject({ stopReason: "stop", text: "Recovered." });
+      expect(box.read("log")).toBe("ran\nran\n");
+
+      const command = "head -c 5000000 /dev/zero | tr '\\0' x | fold -w 100";
+      api.script = ({ results }) => (results.length ? say("Done.") : call(shell, { command }));
+      expect((await pi.ask("work")).text).toBe("Done.");
+      expect(JSON.stringify(await pi.request("get_entries")).length).toBeLessThan(200_000);
     },
   );
-
-  test("5 MB of shell output does not reach Pi's session", SLOW, async () => {
-    const command = "head -c 5000000 /dev/zero | tr '\\0' x | fold -w 100";
-    const { pi } = await openPi({
-      settings,
-      script: ({ results }) => (results.length ? say("Done.") : call(shell, { command })),
-    });
-    expect((await pi.ask("work")).text).toBe("Done.");
-    expect(JSON.stringify(await pi.request("get_entries")).length).toBeLessThan(200_000);
-  });
 });
 
 test("an empty first reply is continued with the prompt that the CLI has forgotten, until the limit", async () => {
@@ -139,11 +134,12 @@ test("an empty first reply is continued with the prompt that the CLI has forgott
   expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
 });
 
-test("Esc after thoughts alone is not continued", SLOW, async () => {
-  const { pi, api } = await openOnCli({ script: () => ({ ...think("Hmm"), finishReason: null, ending: "hang" }) });
+test("Esc after thoughts alone is not continued", async () => {
+  const steps = [{ think: "Hmm" }, { hold: "until-stopped" as const }];
+  const { pi, fake } = await openOnFake({ flavour: "gemini", turns: [{ when: "", steps }] });
   pi.next((event) => event.assistantMessageEvent?.type === "thinking_delta").then(() => pi.request("abort"));
   expect((await pi.ask("work")).stopReason).toBe("aborted");
-  expect([await nudgesIn(pi), api.chats.length]).toEqual([[], 1]);
+  expect([await nudgesIn(pi), fake.prompts().length]).toEqual([[], 1]);
 });
 
 test("a CLI killed while Pi runs a tool loses nothing", async () => {

@@ -7,6 +7,7 @@ import { obey, order } from "../support/chat.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { startPi } from "../support/pi.ts";
 import { write } from "../support/sandbox.ts";
+import { withPisTools } from "./sessions.ts";
 
 const STORED = join(import.meta.dirname, "version-1");
 const stored = (name: string) => readFileSync(join(STORED, name), "utf8");
@@ -33,7 +34,10 @@ test("settings, the store, results and a session in version 1 open whole", async
   );
 
   await tools.quit();
-  const session = write(join(box.root, "session.jsonl"), stored("session.jsonl").replace("PROJECT", box.project));
+  const session = write(
+    join(box.root, "session.jsonl"),
+    withPisTools(stored("session.jsonl")).replace("PROJECT", box.project),
+  );
   const chat = startPi(box, { model: null, args: ["--session", session] });
   expect(await chat.ask("go on")).toMatchObject({ provider: "gemini-acp", stopReason: "stop" });
   const { prompt, tools: offered } = box.api.chats.at(-1);

@@ -230,6 +230,8 @@ async function open(id: string, { cwd, mcpServers }) {
     return { error: { code: -32000, message: "Authentication required" } };
   const stdio = mcpServers.find((server) => server.command);
   sessions.set(id, { id, cwd, tasks: [], mcp: stdio && (await connectOverStdio(stdio)) });
+  // The real CLI reads its system prompt as each session opens.
+  if (process.env.GEMINI_SYSTEM_MD) record({ system: readFileSync(process.env.GEMINI_SYSTEM_MD, "utf8") });
   const settings = join(cwd, ".gemini/settings.json");
   const bridge = existsSync(settings) && JSON.parse(readFileSync(settings, "utf8")).mcpServers?.pi;
   if (flavour === "gemini" && !start.ignoresBridge && bridge) await listOverHttp(bridge);

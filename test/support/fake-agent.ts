@@ -97,6 +97,8 @@ export function installFake(box: Sandbox, config: FakeConfig, folder = join(box.
     /** The text of each prompt. */
     prompts: (): string[] =>
       received("session/prompt").map(({ prompt }) => prompt.map((part) => part.text ?? "").join("")),
+    /** The system prompt that Gemini CLI was given for its latest session, if any. */
+    system: (): string => log().findLast((entry) => "system" in entry)?.system ?? "",
     /** The arguments of each start as a server. */
     starts: (): string[][] => log().flatMap(({ argv }) => (argv && !argv.includes("--version") ? [argv] : [])),
     running: () => box.processes(/fake-agent-main/),

@@ -25,5 +25,5 @@ test("a card fits 40 columns, shows route, tokens and cost, expands, and draws n
   await tui.type(JSON.stringify([["gemini_search", { query: "exports", localDocuments }]]));
   expect(await tui.see("provider: local")).toContain("1. pkg/__init__.py");
   await tui.type(JSON.stringify([["gemini_ask", { question: "Nest it" }]]));
-  expect(await tui.see(">".repeat(30))).toContain("gemini_ask prompt Nest it");
+  expect(await tui.see(">".repeat(30))).toContain("gemini_ask Nest it");
 });

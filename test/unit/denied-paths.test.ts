@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { nativeRules } from "../../src/backends/gemini-cli/native-rules.ts";
 import { uniformPolicy } from "../../src/core/policy.ts";
 import { deniedPathsIn, isDenied, whyNotSearchable } from "../../src/workspace/policy/denied-paths.ts";
+import { limitsOf } from "../../src/workspace/policy/limits.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { write } from "../support/sandbox.ts";
 
@@ -16,6 +17,9 @@ test("a link is followed even to a file or folder that does not exist yet, and a
   const denied = ["file", "folder/key", "chain", "plain", "a"].filter((path) => isDenied(at(path), [at("secrets")]));
   expect(denied).toEqual(["file", "folder/key", "chain"]);
 });
+
+const TOOLS = ["read", "write", "bash"];
+const UNRESTRICTED = { tools: { active: TOOLS, registered: TOOLS }, policy: uniformPolicy(true), trusted: false };
 
 const listIn = (cwd: string, deniedPaths: string[]) =>
   deniedPathsIn(
@@ -41,9 +45,12 @@ test.each([
   const paths = [...denied, ...allowed];
   expect(paths.filter((path) => isDenied(resolve(cwd, path), deniedPaths))).toEqual(denied);
 
-  const rules = nativeRules({ cwd, deniedPaths, policy: uniformPolicy(true), trusted: false }, true);
+  const rules = nativeRules(limitsOf(undefined, { folder: cwd, deniedPaths, ...UNRESTRICTED }));
   const isRefused = (file_path: string) =>
-    rules.some(({ argsPattern }) => argsPattern && new RegExp(argsPattern).test(JSON.stringify({ file_path })));
+    rules.some(
+      ({ decision, argsPattern }) =>
+        decision === "deny" && argsPattern && new RegExp(argsPattern).test(JSON.stringify({ file_path })),
+    );
   // The CLI itself keeps its tools inside the project.
   const inside = paths.filter((path) => !path.startsWith("/h/"));
   expect(inside.filter(isRefused)).toEqual(denied.filter((path) => inside.includes(path)));

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { eraseResults } from "../../../src/archive/erase.ts";
 import { sweepResults } from "../../../src/archive/retention.ts";
 import { openToolbox } from "../../support/toolbox.ts";
+import { resultsCommand } from "../store/support.ts";
 
 const CHART = Buffer.from("89504e470d0a1a0a00ff", "hex");
 const LIST = "**Sources:**\n1. [Moon](https://moon.example/)\n2. [Sun](https://sun.example/)\n";
@@ -49,4 +50,11 @@ test.each([
 
 test("a report that is kept in memory says that its chart was not saved", async () => {
   expect((await finishedReport({ results: { storage: "memory" } })).text).toMatch(/Not saved.*chart-1\.png/);
+});
+
+test("a report that is opened again says where its chart is", async () => {
+  const { box, runtime, text, details, use } = await finishedReport();
+  const [chart] = /^- .*chart-1\.png$/m.exec(text);
+  expect((await use("gemini_results", { action: "get", responseId: details.responseId })).text).toContain(chart);
+  expect(await resultsCommand(runtime, box.project, `read ${details.responseId}`)).toContain(chart);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { shellCommandFor, withFix } from "../../../src/core/fix.ts";
 import { elapse, MemoryChat, type MemoryChatOptions, RESUMABLE } from "../../support/memory-agent.ts";
 
 describe("continue or rebuild", () => {
@@ -223,7 +224,10 @@ describe("thin chat", () => {
   ] as any[])("no session is opened if %s", async ([, choice, host, request]) => {
     const chat = thinChat([choice], host);
     await chat.send("Hello", request);
-    expect(chat.reply.failure).toMatchObject({ kind: "refused", message: expect.stringContaining("API key") });
+    expect(chat.reply.failure).toMatchObject({ kind: "refused" });
+    expect(withFix(chat.reply.failure, shellCommandFor)).toMatch(
+      /use an API key.*set providers\.antigravity\.signIn api-key/,
+    );
     expect(chat.agent.sessions).toEqual([]);
   });
 
