@@ -1,6 +1,6 @@
 import { printable } from "../core/text.ts";
 import { messagesOf } from "../core/warning.ts";
-import type { StoredResult } from "./results.ts";
+import { attachmentList, type StoredResult } from "./results.ts";
 
 /** A stored result as a document that stands alone: the question, where and when it was answered, and the sources. */
 export function markdownOf(result: StoredResult): string {
@@ -19,6 +19,7 @@ export function markdownOf(result: StoredResult): string {
       .join("\n"),
     ...messagesOf(result).map((warning) => `Note: ${warning}`),
     text,
+    attachmentList(result),
     references,
   ];
   return printable(paragraphs.filter(Boolean).join("\n\n"));

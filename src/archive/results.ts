@@ -51,6 +51,13 @@ export const resultPath = (runtime: Runtime, responseId: string): string =>
 /** The folder beside a result's file, or beside its draft. Most results have none. */
 export const attachmentsFolder = (path: string): string => path.replace(/\.json(\.part)?$/, "");
 
+export function attachmentList({ attachments = {}, stored }: Report): string | undefined {
+  const [names, path] = [Object.keys(attachments), stored?.path];
+  if (names.length === 0) return undefined;
+  if (!path) return `Not saved, since this result is not on disk: ${names.join(", ")}`;
+  return ["Saved with it:", ...names.map((name) => join(attachmentsFolder(path), name))].join("\n- ");
+}
+
 /** Keeps a result: on disk if it may and can be, or else in memory. `fault` says why the disk would not take it. */
 export async function saveResult(
   runtime: Runtime,

@@ -1,8 +1,7 @@
 // Turns what a tool found, or how it failed, into the result that every host returns.
 
-import { join } from "node:path";
 import type { Report } from "../archive/report.ts";
-import { ANSWER_ID, attachmentsFolder } from "../archive/results.ts";
+import { ANSWER_ID, attachmentList } from "../archive/results.ts";
 import { formatCount } from "../core/arguments.ts";
 import { formatDollars } from "../core/prices.ts";
 import type { RouteName } from "../core/settings.ts";
@@ -147,13 +146,6 @@ function warningNotes(warnings: string[], { maxResultBytes = Infinity }: CallSum
 function shortened(text: string, maxBytes: number): string {
   const start = withinBytes(withinOutputLimit(text), maxBytes);
   return start === text ? text : `${start}…`;
-}
-
-function attachmentList({ attachments = {}, stored }: Report): string | undefined {
-  const [names, path] = [Object.keys(attachments), stored?.path];
-  if (names.length === 0) return undefined;
-  if (!path) return `Not saved, since this result is not on disk: ${names.join(", ")}`;
-  return ["Saved with it:", ...names.map((name) => join(attachmentsFolder(path), name))].join("\n- ");
 }
 
 function nextPageHint({ responseId, path }: NonNullable<Report["stored"]>, length: number, shown: number): string {

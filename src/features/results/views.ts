@@ -1,6 +1,6 @@
 import { contentsOf, sourceNamed } from "../../archive/contents.ts";
 import type { Report } from "../../archive/report.ts";
-import { ANSWER_ID, type StoredResult } from "../../archive/results.ts";
+import { ANSWER_ID, attachmentList, type StoredResult } from "../../archive/results.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { formatCount } from "../../core/arguments.ts";
 import { lengthOf, openingOf, unpacked } from "../../core/long-text.ts";
@@ -34,6 +34,7 @@ export function overview(result: StoredResult, { start, size }: Range): View {
     headingOf(result),
     clip(messagesOf(result).join("\n"), SUMMARY_CHARS),
     summary,
+    attachmentList(result) ?? false,
     entries.length > 0 &&
       [`Sources ${start + 1} to ${start + entries.length} of ${all.length}:`, ...entries].join("\n"),
     `For a whole text, use view "source" with sourceId ${ids}. A query finds text. View "raw" has the JSON.`,
