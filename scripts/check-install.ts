@@ -109,7 +109,7 @@ async function fromGit(box: Sandbox): Promise<void> {
   );
 }
 
-/** Pi neither builds a folder nor installs its dependencies. This one borrows those of the git install. */
+/** Pi neither builds a folder nor installs its dependencies. This one borrows both from the git install. */
 async function fromFolder(box: Sandbox, clone: string): Promise<void> {
   const folder = join(box.root, "pi-gemini");
   for (const name of ["package.json", "src"]) cpSync(join(clone, name), join(folder, name), { recursive: true });
@@ -118,8 +118,11 @@ async function fromFolder(box: Sandbox, clone: string): Promise<void> {
   assert.match((await ask("Hello")).stderr, /^pi-gemini is off: .* run: npm install --omit=dev$/);
 
   symlinkSync(join(clone, "node_modules"), join(folder, "node_modules"));
+  assert.match((await ask("Hello")).stderr, /^pi-gemini is off: it has not been built\./);
+
+  cpSync(join(clone, "dist"), join(folder, "dist"), { recursive: true });
   assert.match((await ask(order("gemini_search", { query: "tides" }))).stdout, SOURCE);
-  console.log("folder: used in Pi, with no build.");
+  console.log("folder: used in Pi, once it had its dependencies and a build.");
 }
 
 /** Each runs to its end, so that a failure of one leaves nothing of another behind. */
