@@ -43,7 +43,8 @@ async function convert({ url, contentType, chunks, fragment = "" }: Source): Pro
   if (!decoded) return unreadable("It is binary data, not text.");
   const source = printable(decoded.text.replaceAll("\f", "\n"));
   const contents = isHtml ? contentsOfHtml(source, url, fragment) : contentsOfText(source, essence, fragment);
-  return contents.outcome === "read" && decoded.note ? { ...contents, note: decoded.note } : contents;
+  if (contents.outcome !== "read" || !decoded.note) return contents;
+  return { ...contents, note: [decoded.note, contents.note].filter(Boolean).join(" ") };
 }
 
 function contentsOfText(text: string, type: string, fragment: string): Contents<string> {

@@ -6,7 +6,7 @@ const isCodeBlock = matching(
   "pre",
   "code[style*='white-space: pre' i]:has(br, div)",
   "code:has(> div + div)",
-  "code:has(br):not(td code, th code)",
+  "code:has(br):not(:is(td, th, a, h1, h2, h3, h4, h5, h6) code)",
   // As an editor puts code on the clipboard.
   "div[style*='white-space: pre' i][style*=monospace i]:has(br, div)",
 );
@@ -25,7 +25,10 @@ export function normalizeCode(root: Element): void {
     const blockOf = (code: string, source: Element): Element =>
       elementOf("pre", code, { id: element.attribs.id ?? "", lang: languageOf(source) });
     if (isCodeBlock(element)) return versionsIn(element).map((version) => blockOf(codeIn([version]), version));
-    const code = codeBesideLineNumbers(element) ?? codeInLines(element);
+    const lines = linesIn(element);
+    if (lines.length > 0)
+      return [blockOf(codeIn(lines), element), ...new Set(element.children).difference(new Set(lines))];
+    const code = codeBesideLineNumbers(element);
     return code === undefined ? undefined : [blockOf(code, element)];
   });
 }
@@ -38,13 +41,16 @@ function versionsIn(block: Element): Element[] {
   return areVersions ? versions : [block];
 }
 
-/** A listing with no `<pre>`, and a `<div>` for each line. What lies beside the lines is tooltips and controls. */
-function codeInLines(listing: Element): string | undefined {
-  const isLine: Test = ({ name, attribs }) => name === "div" && LINE.test(attribs.class ?? "");
-  if (!LISTING.test(listing.attribs.class ?? "") || !listing.children.filter(isTag).some(isLine)) return undefined;
-  return codeIn(outermost(listing, isLine));
+/** The lines of a listing that has no `<pre>`, and a `<div>` for each line. A group of lines can fold. */
+function linesIn(listing: Element): Element[] {
+  if (!LISTING.test(listing.attribs.class ?? "")) return [];
+  const parts = listing.children.filter(isTag);
+  const [opening] = parts;
+  if (!opening || !isLineOfCode(opening) || !textOf(opening).trim()) return [];
+  return parts.filter((part) => isLineOfCode(part) || first(part, isLineOfCode));
 }
 
+const isLineOfCode: Test = ({ name, attribs }) => name === "div" && LINE.test(attribs.class ?? "");
 const isOnlyNumbers = (node: ChildNode): boolean => /^[\d\s]*$/.test(textOf(node));
 const isGutter: Test = (element) => GUTTER.test(element.attribs.class ?? "") && isOnlyNumbers(element);
 

@@ -31,7 +31,7 @@ describe("code is exact", () => {
     ["a column of numbers", `<table><tr><td><pre>1\n2\n3\n4</pre><td><pre>${CODE}</pre></table>`],
     ["a row for each line", `<table>${lines((line, n) => `<tr><td class="line-number">${n}<td>${line}`)}</table>`],
     ["numbers that are links", `<pre>${lines((line, n) => `<a href="#${n}">${n}</a>${line}`, "\n")}</pre>`],
-    ["no pre", `<div class="fragment">${lines((line) => `<div class="line">${line}</div>`)}<div>A tooltip</div></div>`],
+    ["no pre", `<div class="fragment">${lines((line) => `<div class="line">${line}</div>`)}</div>`],
     ["breaks in a code tag", `<p><code>${lines((line) => line.replaceAll(" ", "&nbsp;"), "<br>")}</code>`],
     [
       "an editor's styles",
@@ -142,6 +142,7 @@ describe("beside an article", () => {
     '<section id="method.skip"><h4>fn skip(about it)</h4></section>',
     '<div><dl><dt><a href="/old">Deprecated</a><dd><a href="/new">All about it</a></dl></div>',
     `<div class="sidebar">${paragraphs("it")}</div>`,
+    `<div class="highlights"><div class="line">News</div>${paragraphs("it")}</div>`,
     '<div class="sidebar"><pre>about it</pre></div>',
     '<p>Read <span class="tooltip">about it</span> here.</p>',
     '<ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul>',
@@ -167,6 +168,11 @@ describe("beside an article", () => {
       expect([markdown.slice(sectionStart), note]).toEqual([sentence("a reply"), undefined]);
     },
   );
+
+  test("a guessed encoding is named beside comments that are left out", async () => {
+    const chunks = [Buffer.from(`${ARTICLE}<div id="comments">${paragraphs("a café")}</div>`, "latin1")];
+    expect((await contentsOf({ url: ADDRESS, chunks })).note).toMatch(/windows-1252.*#comments/);
+  });
 
   test("a count of comments needs no note", async () => {
     expect((await read(`${ARTICLE}<div class="comments">No comments yet</div>`)).note).toBeUndefined();
