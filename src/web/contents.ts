@@ -19,6 +19,7 @@ const MAY_BE_TEXT = /^text\/|[/+.-](json|ndjson|xml|yaml|toml|javascript|sh|sql|
 type Source = Pick<Download, "url" | "contentType" | "chunks"> & { fragment?: string };
 
 const unreadable = (reason: string): Unreadable => ({ outcome: "unreadable", reason });
+const joined = (...notes: (string | undefined)[]): string | undefined => notes.filter(Boolean).join(" ") || undefined;
 
 /** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
 export async function contentsOf(download: Source, secrets: string[] = []): Promise<Contents | Moved> {
@@ -43,8 +44,7 @@ async function convert({ url, contentType, chunks, fragment = "" }: Source): Pro
   if (!decoded) return unreadable("It is binary data, not text.");
   const source = printable(decoded.text.replaceAll("\f", "\n"));
   const contents = isHtml ? contentsOfHtml(source, url, fragment) : contentsOfText(source, essence, fragment);
-  if (contents.outcome !== "read" || !decoded.note) return contents;
-  return { ...contents, note: [decoded.note, contents.note].filter(Boolean).join(" ") };
+  return contents.outcome === "read" ? { ...contents, note: joined(decoded.note, contents.note) } : contents;
 }
 
 function contentsOfText(text: string, type: string, fragment: string): Contents<string> {
@@ -54,12 +54,12 @@ function contentsOfText(text: string, type: string, fragment: string): Contents<
 }
 
 function contentsOfHtml(html: string, url: string, fragment: string): Contents<string> | Moved {
-  const { refresh, signs, sectionAt, markdown, ...about } = convertHtml(html, url, fragment);
+  const { refresh, signs, sectionAt, markdown, note, ...about } = convertHtml(html, url, fragment);
   if (refresh) return { outcome: "moved", address: refresh };
   const obstacle = obstacleIn(signs, markdown);
   if (obstacle) return unreadable(obstacle);
   const sectionStart = sectionAt === undefined ? startOfSection(markdown, fragment) : startOfBlock(markdown, sectionAt);
-  return { outcome: "read", ...about, markdown, sectionStart, note: paywallNote(signs, markdown) };
+  return { outcome: "read", ...about, markdown, sectionStart, note: joined(paywallNote(signs, markdown), note) };
 }
 
 async function contentsOfOfficeFile(body: Buffer): Promise<Contents<string>> {

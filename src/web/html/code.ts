@@ -26,8 +26,10 @@ export function normalizeCode(root: Element): void {
       elementOf("pre", code, { id: element.attribs.id ?? "", lang: languageOf(source) });
     if (isCodeBlock(element)) return versionsIn(element).map((version) => blockOf(codeIn([version]), version));
     const lines = linesIn(element);
-    if (lines.length > 0)
-      return [blockOf(codeIn(lines), element), ...new Set(element.children).difference(new Set(lines))];
+    if (lines.length > 0) {
+      const used = new Set<ChildNode>(lines);
+      return [blockOf(codeIn(lines), element), ...element.children.filter((child) => !used.has(child))];
+    }
     const code = codeBesideLineNumbers(element);
     return code === undefined ? undefined : [blockOf(code, element)];
   });
