@@ -6,6 +6,7 @@ import { type Failure, messageOf } from "../core/failure.ts";
 import type { Env } from "../core/settings.ts";
 import { expand } from "../runtime/environment.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { SETTINGS } from "../settings/schema.ts";
 import {
   envFileIn,
   geminiFolder,
@@ -16,8 +17,8 @@ import {
   storedLoginVersion,
   vertexBillingHeaders,
 } from "./cli-files.ts";
-import { buildCredential, type GeminiSignIn, type VariableSource } from "./credentials.ts";
-import { hostGoogleKey, savedKeys } from "./key-sources.ts";
+import { buildCredential, type GeminiSignIn, isDirectlyUsable, type VariableSource } from "./credentials.ts";
+import { hostGoogleKey, noKey, savedKeys } from "./key-sources.ts";
 
 const GEMINI_ISSUER = "gemini-acp";
 export const DEFAULT_ACCOUNT = "default";
@@ -69,6 +70,17 @@ export const expandedEntry = (runtime: Runtime, { name, env }: AccountEntry): Ac
 
 export const isCliAvailable = ({ settings, children }: Runtime): boolean =>
   settings.current.enabled && children.find(settings.current.command) !== undefined;
+
+/** The failure of an account that a key would put right. Without it, the user would be told to install Gemini CLI. */
+export function lackOfKey(runtime: Runtime, { credential, problem }: Account): Failure | undefined {
+  const { enabled, command } = runtime.settings.current;
+  const wantsCli = credential?.signIn === "code-assist" || command !== SETTINGS.command.default;
+  if (problem || !enabled || wantsCli || isDirectlyUsable(credential) || isCliAvailable(runtime)) return undefined;
+  return { ...noKey(runtime), code: "signed-out" };
+}
+
+export const hasGeminiAccount = (runtime: Runtime): boolean =>
+  geminiAccounts(runtime).some((account) => account.problem ?? (account.credential && !lackOfKey(runtime, account)));
 
 function resolveAccount(runtime: Runtime, entry: AccountEntry): Account {
   const account = { issuer: GEMINI_ISSUER, ...entry };

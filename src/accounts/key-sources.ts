@@ -1,8 +1,23 @@
 // The places outside Gemini CLI's own files where a user can keep an API key.
+import type { Failure } from "../core/failure.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { VariableSource } from "./credentials.ts";
 
 const GOOGLE_ENDPOINT = "https://generativelanguage.googleapis.com";
+
+/** Google's SDK reads `GOOGLE_API_KEY`, but so do programs for its other APIs, so it is billed only once chosen. */
+export const sdkKey = ({ env }: Runtime): string | undefined => env.GOOGLE_API_KEY?.trim() || undefined;
+
+export const noKey = (runtime: Runtime): Failure => ({
+  kind: "auth",
+  message: "There is no API key.",
+  fix: {
+    lead: sdkKey(runtime)
+      ? "Set GEMINI_API_KEY or, to use the one in GOOGLE_API_KEY, run"
+      : "Set GEMINI_API_KEY, or run",
+    command: "setup",
+  },
+});
 
 /** Keys that the user saved for this package. Saving one is consent to have it billed. */
 export function savedKeys({ settings, hostKeys }: Runtime): VariableSource[] {

@@ -144,6 +144,8 @@ export interface AgentDefinition {
   builtInModels: AgentModel[];
   /** The program asks again by itself after an empty reply, so we must not. */
   retriesEmptyReplies: boolean;
+  /** Whether there is anything to try a prompt on. It reads only files. */
+  isSetUp(runtime: Runtime): Promise<boolean>;
   load(runtime: Runtime): Promise<Agent>;
   /** The same as `Agent.modes`, without loading the code that runs the program. */
   loadModes?(runtime: Runtime): Promise<ChatModes>;

@@ -70,6 +70,13 @@ export interface RouteChoice {
   account: string;
 }
 
+/** Is told of an answer while it is written. */
+export interface AnswerListener {
+  text(piece: string): void;
+  /** The text so far is no part of the answer. Another may follow. */
+  retract(): void;
+}
+
 export interface RequestContext extends Pick<Questions, "confirm"> {
   /** Allows no other route, for a request that is there to test this one. */
   only?: RouteChoice;
@@ -79,6 +86,8 @@ export interface RequestContext extends Pick<Questions, "confirm"> {
   session?: string;
   signal?: AbortSignal;
   onProgress(text: string): void;
+  /** It gets the text as it arrives, neither masked nor printable. */
+  listener?: AnswerListener;
   /** Called for every attempt that used anything, failed ones included. */
   onCharge?(charge: Charge): void;
 }

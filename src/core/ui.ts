@@ -1,7 +1,10 @@
 /** The questions that a host can put to its user. All are absent when there is nobody to ask. */
 export interface Questions {
-  /** `false` is a person's own no. Any other refusal is `undefined`, since a headless client refuses by itself. */
-  confirm?(title: string, message: string): Promise<boolean | undefined>;
+  /**
+   * `false` is a person's own no. Any other refusal is `undefined`, since a headless client refuses by itself.
+   * Enter alone is a no, unless a yes `isHarmless`: it sends, spends and deletes nothing.
+   */
+  confirm?(title: string, message: string, options?: { isHarmless: boolean }): Promise<boolean | undefined>;
   /** `bareYes` is the option that a yes stands for, from a client that can answer only yes or no. */
   choose?(title: string, options: string[], bareYes?: string): Promise<string | undefined>;
   input?(title: string, options?: { isSecret: boolean }): Promise<string | undefined>;

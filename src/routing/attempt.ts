@@ -60,7 +60,9 @@ export class Attempt {
       send: async (meter) => {
         const ending = await this.#send(limitMs, signal, meter).then(() => undefined, failureOf);
         clearTimeout(this.#clock);
-        return { ...this.#outcomeOf(ending), used: this.#used(signal.aborted ? CANCELLED : ending) };
+        const outcome = this.#outcomeOf(ending);
+        if (outcome.failure) this.#context.listener?.retract();
+        return { ...outcome, used: this.#used(signal.aborted ? CANCELLED : ending) };
       },
     };
   }
@@ -102,10 +104,12 @@ export class Attempt {
     switch (event.type) {
       case "text":
         found.text += event.text;
+        this.#context.listener?.text(event.text);
         this.#progress(`Writing (${plural(found.text.length, "character")})`);
         break;
       case "retract":
         found.text = "";
+        this.#context.listener?.retract();
         break;
       case "sources":
         found.groundings.push(event.grounding);

@@ -1,5 +1,6 @@
 // All that a host, such as Pi, supplies to run the tools.
 
+import type { AnswerListener } from "../core/tool-request.ts";
 import type { Questions } from "../core/ui.ts";
 import type { Router } from "../routing/router.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -31,4 +32,6 @@ export interface Caller extends Questions {
   /** The host cuts or hides a result whose text, as a JSON string, is larger than this. */
   maxResultBytes?: number;
   onProgress?(line: string): void;
+  /** For a call that makes one request. It is told of a plain answer as that is written, masked and printable. */
+  listener?: AnswerListener;
 }

@@ -19,6 +19,7 @@ import type { Caller, ToolHost } from "./host.ts";
 import { mayReadFiles, outsideQuestion } from "./read-consent.ts";
 import { withRequestOptions } from "./request-options.ts";
 import { heldBackNotes, screenArguments } from "./screening.ts";
+import { cleaned, isPlainAnswer } from "./streaming.ts";
 import { correctArguments, unknownArgumentNotes, validateArguments } from "./validation.ts";
 
 /** What a call has cost, and who paid. The toolbox keeps it, and not the tool, since a call that fails has one too. */
@@ -94,6 +95,8 @@ export class Toolbox {
           signal,
           onCharge: (charge) => receipt.charges.push(charge),
           onProgress: progress,
+          listener:
+            caller.listener && isPlainAnswer(request) ? cleaned(caller.listener, runtime.redactor()) : undefined,
           confirm,
         });
         const isNew = (notice: string): boolean => !receipt.notes.some(({ message }) => message === notice);

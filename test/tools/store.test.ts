@@ -96,8 +96,8 @@ test("in the TUI, a person allows a file for this project, then reads, exports a
   const tui = await startTui(box, { model: OTHER_MODEL });
   onTestFinished(async () => void (await tui.close()));
   await tui.type(JSON.stringify([["gemini_analyze", { paths: ["harbour.txt"] }]]));
-  await tui.see(/this once.*in this project.*in every project/s);
-  await tui.press("Down", "Enter");
+  await tui.see(/→ No.*this once.*in this project.*in every project/s);
+  await tui.press("Down", "Down", "Enter");
   await tui.see("Done.");
   const runtime = runtimeOn(box);
   expect(hasProjectRead(runtime, box.project)).toBe(true);
@@ -114,7 +114,7 @@ test("in the TUI, a person allows a file for this project, then reads, exports a
   await expect.poll(tui.screen).not.toContain("rescan");
   await tui.type("/gemini-results delete project");
   await tui.see("This cannot be undone.");
-  await tui.press("Enter");
+  await tui.press("Down", "Enter");
   await tui.see("Deleted 1 result.");
   expect(filesHolding(runtime, "moorings")).toEqual([]);
 });

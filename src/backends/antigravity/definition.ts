@@ -16,5 +16,6 @@ export const antigravity: AgentDefinition = {
     { id: "gemini-4-argon", levels: LEVELS },
   ],
   retriesEmptyReplies: true,
+  isSetUp: async ({ children, settings }) => children.find(settings.current.agyBinary) !== undefined,
   load: async (runtime) => (await import("./agent.ts")).createAntigravity(antigravity, runtime),
 };

@@ -1,5 +1,6 @@
 import { apiAccounts } from "../../accounts/api-accounts.ts";
 import { isDirectlyUsable } from "../../accounts/credentials.ts";
+import { noKey } from "../../accounts/key-sources.ts";
 import { runtimeOn } from "../../accounts/runtime-on.ts";
 import type { Account, Readiness } from "../../core/account.ts";
 import { FailureError } from "../../core/failure.ts";
@@ -18,8 +19,6 @@ import { asMediaFailure, partsOf } from "./parts.ts";
 import { StreamedReply } from "./streamed-reply.ts";
 import { parametersOf } from "./tool-parameters.ts";
 import { Uploads } from "./uploads.ts";
-
-const NO_KEY = { message: "There is no API key.", fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" } };
 
 /** One call to the Gemini API. */
 export class ApiRoute implements RouteBackend {
@@ -43,7 +42,7 @@ export class ApiRoute implements RouteBackend {
   async status({ credential }: Account): Promise<Readiness> {
     return credential
       ? { state: "ready", signIn: credential.signIn }
-      : { state: "signed-out", gap: withFix(NO_KEY, this.#runtime.commandFor) };
+      : { state: "signed-out", gap: withFix(noKey(this.#runtime), this.#runtime.commandFor) };
   }
 
   declines({ content }: ToolRequest, { credential }: Account): string | undefined {
@@ -54,7 +53,7 @@ export class ApiRoute implements RouteBackend {
 
   async run(routeCall: RouteCall): Promise<void> {
     const { account, emit } = routeCall;
-    if (!isDirectlyUsable(account.credential)) throw new FailureError({ kind: "auth", ...NO_KEY });
+    if (!isDirectlyUsable(account.credential)) throw new FailureError(noKey(this.#runtime));
     const reply = new StreamedReply();
     const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
     const client = await clientFor(account.credential, routeCall.toolRequest.isFlex ? "own" : send);

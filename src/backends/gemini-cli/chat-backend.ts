@@ -1,4 +1,4 @@
-import { geminiAccounts, SIGNED_OUT } from "../../accounts/gemini-accounts.ts";
+import { geminiAccounts, lackOfKey, SIGNED_OUT } from "../../accounts/gemini-accounts.ts";
 import { needsModelList } from "../../accounts/models.ts";
 import type { Account } from "../../core/account.ts";
 import type { BridgeAddress } from "../../core/bridge.ts";
@@ -61,6 +61,8 @@ async function start(
   const { account, limits } = launch;
   const profile = geminiProfile(runtime, account, limits?.cwd ?? "");
   const signIn = account.credential?.signIn;
+  const noKey = lackOfKey(runtime, account);
+  if (noKey) throw new FailureError(noKey);
   requireProgram(runtime, profile.program);
   if (!signIn) throw new FailureError(SIGNED_OUT);
 

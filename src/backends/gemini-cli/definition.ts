@@ -8,6 +8,7 @@ export const geminiCli: AgentDefinition = {
   loginNames: ["gemini"],
   builtInModels: BUILT_IN_MODELS.map((id) => ({ id })),
   retriesEmptyReplies: false,
+  isSetUp: async (runtime) => (await import("../../accounts/gemini-accounts.ts")).hasGeminiAccount(runtime),
   load: async (runtime) => (await import("./agent.ts")).createGeminiCli(geminiCli, runtime),
   loadModes: async (runtime) => (await import("./chat-modes.ts")).geminiChatModes(runtime),
 };

@@ -13,7 +13,7 @@ import { type Admin, agentOf } from "./admin.ts";
 import { logIn } from "./login.ts";
 import { type InteractiveAdmin, isInteractive, pick } from "./questions.ts";
 import { addAccount, NOTHING_SAVED } from "./setup/add-account.ts";
-import { WAYS_IN } from "./setup/ways-in.ts";
+import { waysIn } from "./setup/ways-in.ts";
 import { keywords, UsageError } from "./words.ts";
 
 type Action = () => Promise<string | undefined>;
@@ -50,7 +50,7 @@ async function add(admin: Admin): Promise<string> {
   const way = await pick(
     admin.ui,
     title,
-    WAYS_IN.map((way) => [way.label, way]),
+    waysIn(admin.runtime).map((way) => [way.label, way]),
   );
   return (way && (await addAccount(admin, way, "last"))) ?? NOTHING_SAVED;
 }

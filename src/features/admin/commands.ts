@@ -9,6 +9,8 @@ export interface AdminCommand {
   /** What may follow the name. A command without it takes nothing. */
   usage?: string;
   summary: string;
+  /** For the help: the values of a placeholder in `usage`. */
+  values?: string;
   /** What may follow the name, for the help. */
   examples?: string[];
   /** What may follow the name, to offer while the user types. */
@@ -60,6 +62,7 @@ export const ADMIN_COMMANDS: AdminCommand[] = [
     name: "config",
     usage: "[get [key] | set <key> <value> | unset <key>]",
     summary: "Show or change any setting",
+    values: "To list every <key> with its value, give get alone.",
     examples: ["get routes", "set spendLimits.daily 5"],
     completions: ["get", "set", "unset"],
     run: async (admin, words, line) => (await import("./config.ts")).runConfig(admin, words, line),
@@ -68,6 +71,7 @@ export const ADMIN_COMMANDS: AdminCommand[] = [
     name: "permissions",
     usage: "[chat <capability> on|off|ask | tools filesystemRead on|off|ask]",
     summary: "Show or change what a model may do",
+    values: `<capability> is one of ${CAPABILITIES.join(", ")}.`,
     examples: ["tools filesystemRead on", "chat terminal ask"],
     completions: [...CAPABILITIES.map((capability) => `chat ${capability}`), "tools filesystemRead"],
     run: async ({ runtime }, words) => (await import("./permissions.ts")).runPermissions(runtime, words),
@@ -76,6 +80,7 @@ export const ADMIN_COMMANDS: AdminCommand[] = [
     name: "results",
     usage: "[list [all] | find <words> | read <id> | export <id> [file] | delete <id>|project|all]",
     summary: "List, find, read, export or delete stored results",
+    values: "<id> is a result's id, or its first 8 characters.",
     examples: ["find tide tables", "read 1a2b3c4d"],
     completions: ["list", "list all", "find", "read", "export", "delete", "delete project", "delete all"],
     run: async (admin, words) => (await import("./results.ts")).runResults(admin, words),

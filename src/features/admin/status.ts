@@ -1,10 +1,13 @@
+import { DEFAULT_ACCOUNT, lackOfKey } from "../../accounts/gemini-accounts.ts";
 import { AccountHealth, isQuota } from "../../accounts/health.ts";
 import { describePayer, payerOf } from "../../accounts/sign-in.ts";
 import type { Agent } from "../../backends/agent.ts";
 import type { Account, Readiness } from "../../core/account.ts";
+import { withFix } from "../../core/fix.ts";
 import { formatDuration } from "../../core/text.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { toolsModel } from "../../toolbox/gemini.ts";
-import type { Admin, AdminChat, Outcome } from "./admin.ts";
+import type { Admin, Outcome } from "./admin.ts";
 import { chatStatus } from "./chat-status.ts";
 import { routeSummary, statusReport } from "./status-tool/run.ts";
 
@@ -20,6 +23,8 @@ export const STATES: Record<Readiness["state"], string> = {
   "signed-out": "signed out",
   "turned-away": "signed in, but Google turns the account away",
 };
+
+const API = "Gemini API";
 
 const MODES = {
   direct: "the API itself, with Pi's tools (direct)",
@@ -43,7 +48,7 @@ interface Checked {
 /** What is installed, who is signed in and who pays. It makes no model call and opens no browser. */
 export async function status(admin: Admin): Promise<Outcome> {
   const { settings, store } = admin.runtime;
-  const { sections, ...outcome } = await (admin.chat ? statusWithChat(admin, admin.chat) : statusOfTools(admin));
+  const { sections, ...outcome } = await findings(admin);
   const storeLimitation = store.limitation();
   const files = [
     ...(storeLimitation ? [`Storage: ${storeLimitation}`] : []),
@@ -56,16 +61,7 @@ interface Findings extends Omit<Outcome, "text"> {
   sections: string[];
 }
 
-/** With no chat, the routes are all that there is to show. */
-async function statusOfTools({ runtime, router }: Admin): Promise<Findings> {
-  const routes = await (await router()).status(toolsModel(runtime.settings.current));
-  const { text, data } = statusReport(runtime, routes);
-  const needsAttention = routes.every(({ rank }) => rank === undefined);
-  const advice = needsAttention ? [`To sign in, run ${runtime.commandFor({ command: "setup" })}.`] : [];
-  return { sections: [text, ...advice], data, needsAttention };
-}
-
-async function statusWithChat({ runtime, agents, ui, router }: Admin, chat: AdminChat): Promise<Findings> {
+async function findings({ runtime, agents, ui, router, chat }: Admin): Promise<Findings> {
   const health = new AccountHealth(runtime);
   const check = async (agent: Agent, account: Account): Promise<Checked> => {
     return { agent, account, readiness: health.readiness(account, await chatStatus(agent, account, "sign-in")) };
@@ -73,31 +69,45 @@ async function statusWithChat({ runtime, agents, ui, router }: Admin, chat: Admi
   const labels = agents.map(({ definition }) => definition.label);
   const [routes, ...checked] = await ui.wait(`Checking ${labels.join(" and ")}…`, async () =>
     Promise.all([
-      (await router()).status(toolsModel(runtime.settings.current), "files"),
+      (await router()).status(toolsModel(runtime.settings.current), chat ? "files" : "version"),
       ...agents.flatMap((agent) => agent.accounts().map((account) => check(agent, account))),
     ]),
   );
+  const accounts = checked.map((each) => accountSection(runtime, each, health));
+  const setup = runtime.commandFor({ command: "setup" });
+  if (!chat) {
+    // The tools are all that this host has, so their routes come first and decide the outcome.
+    const { text, data } = statusReport(runtime, routes);
+    const needsAttention = routes.every(({ rank }) => rank === undefined);
+    return {
+      sections: [text, ...accounts, ...(needsAttention ? [`To sign in, run ${setup}.`] : [])],
+      data,
+      needsAttention,
+    };
+  }
   for (const { agent, readiness } of checked) if (readiness.state === "ready") chat.onReady(agent.definition.provider);
   const canChat = checked.some(({ readiness: { state } }) => state === "ready" || state === "unconfirmed");
-  return {
-    sections: [
-      ...checked.map((each) => accountSection(each, health)),
-      `Tools: ${routeSummary(routes)} ${chat.routesCommand} lists every route.`,
-      ...(canChat ? [] : [waysIn(runtime.commandFor({ command: "setup" }))]),
-    ],
-  };
+  const tools = `Tools: ${routeSummary(routes)} ${chat.routesCommand} lists every route.`;
+  return { sections: [...accounts, tools, ...(canChat ? [] : [waysIn(setup)])] };
 }
 
-function accountSection({ agent, account, readiness }: Checked, health: AccountHealth): string {
+const withAccount = (title: string, { name }: Account): string =>
+  name === DEFAULT_ACCOUNT ? title : `${title}, account ${name}`;
+
+function accountSection(runtime: Runtime, { agent, account, readiness }: Checked, health: AccountHealth): string {
   const { name, label } = agent.definition;
   const { state, path, version, signIn, gap } = readiness;
-  const title = [name === label ? name : `${name} (${label})`, account.name !== "default" && `account ${account.name}`];
+  const choice = agent.modes?.choose(account);
+  // A key needs no program, so one that is not installed is neither called ready nor asked for.
+  const noKey = agent.modes && lackOfKey(runtime, account);
+  if (noKey) return `${withAccount(API, account)}: not set up\n  Fix: ${withFix(noKey, runtime.commandFor)}`;
+  const program = name === label ? name : `${name} (${label})`;
+  const title = withAccount(choice?.mode === "direct" && !path ? API : program, account);
   const cooldowns = health.cooldowns(account).map((cooldown) => {
     const { model, until } = cooldown;
     const effect = isQuota(cooldown) ? "Out of quota" : "Tried last";
     return `${effect}: ${model}, until ${new Date(until).toLocaleString()} (${formatDuration(until - Date.now())})`;
   });
-  const choice = agent.modes?.choose(account);
   const tools = `${MODES[choice?.mode ?? "native"]}${choice ? `, because ${choice.reason}` : ""}`;
   const usage = signIn && state !== "signed-out" && [...describePayer(payerOf(account, signIn)), `Chat uses: ${tools}`];
   const lines = [
@@ -108,5 +118,5 @@ function accountSection({ agent, account, readiness }: Checked, health: AccountH
     ...(gap ? [state === "missing" ? gap : `Fix: ${gap}`] : []),
   ];
   const heading = health.refusal(account)?.code === "spend-limit" ? "at your spending limit" : STATES[state];
-  return [`${title.filter(Boolean).join(", ")}: ${heading}`, ...lines.map((line) => `  ${line}`)].join("\n");
+  return [`${title}: ${heading}`, ...lines.map((line) => `  ${line}`)].join("\n");
 }

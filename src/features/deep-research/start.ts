@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Consent, NO_CONSENT } from "../../accounts/consent.ts";
 import { AccountHealth } from "../../accounts/health.ts";
+import { noKey } from "../../accounts/key-sources.ts";
 import { payerOf, whoPays } from "../../accounts/sign-in.ts";
 import { spendRefusal } from "../../accounts/spend-limits.ts";
 import { DeepResearchApi, provesNoTask } from "../../backends/api/deep-research.ts";
@@ -23,10 +24,7 @@ import { forgetJob, isOpen, type Job, jobsOf, saveJob, saveStartedJob, withJobsL
 import { DECLINED, NAME } from "./schema.ts";
 import { isWithinBudget, RESERVED_DOLLARS, reservedFor } from "./spending.ts";
 
-const NO_KEY = {
-  message: "Deep Research needs a Gemini API key, and the api route.",
-  fix: { lead: "Set GEMINI_API_KEY, or run", command: "setup" },
-};
+const NEEDS_KEY = "Deep Research needs a Gemini API key, and the api route.";
 const NO_APPROVAL = {
   message: `Deep Research costs up to about $${RESERVED_DOLLARS}, nobody has agreed to it, and no budget covers it.`,
   fix: { lead: "The user can run", setting: "deepResearch.monthlyBudget", value: "<dollars>" },
@@ -97,7 +95,7 @@ async function choosePayer(call: Call): Promise<KeyAccount> {
     if (refused?.code !== "unpaired") return { account, credential: account.credential, needsConsent };
     unpaired ??= withFix(refused, runtime.commandFor);
   }
-  throw refusal(unpaired ?? withFix(NO_KEY, runtime.commandFor));
+  throw refusal(unpaired ?? withFix({ ...noKey(runtime), message: NEEDS_KEY }, runtime.commandFor));
 }
 
 /** Nobody is asked about a job that could not start. */

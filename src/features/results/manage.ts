@@ -79,7 +79,7 @@ const shortId = (responseId: string): string => responseId.slice(0, SHORT_ID_CHA
 const notFound = (id: string): Error => new Error(`No stored result has the id "${clip(id, 80)}".`);
 
 /** The whole id, given its start as a listing shows it. */
-function wholeId({ store }: Runtime, written: string): string {
+export function wholeId({ store }: Runtime, written: string): string {
   if (written === "") throw notFound(written);
   const [id = written, another] = written.length < SHORT_ID_CHARS ? [] : idsStartingWith(store, written.toLowerCase());
   if (another) throw new Error(`More than one id starts with ${written}, such as ${id} and ${another}. Give it whole.`);

@@ -6,6 +6,7 @@ import { once } from "../../core/lazy.ts";
 import { printable } from "../../core/text.ts";
 import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { registerCommandOutput } from "./command-output.ts";
 import { readHostKeys } from "./host-keys.ts";
 import {
   type ExtensionAPI,
@@ -31,6 +32,8 @@ export interface Host {
   backoffMs(): number;
   /** Reads Pi's saved keys again. Pi announces no change to them, so this precedes each use of an account. */
   refreshKeys(): Promise<void>;
+  /** Runs as a part of each `refreshKeys`. */
+  onKeysRead(listener: () => Promise<void>): void;
   router(): Promise<Router>;
   /** Asks the user, if there is one, before a chat sends the account's key to an endpoint that is new to it. */
   askAboutEndpoint(account: Account, signal?: AbortSignal): Promise<void>;
@@ -64,6 +67,8 @@ function isDisposedOf(pi: ExtensionAPI): boolean {
 export function createHost(pi: ExtensionAPI): Host {
   let context: ExtensionContext | undefined;
   const unsaid: [string, Level][] = [];
+  const keyListeners: (() => Promise<void>)[] = [];
+  const showAnswer = registerCommandOutput(pi);
   const closers: (() => unknown)[] = [];
 
   const say = (text: string, level: Level = "info"): void => {
@@ -78,6 +83,7 @@ export function createHost(pi: ExtensionAPI): Host {
   const backoffMs = (): number => (context && pi.getSettings().retry?.baseDelayMs) ?? PI_BACKOFF_MS;
   const refreshKeys = async (): Promise<void> => {
     if (context) runtime.hostKeys = await readHostKeys(context.modelRegistry, geminiCli.provider);
+    for (const listener of keyListeners) await listener();
   };
   const router = once(async () => {
     const router = await createRouter(runtime, backoffMs);
@@ -122,6 +128,7 @@ export function createHost(pi: ExtensionAPI): Host {
     say,
     backoffMs,
     refreshKeys,
+    onKeysRead: (listener) => keyListeners.push(listener),
     router: () => refreshKeys().then(router),
     askAboutEndpoint: async (account, signal) =>
       (await consent()).toEndpoint(account, { ...questionsOf(context, signal), signal }),
@@ -137,7 +144,7 @@ export function createHost(pi: ExtensionAPI): Host {
         async handler(args, ctx) {
           try {
             const answer = await run(args.trim(), ctx);
-            if (answer) say(answer);
+            if (answer) (context?.mode === "tui" ? showAnswer : say)(answer);
           } catch (error) {
             say(explain(error, slashCommandFor), "error");
             if (!ctx.hasUI) process.exitCode = 1;

@@ -4,9 +4,9 @@ import { CARD } from "./cards.ts";
 import type { Chats } from "./chat/chats.ts";
 import type { ChatDispatcher } from "./chat/dispatcher.ts";
 import type { Host } from "./host.ts";
-import { PLACEHOLDER_KEY } from "./host-keys.ts";
 import { namedModels } from "./manifests.ts";
 import { modelConfigs } from "./model-list.ts";
+import { trackProviderKeys } from "./provider-keys.ts";
 import { type ModelName, unlistedModelOf } from "./resumed-model.ts";
 import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "./sdk.ts";
 import { joinSessionRegistry } from "./session-registry.ts";
@@ -26,17 +26,28 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   /** The unlisted model that this session was resumed on. */
   let resumed: ModelName | undefined;
 
+  const keys = trackProviderKeys(host, AGENTS, register);
+  /** Pi announces no login, but it refreshes the provider's models after one, and when `/model` opens. */
+  async function noticeLogin(provider: string): Promise<void> {
+    const ctx = host.context();
+    if (ctx?.mode !== "tui") return;
+    if (!loading || ctx.model?.provider !== provider) return keys.update();
+    await host.refreshKeys();
+    await (await chats()).statusLine.update();
+  }
+
   function register(agent: AgentDefinition): void {
     const { provider } = agent;
     const named = [...namedModels(provider), ...(resumed?.provider === provider ? [resumed.id] : [])];
-    // The config form with a placeholder key: a keyless provider races with Pi's start, and can lose to another.
     pi.registerProvider(provider, {
       name: agent.name,
       api: provider,
       baseUrl: `acp://${provider}`,
-      apiKey: PLACEHOLDER_KEY,
+      apiKey: keys.keyOf(agent),
       models: modelConfigs(host, agent, named),
       async refreshModels({ allowNetwork }) {
+        // Reading a key may wait for this refresh. The session may also end meanwhile.
+        noticeLogin(provider).catch(() => {});
         if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
         return modelConfigs(host, agent, named);
       },

@@ -7,6 +7,8 @@ import { EXIT, type ToolCommand, type Typed } from "./command.ts";
 import { JOBS } from "./jobs.ts";
 
 const EXIT_CODES = `
+For a command's options and examples, run pi-gemini <command> --help.
+
 Exit codes:
   ${EXIT.ok}  It worked
   ${EXIT.failed}  It failed
@@ -15,7 +17,7 @@ Exit codes:
   ${EXIT.tryLater}  It failed, and may work if tried again
   ${EXIT.findings}  A review found what --fail-on names`;
 
-export type CommandLine = Omit<Typed, "stdin"> & ({ job: ToolCommand } | { admin: AdminCommand });
+export type CommandLine = Pick<Typed, "words" | "options"> & ({ job: ToolCommand } | { admin: AdminCommand });
 
 /** Throws a `CommanderError` once it has printed the help, the version or what is wrong. */
 export function parseCommandLine(argv: string[]): CommandLine {
@@ -39,7 +41,10 @@ export function parseCommandLine(argv: string[]): CommandLine {
     });
   }
   // The executable starts the server itself, so only `mcp` with arguments comes here.
-  program.command("mcp").description("Serve the tools to an MCP client, on stdin and stdout");
+  program
+    .command("mcp")
+    .description("Serve the tools to an MCP client, on stdin and stdout")
+    .addHelpText("after", "\nExamples:\n  claude mcp add gemini -- pi-gemini mcp");
 
   program.commandsGroup("Setup and upkeep:").helpCommand(true);
   for (const admin of ADMIN_COMMANDS) {
@@ -56,12 +61,19 @@ export function parseCommandLine(argv: string[]): CommandLine {
 
 function addCommand(
   program: Command,
-  { name, summary, usage = "", examples = [""] }: ToolCommand | AdminCommand,
+  {
+    name,
+    summary,
+    usage = "",
+    examples = [""],
+    values,
+  }: Pick<AdminCommand, "name" | "summary" | "usage" | "examples" | "values">,
 ): Command {
   const lines = examples.map((example) => `  pi-gemini ${name} ${example}`.trimEnd());
   return program
     .command(name)
-    .description(summary)
+    .summary(summary)
+    .description([summary, values].filter(Boolean).join("\n\n"))
     .usage(`[options] ${usage}`.trimEnd())
     .argument("[words...]")
     .option("--json", "Print the result as JSON")

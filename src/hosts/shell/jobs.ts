@@ -1,11 +1,12 @@
 import { Option } from "commander";
-import { isRecord, jsonIn } from "../../core/json.ts";
 import { UsageError } from "../../features/admin/words.ts";
-import { askTool } from "../../features/ask/definition.ts";
 import { readTool } from "../../features/read/definition.ts";
+import { researchTool } from "../../features/research/definition.ts";
 import { searchTool } from "../../features/search/definition.ts";
+import { ask } from "./ask.ts";
 import type { ToolCommand } from "./command.ts";
-import { FRESH, MODEL_OPTIONS, modelArguments, repeated } from "./options.ts";
+import { deepResearch } from "./deep-research.ts";
+import { FRESH, MODEL_OPTIONS, modelArguments, repeated, SEARCH_OPTIONS, searchArguments } from "./options.ts";
 import { review } from "./review.ts";
 
 const search: ToolCommand = {
@@ -13,45 +14,31 @@ const search: ToolCommand = {
   summary: "Search the web with Google, for an answer with numbered sources",
   usage: "<query>",
   examples: ['"latest Node.js LTS" --recency month', "< query.txt"],
-  options: [
-    repeated("--domain <name>", "Keep to this domain"),
-    repeated("--exclude <name>", "Leave this domain out"),
-    new Option("--recency <period>", "day, week, month or year"),
-    new Option("--max-results <n>", "How many sources to list, from 1 to 20"),
-    FRESH,
-  ],
-  tool: searchTool,
-  async argumentsOf({ words, options, stdin }) {
+  options: [...SEARCH_OPTIONS, ...MODEL_OPTIONS],
+  async run({ words, options, stdin }, use) {
     const query = words.join(" ") || (await stdin())?.trim();
     if (!query) throw new UsageError("Give a query, as words or on stdin.");
-    const { domain = [], exclude = [] } = options as Record<string, string[]>;
-    const domains = [...domain, ...exclude.map((name) => `-${name}`)];
-    return {
-      query,
-      domains: domains.length > 0 ? domains : undefined,
-      recency: options.recency,
-      maxResults: options.maxResults,
-      bypassCache: options.fresh,
-    };
+    return use(searchTool, { query, ...searchArguments(options), ...modelArguments(options) });
   },
 };
 
-const ask: ToolCommand = {
-  name: "ask",
-  summary: "Ask Gemini a question, about what is piped in if anything is",
+const research: ToolCommand = {
+  name: "research",
+  summary: "Write a short cited report on a question, or check claims",
   usage: "<question>",
-  examples: ['"Explain SQLite\'s WAL mode"', '"Why did this fail?" < build.log'],
-  options: [new Option("--schema <json>", "Extract JSON that fits this JSON Schema from stdin"), ...MODEL_OPTIONS],
-  tool: askTool,
-  async argumentsOf({ words, options, stdin }) {
-    const { schema } = options;
-    if (schema !== undefined && !isRecord(jsonIn(String(schema)))) {
-      throw new UsageError('--schema takes a JSON object. For a file, write --schema "$(cat schema.json)".');
-    }
-    const [prompt, content] = [words.join(" "), await stdin()];
-    if (schema !== undefined && !content) throw new UsageError("--schema extracts from stdin, which is empty.");
-    if (!prompt && !content) throw new UsageError("Give a question, as words or on stdin.");
-    return { task: schema === undefined ? "prompt" : "extract", prompt, content, schema, ...modelArguments(options) };
+  examples: ['"Is SQLite safe on NFS?" --check-quotes', '--claim "Node.js 22 is an LTS release"'],
+  options: [
+    repeated("--claim <text>", "A statement to check"),
+    new Option("--check-quotes", "Fetch the sources, and check each quotation against them"),
+    ...SEARCH_OPTIONS,
+    ...MODEL_OPTIONS,
+  ],
+  async run({ words, options, stdin }, use) {
+    const { claim: claims, checkQuotes: hydrateSources } = options;
+    const query = words.join(" ") || (claims ? undefined : (await stdin())?.trim());
+    if (!query && !claims) throw new UsageError("Give a question, as words or on stdin, or a --claim.");
+    const how = { ...searchArguments(options), ...modelArguments(options) };
+    return use(researchTool, { query, claims, hydrateSources, ...how });
   },
 };
 
@@ -60,13 +47,12 @@ const read: ToolCommand = {
   summary: "Print web pages and PDFs as Markdown, or answer a question from them",
   usage: "<url>...",
   examples: ["https://sqlite.org/wal.html", '--question "When is WAL slower?" < urls.txt'],
-  options: [new Option("--question <text>", "Answer this from the pages"), FRESH],
-  tool: readTool,
-  async argumentsOf({ words, options, stdin }) {
+  options: [new Option("--question <text>", "Answer this from the pages"), ...MODEL_OPTIONS, FRESH],
+  async run({ words, options, stdin }, use) {
     const urls = words.length > 0 ? words : (await stdin())?.trim().split(/\s+/);
     if (!urls) throw new UsageError("Give one or more addresses, as words or on stdin.");
-    return { urls, question: options.question, bypassCache: options.fresh };
+    return use(readTool, { urls, question: options.question, bypassCache: options.fresh, ...modelArguments(options) });
   },
 };
 
-export const JOBS = [search, read, ask, review];
+export const JOBS = [search, read, ask, review, research, deepResearch];

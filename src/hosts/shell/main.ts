@@ -7,27 +7,35 @@ import { shellCommandFor } from "../../core/fix.ts";
 import { oneLine, printable, printableJson } from "../../core/text.ts";
 import { type AdminCommand, runAdminCommand } from "../../features/admin/commands.ts";
 import { UsageError } from "../../features/admin/words.ts";
+import { wholeId } from "../../features/results/manage.ts";
 import { runProgram } from "../../runtime/program.ts";
 import { createToolService, type ToolService } from "../../tool-service.ts";
 import type { Details, ToolResult } from "../../toolbox/envelope.ts";
+import type { Caller } from "../../toolbox/host.ts";
 import { parseCommandLine } from "./cli.ts";
 import { EXIT, type ToolCommand, type Typed } from "./command.ts";
+import { Display } from "./display.ts";
 import { terminalUi } from "./questions.ts";
-import { clearProgress, print, printNote, readStdin, showProgress } from "./terminal.ts";
+import { print, printNote, readStdin } from "./terminal.ts";
 
 export const main = (argv: string[]): Promise<void> => runProgram((stop) => runCommand(argv, stop));
 
 /** Resolves to the exit code. */
 async function runCommand(argv: string[], signal: AbortSignal): Promise<number> {
   let service: ToolService | undefined;
+  const display = new Display();
   try {
     const line = parseCommandLine(argv);
-    const typed = { ...line, stdin: () => readStdin(signal) };
-    service = createToolService(process.env, printNote);
-    return await ("job" in line
-      ? runJob(service, line.job, typed, signal)
-      : runAdmin(service, line.admin, typed, signal));
+    const stdin = (): Promise<string | undefined> => {
+      if (!process.stdin.isTTY)
+        display.progress("Waiting for stdin to close. With nothing to pipe in, add < /dev/null");
+      return readStdin(signal).finally(() => display.endProgress());
+    };
+    const typed = { ...line, stdin, signal, display };
+    service = createToolService(process.env, (text) => display.note(text));
+    return await ("job" in line ? runJob(service, line.job, typed) : runAdmin(service, line.admin, typed));
   } catch (error) {
+    display.endProgress();
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     if (signal.aborted) return EXIT.failed;
     printNote(`pi-gemini ${argv[0]}: ${explain(error, shellCommandFor)}`);
@@ -39,37 +47,52 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
   }
 }
 
-async function runJob(service: ToolService, job: ToolCommand, typed: Typed, signal: AbortSignal): Promise<number> {
-  const args = Object.entries(await job.argumentsOf(typed)).filter(([, value]) => value !== undefined);
-  const { options } = typed;
+async function runJob(service: ToolService, job: ToolCommand, typed: Typed): Promise<number> {
+  const { display } = typed;
+  const options = withWholeId(service, typed.options);
+  const caller = callerOf(typed, Boolean(job.streams));
+  const result = await job.run({ ...typed, options }, (tool, args) => {
+    const given = Object.entries(args).filter(([, value]) => value !== undefined);
+    return service.run(tool, Object.fromEntries(given), caller);
+  });
+  display.endProgress();
+  const formatted = await job.formatted?.(result, options);
+  if (formatted !== undefined) printFormatted(formatted, result);
+  else if (options.json) printJson(result);
+  else printReadable(result, display);
+  if (lacksReadPermission(result.details)) printNote("To allow it for one run, add --allow-read.");
+  return job.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
+}
+
+/** A person may give the start of an id, as the list of results shows it. */
+const withWholeId = ({ runtime }: ToolService, options: Typed["options"]): Typed["options"] =>
+  typeof options.followUp === "string" ? { ...options, followUp: wholeId(runtime, options.followUp.trim()) } : options;
+
+function callerOf({ options, signal, display }: Typed, mayStream: boolean): Caller {
   const unanswered = new AbortController();
-  const { confirm, choose } = terminalUi(signal, () => unanswered.abort());
-  const result = await service.run(job.tool, Object.fromEntries(args), {
+  const { confirm, choose } = terminalUi(display, signal, () => unanswered.abort());
+  // A program that reads the answer could not tell one that broke off from the one after it.
+  const streams = mayStream && process.stdout.isTTY && !options.json;
+  return {
     cwd: process.cwd(),
     sessionId: randomUUID(),
     signal: anyOf(signal, unanswered.signal),
     wantsWholeAnswer: true,
     // A dry run reads files only to list them.
     mayReadFiles: Boolean(options.allowRead || options.dryRun),
-    onProgress: showProgress,
+    onProgress: (line) => display.progress(line),
+    listener: streams ? { text: (piece) => display.stream(piece), retract: () => display.retract() } : undefined,
     confirm,
     choose,
-  });
-  clearProgress();
-  const formatted = await job.formatted?.(result, options);
-  if (formatted !== undefined) printFormatted(formatted, result);
-  else (options.json ? printJson : printReadable)(result);
-  if (lacksReadPermission(result.details)) printNote("To allow it for one run, add --allow-read.");
-  return job.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
+  };
 }
 
 async function runAdmin(
   service: ToolService,
   command: AdminCommand,
-  { words, options }: Typed,
-  signal: AbortSignal,
+  { words, options, signal, display }: Typed,
 ): Promise<number> {
-  const admin = await service.admin({ ui: terminalUi(signal), cwd: process.cwd() });
+  const admin = await service.admin({ ui: terminalUi(display, signal), cwd: process.cwd() });
   const outcome = await runAdminCommand(command, admin, words).catch((error: unknown) => {
     const text = explain(error, shellCommandFor);
     if (options.json && !(error instanceof UsageError))
@@ -96,9 +119,13 @@ function printFormatted(formatted: string, { content: [{ text }], details: { ans
 }
 
 /** The warnings before the answer, and the lines after it that say where it came from, go to stderr. */
-function printReadable({ content: [{ text }], details: { answerSpan } }: ToolResult): void {
+function printReadable({ content: [{ text }], details: { answerSpan } }: ToolResult, display: Display): void {
   const [start, end] = answerSpan ?? [0, 0];
   const [before, answer, after] = [text.slice(0, start).trim(), text.slice(start, end), text.slice(end).trim()];
+  if (display.finish(answer)) {
+    for (const note of [before, after].filter(Boolean)) printNote(`\n${note}`);
+    return;
+  }
   if (before) printNote(`${before}\n`);
   if (answer) print(answer);
   if (after) printNote(answer ? `\n${after}` : after);

@@ -4,20 +4,22 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Ui } from "../../core/ui.ts";
-import { clearProgress, printNote, showProgress } from "./terminal.ts";
+import type { Display } from "./display.ts";
+import { printNote } from "./terminal.ts";
 
 /** Ctrl+D dismisses a question, and calls `onDismissed`. */
-export function terminalUi(signal: AbortSignal, onDismissed?: () => void): Ui {
+export function terminalUi(display: Display, signal: AbortSignal, onDismissed?: () => void): Ui {
   const unattended: Ui = {
     say: printNote,
     wait(message, work) {
-      showProgress(message);
-      return unlessAborted(work(signal), signal).finally(clearProgress);
+      display.progress(message);
+      return unlessAborted(work(signal), signal).finally(() => display.endProgress());
     },
   };
   if (!process.stdin.isTTY || !process.stderr.isTTY) return unattended;
 
   const ask = async (question: string, prompt: string, isSecret = false): Promise<string | undefined> => {
+    display.endProgress();
     printNote(question);
     const answer = await readLine(prompt, isSecret, signal);
     if (answer === undefined) onDismissed?.();
@@ -25,9 +27,10 @@ export function terminalUi(signal: AbortSignal, onDismissed?: () => void): Ui {
   };
   return {
     ...unattended,
-    async confirm(title, message) {
-      const answer = await ask(`${title}\n${message}`, "[y/N] ");
-      return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
+    async confirm(title, message, options) {
+      const answer = await ask(`${title}\n${message}`, options?.isHarmless ? "[Y/n] " : "[y/N] ");
+      if (answer === undefined) return undefined;
+      return answer === "" ? Boolean(options?.isHarmless) : /^y(es)?$/i.test(answer);
     },
     async choose(title, options) {
       const list = options.map((option, index) => `  ${index + 1}. ${option}`);

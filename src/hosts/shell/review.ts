@@ -8,10 +8,10 @@ import { reviewTool } from "../../features/review/definition.ts";
 import { isAtLeast, type Severity } from "../../features/review/findings.ts";
 import type { Outcome } from "../../features/review/formats/annotation.ts";
 import type { ReviewData } from "../../features/review/report.ts";
-import { DEPTHS } from "../../features/review/request.ts";
+import { DEPTHS, TOPICS } from "../../features/review/request.ts";
 import type { ToolResult } from "../../toolbox/envelope.ts";
 import { EXIT, type ToolCommand, type Typed } from "./command.ts";
-import { FRESH, MODEL_OPTIONS, modelArguments, repeated } from "./options.ts";
+import { FILE_OPTIONS, FRESH, MODEL_OPTIONS, modelArguments, repeated } from "./options.ts";
 import { hasPipedInput, printNote } from "./terminal.ts";
 
 export const review: ToolCommand = {
@@ -30,7 +30,7 @@ export const review: ToolCommand = {
     new Option("--staged", "Review only what is staged"),
     repeated("--path <glob>", "Keep a change to these files, or with ! leave them out. Alone, files to review whole"),
     new Option("--cwd <folder>", "Review this worktree or nested repository"),
-    repeated("--focus <topic>", "Such as security, performance or tests"),
+    repeated("--focus <topic>", TOPICS.join(", ")),
     new Option("--prompt <text>", "More instructions, or with --follow-up a question"),
     new Option("--depth <depth>", "thorough looks around and verifies; quick is one call").choices(DEPTHS),
     new Option("--max-findings <n>", "From 1 to 50"),
@@ -40,10 +40,10 @@ export const review: ToolCommand = {
     ]),
     new Option("--format <format>", "What to print").choices(["text", "sarif", "github"]),
     ...MODEL_OPTIONS,
+    ...FILE_OPTIONS,
     FRESH,
   ],
-  tool: reviewTool,
-  argumentsOf,
+  run: async (typed, use) => use(reviewTool, await argumentsOf(typed)),
   formatted,
   exitCodeOf(result, { failOn }) {
     const findings = failOn ? (outcomeOf(result).data?.findings ?? []) : [];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runAccounts } from "../../../src/features/admin/accounts.ts";
 import { addAccount } from "../../../src/features/admin/setup/add-account.ts";
-import { WAYS_IN } from "../../../src/features/admin/setup/ways-in.ts";
+import { waysIn } from "../../../src/features/admin/setup/ways-in.ts";
 import { adminOn } from "../../support/admin.ts";
 import { write } from "../../support/sandbox.ts";
 import { home, selecting } from "./support.ts";
@@ -35,7 +35,7 @@ test.for([
   ["a key, with no project", { GEMINI_API_KEY: "exported" }, "", /It replaces the API key from GEMINI_API_KEY\.$/],
 ] as const)("a first licence says that it replaces %s", async ([, env, project, said]) => {
   const { setup } = setupIn(home({ env, cli: "absent" }), project, true, "Save it anyway");
-  const licence = WAYS_IN.find(({ signIn }) => signIn === "code-assist");
+  const licence = waysIn(setup.runtime).find(({ signIn }) => signIn === "code-assist");
   expect(await addAccount(setup, licence, "first")).toMatch(said);
 });
 

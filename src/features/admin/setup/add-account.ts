@@ -55,7 +55,7 @@ export async function addAccount(
   const entry = { name, enabled: true, env };
   try {
     if (needsLogin) {
-      if (!(await ui.confirm("Sign in with Gemini CLI now?", SIGN_IN_STEPS))) return undefined;
+      if (!(await ui.confirm("Sign in with Gemini CLI now?", SIGN_IN_STEPS, { isHarmless: true }))) return undefined;
       await logIn(admin, agent, accountOf(runtime, entry));
     }
     const outcome = await tryUntilDecided(admin, way, entry, place);

@@ -11,7 +11,7 @@ import { logIn } from "../login.ts";
 import { type InteractiveAdmin, isInteractive, pick } from "../questions.ts";
 import { addAccount, NOTHING_SAVED } from "./add-account.ts";
 import { firstAnswer } from "./first-answer.ts";
-import { WAYS_IN, type WayIn } from "./ways-in.ts";
+import { type WayIn, waysIn } from "./ways-in.ts";
 
 const TITLE = "Set up Gemini\nHow do you want to sign in? It ends with one short question, to see that it works.";
 const ANTIGRAVITY = "Sign in to Antigravity (personal plans; needs agy; chat only)";
@@ -21,7 +21,7 @@ type Choice = [label: string, run: () => Promise<string | undefined>];
 /** `more` are the host's own choices, which come last. */
 export async function runSetup(admin: Admin, ...more: Choice[]): Promise<string | undefined> {
   if (!isInteractive(admin)) throw new Error("Setup asks questions, so run it at a terminal. Or set GEMINI_API_KEY.");
-  const choices = WAYS_IN.map((way): Choice => [way.label, () => setUpAccount(admin, way)]);
+  const choices = waysIn(admin.runtime).map((way): Choice => [way.label, () => setUpAccount(admin, way)]);
   if (admin.chat)
     choices.push([ANTIGRAVITY, async () => finish(admin, antigravity.provider, await signInToAgy(admin))]);
   return (await pick(admin.ui, TITLE, [...choices, ...more]))?.();

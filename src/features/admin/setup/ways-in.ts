@@ -1,6 +1,7 @@
 // The ways to give Gemini CLI's provider an account. Each asks its questions, and saves nothing.
 
 import type { GeminiSignIn } from "../../../accounts/credentials.ts";
+import { sdkKey } from "../../../accounts/key-sources.ts";
 import { unquoted } from "../../../core/text.ts";
 import type { Questions } from "../../../core/ui.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
@@ -89,4 +90,13 @@ const cloud: WayIn = {
   },
 };
 
-export const WAYS_IN = [apiKey, codeAssist, cloud];
+const exportedKey = (key: string): WayIn => ({
+  ...apiKey,
+  label: "Use the key in GOOGLE_API_KEY (saves a copy; nothing to install)",
+  ask: async () => ({ GEMINI_API_KEY: key }),
+});
+
+export function waysIn(runtime: Runtime): WayIn[] {
+  const key = sdkKey(runtime);
+  return [apiKey, ...(key ? [exportedKey(key)] : []), codeAssist, cloud];
+}

@@ -1,8 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { AccountHealth } from "../../../accounts/health.ts";
 import type { Agent } from "../../../backends/agent.ts";
 import type { Readiness } from "../../../core/account.ts";
 import type { Failure, FailureCode, FailureKind } from "../../../core/failure.ts";
-import type { Settings } from "../../../core/settings.ts";
 import { chatStatus } from "../../../features/admin/chat-status.ts";
 import type { Host } from "../host.ts";
 
@@ -22,16 +22,12 @@ const PROBLEMS: Partial<Record<Readiness["state"] | FailureKind | FailureCode, s
 
 const NOT_SET_UP = "Gemini is not set up: /gemini-config setup";
 
-/** With a key, such an agent needs no program, so a missing program is not the thing to name. */
-const isNotSetUp = (agent: Agent): boolean =>
-  agent.modes !== undefined && agent.accounts().every(({ credential, problem }) => !credential && !problem);
-
 /** Shows a warning in Pi's status line while the selected model cannot answer. */
 export class StatusLine {
   readonly #host: Host;
   readonly #agents: Agent[];
-  /** By provider, the problem that its last start or request met, and the settings at the time. */
-  readonly #lastProblems = new Map<string, { problem?: string; settings: Settings }>();
+  /** By provider, the problem that its last start or request met, and what it was tried with. */
+  readonly #lastProblems = new Map<string, { problem?: string; setup: unknown }>();
   #timer?: NodeJS.Timeout;
 
   constructor(host: Host, agents: Agent[]) {
@@ -44,7 +40,7 @@ export class StatusLine {
     // A missing program or a ban is not remembered here: each status check finds out whether it still holds.
     if (failure && failure.kind !== "missing" && failure.kind !== "banned") {
       const problem = (failure.code && PROBLEMS[failure.code]) ?? PROBLEMS[failure.kind];
-      this.#lastProblems.set(provider, { problem, settings: this.#host.runtime.settings.current });
+      this.#lastProblems.set(provider, { problem, setup: this.#setupOf(provider) });
     } else this.#lastProblems.delete(provider);
     void this.update();
   }
@@ -54,11 +50,12 @@ export class StatusLine {
     const provider = this.#host.context()?.model?.provider;
     const agent = this.#agents.find(({ definition }) => definition.provider === provider);
     const problem = agent && (await this.#problemOf(agent));
+    // With a key, such an agent needs no program, so a missing program is not the thing to name.
+    const isNew = problem && agent.modes && !(await agent.definition.isSetUp(this.#host.runtime));
     // The session may have ended, or moved to another model, during the check.
     const ctx = this.#host.context();
     if (!ctx || ctx.model?.provider !== provider) return;
-    const text =
-      problem && (isNotSetUp(agent) ? NOT_SET_UP : `${agent.definition.label} ${problem}: /gemini-config status`);
+    const text = problem && (isNew ? NOT_SET_UP : `${agent.definition.label} ${problem}: /gemini-config status`);
     ctx.ui.setStatus("pi-gemini", text && (ctx.mode === "tui" ? ctx.ui.theme.fg("warning", text) : text));
     clearTimeout(this.#timer);
     // The fix is often made in another terminal, or with Pi's /login.
@@ -78,8 +75,13 @@ export class StatusLine {
     );
     // A ban is never routed around.
     if (problems.every(Boolean) || (accounts[0] && health.isBanned(accounts[0]))) return problems[0];
-    // A change of settings may have been the fix.
+    // A change of settings, or a new key, may have been the fix.
     const last = this.#lastProblems.get(agent.definition.provider);
-    return last?.settings === runtime.settings.current ? last.problem : undefined;
+    return isDeepStrictEqual(last?.setup, this.#setupOf(agent.definition.provider)) ? last?.problem : undefined;
+  }
+
+  #setupOf(provider: string): unknown {
+    const accounts = this.#agents.find(({ definition }) => definition.provider === provider)?.accounts() ?? [];
+    return [this.#host.runtime.settings.current, accounts.map(({ credential }) => credential?.id)];
   }
 }

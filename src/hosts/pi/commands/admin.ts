@@ -45,6 +45,8 @@ const chatOf = (host: Host, chats: Chats, ctx: ExtensionCommandContext): AdminCh
 async function moveChatTo(host: Host, chats: Chats, ctx: ExtensionCommandContext, provider: string): Promise<boolean> {
   const current = host.context()?.model;
   if (current?.provider === provider) return true;
+  // Pi moves only to a provider that it takes to be set up.
+  await host.refreshKeys();
   const model = ctx.modelRegistry.find(provider, DEFAULT_MODEL);
   if (!model) return false;
   const isUsersOwn = current && !chats.find(current.provider) && ctx.modelRegistry.hasConfiguredAuth(current);

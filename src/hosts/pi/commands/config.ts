@@ -31,6 +31,7 @@ export async function runConfigCommand(
     const isNew = await isNothingSetUp(admin, chats);
     return await (isNew ? runSetup(admin, ["Open the settings", openSettings]) : openSettings());
   } finally {
+    await host.refreshKeys();
     await chats.statusLine.update();
   }
 }

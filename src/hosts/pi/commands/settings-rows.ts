@@ -1,0 +1,146 @@
+// What the settings screen lists, in groups, with what people change most at the top.
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
+import { formatCount } from "../../../core/arguments.ts";
+import type { Capability } from "../../../core/policy.ts";
+import { formatDollars } from "../../../core/prices.ts";
+import type { SettingName, Settings } from "../../../core/settings.ts";
+import { plural } from "../../../core/text.ts";
+import type { Admin } from "../../../features/admin/admin.ts";
+import { assign, shownValue } from "../../../features/admin/assign.ts";
+import { shownGrant } from "../../../features/admin/permissions.ts";
+import { SETTINGS } from "../../../settings/schema.ts";
+import { grant } from "../../../settings/value-types.ts";
+import { toolsModel } from "../../../toolbox/gemini.ts";
+import { type PolicyName, saveGrant } from "../../../workspace/policy/grants.ts";
+import type { Host } from "../host.ts";
+import { knownModels } from "../model-list.ts";
+import type { SettingItem } from "../sdk.ts";
+
+export interface Row extends SettingItem {
+  /** It runs the `/gemini-config` subcommand that is its id. */
+  isAction?: boolean;
+  /** Absent on a row that leaves the screen, for an action or to type a value. */
+  save?(value: string): Promise<unknown>;
+}
+
+type RowOf = (host: Host, admin: Admin) => Row;
+
+const inDollars = (period: string) => (dollars?: number) =>
+  dollars === undefined ? "no limit" : `${formatDollars(dollars)} a ${period}`;
+
+const WITH_UNITS: Partial<Record<SettingName, (value: never) => string>> = {
+  dailyLimit: inDollars("day"),
+  monthlyLimit: inDollars("month"),
+  failoverRetries: (count: number) => plural(count, "retry", "retries"),
+  coolDownSeconds: (seconds: number) => plural(seconds, "second"),
+  continuationRetries: (count: number) => plural(count, "time"),
+  maxHistoryChars: (count?: number) =>
+    count ? `${formatCount(count)} characters` : count === 0 ? "no limit" : "automatic",
+  maxHistoryMessages: (count?: number) => (count === undefined ? "no limit" : plural(count, "message")),
+};
+
+export const valueWithUnit = (name: SettingName, settings: Settings): string =>
+  WITH_UNITS[name]?.(settings[name] as never) ?? shownValue(name, settings);
+
+const action =
+  (id: string, label: string, description: string): RowOf =>
+  () => ({ id, label, description, currentValue: "›", values: ["›"], isAction: true });
+
+const setting =
+  (name: SettingName, label: string, about: string): RowOf =>
+  (host, admin) => {
+    const settings = host.runtime.settings.current;
+    const isModel = name === "toolsModel";
+    const choices = isModel ? knownModels(host, geminiCli).map(({ id }) => id) : SETTINGS[name].type.choices;
+    const currentValue = isModel ? toolsModel(settings) : valueWithUnit(name, settings);
+    const row = { id: name, label, description: `${about}. (${SETTINGS[name].key})`.replace("?.", "?"), currentValue };
+    return choices
+      ? { ...row, values: [...choices], save: (value) => assign(admin, name, value) }
+      : { ...row, values: [currentValue] };
+  };
+
+const permission =
+  (policy: PolicyName, capability: Capability, label: string): RowOf =>
+  ({ runtime }) => {
+    const { chatPolicy, toolsPolicy } = runtime.settings.current;
+    const isChat = policy === "chatPolicy";
+    return {
+      id: `${policy}.${capability}`,
+      label,
+      description: `${isChat ? "The chat" : "The tools'"} permission ${capability}`,
+      currentValue: shownGrant(isChat ? chatPolicy[capability] : toolsPolicy.filesystemRead),
+      values: [...(grant.choices ?? [])],
+      save: (value) => saveGrant(runtime, policy, capability, grant.parse(value) ?? false),
+    };
+  };
+
+/** Labels are short enough to leave room for a value at 40 columns. */
+const GROUPS: Record<string, RowOf[]> = {
+  "Who pays": [
+    action("status", "Status", "What is installed, who is signed in, who pays"),
+    action("setup", "Set up", "Choose a way to sign in, and see that it works"),
+    action("accounts", "Accounts", "Add, reorder or remove keys and sign-ins"),
+    action("spend", "Spend", "Tokens and estimated cost"),
+    setting("dailyLimit", "Daily limit", "Dollars that may be spent in a day"),
+    setting("monthlyLimit", "Monthly limit", "Dollars that may be spent in a month"),
+  ],
+  Permissions: [
+    permission("chatPolicy", "filesystemRead", "Chat may read"),
+    permission("chatPolicy", "filesystemWrite", "Chat may write"),
+    permission("chatPolicy", "terminal", "Chat may run"),
+    permission("chatPolicy", "webFetch", "Chat may fetch"),
+    permission("toolsPolicy", "filesystemRead", "Tools may read"),
+    setting("deniedPaths", "Denied paths", "File tools may not touch these. This is no sandbox"),
+  ],
+  "The gemini_* tools": [
+    setting("toolsModel", "Tools model", "For the gemini_* tools. Chat's model is chosen with /model"),
+    setting("toolVisibility", "Tools shown to", "All models, or only Gemini"),
+    setting("searchEnabled", "Search", "Offer gemini_search"),
+    setting("searchOverride", "Search override", "Offer gemini_cli_search in place of other search tools"),
+    setting("resolveRedirects", "Resolve links", "Turn Google's redirects into the real addresses"),
+    setting("cacheEnabled", "Cache", "Reuse recent results"),
+    setting("recallEnabled", "Recall", "Index results for full-text recall"),
+  ],
+  Chat: [
+    setting("toolMode", "Chat tools", "direct: no CLI. pi: Pi's tools in the CLI. native: the CLI's own"),
+    setting("isolation", "Chat isolation", "worktree: the chat works on its own git branch"),
+    setting("appendSystemPrompt", "System prompt", "Send Pi's system prompt"),
+    setting("appendAgents", "AGENTS.md", "Send the project's instructions"),
+    setting("appendTools", "Tool list", "Send the prompt's list of tools"),
+    setting(
+      "maxHistoryChars",
+      "History size",
+      "Characters sent to a new session. Unset: sized from the model; 0: no limit",
+    ),
+    setting("maxHistoryMessages", "History messages", "Messages sent to a new session"),
+    setting("continuation", "Continue empty", "Ask again when Gemini stops without an answer"),
+    setting("continuationRetries", "Continue times", "How often in a row"),
+  ],
+  "Keys and failover": [
+    action("check", "Check", "Small real requests on each route. It states the cost first"),
+    setting("apiKey", "API key", "Saved in the settings file. Setting it is consent to bill it"),
+    setting("apiKeyFallback", "Key fallback", "May the tools bill a key when you are on a Google sign-in?"),
+    setting("routes", "Routes", "An exact order, from api, acp, a2a, agy and cli"),
+    setting("failoverRetries", "Account retries", "Waits on one account before the next is tried"),
+    setting("coolDownSeconds", "Account cooldown", "When Google names no reset time"),
+  ],
+  Programs: [
+    action("login gemini", "Sign in: Gemini", "Run Gemini CLI's own login"),
+    setting("enabled", "Gemini CLI", "Whether Gemini CLI is used at all"),
+    setting("command", "Gemini program", "The name or path of Gemini CLI"),
+    setting("args", "Gemini arguments", "Added to each run of Gemini CLI"),
+    action("login agy", "Sign in: agy", "Run Antigravity's own login"),
+    setting("agyBinary", "agy program", "The name or path of Antigravity CLI"),
+    setting("agySignIn", "agy sign-in", "A personal Google sign-in allows thin chat only"),
+    setting("agyBridge", "agy Pi tools", "Offer Pi's skills and MCP tools to agy"),
+  ],
+};
+
+export const isHeading = (label: string): boolean => Object.hasOwn(GROUPS, label.trimEnd());
+
+/** Pi's list has no headings, so each is a row that has no value. */
+export const rowsOf = (host: Host, admin: Admin): Row[] =>
+  Object.entries(GROUPS).flatMap(([heading, rows]) => [
+    { id: heading, label: heading, currentValue: "" },
+    ...rows.map((rowOf) => rowOf(host, admin)).map((row) => ({ ...row, label: `  ${row.label}` })),
+  ]);
