@@ -258,7 +258,7 @@ test("a missing or signed-out CLI is marked in the status line until it is fixed
   });
   write(join(box.home, ".gemini/settings.json"), { ...QUIET_GEMINI, security: {} });
   const pi = startPi(box);
-  const mark = () => pi.events.findLast(({ method }) => method === "setStatus")?.statusText;
+  const mark = () => pi.events.findLast(({ statusKey }) => statusKey === "pi-gemini")?.statusText;
   expect((await pi.ask("hello")).errorMessage).toMatch(/not found \(looked for "no-such-cli"\).*npm install -g/);
   expect(mark()).toBe("Gemini is not set up: /gemini-config setup");
   expect(await pi.command("/gemini-config status")).toMatch(/Which route suits you.*Code Assist.*google-ai-ultra/s);

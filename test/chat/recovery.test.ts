@@ -270,7 +270,7 @@ test("a ban notice stops every later turn, in any Pi, and no other account is tr
   expect((await pi.ask("again")).errorMessage).toContain("Nothing more will be sent");
   expect((await runPi(box, "elsewhere")).stderr).toContain("/gemini-config clear-ban");
   expect(api.requests).toHaveLength(1);
-  expect(pi.events.findLast(({ method }) => method === "setStatus").statusText).toContain("disabled by Google");
+  expect(pi.events.findLast(({ statusKey }) => statusKey === "pi-gemini").statusText).toContain("disabled by Google");
   expect(await pi.command("/gemini-config status")).toMatch(/primary: disabled by Google.*spare: ready/s);
 
   api.script = () => say("Restored.");

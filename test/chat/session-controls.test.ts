@@ -54,7 +54,7 @@ test("a flag's controls are kept by a resume without it, win over the settings, 
   expect((await runPi(box, order("bash", { command: "echo $((6 * 7))" }), { args })).stdout).toContain("42");
   const pi = startPi(box, { args: ["-c"], env: { PI_GEMINI_ACP_NO_PREWARM: "1" } });
   expect((await pi.ask(WRITE)).text).toContain("The user denied it.");
-  expect(statusOf(pi)).toBe("asks for edits, direct");
+  expect(statusOf(pi)).toBe("ask: edits, direct");
   expect(await pi.command("/gemini-session reset")).toMatch(/^tools +native\n.*terminal +off\n/s);
   expect(statusOf(pi)).toBe("no commands, native, thinking high");
   expect(await pi.command("/gemini-session permissions shell off")).toContain("A permission is one of");

@@ -125,7 +125,7 @@ test("a Google login that Gemini CLI no longer serves is named everywhere, and t
   const errors = { "session/new": { code: -32000, message: "IneligibleTierError: UNSUPPORTED_CLIENT" } };
   const fake = installFake(box, { flavour: "gemini", errors });
   const pi = startPi(box);
-  const mark = () => pi.events.findLast(({ method }) => method === "setStatus")?.statusText;
+  const mark = () => pi.events.findLast(({ statusKey }) => statusKey === "pi-gemini")?.statusText;
 
   expect((await pi.ask("hello")).errorMessage).toContain("no longer serves");
   const status = await pi.command("/gemini-config status");

@@ -18,6 +18,9 @@ const NOUNS: Record<Capability, string> = {
   webFetch: "fetches",
 };
 
+/** The line has to fit in 80 columns. Less than a cent stays as it is, so that it does not read as nothing. */
+const toCents = (dollars: number): number => Math.round(dollars * 100) / 100 || dollars;
+
 /** Shows in Pi's status line whatever about the session differs from the default, the most important first. */
 export class SessionStatus {
   readonly #host: Host;
@@ -62,7 +65,7 @@ export class SessionStatus {
     const isChosen = (runtime.sessionToolMode?.() ?? runtime.settings.current.toolMode) !== "auto";
     const thinking = mode === "native" ? nativeThinking(model) : undefined;
     return [
-      limit && `${formatDollars(limit.spent)}/${formatDollars(limit.limit)} ${limit.label}`,
+      limit && `${formatDollars(toCents(limit.spent))}/${formatDollars(limit.limit)} ${limit.label}`,
       (account.name !== DEFAULT_ACCOUNT || agent.accounts().length > 1) && `@${account.name}`,
       isChosen && (mode === "pi" ? "pi mode" : mode),
       thinking && thinking !== pi.getThinkingLevel() && `thinking ${thinking}`,
@@ -77,5 +80,5 @@ function policyParts(policy: Policy): string[] {
     const nouns = rest.flatMap((name) => (policy[name] === grant ? NOUNS[name] : []));
     return nouns.length > 0 ? [`${lead} ${nouns.join("/")}`] : [];
   };
-  return [...(isReadOnly ? ["read-only"] : []), ...listed("no", false), ...listed("asks for", "ask")];
+  return [...(isReadOnly ? ["read-only"] : []), ...listed("no", false), ...listed("ask:", "ask")];
 }
