@@ -102,6 +102,13 @@ describe("on Code Assist", SLOW, () => {
     expect((await rejection(search("barred"))).message).toContain("cannot tell which");
   });
 
+  test.for(["acp", "cli"])("%s knows an answer at the output limit by its count of tokens", async (route) => {
+    const { api, answer } = await open(route, {}, { signIn: "code-assist" });
+    const usage = { promptTokenCount: 9, candidatesTokenCount: 65_536, totalTokenCount: 65_545 };
+    api.script = () => ({ ...finish("MAX_TOKENS", "Half an ans"), usage });
+    expect(await answer("cut")).toMatchObject({ text: "Half an ans", ...CUT_OFF });
+  });
+
   test.for(ACCOUNT_REFUSALS)("%s gets the CLI's own reason and its fix", async ([, options, says]) => {
     for (const route of ["acp", "cli"]) {
       const { answer } = await open(route, {}, { signIn: "code-assist", ...options });

@@ -16,11 +16,13 @@ const CODE = new Set(["code", "kbd", "samp", "tt"]);
 const ANCHOR_SIGN = /^[#¶§↩↑^🔗]\p{Variation_Selector}?$/u;
 /** Only what Markdown would take for markup, since each backslash costs a token and spoils a search of the text. */
 const MARKUP = /[*`]|\\(?=[!-/:-@[-`{-~]|$)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|<(?=[a-z/!])|\](?=\()|~(?=~)/giu;
+/** A long word may be a secret, which could not be recognised and masked with a backslash in it. */
+const LONG_WORD_OR_MARKUP = new RegExp(`(\\b[a-z\\d][\\w.-]{19,})|${MARKUP.source}`, MARKUP.flags);
 
 const collapsed = (text: string): string => text.replace(/[\u00ad\u200b\ufeff]/g, "").replace(/\s+/g, " ");
 
 function escaped(text: string, isInLink?: boolean): string {
-  const plain = collapsed(text).replace(MARKUP, "\\$&");
+  const plain = collapsed(text).replace(LONG_WORD_OR_MARKUP, (mark, word?: string) => word ?? `\\${mark}`);
   return isInLink ? plain.replace(/(?<!\\)[[\]]/g, "\\$&") : plain;
 }
 

@@ -113,7 +113,7 @@ test("a file is withheld only if it is itself a secret", async () => {
 });
 
 test("the text of a PDF, an Office file or a page is masked, whatever Markdown makes of its marks", async () => {
-  const text = `Use ghp_${secret(36)} or AIza${secret(16)}_${secret(18)} at postgres://app:x*_${secret(9)}_@db`;
+  const text = `Use ghp_${secret(36)} or AIza${secret(15)}-_${secret(18)} at postgres://app:x*_${secret(9)}_@db`;
   const files = {
     "a.docx": documentOf(`<body><p><r><t>${text}</t></r></p></body>`),
     "b.xlsx": workbookOf(`<row r="1"><c r="A1" t="inlineStr"><is><t>${text}</t></is></c></row>`),

@@ -1,7 +1,7 @@
-import type { AgentEvent, Grounding, Outcome } from "../../../core/events.ts";
+import type { AgentEvent, Grounding, Outcome, Usage } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
 import type { RouteCall } from "../../../core/tool-request.ts";
-import { type Finish, failureOfFinish, isAtOutputLimit } from "../../api/finish-reason.ts";
+import { type Finish, failureOfFinish, isAtOutputLimit, usedOutputLimit } from "../../api/finish-reason.ts";
 import type { ReplyLog } from "../reply-log.ts";
 import type { WorkerConfig } from "./config.ts";
 import { classifyProse } from "./search-result.ts";
@@ -34,6 +34,7 @@ export class WorkerReport {
   readonly #config: WorkerConfig;
   readonly #log: LogState;
   readonly #replies: ReplyLog;
+  readonly #usage: Usage[] = [];
   /** What the model has written since its last tool call. */
   #answer = "";
   #hasSearched = false;
@@ -48,6 +49,7 @@ export class WorkerReport {
 
   onEvent(event: AgentEvent): void {
     if (event.type === "text") this.#answer += event.text;
+    if (event.type === "usage") this.#usage.push(event.usage);
     if (event.type === "retract" || event.type === "activity") this.#answer = "";
     if (event.type === "activity" && event.activity.kind === "web-search") {
       const { status, output = "" } = event.activity;
@@ -71,8 +73,10 @@ export class WorkerReport {
     const mostSerious = failures.find(({ kind }) => kind === "banned") ?? failures[0];
     if (mostSerious) throw new FailureError(mostSerious);
 
-    if (finishes.some(isAtOutputLimit)) this.#routeCall.confirm("output-limit");
-    else if (!finishes.includes(undefined)) this.#routeCall.confirm("whole");
+    const isKnown = !finishes.includes(undefined);
+    const isCutOff = finishes.some(isAtOutputLimit) || (!isKnown && usedOutputLimit(this.#usage));
+    if (isCutOff) this.#routeCall.confirm("output-limit");
+    else if (isKnown) this.#routeCall.confirm("whole");
     if (found.length > 0) return;
     if (this.#searchFailure) throw new FailureError(this.#searchFailure);
     if (searches.length > 0) throw new FailureError(finishes.includes(undefined) ? NOTHING_RETURNED : NOTHING_FOUND);
