@@ -63,6 +63,7 @@ export function decodeExactly(bytes: Uint8Array): string | undefined {
 const knownEncoding = (bytes: Uint8Array, { charset, isHtml }: Declared): string =>
   sniffEncoding(bytes, {
     transportLayerEncodingLabel: charset,
+    // jschardet would refuse some valid text as binary, such as a file that starts with "MZ" or "ID3".
     defaultEncoding: isUtf8(bytes) ? "UTF-8" : "",
     ...(isHtml ? { maxPrescanBytes: MAX_BYTES_BEFORE_META_TAG } : { xml: true }),
   });
