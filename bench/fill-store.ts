@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { indexTermsOf } from "../src/archive/recall.ts";
-import { inTransaction } from "../src/runtime/database.ts";
 import type { Runtime } from "../src/runtime/runtime.ts";
-import { applyWrite, type ResultRow } from "../src/runtime/store-writes.ts";
+import { inTransaction } from "../src/runtime/store/database.ts";
+import { applyWrite, type ResultRow } from "../src/runtime/store/writes.ts";
 
 /** Lists and indexes results in one transaction, which is far quicker than saving each. It writes no files. */
 export function fillStore({ store }: Runtime, count: number): ResultRow[] {

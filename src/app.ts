@@ -10,11 +10,11 @@ import { shellCommandFor } from "./core/fix.ts";
 import { Redactor } from "./core/redactor.ts";
 import type { Env } from "./core/settings.ts";
 import type { Router } from "./routing/router.ts";
-import { Children } from "./runtime/children.ts";
-import { Converters } from "./runtime/converters.ts";
 import { rootIn } from "./runtime/environment.ts";
+import { Children } from "./runtime/processes/children.ts";
+import { Converters } from "./runtime/processes/converters.ts";
 import type { Runtime } from "./runtime/runtime.ts";
-import { Store } from "./runtime/store.ts";
+import { Store } from "./runtime/store/store.ts";
 import { createTrace } from "./runtime/trace.ts";
 import { SettingsFile, settingsPathIn } from "./settings/file.ts";
 

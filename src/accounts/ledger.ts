@@ -2,9 +2,9 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Charge } from "../core/account.ts";
 import { type Catalogue, searchFee, totalUsage } from "../core/prices.ts";
-import type { Store } from "../runtime/store.ts";
-import { hasSpendTotals } from "../runtime/store-schema.ts";
-import type { SpendRow } from "../runtime/store-writes.ts";
+import { hasSpendTotals } from "../runtime/store/schema.ts";
+import type { Store } from "../runtime/store/store.ts";
+import type { SpendRow } from "../runtime/store/writes.ts";
 import { PAYERS } from "./sign-in.ts";
 
 export interface Spend {

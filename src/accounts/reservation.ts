@@ -1,6 +1,6 @@
 import type { Failure } from "../core/failure.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Write } from "../runtime/store-writes.ts";
+import type { Write } from "../runtime/store/writes.ts";
 import { billedFor, netSpend, type Spend, startOf } from "./ledger.ts";
 import { spendRefusal } from "./spend-limits.ts";
 

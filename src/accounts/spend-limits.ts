@@ -1,8 +1,8 @@
 import { type Failure, messageOf } from "../core/failure.ts";
 import type { Fix } from "../core/fix.ts";
 import { formatDollars } from "../core/prices.ts";
-import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { damagedCopies } from "../runtime/store/database.ts";
 import { billedSince, startOf } from "./ledger.ts";
 
 const WARNING_SHARE = 0.8;

@@ -1,7 +1,7 @@
 // Also runs in a converter process, for a backlog.
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
-import { inTransaction } from "../runtime/database.ts";
-import { isLocked } from "../runtime/sqlite.ts";
+import { inTransaction } from "../runtime/store/database.ts";
+import { isLocked } from "../runtime/store/sqlite.ts";
 
 export interface RowsToDelete {
   /** SQL, with a `?` for each of `values`. */

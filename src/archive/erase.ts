@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { messageOf } from "../core/failure.ts";
-import { compact } from "../runtime/compact.ts";
-import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { hasRecallIndex } from "../runtime/store-schema.ts";
+import { compact } from "../runtime/store/compact.ts";
+import { damagedCopies } from "../runtime/store/database.ts";
+import { hasRecallIndex } from "../runtime/store/schema.ts";
 import { deleteListed, removeResultFile, resultFiles } from "./deletion.ts";
 import { readResult } from "./results.ts";
 

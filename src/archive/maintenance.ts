@@ -1,4 +1,4 @@
-import type { Store } from "../runtime/store.ts";
+import type { Store } from "../runtime/store/store.ts";
 import { rowsOutsideDatabase } from "./rows.ts";
 
 /** For each tool, how many results are stored and how many of them the cache may return. */

@@ -6,8 +6,8 @@ import {
   soughtWords,
   wordScore,
 } from "../core/text-search/loose-match.ts";
-import type { Store } from "../runtime/store.ts";
-import type { ResultRow } from "../runtime/store-writes.ts";
+import type { Store } from "../runtime/store/store.ts";
+import type { ResultRow } from "../runtime/store/writes.ts";
 import type { Report } from "./report.ts";
 import { IS_VISIBLE, isVisible, rowOf, rowsOutsideDatabase, type Visibility } from "./rows.ts";
 

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
-import { compact, databaseBytes } from "../runtime/compact.ts";
-import { damagedCopies } from "../runtime/database.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { compact, databaseBytes } from "../runtime/store/compact.ts";
+import { damagedCopies } from "../runtime/store/database.ts";
 import { DELETE_BATCH, deleteListed, type ResultFileStat, removeResultFile, resultFiles } from "./deletion.ts";
 import { MEGABYTE } from "./results.ts";
 

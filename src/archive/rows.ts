@@ -3,8 +3,8 @@ import type { SQLInputValue, SQLOutputValue } from "node:sqlite";
 import { DAY_MS } from "../core/time.ts";
 import { projectOf } from "../runtime/project.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Store } from "../runtime/store.ts";
-import type { ResultRow } from "../runtime/store-writes.ts";
+import type { Store } from "../runtime/store/store.ts";
+import type { ResultRow } from "../runtime/store/writes.ts";
 
 /** Which results may be seen. */
 export interface Visibility {

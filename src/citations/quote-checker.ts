@@ -1,4 +1,4 @@
-import type { Converter, Converters } from "../runtime/converters.ts";
+import type { Converter, Converters } from "../runtime/processes/converters.ts";
 import type * as Quotes from "./quotes.ts";
 
 export type QuoteChecker = Converter<typeof Quotes>;

@@ -3,10 +3,10 @@ import type { CommandFor } from "../core/fix.ts";
 import type { Catalogue } from "../core/prices.ts";
 import type { Redactor } from "../core/redactor.ts";
 import type { Settings, SettingsStore } from "../core/settings.ts";
-import type { Children } from "./children.ts";
-import type { Converters } from "./converters.ts";
 import type { Environment } from "./environment.ts";
-import type { Store } from "./store.ts";
+import type { Children } from "./processes/children.ts";
+import type { Converters } from "./processes/converters.ts";
+import type { Store } from "./store/store.ts";
 import type { Trace } from "./trace.ts";
 
 /** All that the package uses of the computer that it runs on. */

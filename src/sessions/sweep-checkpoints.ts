@@ -1,4 +1,4 @@
-import type { Store } from "../runtime/store.ts";
+import type { Store } from "../runtime/store/store.ts";
 
 /** Deletes the checkpoints saved before `cutoff`. A chat that loses its checkpoint starts a new agent session. */
 export function sweepCheckpoints(store: Store, cutoff: number): void {

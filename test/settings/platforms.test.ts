@@ -44,7 +44,7 @@ test("the Windows guardian ends the trees and removes the folders last named, an
   write(join(box.root, "bin/taskkill"), `#!/bin/sh\necho "$@" >> '${box.project}/killed'\n`, 0o755);
   const folder = join(write(join(box.root, "private é/file"), ""), "..");
   const input = `tree 111 MARK\ntree 222 MARK\tfolder ${folder}\n`;
-  await execa(process.execPath, [join(PACKAGE, "src/runtime/guardian.mjs")], {
+  await execa(process.execPath, [join(PACKAGE, "src/runtime/processes/guardian.mjs")], {
     input,
     env: { PATH: join(box.root, "bin") },
   });
@@ -64,7 +64,7 @@ test("the Windows guardian ends the children of a wrapper that has exited, and n
   ];
   write(join(box.root, "bin/powershell"), `#!/bin/sh\nprintf '${processes.join("\\r\\n")}\\r\\n'\n`, 0o755);
   write(join(box.root, "bin/taskkill"), `#!/bin/sh\necho "$2" >> '${box.project}/killed'\n`, 0o755);
-  await execa(process.execPath, [join(PACKAGE, "src/runtime/guardian.mjs")], {
+  await execa(process.execPath, [join(PACKAGE, "src/runtime/processes/guardian.mjs")], {
     input: "exited 10 5000\texited 20 5000\ttree 30 5000\n",
     env: { PATH: join(box.root, "bin") },
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Converters } from "../../src/runtime/converters.ts";
+import { Converters } from "../../src/runtime/processes/converters.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { inflatingPdf, pdfOf } from "../support/pdf.ts";
 import { PACKAGE } from "../support/sandbox.ts";
@@ -68,7 +68,7 @@ test("a file that needs too much memory outside the JavaScript heap fails alone"
 test("a busy process ends when its host is killed", async () => {
   const { box, pids } = await pool();
   const script = `
-    import { Converters } from "${pathToFileURL(join(PACKAGE, "src/runtime/converters.ts"))}";
+    import { Converters } from "${pathToFileURL(join(PACKAGE, "src/runtime/processes/converters.ts"))}";
     import { DatabaseSync } from "node:sqlite";
     new DatabaseSync("rows.db").exec("CREATE TABLE results AS SELECT 1 AS id, 'a' AS response_id");
     const rows = new Converters(process.env).open("delete-rows");

@@ -11,7 +11,7 @@ import { HOUR_MS } from "../../core/time.ts";
 import type { RouteCall } from "../../core/tool-request.ts";
 import { openMediaFile } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Store } from "../../runtime/store.ts";
+import type { Store } from "../../runtime/store/store.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
 import { ResumableUpload } from "./resumable-upload.ts";

@@ -6,8 +6,8 @@ import type { Duplex } from "node:stream";
 import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
 import type { Server } from "@modelcontextprotocol/server";
 import type { Bridge, BridgeAddress } from "../../core/bridge.ts";
-import { commandForScript } from "../../runtime/own-script.ts";
 import { packagePath } from "../../runtime/package-files.ts";
+import { commandForScript } from "../../runtime/processes/own-script.ts";
 import { type McpOptions, mcpServerFor } from "./mcp.ts";
 
 type NewServer = (options: McpOptions) => Promise<Server>;

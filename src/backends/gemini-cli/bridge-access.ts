@@ -1,6 +1,6 @@
 // What a Gemini CLI process needs to reach the bridge.
 import { BRIDGE_NAME, type BridgeAddress } from "../../core/bridge.ts";
-import type { Command } from "../../runtime/children.ts";
+import type { Command } from "../../runtime/processes/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 
 /** For the `mcpServers` of `session/new`. */

@@ -5,7 +5,7 @@ import { geminiFolder } from "../../accounts/cli-files.ts";
 import type { Account } from "../../core/account.ts";
 import { BRIDGE_NAME } from "../../core/bridge.ts";
 import { FailureError } from "../../core/failure.ts";
-import type { Command, PrivateFolder } from "../../runtime/children.ts";
+import type { Command, PrivateFolder } from "../../runtime/processes/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { geminiProgram } from "./profile.ts";
 import { claimProjectData } from "./project-data.ts";

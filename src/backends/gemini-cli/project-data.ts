@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readGeminiFile } from "../../accounts/cli-files.ts";
 import { digestOf } from "../../core/digest.ts";
-import type { PrivateFolder } from "../../runtime/children.ts";
+import type { PrivateFolder } from "../../runtime/processes/children.ts";
 
 /** The data folder that the CLI has registered for `cwd`. `home` is its `.gemini` folder. */
 export function projectDataFolder(home: string, cwd: string): string | undefined {

@@ -6,7 +6,7 @@ import type { GenerateContentResponse } from "@google/genai";
 import type { Account } from "../../core/account.ts";
 import type { Grounding } from "../../core/events.ts";
 import { isRecord, jsonIn } from "../../core/json.ts";
-import type { Command } from "../../runtime/children.ts";
+import type { Command } from "../../runtime/processes/children.ts";
 import { type Finish, PROMPT_BLOCKED } from "../api/finish-reason.ts";
 import { groundingOf } from "../api/grounding.ts";
 import { StreamedReply } from "../api/streamed-reply.ts";

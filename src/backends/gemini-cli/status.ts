@@ -5,7 +5,7 @@ import type { Account, Readiness, StatusDepth } from "../../core/account.ts";
 import { failureOf } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
 import { isOlder } from "../../core/text.ts";
-import { isNested } from "../../runtime/nesting.ts";
+import { isNested } from "../../runtime/processes/nesting.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { missingMessage, type Program, withVersion } from "../acp/program.ts";
 import { askForModels } from "./models.ts";

@@ -9,7 +9,7 @@ import { AUTO_MODEL } from "../../core/models.ts";
 import type { ModelChoice, SessionHost } from "../../core/session.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { THINKING_LEVELS } from "../../core/tool-request.ts";
-import type { Command } from "../../runtime/children.ts";
+import type { Command } from "../../runtime/processes/children.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Connection } from "../acp/connection.ts";
 import type { ToolGuard } from "../acp/session.ts";

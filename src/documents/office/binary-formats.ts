@@ -1,8 +1,8 @@
 // The formats from before 2007, by anydoc. A newer file with a password is wrapped in one of these too.
 import { readFileSync } from "node:fs";
 import { initSync, toMarkdownBytes } from "@firecrawl/anydoc-wasm";
-import { SPENT } from "../../runtime/converter-process.ts";
 import { assetPath } from "../../runtime/package-files.ts";
+import { SPENT } from "../../runtime/processes/converter-process.ts";
 import { requireRoom, TooMuchText } from "./markdown.ts";
 
 initSync({ module: readFileSync(assetPath("@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm")) });

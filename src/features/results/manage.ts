@@ -11,7 +11,7 @@ import { clip, oneLine, plural } from "../../core/text.ts";
 import { expand } from "../../runtime/environment.ts";
 import { projectOf } from "../../runtime/project.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { ResultRow } from "../../runtime/store-writes.ts";
+import type { ResultRow } from "../../runtime/store/writes.ts";
 import { requireRecall } from "./recall-view.ts";
 
 const SHORT_ID_CHARS = 8;

@@ -5,7 +5,7 @@ import { retentionCutoff } from "../../archive/rows.ts";
 import { sweepUploads } from "../../backends/api/uploads.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { isLocked } from "../../runtime/sqlite.ts";
+import { isLocked } from "../../runtime/store/sqlite.ts";
 import { sweepSavedLogs } from "../../sessions/saved-logs.ts";
 import { sweepCheckpoints } from "../../sessions/sweep-checkpoints.ts";
 

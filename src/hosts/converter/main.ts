@@ -1,8 +1,13 @@
-// The program that each process of runtime/converters.ts runs. Its one argument is its host's process id.
+// The program that each process of runtime/processes/converters.ts runs. Its one argument is its host's process id.
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../core/failure.ts";
-import { type ConverterReply, type ConverterRequest, MAX_MEMORY_MB, SPENT } from "../../runtime/converter-process.ts";
 import { packagePath } from "../../runtime/package-files.ts";
+import {
+  type ConverterReply,
+  type ConverterRequest,
+  MAX_MEMORY_MB,
+  SPENT,
+} from "../../runtime/processes/converter-process.ts";
 
 const MEGABYTE = 1024 * 1024;
 /** A process that has grown past this is replaced, so that one file's memory is not held against the next. */
@@ -14,7 +19,7 @@ const MODULES: Record<string, () => Promise<object>> = {
   office: () => import("../../documents/office/convert.ts"),
   pages: () => import("../../web/contents.ts"),
   quotes: () => import("../../citations/quotes.ts"),
-  vacuum: () => import("../../runtime/vacuum.ts"),
+  vacuum: () => import("../../runtime/store/vacuum.ts"),
 };
 
 async function answer({ module, call }: ConverterRequest): Promise<unknown> {

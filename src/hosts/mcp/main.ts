@@ -15,7 +15,7 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Env, Settings } from "../../core/settings.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { rootIn } from "../../runtime/environment.ts";
-import { runProgram } from "../../runtime/program.ts";
+import { runProgram } from "../../runtime/processes/program.ts";
 import { packageVersion } from "../../runtime/version.ts";
 import { SettingsFile, settingsPathIn } from "../../settings/file.ts";
 import { declarationOf, type Tool } from "../../toolbox/define.ts";

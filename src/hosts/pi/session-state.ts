@@ -1,6 +1,8 @@
 // A session's worktree and its own controls. They are kept in the session, so they outlast a change of model or
 // settings. The last entry in the file holds, on whichever branch, so that going back in the tree lifts no limit.
+
 import type { SessionControls } from "../../core/limits.ts";
+import { worktreeEntryUpgrade } from "../../core/migrations.ts";
 import { isRestrictive, narrowestOf } from "../../core/policy.ts";
 import { isReallyInside } from "../../runtime/paths.ts";
 import { folderIn, type Worktree } from "../../workspace/worktrees/worktrees.ts";
@@ -33,7 +35,7 @@ const ifItServes = (worktree: Worktree | undefined, { cwd }: ExtensionContext): 
 
 /** A sub-agent cannot leave its parent's worktree. */
 export function worktreeState(ctx: ExtensionContext): WorktreeState {
-  const { worktree, isIsolated = worktree && true } = (lastEntry(ctx, WORKTREE) ?? {}) as WorktreeState;
+  const { worktree, isIsolated } = (lastEntry(ctx, WORKTREE) ?? {}) as WorktreeState;
   const own = { isIsolated, worktree: ifItServes(worktree, ctx) };
   const inherited = ifItServes(parentOf(ctx)?.worktree, ctx);
   return inherited && !(own.isIsolated && own.worktree) ? { isIsolated: true, worktree: inherited } : own;
@@ -78,9 +80,15 @@ function shareWithChildren(ctx: ExtensionContext): void {
   requireGuard(ctx, isRestrictive(controls.policy));
 }
 
-/** Passes the state on to sub-agents and to forks. */
+/** Brings the state up to date as a session opens, and passes it on to sub-agents and to forks. */
 export function registerSessionState(pi: ExtensionAPI): void {
   const shared = globalThis as { [FORKED]?: [type: string, data: unknown][] };
+  const migrate = (ctx: ExtensionContext): void => {
+    const upgrade = worktreeEntryUpgrade(lastEntry(ctx, WORKTREE));
+    if (upgrade) pi.appendEntry(WORKTREE, upgrade);
+  };
+  // A session of Pi's SDK may have no start event.
+  pi.on("before_agent_start", (_event, ctx) => migrate(ctx));
   pi.on("session_shutdown", ({ reason }, ctx) => {
     // A fork copies only the entries above its starting point.
     if (reason === "fork") shared[FORKED] = [WORKTREE, CONTROLS].map((type) => [type, lastEntry(ctx, type)]);
@@ -92,6 +100,7 @@ export function registerSessionState(pi: ExtensionAPI): void {
       for (const [type, data] of shared[FORKED] ?? []) if (data) pi.appendEntry(type, data);
       delete shared[FORKED];
     }
+    migrate(ctx);
     shareWithChildren(ctx);
   });
 }

@@ -8,7 +8,7 @@ import { oneLine, printable, printableJson } from "../../core/text.ts";
 import { type AdminCommand, runAdminCommand } from "../../features/admin/commands.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { wholeId } from "../../features/results/manage.ts";
-import { runProgram } from "../../runtime/program.ts";
+import { runProgram } from "../../runtime/processes/program.ts";
 import { createToolService, type ToolService } from "../../tool-service.ts";
 import type { Details, ToolResult } from "../../toolbox/envelope.ts";
 import type { Caller } from "../../toolbox/host.ts";

@@ -1,6 +1,6 @@
 // The words that stand in for secrets.
 import { createHmac, randomUUID } from "node:crypto";
-import type { Store } from "../../runtime/store.ts";
+import type { Store } from "../../runtime/store/store.ts";
 
 const MASK = /MASKED_[A-Z\d_]{1,40}_[\da-f]{8}/g;
 const SALT = "screen.salt";

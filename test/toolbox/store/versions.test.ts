@@ -1,11 +1,13 @@
 // Each folder of samples holds what a run wrote in that version of the store. It never changes, and must always open.
+
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { totalSpend } from "../../../src/accounts/ledger.ts";
+import { DATABASE_STEPS } from "../../../src/core/migrations.ts";
 import { sweep } from "../../../src/features/upkeep/sweep.ts";
-import { MIGRATIONS, versionOf } from "../../../src/runtime/store-schema.ts";
+import { versionOf } from "../../../src/runtime/store/schema.ts";
 import { hasProjectRead } from "../../../src/workspace/policy/grants.ts";
 import { PACKAGE, write } from "../../support/sandbox.ts";
 import { openToolbox } from "../../support/toolbox.ts";
@@ -41,7 +43,7 @@ const shapeOf = (db: DatabaseSync) =>
     .prepare("SELECT s.name, c.name AS col FROM sqlite_schema s LEFT JOIN pragma_table_info(s.name) c ORDER BY 1, 2")
     .all();
 
-test.each(MIGRATIONS.map((_, index) => index + 1))(
+test.each(DATABASE_STEPS.map((_, index) => index + 1))(
   "version %i migrates to today's schema, with every row",
   async (version) => {
     const { store } = (await openSamples(version)).runtime;

@@ -4,7 +4,7 @@ import type { Agent, ChatBackend } from "../../../backends/agent.ts";
 import { startBridge } from "../../../backends/bridge/server.ts";
 import type { SignIn } from "../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
-import { isNested } from "../../../runtime/nesting.ts";
+import { isNested } from "../../../runtime/processes/nesting.ts";
 import { Conversation } from "../../../sessions/conversation.ts";
 import type { ChatDeps } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";

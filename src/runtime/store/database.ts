@@ -1,9 +1,10 @@
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, renameSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
-import { once } from "../core/lazy.ts";
+import { once } from "../../core/lazy.ts";
+import { DATABASE_STEPS } from "../../core/migrations.ts";
+import { hasRecallIndex, hasSpendTotals, RECALL_INDEX, SPEND_TOTALS, versionOf } from "./schema.ts";
 import { isDamaged, type SqliteSupport } from "./sqlite.ts";
-import { hasRecallIndex, hasSpendTotals, MIGRATIONS, RECALL_INDEX, SPEND_TOTALS, versionOf } from "./store-schema.ts";
 
 /** SQLite waits for a lock on the calling thread, so the wait is only long enough for another process's commit. */
 const LOCK_WAIT_MS = 20;
@@ -101,7 +102,7 @@ export class Database {
     const db = new DatabaseSync(this.path);
     try {
       db.exec(`PRAGMA busy_timeout = ${size > 0 ? OPEN_WAIT_MS : LOCK_WAIT_MS}`);
-      this.#isNewer = versionOf(db) > MIGRATIONS.length;
+      this.#isNewer = versionOf(db) > DATABASE_STEPS.length;
       db.exec(`PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
       if (!this.#isNewer) this.#db = db;
       return this.#db;
@@ -161,13 +162,13 @@ export function inTransaction<T>(db: DatabaseSync, work: () => T): T {
 
 function migrate(db: DatabaseSync, support: SqliteSupport): void {
   const lacksIndex = (): boolean => support === "full" && !hasRecallIndex(db);
-  if (versionOf(db) === MIGRATIONS.length && !lacksIndex() && hasSpendTotals(db)) return;
+  if (versionOf(db) === DATABASE_STEPS.length && !lacksIndex() && hasSpendTotals(db)) return;
   db.exec("PRAGMA journal_mode = WAL");
   inTransaction(db, () => {
     // Read again under the lock: another Pi may have migrated meanwhile.
-    const steps = MIGRATIONS.slice(versionOf(db));
+    const steps = DATABASE_STEPS.slice(versionOf(db));
     for (const step of steps) db.exec(step);
-    if (steps.length > 0) db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+    if (steps.length > 0) db.exec(`PRAGMA user_version = ${DATABASE_STEPS.length}`);
     if (lacksIndex()) db.exec(RECALL_INDEX);
     if (!hasSpendTotals(db)) db.exec(SPEND_TOTALS);
   });

@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { dirname } from "node:path";
-import type { Env } from "../core/settings.ts";
+import type { Env } from "../../core/settings.ts";
+import { CONVERTER_PROGRAM } from "../package-files.ts";
 import { commandForScript } from "./own-script.ts";
-import { CONVERTER_PROGRAM } from "./package-files.ts";
 
 /** For the whole process, so it counts buffers and WebAssembly as well as the JavaScript heap. */
 export const MAX_MEMORY_MB = 512;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Write } from "./store-writes.ts";
-import { writeWhole } from "./whole-file.ts";
+import { writeWhole } from "../whole-file.ts";
+import type { Write } from "./writes.ts";
 
 /** A file's name ends with the version of its format, so that a later format is left for the code that knows it. */
 const ENDING = ".v1.json";

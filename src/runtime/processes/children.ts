@@ -13,12 +13,12 @@ import {
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { whichCommandSync } from "which-command";
-import type { Redactor } from "../core/redactor.ts";
-import type { Env } from "../core/settings.ts";
-import { tail } from "../core/text.ts";
-import { DAY_MS } from "../core/time.ts";
-import type { Environment } from "./environment.ts";
-import { expand } from "./environment.ts";
+import type { Redactor } from "../../core/redactor.ts";
+import type { Env } from "../../core/settings.ts";
+import { tail } from "../../core/text.ts";
+import { DAY_MS } from "../../core/time.ts";
+import type { Environment } from "../environment.ts";
+import { expand } from "../environment.ts";
 import { Guardian, treeItem } from "./guardian.ts";
 
 export interface Command {

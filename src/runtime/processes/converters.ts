@@ -1,8 +1,8 @@
 // Slow work, and work on files that strangers wrote, runs in child processes. There it cannot freeze or end the host.
 // A worker thread would not do: when native code or WebAssembly runs out of memory, the whole process dies.
-import { anyOf } from "../core/abort.ts";
-import { Semaphore } from "../core/semaphore.ts";
-import type { Env } from "../core/settings.ts";
+import { anyOf } from "../../core/abort.ts";
+import { Semaphore } from "../../core/semaphore.ts";
+import type { Env } from "../../core/settings.ts";
 import { ConverterProcess, type ConverterRequest } from "./converter-process.ts";
 
 const MAX_PROCESSES = 2;

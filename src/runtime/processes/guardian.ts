@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { packagePath } from "../package-files.ts";
 import { commandForScript } from "./own-script.ts";
-import { packagePath } from "./package-files.ts";
 
 const WINDOWS = process.platform === "win32";
 
@@ -14,8 +14,8 @@ export const treeItem = (pid: number, mark: string, startedAt: number): CleanupI
 
 function startGuardian(): ChildProcess {
   const { command, args, env } = WINDOWS
-    ? commandForScript(packagePath("src/runtime/guardian.mjs"))
-    : { command: "/bin/sh", args: [packagePath("src/runtime/guardian.sh")], env: {} };
+    ? commandForScript(packagePath("src/runtime/processes/guardian.mjs"))
+    : { command: "/bin/sh", args: [packagePath("src/runtime/processes/guardian.sh")], env: {} };
   const guardian = spawn(command, args, {
     env: { ...process.env, ...env },
     stdio: ["pipe", "ignore", "ignore"],

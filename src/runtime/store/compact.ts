@@ -1,5 +1,5 @@
-import { HOUR_MS } from "../core/time.ts";
-import type { Runtime } from "./runtime.ts";
+import { HOUR_MS } from "../../core/time.ts";
+import type { Runtime } from "../runtime.ts";
 import type { Store } from "./store.ts";
 import type * as Vacuum from "./vacuum.ts";
 

@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../core/failure.ts";
+import { messageOf } from "../../core/failure.ts";
 import { Database, inSnapshot, inTransaction } from "./database.ts";
 import { type PendingWrite, PendingWrites } from "./pending-writes.ts";
+import { versionOf } from "./schema.ts";
 import { detectSqlite, isLocked, type SqliteSupport } from "./sqlite.ts";
-import { versionOf } from "./store-schema.ts";
-import { applyWrite, type ResultRow, type Write } from "./store-writes.ts";
+import { applyWrite, type ResultRow, type Write } from "./writes.ts";
 
 const RETRY_MS = 250;
 const MAX_LOCK_WAIT_MS = 30_000;

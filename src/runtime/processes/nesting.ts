@@ -1,5 +1,5 @@
-import { FailureError } from "../core/failure.ts";
-import type { Env } from "../core/settings.ts";
+import { FailureError } from "../../core/failure.ts";
+import type { Env } from "../../core/settings.ts";
 
 /** The ids of the Pi processes above this one that run an agent. */
 const ANCESTORS = "PI_GEMINI_ANCESTORS";
