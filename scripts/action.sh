@@ -27,7 +27,7 @@ while read -r path; do
   [[ -z $path ]] || options+=("--path=$path")
 done <<<"${REVIEW_PATHS//$'\r'/}"
 
-range="$(git rev-parse --short "$REVIEW_BASE")...$(git rev-parse --short "$REVIEW_HEAD")"
+range="$REVIEW_BASE...$REVIEW_HEAD"
 status=0
 PI_GEMINI_ACP_ROUTES=api node "$GITHUB_ACTION_PATH/bin/pi-gemini.cjs" review "$range" "${options[@]}" </dev/null || status=$?
 

@@ -46,7 +46,8 @@ export async function reuseOrRun<Data extends object>(
   run: () => Promise<Draft<Data>>,
 ): Promise<Report<Data>> {
   const { tool, subject, gaps = [] } = request;
-  const scope = digest(tool, request.options, ...[call.thinking, call.followUp].filter(Boolean));
+  const followed = call.followUp && [call.followUp.responseId, call.followUp.content];
+  const scope = digest(tool, request.options, ...[call.thinking, followed].filter(Boolean));
   const cacheKey = call.settings.cacheEnabled ? digest(scope, request.input) : undefined;
   const earlier = gaps.length === 0 && findEarlier(call, request, scope, cacheKey);
   if (earlier) return earlier as Report<Data>;

@@ -4,6 +4,7 @@ import type { Settings } from "../core/settings.ts";
 import type { Answer, RouteAccount, RouteStatus, ThinkingLevel, ToolRequest } from "../core/tool-request.ts";
 import type { Questions } from "../core/ui.ts";
 import type { Network } from "../web/network.ts";
+import type { Change } from "../workspace/changes/change.ts";
 import type { FileContext } from "../workspace/files/context.ts";
 
 /** The result that a call follows up. */
@@ -15,6 +16,8 @@ export interface FollowUp {
   files: ReadonlySet<string>;
   /** The files among which Gemini looked for that result, if it did. */
   explored?: Selection;
+  /** The latest files that the conversation was about, as they are now. */
+  subject?: { selection: Selection; change?: Change };
 }
 
 /** What a tool is given for one call, besides its arguments. It never changes: all that a tool finds is in its `Report`. */

@@ -1,5 +1,6 @@
 // Puts a change into words for Gemini: what it is, what its author said of it, its files, and what is missing from it.
 
+import { resolve } from "node:path";
 import { digestOf } from "../core/digest.ts";
 import { clip, oneLine, plural } from "../core/text.ts";
 import type { Change } from "../workspace/changes/change.ts";
@@ -17,16 +18,40 @@ const HOW_TO_READ =
 
 /** A diff that was pasted has no `comparison` and no `commits`. */
 export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Partial<Change>): Block[] {
-  const { comparison, commits = [], files, leftOut } = change;
+  const { comparison, commits = [], files, leftOut, selection } = change;
   if (files.length === 0) return [];
-  const texts = [
+  const items = [
     comparison && `Here are the files of the ${oneLine(comparison.title)}. ${HOW_TO_READ}`,
     commits.length > 0 && quoted("Commit messages, newest first", messagesOf(commits)),
-    ...files.map(textOfFile),
+    ...files.map((file) => blockOfFile(file, selection?.cwd)),
     leftOut.length > 0 &&
       ["The change also has files that you cannot see.", ...leftOutMessages(leftOut, MANY_NAMES)].join("\n"),
   ];
-  return texts.flatMap((text) => (text ? { identity: text, text } : []));
+  return items.flatMap((item) => (typeof item === "string" ? { identity: item, text: item } : item || []));
+}
+
+function blockOfFile(file: ChangedFile, cwd?: string): Block {
+  const block = { identity: textOfFile(file), text: textOfFile(file) };
+  if (cwd === undefined || file.text === undefined) return block;
+  // A file with no patch is added whole.
+  const lines = file.patch === undefined ? [] : file.lines.filter((line) => /^\d*\|[+-]/.test(line));
+  const changesAlone = textOfFile({ ...file, lines, facts: [...file.facts, "sent whole above"], shortened: undefined });
+  const isWhole = !file.shortened && file.lines.length > 0;
+  return { ...block, file: { identity: [resolve(cwd, file.path), file.text], isWhole, changesAlone } };
+}
+
+/** The change cut down to about `maxBytes`. The files that `answer` names come first, and the rest keep their names. */
+export function fittedChange(change: Change, answer: string, maxBytes: number): Change {
+  const isNamed = ({ path }: ChangedFile): number => Number(answer.includes(path));
+  const kept = new Set<ChangedFile>();
+  let room = maxBytes;
+  for (const file of change.files.toSorted((a, b) => isNamed(b) - isNamed(a))) {
+    const size = Buffer.byteLength(textOfFile(file));
+    if (size > room) continue;
+    kept.add(file);
+    room -= size;
+  }
+  return { ...change, files: change.files.map((file) => (kept.has(file) ? file : { ...file, lines: [] })) };
 }
 
 /** It shows a follow-up whether the change is still the same. */

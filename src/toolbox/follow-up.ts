@@ -12,9 +12,10 @@ import { type Note, notesOf } from "../core/warning.ts";
 import { webUrl, withoutOrigin } from "../web/links.ts";
 import type { Call, FollowUp } from "./call.ts";
 import { quoted } from "./gemini.ts";
-import { keyOf, notYetSent, packed } from "./packing.ts";
+import { keysOf, notYetSent, packed } from "./packing.ts";
 
 const CHANGED = "The files have changed since the earlier answer. Gemini was sent them as they are now.";
+const CUT = "The change is too large to send again whole, so some of its files went by name only.";
 const GONE =
   "Nothing is left of the files that the earlier answer was about. If they were committed, name that commit in a new call.";
 
@@ -25,17 +26,20 @@ export async function followUpOn(
   const results = resultsLeadingTo(call, responseId);
   const content: RequestPart[] = [];
   const sentFiles = new Set<string>();
-  let hasChanged = false;
+  const notes = new Set<string>();
+  let subject: FollowUp["subject"];
   for (const result of results) {
     const { files, parts } = result.sent ?? questionOf(result);
     if (files) {
       // Files are never stored. Reading them again also applies the permissions as they are now.
-      const { readMaterial } = await import("./material.ts");
-      const material = await readMaterial(call, files.selection);
-      if (material.content.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
-      hasChanged ||= material.digest !== files.digest;
+      const { readMaterialAgain } = await import("./material.ts");
+      const material = await readMaterialAgain(call, files.selection, result.text);
+      if (material.blocks.length === 0) throw new ToolError("RESULT_NOT_FOUND", "storage", GONE);
+      if (material.digest !== files.digest) notes.add(CHANGED);
+      if (material.isCut) notes.add(CUT);
+      subject = { selection: files.selection, change: material.change };
       const fresh = notYetSent(material.blocks, sentFiles);
-      for (const block of fresh) sentFiles.add(keyOf(block));
+      for (const key of fresh.flatMap(keysOf)) sentFiles.add(key);
       content.push(...packed(fresh));
     }
     const answer = quoted("Your answer", answerOf(result));
@@ -47,10 +51,10 @@ export async function followUpOn(
   }
   const { origin, sent } = results.at(-1) ?? {};
   return {
-    followUp: { responseId, content, files: sentFiles, explored: sent?.explored },
+    followUp: { responseId, content, files: sentFiles, explored: sent?.explored, subject },
     // Deep Research is made by an agent, which takes no requests.
     model: origin?.model.startsWith("gemini-") ? origin.model : undefined,
-    notes: notesOf("source", hasChanged && CHANGED),
+    notes: notesOf("source", ...notes),
   };
 }
 

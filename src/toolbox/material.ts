@@ -18,13 +18,15 @@ import { Gathering } from "../workspace/files/gathering.ts";
 import { leastRecentlyChangedFirst } from "../workspace/files/last-changed.ts";
 import { gatherPaths } from "../workspace/files/paths.ts";
 import { splitPaths } from "../workspace/files/targets.ts";
-import { blocksOfChange, digestOfChange, inputFilesOf } from "./change-content.ts";
+import { blocksOfChange, digestOfChange, fittedChange, inputFilesOf } from "./change-content.ts";
 import { numbered, quoted } from "./gemini.ts";
 import { type Block, packed } from "./packing.ts";
 import { leftOutGaps, leftOutNotes, listing } from "./screening.ts";
 
 /** Results list this many files at most, since Pi keeps their details in its session file. */
 const MAX_LISTED = 200;
+/** This leaves room in the window for the answers, and for looking around. */
+const MAX_BYTES_SENT_AGAIN = MAX_INPUT_BYTES * 0.6;
 
 export interface Material {
   /** With an absolute `cwd`, since a follow-up may come from another folder. */
@@ -48,6 +50,19 @@ async function materialOfChange(call: FileContext, given: Selection): Promise<Ma
   const content = packed(blocks);
   if (bytesIn(content) > MAX_INPUT_BYTES) throw tooLarge(bytesIn(content), files);
   return { selection, files, change, leftOut, blocks, content, digest: digestOfChange(change) };
+}
+
+/** The files that led to an answer. A review goes in parts, so its change may be too large to go whole. */
+export async function readMaterialAgain(
+  call: FileContext,
+  selection: Selection,
+  answer: string,
+): Promise<Pick<Material, "change" | "blocks" | "digest"> & { isCut?: boolean }> {
+  if (!selection.git) return materialOfPaths(call, selection);
+  const change = await readChange(call, selection);
+  const [blocks, digest] = [blocksOfChange(change), digestOfChange(change)];
+  if (bytesIn(packed(blocks)) <= MAX_BYTES_SENT_AGAIN) return { change, blocks, digest };
+  return { change, blocks: blocksOfChange(fittedChange(change, answer, MAX_BYTES_SENT_AGAIN)), digest, isCut: true };
 }
 
 const bytesIn = (content: RequestPart[]): number =>

@@ -8,6 +8,8 @@ export interface Block {
   identity: unknown;
   text?: string;
   media?: RequestPart[];
+  /** For a changed file: the identity of the file itself, whether `text` shows all of it, and what to send beside it. */
+  file?: { identity: unknown; isWhole: boolean; changesAlone: string };
 }
 
 /** The texts make one part, so that thousands of files cost no more than one to send. */
@@ -17,8 +19,15 @@ export function packed(blocks: Block[]): RequestPart[] {
   return texts.length > 0 ? [{ type: "text", text: texts.join("\n\n") }, ...media] : media;
 }
 
-export const keyOf = ({ identity }: Block): string => digestOf(identity);
+export const keysOf = ({ identity, file }: Block): string[] =>
+  [identity, ...(file?.isWhole ? [file.identity] : [])].map((each) => digestOf(each));
 
-/** The blocks whose keys are not among those that a conversation holds already. */
-export const notYetSent = (blocks: Block[], sent: ReadonlySet<string> | undefined): Block[] =>
-  sent?.size ? blocks.filter((block) => !sent.has(keyOf(block))) : blocks;
+/** What a conversation lacks of the blocks, if it holds those with these keys. */
+export function notYetSent(blocks: Block[], sent: ReadonlySet<string> | undefined): Block[] {
+  if (!sent?.size) return blocks;
+  return blocks
+    .filter(({ identity }) => !sent.has(digestOf(identity)))
+    .map((block) =>
+      block.file && sent.has(digestOf(block.file.identity)) ? { ...block, text: block.file.changesAlone } : block,
+    );
+}

@@ -4,7 +4,7 @@ import { formatCount } from "../core/arguments.ts";
 import { isRecord } from "../core/json.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { type Gap, gapsOf, type Note, notesOf } from "../core/warning.ts";
-import type { LeftOut } from "../workspace/files/file.ts";
+import type { LeftOut, Reason } from "../workspace/files/file.ts";
 import type { Masked, Screen } from "../workspace/screen/screen.ts";
 
 const NAMES_PER_NOTE = 5;
@@ -44,8 +44,14 @@ export const leftOutMessages = (leftOut: LeftOut[], most?: number): string[] =>
     ),
   );
 
-/** These files were wanted, and no rule of the user's or of ours keeps them back. */
-const isUnread = ({ reason }: LeftOut): boolean => ["unreadable", "outside the working folder"].includes(reason);
+/** These files were wanted, and no standing rule of the user's or of ours keeps them back. */
+const UNREAD: Reason[] = [
+  "unreadable",
+  "outside the working folder",
+  "by an ignore file that the change edits",
+  "moved from an excluded path",
+];
+const isUnread = ({ reason }: LeftOut): boolean => UNREAD.includes(reason);
 
 export const leftOutGaps = (leftOut: LeftOut[]): Gap[] =>
   gapsOf("unread", ...leftOutMessages(leftOut.filter(isUnread)));

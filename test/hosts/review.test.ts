@@ -8,7 +8,7 @@ import { whichCommand } from "which-command";
 import { parse } from "yaml";
 import { runShell } from "../support/executable.ts";
 import { sandbox } from "../support/fixtures.ts";
-import { say } from "../support/gemini-api.ts";
+import { refuse, say } from "../support/gemini-api.ts";
 import { codeBlocksIn, readPage } from "../support/manual.ts";
 import { repositoryIn } from "../support/repository.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
@@ -19,7 +19,7 @@ const FILE = "src/a, b.ts";
 const FAULT = {
   file: FILE,
   quote: "fault();",
-  problem: "100% {wrong}\n::stop-commands::x\r##[error]y ![](https://example.com/p)",
+  problem: "100% {wrong}\n::stop-commands::x\r##[error]y ![](https://example.com/p) <!--",
 };
 
 async function openBranch(script) {
@@ -43,6 +43,26 @@ test("the gate exits 5 on a finding that stands, 0 on one that was refuted, and 
   box.api.script = () => say("It looks fine.");
   expect(await exitOf("blocker")).toBe(3);
   expect((await runShell(box, ["review"])).stderr).toContain("--allow-read");
+});
+
+test("the gate passes a picture alone and a lesser finding whose verifier failed, and fails an empty change", async () => {
+  const { commit, review } = await openBranch((request) => (isVerifier(request) ? refuse(400, "No.") : finds(FAULT)));
+  const gate = (failOn = "blocker") => review(["HEAD", "--fail-on", failOn, "--format=github"]);
+  expect([(await gate()).exitCode, (await gate("important")).exitCode]).toEqual([0, 5]);
+  commit({ "logo.png": Buffer.from([137, 0, 0]) });
+  expect(await gate()).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/::warning .*Nothing was reviewed/),
+  });
+  commit();
+  expect((await gate()).exitCode).toBe(3);
+});
+
+test("broken settings are not put down to --allow-read, and a named change does not wait for stdin", async () => {
+  const { box, review } = await openBranch(() => finds());
+  write(join(box.home, ".pi/gemini-acp/config/settings.json"), "{ broken");
+  const { stderr } = await review(["HEAD"], { stdin: "pipe", input: undefined });
+  expect([stderr.includes("Until the settings are fixed"), stderr.includes("--allow-read")]).toEqual([true, false]);
 });
 
 test("a dry run needs no consent, lists what would go and what would not, and sends nothing", async () => {
@@ -131,7 +151,7 @@ test.for([["full"], ["shallow"]])(
       "::error file=src/a%2C b.ts,line=2,title=Gemini review%3A blocker::100%25 {wrong}%0A::stop",
     );
     expect(box.read(summary)).toMatch(/1 commit, 1 file.*## Blockers.*a, b\.ts:2/s);
-    expect(box.read(summary)).not.toContain("![");
+    expect(box.read(summary)).not.toMatch(/!\[|<!--/);
     expect(box.api.requests[0].prompt).toContain("$(false) 'x");
     expect(box.api.requests[0].prompt).not.toContain("THEIRS");
   },
@@ -142,12 +162,9 @@ test("actionlint accepts the action, with the workflow that the manual gives", a
   const box = await sandbox();
   repositoryIn(box);
   const { text } = codeBlocksIn(readPage("docs/review.md")).find(({ lang }) => lang === "yaml");
-  write(join(box.project, "action.yml"), ACTION);
+  write(join(box.project, ".pi-gemini/action.yml"), ACTION);
   const lint = (workflow: string) => {
-    write(
-      join(box.project, ".github/workflows/review.yml"),
-      `${workflow.replace(/uses: \S+\/pi-gemini@\S+/, "uses: ./")}\n`,
-    );
+    write(join(box.project, ".github/workflows/review.yml"), `${workflow}\n`);
     return execa("actionlint", { cwd: box.project, reject: false });
   };
   expect(await lint(text)).toMatchObject({ exitCode: 0, stdout: "" });

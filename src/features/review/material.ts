@@ -4,14 +4,14 @@ import type { Sent } from "../../archive/report.ts";
 import type { Passage } from "../../citations/code-quotes.ts";
 import { clamp } from "../../core/arguments.ts";
 import { once } from "../../core/lazy.ts";
-import type { Call } from "../../toolbox/call.ts";
 import { blocksOfChange, digestOfChange } from "../../toolbox/change-content.ts";
-import { packed } from "../../toolbox/packing.ts";
+import { type Block, packed } from "../../toolbox/packing.ts";
+import type { ChangedFile } from "../../workspace/changes/listing.ts";
 import { passagesOf } from "./check.ts";
 import { type Part, splitIntoParts } from "./parts.ts";
-import { promptText, reviewPrompt } from "./prompts.ts";
+import { reviewPrompt } from "./prompts.ts";
 import type { Depth, ReviewRequest } from "./request.ts";
-import { type Rules, readRules, rulesText } from "./rules.ts";
+import { fitRules, type Rules, rulesFor } from "./rules.ts";
 import type { Scope } from "./scope.ts";
 
 export interface Material {
@@ -21,7 +21,7 @@ export interface Material {
   parts: Part[];
   /** The task, which follows each part. */
   prompt: string;
-  rules: Rules[];
+  rules: Pick<Rules, "path" | "isCut">[];
   /** The most that the whole review lists, and the most that is asked of one part. */
   maxFindings: { inAll: number; inPart: number };
   /** Where a quotation is looked for. */
@@ -32,11 +32,16 @@ export interface Material {
 
 const USUAL_FINDINGS = 12;
 const MOST_FINDINGS = 50;
+const RULES_CHARS = { least: 2000, most: 64_000, inSmallRequest: 15_000, perLine: 400 };
 
-export async function materialOf(call: Call, scope: Scope, request: ReviewRequest): Promise<Material> {
+export function materialOf(scope: Scope, request: ReviewRequest): Material {
   const { change, pasted, standing, code } = scope;
-  const rules = change ? await readRules(call, change) : [];
-  const parts = partsOf(scope, rules);
+  const parts = partsOf(scope);
+  const sentRules = Map.groupBy(
+    parts.flatMap(({ rules }) => rules),
+    ({ path }) => path,
+  );
+  const rules = [...sentRules].map(([path, copies]) => ({ path, isCut: copies.some(({ isCut }) => isCut) }));
   const subject = scope.changed.length > 0 ? "change" : "code";
   const inPart = clamp(1, MOST_FINDINGS, request.maxFindings ?? USUAL_FINDINGS);
   const inAll = request.maxFindings === undefined ? Math.min(MOST_FINDINGS, inPart * parts.length) : inPart;
@@ -58,14 +63,21 @@ export async function materialOf(call: Call, scope: Scope, request: ReviewReques
   };
 }
 
-function partsOf({ change, changed, standing, code, leftOut }: Scope, rules: Rules[]): Part[] {
+function partsOf({ change, changed, standing, code, leftOut, rules }: Scope): Part[] {
   const groups = splitIntoParts(changed);
   const unsplit = [...(standing?.blocks ?? []), ...(code ? [code.block] : [])];
   return groups.map((files, index) => {
     const paths = [...new Set(files.flatMap(({ path }) => path || []))];
     const place = groups.length > 1 ? { number: index + 1, count: groups.length } : undefined;
     const blocks = [...blocksOfChange({ ...change, files, leftOut }), ...(index === 0 ? unsplit : [])];
-    const briefing = [rulesText(rules, paths), place && promptText("part", { ...place, files: JSON.stringify(paths) })];
-    return { paths, place, blocks, briefing: briefing.filter((text) => text !== undefined) };
+    return { paths, place, blocks, rules: fitRules(rulesFor(rules, paths), roomForRules(files, blocks)) };
   });
+}
+
+/** Rules fill what the code leaves of a small request, and get more room as more lines change. */
+function roomForRules(files: ChangedFile[], blocks: Block[]): number {
+  const codeChars = blocks.reduce((sum, { text = "" }) => sum + text.length, 0);
+  const lines = files.reduce((sum, { isSummary, added, removed }) => sum + (isSummary ? 0 : added + removed), 0);
+  const { least, most, inSmallRequest, perLine } = RULES_CHARS;
+  return clamp(least, most, Math.max(inSmallRequest - codeChars, lines * perLine));
 }

@@ -3,12 +3,12 @@
 import { posix } from "node:path";
 import type { Block } from "../../toolbox/packing.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
+import type { Rules } from "./rules.ts";
 
 export interface Part {
   paths: string[];
-  /** The code, and then what else its reviewer must know, such as the rules. */
   blocks: Block[];
-  briefing: string[];
+  rules: Rules[];
   /** Absent where the review has one part. */
   place?: { number: number; count: number };
 }

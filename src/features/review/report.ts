@@ -11,6 +11,7 @@ import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { PROVIDER, toolsModel } from "../../toolbox/gemini.ts";
 import { filesData, notesOnFiles } from "../../toolbox/material.ts";
 import { leftOutGaps, leftOutNotes, MANY_NAMES, maskedMessages } from "../../toolbox/screening.ts";
+import type { Reason } from "../../workspace/files/file.ts";
 import { type Coverage, coverageOf, detailsOf, extentOf } from "./coverage.ts";
 import { findingTask } from "./find.ts";
 import type { Finding } from "./findings.ts";
@@ -27,7 +28,11 @@ export interface ReviewData {
   /** Absent if Gemini listed none in a form that could be read, or was not asked. */
   findings?: Finding[];
   refuted?: Finding[];
+  /** Nothing was reviewed, since all that changed is of a kind that every review passes over, such as a picture. */
+  isExempt?: boolean;
 }
+
+const EXEMPT: Reason[] = ["binary", "empty", "submodules", "ignored for Gemini", "under deniedPaths"];
 
 const RAN_QUICK = "It ran quick, since the route that answered cannot offer Gemini the tools to look around.";
 
@@ -73,10 +78,13 @@ export function reportOf(call: Call, scope: Scope, material: Material, merged: M
 /** It is partial, so that neither a script nor a model takes it for a clean review. */
 export function nothingToReview(scope: Scope): Report<ReviewData> {
   const reviewed = coverageOf(scope);
-  const isUnchanged = scope.changed.length + scope.leftOut.length === 0;
+  const isUnchanged = !scope.changed.some(({ path }) => path) && scope.leftOut.length === 0;
   const opening = `Nothing was reviewed. ${isUnchanged ? "No file differs" : "No file is left to read"} in ${scope.title}. Nothing was sent to Gemini.`;
   const text = withDetails(opening, detailsOf(scope, reviewed));
-  const data = { provider: "local", text, reviewed, ...filesOf(scope) };
+  const isExempt = isUnchanged
+    ? Boolean(scope.change?.isOutsidePaths)
+    : scope.leftOut.every(({ reason }) => EXEMPT.includes(reason));
+  const data = { provider: "local", text, reviewed, isExempt, ...filesOf(scope) };
   return { text, data, gaps: [...gapsOf("unread", opening), ...leftOutGaps(scope.leftOut)], notes: notesOn(scope) };
 }
 

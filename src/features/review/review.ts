@@ -25,7 +25,7 @@ export async function review(plain: Call, request: ReviewRequest): Promise<Repor
   const call = askingOnce(plain, request);
   const scope = await scopeOf(call, request);
   if (scope.isEmpty) return nothingToReview(scope);
-  const material = await materialOf(call, scope, request);
+  const material = materialOf(scope, request);
   if (request.dryRun) return previewOf(call, scope, material);
 
   // A thorough review depends on files that are not in its material, and only a commit holds those still.
@@ -46,7 +46,7 @@ export async function review(plain: Call, request: ReviewRequest): Promise<Repor
 /** For a change that is not the user's own, such as that of a check. */
 export async function reviewWithoutStoring(call: Call, request: ReviewRequest): Promise<Draft<ReviewData>> {
   const scope = await scopeOf(call, request);
-  return reviewParts(call, scope, await materialOf(call, scope, request));
+  return reviewParts(call, scope, materialOf(scope, request));
 }
 
 /** One part that fails leaves the others' findings standing. If all fail, so does the review. */

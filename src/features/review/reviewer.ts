@@ -13,7 +13,9 @@ import { splitPaths } from "../../workspace/files/targets.ts";
 import { openPaths, openTree, type Tree } from "../../workspace/read-only/tree.ts";
 import type { FileOrigin } from "../../workspace/screen/screen.ts";
 import type { Part } from "./parts.ts";
+import { promptText } from "./prompts.ts";
 import type { Depth } from "./request.ts";
+import { rulesText } from "./rules.ts";
 import type { Scope } from "./scope.ts";
 
 export interface Task {
@@ -30,10 +32,15 @@ export interface Reviewer {
   read(paths: string[]): Promise<Passage[]>;
 }
 
-export const contentOf = ({ followUp }: Call, part: Part, { prompt, schema }: Task): RequestPart[] => [
-  ...packed(notYetSent(part.blocks, followUp?.files)),
-  { type: "text", text: [...part.briefing, askingForJson(prompt, schema)].join("\n\n") },
-];
+export function contentOf(
+  { followUp }: Call,
+  { blocks, rules, place, paths }: Part,
+  { prompt, schema }: Task,
+): RequestPart[] {
+  const aboutPart = place && promptText("part", { ...place, files: JSON.stringify(paths) });
+  const text = [rulesText(rules), aboutPart, askingForJson(prompt, schema)].filter(Boolean).join("\n\n");
+  return [...packed(notYetSent(blocks, followUp?.files)), { type: "text", text }];
+}
 
 export async function openReviewer(call: Call, scope: Scope, depth: Depth): Promise<Reviewer> {
   const tree = depth === "thorough" ? await treeOf(call, scope) : undefined;
@@ -57,7 +64,7 @@ export async function openReviewer(call: Call, scope: Scope, depth: Depth): Prom
 }
 
 /** Gemini may look beyond the paths that the review is kept to, but not into those that it excludes. */
-async function treeOf(call: Call, { change, narrowing }: Scope): Promise<Tree> {
+export async function treeOf(call: Call, { change, narrowing }: Pick<Scope, "change" | "narrowing">): Promise<Tree> {
   const { base, isExcluded } = splitPaths(call, narrowing);
   if (!change) return (await openPaths(call, { base, paths: ["."], isExcluded })).tree;
   const { repository, comparison } = change;

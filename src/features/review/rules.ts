@@ -8,6 +8,7 @@ import type { Call } from "../../toolbox/call.ts";
 import { fenced } from "../../toolbox/gemini.ts";
 import type { Change } from "../../workspace/changes/change.ts";
 import { readBlobs } from "../../workspace/files/blobs.ts";
+import type { LeftOut } from "../../workspace/files/file.ts";
 import { slashed } from "../../workspace/files/patterns.ts";
 import { fieldsOf } from "../../workspace/git.ts";
 import { promptText } from "./prompts.ts";
@@ -15,17 +16,19 @@ import { promptText } from "./prompts.ts";
 export interface Rules {
   path: string;
   text: string;
-  isCut: boolean;
+  isCut?: boolean;
 }
 
 /** The first is for reviewers alone, so it comes first. */
 const NAMES = ["REVIEW.md", "AGENTS.md", "GEMINI.md", "CLAUDE.md"];
-const MAX_CHARS = 32_000;
 /** A file, and not a link, whose target may be anything. */
 const TREE_ROW = /^100\d+ blob (\w+)\t(.*)$/s;
 
 /** Those of the changed files' folders and of each folder above, outermost first. */
-export async function readRules({ screen, signal }: Call, { repository, comparison, files }: Change): Promise<Rules[]> {
+export async function readRules(
+  { screen, signal }: Call,
+  { repository, comparison, files, withholds }: Change,
+): Promise<{ rules: Rules[]; leftOut: LeftOut[] }> {
   const start = slashed(relative(repository.top, repository.folder));
   const folders = new Set(files.flatMap(({ path }) => foldersOver(posix.join(start, path))));
   const rows = fieldsOf(await repository.run(["ls-tree", "-z", "-r", comparison.from]));
@@ -45,26 +48,46 @@ export async function readRules({ screen, signal }: Call, { repository, comparis
   );
 
   const rules: Rules[] = [];
+  const leftOut: LeftOut[] = [];
   for (const name of names) {
     const decoded = await decodeText(blobs.get(ids.get(name) ?? "") ?? Buffer.alloc(0));
     if (!decoded?.text.trim()) continue;
     const file = repository.originOf(name);
     const passed = await screen.pass({ file, text: decoded.text });
-    if ("withheld" in passed) continue;
-    const text = clip(passed.text.trim(), MAX_CHARS);
+    if ("withheld" in passed) {
+      leftOut.push({ path: file.path, reason: withholds(file) ?? passed.withheld });
+      continue;
+    }
+    const text = passed.text.trim();
     // Projects often keep one text under several of these names.
     const isCopy = rules.some((other) => other.text === text && posix.dirname(other.path) === posix.dirname(file.path));
-    if (!isCopy) rules.push({ path: file.path, text, isCut: text !== passed.text.trim() });
+    if (!isCopy) rules.push({ path: file.path, text });
   }
-  return rules;
+  return { rules, leftOut };
 }
 
-/** What a reviewer of these files is told of the rules, if any apply. */
-export function rulesText(rules: Rules[], paths: string[]): string | undefined {
+/** A short file stays whole, and the longer ones share what it leaves of the room. */
+export function fitRules(rules: Rules[], room: number): Rules[] {
+  const lengths = rules.map(({ text }) => text.length).sort((a, b) => a - b);
+  let [left, share] = [room, room];
+  for (const [index, length] of lengths.entries()) {
+    share = Math.floor(left / (lengths.length - index));
+    if (length > share) break;
+    left -= length;
+  }
+  return rules.map((each) =>
+    each.text.length > share ? { ...each, text: clip(each.text, share), isCut: true } : each,
+  );
+}
+
+export function rulesFor(rules: Rules[], paths: string[]): Rules[] {
   const folders = new Set(paths.flatMap(foldersOver));
-  const applying = rules.filter(({ path }) => path.startsWith("../") || folders.has(posix.dirname(path)));
-  if (applying.length === 0) return undefined;
-  return [promptText("rules"), ...applying.map(({ path, text }) => `Rules in ${oneLine(path)}:\n${fenced(text)}`)].join(
+  return rules.filter(({ path }) => path.startsWith("../") || folders.has(posix.dirname(path)));
+}
+
+export function rulesText(rules: Rules[]): string | undefined {
+  if (rules.length === 0) return undefined;
+  return [promptText("rules"), ...rules.map(({ path, text }) => `Rules in ${oneLine(path)}:\n${fenced(text)}`)].join(
     "\n\n",
   );
 }

@@ -2,16 +2,21 @@
 
 import type { Report } from "../../archive/report.ts";
 import { refuseUnused } from "../../core/arguments.ts";
+import type { RequestPart } from "../../core/media.ts";
+import { printable } from "../../core/text.ts";
 import { isInside, realPath } from "../../runtime/paths.ts";
 import { checkoutOf } from "../../runtime/project.ts";
 import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { dryRunReport } from "../../toolbox/dry-run.ts";
-import { complete, PROVIDER, toolsModel } from "../../toolbox/gemini.ts";
+import { explore } from "../../toolbox/explore.ts";
+import { complete, PROVIDER, type Reply, toolsModel } from "../../toolbox/gemini.ts";
+import { listing, MANY_NAMES } from "../../toolbox/screening.ts";
 import { locate } from "../../workspace/files/access.ts";
 import { isExclusion } from "../../workspace/files/patterns.ts";
 import type { ReviewRequest } from "./request.ts";
 import { review } from "./review.ts";
+import { treeOf } from "./reviewer.ts";
 import { type Arguments, NAME } from "./schema.ts";
 
 export function run(call: Call, args: Arguments): Promise<Report> {
@@ -43,11 +48,24 @@ function isOtherCheckout(call: Call, cwd = ".", path: string): boolean {
 
 async function answerFollowUp(call: Call, question: string, args: Arguments): Promise<Report> {
   const example = { followUp: args.followUp, prompt: "Why is the first one a blocker?" };
-  const unused = ["focus", "maxFindings", ...(args.depth === "thorough" ? ["depth" as const] : [])] as const;
-  refuseUnused(args, unused, "by a question about an earlier review", example);
+  refuseUnused(args, ["focus", "maxFindings"], "by a question about an earlier review", example);
   if (args.dryRun)
     return dryRunReport(call, { subject: "a question about a review", requests: [[{ type: "text", text: question }]] });
-  const reply = await complete(call, question);
-  const data = { provider: PROVIDER, model: toolsModel(call.settings), text: reply.text };
-  return archiveReport(call, { tool: NAME, subject: question }, { text: reply.text, data, gaps: [], answers: [reply] });
+  const depth = args.depth ?? (call.followUp?.subject ? "thorough" : "quick");
+  const { reply, opened = [] } =
+    depth === "thorough" ? await lookAround(call, question) : { reply: await complete(call, question) };
+  const { text } = reply;
+  const references = opened.length > 0 ? listing("Opened", opened, MANY_NAMES) : undefined;
+  const data = { provider: PROVIDER, model: toolsModel(call.settings), text };
+  return archiveReport(call, { tool: NAME, subject: question }, { text, references, data, gaps: [], answers: [reply] });
+}
+
+/** Gemini has the tools of the review, on the same revision. */
+async function lookAround(call: Call, question: string): Promise<{ reply: Reply; opened?: string[] }> {
+  const { change, selection = { paths: [] } } = call.followUp?.subject ?? {};
+  const parts: RequestPart[] = [{ type: "text", text: question }];
+  const { answer, opened } = await explore(call, await treeOf(call, { change, narrowing: selection }), {
+    content: parts,
+  });
+  return { reply: { ...answer, text: printable(answer.text).trim(), sent: { parts } }, opened };
 }

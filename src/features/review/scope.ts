@@ -14,6 +14,7 @@ import { filesOfDiff } from "../../workspace/changes/pasted-diff.ts";
 import type { LeftOut } from "../../workspace/files/file.ts";
 import { slashed } from "../../workspace/files/patterns.ts";
 import type { ReviewRequest } from "./request.ts";
+import { type Rules, readRules } from "./rules.ts";
 
 export interface Scope {
   /** Such as "the changes in main...HEAD among src". */
@@ -29,6 +30,7 @@ export interface Scope {
   /** Files that are reviewed as they stand. */
   standing?: Material;
   code?: { block: Block; passage: Passage };
+  rules: Rules[];
   leftOut: LeftOut[];
   /** There is no line for Gemini to read. */
   isEmpty: boolean;
@@ -40,12 +42,13 @@ export async function scopeOf(call: Call, request: ReviewRequest): Promise<Scope
   const pasted = request.diff ? await filesOfDiff(call, request.diff.text, request.diff.paths) : [];
   const changed = [...(change?.files ?? []), ...pasted];
   const code = request.code && pastedCode(request.code.text, request.code.filename);
-  const leftOut = [...(change?.leftOut ?? []), ...(standing?.leftOut ?? []), ...call.screen.leftOut];
+  const ruled = change && (await readRules(call, change));
+  const leftOut = [change, ruled, standing, call.screen].flatMap((each) => each?.leftOut ?? []);
 
   // A commit's message is all that is left of a pasted diff whose files were all withheld or summarised.
   const hadFiles = leftOut.length > 0 || changed.some(({ path }) => path) || Boolean(request.diff?.paths.length);
-  const hasLines = changed.some(
-    ({ path, isSummary, added, removed }) => !isSummary && (path || added + removed > 0 || !hadFiles),
+  const hasLines = changed.some(({ path, isSummary, lines, added, removed }) =>
+    isSummary ? lines.length > 0 : path || added + removed > 0 || !hadFiles,
   );
   const narrowing = request.change ?? request.files ?? request.diff ?? { paths: [] };
   const words = [
@@ -62,6 +65,7 @@ export async function scopeOf(call: Call, request: ReviewRequest): Promise<Scope
     pasted,
     standing,
     code,
+    rules: ruled?.rules ?? [],
     leftOut,
     isEmpty: !hasLines && !standing?.content.length && !code,
   };

@@ -60,7 +60,9 @@ async function runJob(service: ToolService, job: ToolCommand, typed: Typed): Pro
   if (formatted !== undefined) printFormatted(formatted, result);
   else if (options.json) printJson(result);
   else printReadable(result, display);
-  if (lacksReadPermission(result.details)) printNote("To allow it for one run, add --allow-read.");
+  // While the settings are broken no file is read, whatever the flag says.
+  if (lacksReadPermission(result.details) && !service.runtime.settings.fault)
+    printNote("To allow it for one run, add --allow-read.");
   return job.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
 }
 

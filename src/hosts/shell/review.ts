@@ -45,11 +45,18 @@ export const review: ToolCommand = {
   ],
   run: async (typed, use) => use(reviewTool, await argumentsOf(typed)),
   formatted,
-  exitCodeOf(result, { failOn }) {
-    const findings = failOn ? (outcomeOf(result).data?.findings ?? []) : [];
-    return findings.some((finding) => isAtLeast(failOn as Severity, finding)) ? EXIT.findings : undefined;
-  },
+  exitCodeOf: (result, { failOn }) => (failOn ? gate(result, failOn as Severity) : undefined),
 };
+
+/** A partial review keeps its own code, unless what it lacks could not have failed the gate. */
+function gate(result: ToolResult, severity: Severity): number | undefined {
+  const { findings = [], isExempt } = outcomeOf(result).data ?? {};
+  if (findings.some((finding) => isAtLeast(severity, finding))) return EXIT.findings;
+  const { gaps = [] } = result.details;
+  // A verifier only takes findings away.
+  const lacksOnlyVerdicts = gaps.length > 0 && gaps.every(({ kind }) => kind === "unchecked");
+  return isExempt || lacksOnlyVerdicts ? EXIT.ok : undefined;
+}
 
 async function argumentsOf({ words, options, stdin }: Typed): Promise<object> {
   const { staged, base, cwd, path: paths, focus, prompt, depth, maxFindings, format = "text" } = options;

@@ -7,6 +7,7 @@ import { UsageError } from "../../features/admin/words.ts";
 import { decodeText } from "../../runtime/decode.ts";
 
 const MAX_INPUT_MB = 10;
+const SILENT_STDIN_MS = 10_000;
 const CLEAR_LINE = "\r\x1b[K";
 
 const showsProgress = (): boolean => process.stderr.isTTY && process.env.TERM !== "dumb";
@@ -45,11 +46,19 @@ export async function readStdin(signal: AbortSignal): Promise<string | undefined
   if (process.stdin.isTTY) return undefined;
   const chunks: Buffer[] = [];
   let bytes = 0;
+  // A script's stdin may stay open with nothing in it, and a slow program's looks the same.
+  const waiting = setTimeout(
+    printNote,
+    SILENT_STDIN_MS,
+    "Waiting for stdin. If nothing is piped in, add </dev/null.",
+  ).unref();
   for await (const chunk of addAbortSignal(signal, process.stdin)) {
+    clearTimeout(waiting);
     bytes += chunk.length;
     if (bytes > MAX_INPUT_MB * 2 ** 20) throw new UsageError(`stdin is over ${MAX_INPUT_MB} MB. Pipe in less.`);
     chunks.push(chunk);
   }
+  clearTimeout(waiting);
   const decoded = await decodeText(Buffer.concat(chunks));
   if (!decoded) throw new UsageError("stdin is not text.");
   if (decoded.note) printNote(`Note: stdin: ${decoded.note}`);

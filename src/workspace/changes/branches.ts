@@ -30,7 +30,11 @@ export async function defaultBranches(repository: Repository): Promise<Branch[]>
 }
 
 export const currentBranch = async (repository: Repository): Promise<string> =>
-  (await repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")) ?? "HEAD";
+  (await repository.ask("branch", "--show-current")) || "HEAD";
+
+/** Git would take the tag, with no more than a warning. */
+export const isBranchAndTag = async (repository: Repository, name: string): Promise<boolean> =>
+  (await repository.ask("show-ref", "--verify", "--quiet", `refs/tags/${name}`, `refs/heads/${name}`)) !== undefined;
 
 /** In the order of `refs`, without those that are no branch. */
 async function branchesAt(repository: Repository, refs: string[]): Promise<Branch[]> {

@@ -1,17 +1,19 @@
 // Reads a change from git: its commits, and each changed file as Gemini will be shown it.
 
+import { join } from "node:path";
 import { ArgumentError } from "../../core/arguments.ts";
 import { isInside } from "../../runtime/paths.ts";
 import { locate, requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
 import type { LeftOut, Reason } from "../files/file.ts";
 import { isExclusion } from "../files/patterns.ts";
-import type { FileOrigin } from "../screen/screen.ts";
-import { maxBytesOf, type RawFile, rawFileOf, screenedFile } from "./changed-file.ts";
+import { fieldsOf } from "../git.ts";
+import type { FileOrigin, Screen } from "../screen/screen.ts";
+import { isTextAllTheSame, type RawFile, rawFileOf, screenedFile } from "./changed-file.ts";
 import { type ChangeName, type Comparison, comparisonOf, isCommitted } from "./comparison.ts";
 import { contentsOf } from "./contents.ts";
 import { declaredAt } from "./generated.ts";
-import { type Commit, commitsOf, type DiffEntry, diffEntries } from "./git-diff.ts";
+import { type Commit, commitsOf, type DiffEntry, diffEntries, patchesAsText } from "./git-diff.ts";
 import type { ChangedFile } from "./listing.ts";
 import { PathFilter } from "./path-filter.ts";
 import { openRepository, type Repository } from "./repository.ts";
@@ -32,6 +34,10 @@ export interface Change {
   commits: Commit[];
   files: ChangedFile[];
   leftOut: LeftOut[];
+  /** Files differ, but none among the paths, and no path is a slip that names nothing in the repository. */
+  isOutsidePaths: boolean;
+  /** The screen's reason, which tells a file that the change itself hides from one that the project keeps back. */
+  withholds(file: FileOrigin): Reason | undefined;
 }
 
 const MAX_DIFF_MIB = 10;
@@ -55,7 +61,9 @@ export async function readChange(context: FileContext, request: ChangeRequest): 
     diffEntries(repository, comparison),
     commitsOf(repository, comparison),
   ]);
-  const { allowed, leftOut } = await judgeByName(context, repository, entries, filter);
+  const withholds = withholdingIn(screen, new Set(entries.map(({ name }) => repository.originOf(name).real)));
+  const { allowed, leftOut } = await judgeByName(context, { repository, withholds }, entries, filter);
+  const isNoneAdmitted = entries.length > 0 && allowed.size + leftOut.length === 0;
   const files: ChangedFile[] = [];
   for (const [{ path }, raw] of await rawFilesOf(context, { repository, comparison }, allowed, filter)) {
     await screen.pause();
@@ -76,11 +84,32 @@ export async function readChange(context: FileContext, request: ChangeRequest): 
     commits: await screen.mask(commits, "the commit messages"),
     files,
     leftOut,
+    isOutsidePaths: isNoneAdmitted && (await namesRealFiles(filter, repository, comparison.from)),
+    withholds,
   };
 }
 
+const withholdingIn =
+  (screen: Screen, changed: Set<string>): Change["withholds"] =>
+  (file) => {
+    const reason = screen.withholds(file);
+    const isHidden = reason === "ignored for Gemini" && screen.isIgnoredOnlyBy(changed, file);
+    return isHidden ? "by an ignore file that the change edits" : reason;
+  };
+
+async function namesRealFiles(filter: PathFilter, repository: Repository, commit: string): Promise<boolean> {
+  const names = fieldsOf(await repository.run(["ls-tree", "-z", "-r", "--name-only", commit]));
+  filter.admits(names.map((name) => join(repository.top, name)));
+  return filter.unmatched.length === 0;
+}
+
 /** A renamed file is judged by both its names. One that the filter does not admit is on neither list. */
-async function judgeByName({ screen }: FileContext, repository: Repository, entries: DiffEntry[], filter: PathFilter) {
+async function judgeByName(
+  { screen }: FileContext,
+  { repository, withholds }: Pick<Change, "repository" | "withholds">,
+  entries: DiffEntry[],
+  filter: PathFilter,
+) {
   const leftOut: LeftOut[] = [];
   const allowed = new Map<DiffEntry, FileOrigin>();
   for (const entry of entries) {
@@ -88,9 +117,13 @@ async function judgeByName({ screen }: FileContext, repository: Repository, entr
     const origin = repository.originOf(entry.name);
     const former = entry.formerName === undefined ? undefined : repository.originOf(entry.formerName);
     const origins = former ? [origin, former] : [origin];
-    if (!filter.admits(origins.map(({ real }) => real))) continue;
+    if (!filter.admits(origins.map(({ real }) => real))) {
+      if (former && filter.admits([origin.real]))
+        leftOut.push({ path: origin.path, reason: "moved from an excluded path" });
+      continue;
+    }
     const reasons = origins.map((each) =>
-      isInside(repository.boundary, each.real) ? screen.withholds(each) : "outside the working folder",
+      isInside(repository.boundary, each.real) ? withholds(each) : "outside the working folder",
     );
     const reason = reasons.find(Boolean) ?? NOT_FILES[entry.mode];
     if (reason) leftOut.push({ path: origin.path, reason });
@@ -108,9 +141,11 @@ async function rawFilesOf(
   const entries = [...origins.keys()];
   const names = entries.map(({ name }) => name);
   const [contents, declared] = await Promise.all([
-    contentsOf(context, repository, entries, maxBytesOf),
+    contentsOf(context, repository, entries),
     declaredAt(repository, comparison.from, names),
   ]);
+  const undiffed = entries.filter((entry) => isTextAllTheSame(entry, contents.get(entry)));
+  const patches = await patchesAsText(repository, comparison, undiffed);
   const files = new Map<FileOrigin, RawFile | Reason>();
   let diffChars = 0;
   for (const [entry, origin] of origins) {
@@ -120,7 +155,7 @@ async function rawFilesOf(
       declared: declared.get(entry.name),
       isNamed: filter.names(origin.real),
     };
-    const raw = await rawFileOf(entry, origin, known);
+    const raw = await rawFileOf({ ...entry, patch: patches.get(entry.name) ?? entry.patch }, origin, known);
     files.set(origin, raw);
     if (typeof raw !== "string" && !raw.generated) diffChars += (raw.patch ?? raw.text ?? "").length;
     if (diffChars > MAX_DIFF_MIB * 2 ** 20) {

@@ -1,11 +1,12 @@
 // Takes one changed file through the screen, and lists it.
 
+import { isUtf8 } from "node:buffer";
 import { decodeText } from "../../runtime/decode.ts";
 import type { Reason } from "../files/file.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
 import { type Declared, type Generated, generatedKindOf } from "./generated.ts";
-import type { DiffEntry } from "./git-diff.ts";
-import { type ChangedFile, countsOf, listingOf, MAX_GENERATED_CHARS, summaryOf } from "./listing.ts";
+import { type DiffEntry, headingOf, isUndiffed } from "./git-diff.ts";
+import { type ChangedFile, countsOf, listingOf, MAX_GENERATED_CHARS, openingOf, summaryOf } from "./listing.ts";
 import { isNotebook } from "./notebook.ts";
 import { isChanged, linesOf, rowsOfPatch, rowsOfText } from "./rows.ts";
 
@@ -21,22 +22,28 @@ export interface RawFile {
   generated?: Generated;
 }
 
-const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** A longer file is not screened for the sake of a few lines around its hunks. */
 const MAX_CONTEXT_CHARS = 2 ** 20;
-/** Git takes UTF-16 for binary, and any file that `.gitattributes` marks so. Up to this size, text is sent whole. */
-const MAX_UNDIFFED_BYTES = 50_000;
+/** Source code may hold a stray NUL. UTF-16 and binary data hold many. */
+const MAX_NUL_SHARE = 0.05;
 const NO_DIFF = "shown whole, since git gives no diff of it";
 
-const headingOf = ({ patch }: DiffEntry): string => patch.toString("latin1", 0, 10_000);
+function isUtf8Text(bytes: Buffer): boolean {
+  if (!isUtf8(bytes)) return false;
+  return !bytes.includes(0) || bytes.filter((byte) => byte === 0).length <= bytes.length * MAX_NUL_SHARE;
+}
 
-const isUndiffed = (entry: DiffEntry): boolean => /\nBinary files .* differ\n$/.test(headingOf(entry));
+/** Whether git gave no diff of a file that has lines to compare. */
+export const isTextAllTheSame = (entry: DiffEntry, contents?: Buffer | Reason): boolean =>
+  isUndiffed(entry) && typeof contents === "object" && isUtf8Text(contents);
+
+const replaced = (bytes: Buffer, pattern: RegExp, by: string): Buffer =>
+  Buffer.from(bytes.toString("latin1").replace(pattern, by), "latin1");
+
+const withNulsSpelled = (bytes: Buffer): Buffer => (bytes.includes(0) ? replaced(bytes, /\0/g, "\\0") : bytes);
 
 /** To git a CR alone ends no line. It is spelled out, so that lines keep git's numbers and nothing hides behind it. */
-const withGitsLines = (bytes: Buffer): Buffer =>
-  bytes.includes("\r") ? Buffer.from(bytes.toString("latin1").replace(/\r(?!\n)/g, "\\r"), "latin1") : bytes;
-
-export const maxBytesOf = (entry: DiffEntry): number => (isUndiffed(entry) ? MAX_UNDIFFED_BYTES : MAX_FILE_BYTES);
+const withGitsLines = (bytes: Buffer): Buffer => (bytes.includes("\r") ? replaced(bytes, /\r(?!\n)/g, "\\r") : bytes);
 
 /** `contents` is absent for a deleted file. `isNamed` says that the caller asked for this very file. */
 export async function rawFileOf(
@@ -47,11 +54,12 @@ export async function rawFileOf(
   if (isUndiffed(entry) && typeof contents !== "object") return "binary";
   // A tracked file that is too large to read still has its patch.
   if (typeof contents === "string" && (contents !== "too large" || entry.patch.length === 0)) return contents;
-  const bytes = typeof contents === "object" ? contents : undefined;
+  const read = typeof contents === "object" ? contents : undefined;
+  const bytes = read && isUtf8Text(read) ? withNulsSpelled(read) : read;
   const isNew = entry.status === "new";
   const isAllAdded = bytes !== undefined && (isNew || isUndiffed(entry));
   const text = bytes && (await decodeText(isAllAdded ? bytes : withGitsLines(bytes)))?.text;
-  const patch = isAllAdded ? undefined : (await decodeText(withGitsLines(entry.patch)))?.text;
+  const patch = isAllAdded ? undefined : (await decodeText(withGitsLines(withNulsSpelled(entry.patch))))?.text;
   if ((isAllAdded ? text : patch) === undefined) return "binary";
   if (isNew && text?.trim() === "") return "empty";
 
@@ -78,7 +86,10 @@ function factsOf(entry: DiffEntry, { formerPath }: FileOrigin): string[] {
 export async function screenedFile(screen: Screen, raw: RawFile): Promise<ChangedFile | Reason> {
   const { origin, facts, changedLines, generated } = raw;
   if (generated && (raw.patch ?? raw.text ?? "").length > MAX_GENERATED_CHARS) {
-    return summaryOf(origin.path, generated, changedLines, facts);
+    const opening = await screen.pass({ patchOf: origin, text: openingOf(generated, changedLines) });
+    return "withheld" in opening
+      ? opening.withheld
+      : summaryOf({ path: origin.path, generated, changedLines, facts }, opening.text);
   }
   const passedPatch =
     raw.patch === undefined ? { text: undefined } : await screen.pass({ patchOf: origin, text: raw.patch });

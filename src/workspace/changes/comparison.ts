@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ArgumentError } from "../../core/arguments.ts";
 import { plural } from "../../core/text.ts";
 import { fieldsOf } from "../git.ts";
-import { type Branch, branchNamed, currentBranch, defaultBranches } from "./branches.ts";
+import { type Branch, branchNamed, currentBranch, defaultBranches, isBranchAndTag } from "./branches.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Comparison {
@@ -108,7 +108,7 @@ async function sinceBase(repository: Repository, base: string, end: string): Pro
 
 async function range(repository: Repository, start: string, dots: string, end: string): Promise<Comparison> {
   const [from, to] = await Promise.all([commitNamed(repository, start), commitNamed(repository, end)]);
-  const title = `changes in ${start}${dots}${end}`;
+  const title = `changes in ${abbreviated(start)}${dots}${abbreviated(end)}`;
   if (dots === "...") return { title, from: await mergeBase(repository, to, from), to };
   const behind = await countCommits(repository, from, `^${to}`);
   if (behind === 0) return { title, from, to };
@@ -128,6 +128,8 @@ async function oneCommit(repository: Repository, name: string): Promise<Comparis
   return { title: `commit ${name}`, from: parent ?? (await emptyTree(repository)), to };
 }
 
+const abbreviated = (name: string): string => (/^[\da-f]{40,}$/.test(name) ? name.slice(0, 12) : name);
+
 const invalid = (argument: string, rule: string): ArgumentError =>
   new ArgumentError(argument, rule, argument === "base" ? { base: "main" } : { git: "main...HEAD" });
 
@@ -138,6 +140,11 @@ async function findCommit(repository: Repository, name: string): Promise<string 
 
 async function commitNamed(repository: Repository, name: string, argument = "git"): Promise<string> {
   const id = await findCommit(repository, name);
+  if (id && (await isBranchAndTag(repository, name))) {
+    throw new ArgumentError(argument, `names both a branch and a tag. Write heads/${name} or tags/${name}`, {
+      [argument]: `heads/${name}`,
+    });
+  }
   if (id) return id;
   const kinds = argument === "git" ? '"working", "staged", a branch, a commit or a range' : "a branch or a commit";
   throw invalid(argument, `takes ${kinds}, and this repository has no "${name}"`);

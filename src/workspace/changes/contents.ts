@@ -5,9 +5,10 @@ import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
 import type { FileContext } from "../files/context.ts";
 import { readFromDisk } from "../files/disk.ts";
 import type { Reason } from "../files/file.ts";
-import type { DiffEntry } from "./git-diff.ts";
+import { type DiffEntry, isUndiffed } from "./git-diff.ts";
 import type { Repository } from "./repository.ts";
 
+const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** Past this, the remaining files are known by their patches alone. */
 const MAX_TOTAL_BYTES = 64 * 2 ** 20;
 
@@ -16,7 +17,6 @@ export async function contentsOf(
   { screen, signal }: FileContext,
   { top }: Repository,
   entries: DiffEntry[],
-  maxBytesOf: (entry: DiffEntry) => number,
 ): Promise<Map<DiffEntry, Buffer | Reason>> {
   const blobSizes = await sizesOfBlobs(
     top,
@@ -26,10 +26,12 @@ export async function contentsOf(
   const contents = new Map<DiffEntry, Buffer | Reason>();
   const wanted = new Map<DiffEntry, string>();
   let room = MAX_TOTAL_BYTES;
-  for (const entry of entries.filter(({ status }) => status !== "deleted")) {
+  // What may be a picture comes last, so that it takes no room from the code.
+  const inOrder = entries.toSorted((a, b) => Number(isUndiffed(a)) - Number(isUndiffed(b)));
+  for (const entry of inOrder.filter(({ status }) => status !== "deleted")) {
     await screen.pause();
     const admits = (size: number): boolean => {
-      if (size > Math.min(room, maxBytesOf(entry))) return false;
+      if (size > Math.min(room, MAX_FILE_BYTES)) return false;
       room -= size;
       return true;
     };

@@ -39,12 +39,20 @@ export function generatedKindOf({ path, changedLines, isNew, text, declared }: E
   if (isLockFile(path)) return "lock file";
   const named = NAMES.find(([, pattern]) => pattern.test(path));
   if (named) return named[0];
-  const [notice] = NOTICE.exec(text?.slice(0, NOTICE_WITHIN_CHARS) ?? "") ?? [];
-  // A change cannot take a file out of review by adding the notice.
-  if (notice && (isNew || !changedLines.some((line) => line.startsWith("+") && NOTICE.test(line)))) return "generated";
+  // A change cannot take a file out of review by adding a notice to it, or a long line.
+  if (hasNotice(text ?? "") && (isNew || hadNotice(changedLines))) return "generated";
   const longLines = changedLines.filter((line) => line.length > MAX_LINE_CHARS);
   const isMostlyLong = longLines.length * 2 >= changedLines.length && longLines.length > 0;
-  return isMostlyLong && !path.endsWith(".ipynb") ? "minified" : undefined;
+  const wasLong = isNew || longLines.some((line) => line.startsWith("-"));
+  return isMostlyLong && wasLong && !path.endsWith(".ipynb") ? "minified" : undefined;
+}
+
+const hasNotice = (text: string): boolean => NOTICE.test(text.slice(0, NOTICE_WITHIN_CHARS));
+
+/** Of a file that has one now. A generator rewrites its notice when its version changes. */
+function hadNotice(changedLines: string[]): boolean {
+  const notices = changedLines.filter((line) => NOTICE.test(line) || NOTICE.test(line.slice(1)));
+  return notices.length === 0 || notices.some((line) => line.startsWith("-"));
 }
 
 /** GitHub's attributes for these files, as they stand at a commit. Before 2.40, git reads those only from an index. */

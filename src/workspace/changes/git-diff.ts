@@ -29,9 +29,46 @@ const PLAIN_DIFF = [
 ];
 const STATUSES: Record<string, DiffEntry["status"]> = { A: "new", D: "deleted" };
 
-export async function diffEntries(repository: Repository, { from, to }: Comparison): Promise<DiffEntry[]> {
+export const headingOf = ({ patch }: DiffEntry): string => patch.toString("latin1", 0, 10_000);
+
+/** Git gives no diff of a file that holds a NUL, or that `.gitattributes` marks as binary. */
+export const isUndiffed = (entry: DiffEntry): boolean => /\nBinary files .* differ\n$/.test(headingOf(entry));
+
+export async function diffEntries(repository: Repository, comparison: Comparison): Promise<DiffEntry[]> {
+  const tracked = await trackedEntries(repository, comparison, []);
+  return comparison.to === "working" ? tracked.concat(await untrackedEntries(repository)) : tracked;
+}
+
+/** The patches of these files by name, whether or not git takes them for binary. */
+export async function patchesAsText(
+  repository: Repository,
+  comparison: Comparison,
+  entries: DiffEntry[],
+): Promise<Map<string, Buffer>> {
+  const paths = entries.flatMap(({ name, formerName = name }) => [name, formerName]).map((name) => `:(literal)${name}`);
+  const asText = paths.length > 0 ? await trackedEntries(repository, comparison, ["--text"], paths) : [];
+  return new Map(asText.map(({ name, patch }) => [name, patch]));
+}
+
+async function trackedEntries(
+  repository: Repository,
+  { from, to }: Comparison,
+  flags: string[],
+  paths: string[] = [],
+): Promise<DiffEntry[]> {
   const ends = to === "working" ? [from] : to === "staged" ? ["--cached", from] : [from, to];
-  const output = await repository.run(["diff", "--raw", "--patch", "-z", "--no-abbrev", ...PLAIN_DIFF, ...ends, "--"]);
+  const output = await repository.run([
+    "diff",
+    "--raw",
+    "--patch",
+    "-z",
+    "--no-abbrev",
+    ...PLAIN_DIFF,
+    ...flags,
+    ...ends,
+    "--",
+    ...paths,
+  ]);
   // The list of files comes first, then an empty field, then each file's patch in the same order.
   const listEnd = output.indexOf("\0\0") + 1;
   const fields = fieldsOf(output.subarray(0, listEnd)).values();
@@ -52,7 +89,7 @@ export async function diffEntries(repository: Repository, { from, to }: Comparis
   }
   // With one missing, a secret's patch could pass under another file's name.
   if (patches.length !== entries.length) throw gitFailure("The files changed while git compared them. Try again.");
-  return to === "working" ? entries.concat(await untrackedEntries(repository)) : entries;
+  return entries;
 }
 
 async function untrackedEntries(repository: Repository): Promise<DiffEntry[]> {

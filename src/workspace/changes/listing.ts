@@ -4,7 +4,7 @@ import { formatCount } from "../../core/arguments.ts";
 import { clip } from "../../core/text.ts";
 import { type Generated, MAX_LINE_CHARS } from "./generated.ts";
 import { cellRows, cellRowsOfOneLine, isNotebook } from "./notebook.ts";
-import { filledIn, isChanged, nearChanges, type Row } from "./rows.ts";
+import { filledIn, isChanged, linesOf, nearChanges, type Row } from "./rows.ts";
 
 export type Shortening = Generated | "hunks" | "cells" | "long lines cut";
 
@@ -19,7 +19,7 @@ export interface ChangedFile {
   /** What Gemini is shown. */
   lines: string[];
   shortened?: Shortening;
-  /** None of its changed lines is shown. */
+  /** Few of its changed lines are shown, or none. */
   isSummary?: boolean;
   /** The patch, and the file after the change, for looking up quotations. */
   patch?: string;
@@ -33,6 +33,8 @@ const MAX_WHOLE_CHARS = 10_000;
 const MAX_UNCHANGED_LINE_CHARS = 300;
 /** A generated file's hunks are shown only if they are this short. */
 export const MAX_GENERATED_CHARS = 2000;
+const MAX_OPENING_CHARS = 1500;
+const CHECKSUM = /[A-Za-z\d+=]{40,}[\w+/=]*/g;
 const DATA_ADDRESS = /(?<=;base64,)[A-Za-z\d+/=]{200,}/g;
 
 export const countsOf = (changedLines: string[]): Pick<ChangedFile, "added" | "removed"> => {
@@ -40,14 +42,35 @@ export const countsOf = (changedLines: string[]): Pick<ChangedFile, "added" | "r
   return { added, removed: changedLines.length - added };
 };
 
-export const summaryOf = (path: string, kind: Generated, changedLines: string[], facts: string[]): ChangedFile => {
+/** A lock file's first changed lines, without their checksums, show what was upgraded. Other such files show nothing. */
+export function openingOf(kind: Generated, changedLines: string[]): string {
+  let opening = "";
+  for (const line of kind === "lock file" ? changedLines : []) {
+    const short = `${clip(line.replace(CHECKSUM, "…"), MAX_UNCHANGED_LINE_CHARS)}\n`;
+    if (opening.length + short.length > MAX_OPENING_CHARS) break;
+    opening += short;
+  }
+  return opening;
+}
+
+export function summaryOf(
+  {
+    path,
+    generated,
+    changedLines,
+    facts,
+  }: { path: string; generated: Generated; changedLines: string[]; facts: string[] },
+  opening: string,
+): ChangedFile {
   const { added, removed } = countsOf(changedLines);
   const size = `lines added: ${formatCount(added)}, removed: ${formatCount(removed)}`;
-  return { path, added, removed, facts: [...facts, size], lines: [], shortened: kind, isSummary: true };
-};
+  const file = { path, added, removed, facts: [...facts, size], lines: [], shortened: generated, isSummary: true };
+  return opening ? { ...file, lines: [...linesOf(opening), "…"], patch: `@@\n${opening}` } : file;
+}
 
-/** Cuts what no reviewer reads to its end: a picture written out in base64, or an endless line. */
-export const shortLine = (text: string): string => clip(text.replace(DATA_ADDRESS, "…"), MAX_LINE_CHARS);
+/** Cuts what no reviewer reads to its end: a picture written out in base64, padding, or an endless line. */
+export const shortLine = (text: string): string =>
+  clip(text.replace(DATA_ADDRESS, "…").replace(/\s{200,}/g, " … "), MAX_LINE_CHARS);
 
 /** `changed` are the rows of the file's patch. Without `text`, only they are known. */
 export function listingOf(path: string, changed: Row[], text?: string): Listing {

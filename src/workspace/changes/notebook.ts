@@ -3,15 +3,16 @@
 import { jsonIn } from "../../core/json.ts";
 import { linesOf, type Row, rowsOfText } from "./rows.ts";
 
-/** A line that holds a key, or a string, or both. */
-const JSON_LINE = /^\s*(?:"([^"\\]*)": ?)?(".*")?/s;
+/** A line that holds a key, or a string, or both. A formatter puts a short list of strings on its key's line. */
+const JSON_LINE = /^\s*(?:"([^"\\]*)": ?)?(".*"|\[\s*".*"\s*\])?/s;
 const BASE64 = /^[A-Za-z\d+/=]{76,}$/;
 
 export const isNotebook = (path: string): boolean => path.endsWith(".ipynb");
 
 function fieldsIn(line: string): { key?: string; value?: string } {
   const [, key, literal = ""] = JSON_LINE.exec(line) ?? [];
-  const value = jsonIn(literal);
+  const parsed = jsonIn(literal);
+  const value = Array.isArray(parsed) ? parsed.join("") : parsed;
   return { key, value: typeof value === "string" ? value.replace(/\n$/, "") : undefined };
 }
 

@@ -5,7 +5,15 @@ import { realPath } from "../../runtime/paths.ts";
 import type { FileContext } from "../files/context.ts";
 import { COLOUR, type Section, sectionsOf } from "../screen/diff.ts";
 import { generatedKindOf } from "./generated.ts";
-import { type ChangedFile, countsOf, listingOf, MAX_GENERATED_CHARS, shortLine, summaryOf } from "./listing.ts";
+import {
+  type ChangedFile,
+  countsOf,
+  listingOf,
+  MAX_GENERATED_CHARS,
+  openingOf,
+  shortLine,
+  summaryOf,
+} from "./listing.ts";
 import { isNotebook } from "./notebook.ts";
 import { PathFilter } from "./path-filter.ts";
 import { linesOf, rowsOfPatch } from "./rows.ts";
@@ -36,7 +44,9 @@ function fileOf({ text, names: [path = ""], hunks }: Section, isNamed: boolean):
   const opening = hunks.find(({ after }) => after.firstLine === 1);
   const evidence = { path, changedLines, text: opening?.after.text, isNew: opening?.before.text === "" };
   const generated = path && !isNamed ? generatedKindOf(evidence) : undefined;
-  if (generated && patch.length > MAX_GENERATED_CHARS) return summaryOf(path, generated, changedLines, []);
+  if (generated && patch.length > MAX_GENERATED_CHARS) {
+    return summaryOf({ path, generated, changedLines, facts: [] }, openingOf(generated, changedLines));
+  }
 
   const file = { path, ...countsOf(changedLines), facts: [], patch: text };
   const rows = isNotebook(path) ? rowsOfPatch(patch) : [];

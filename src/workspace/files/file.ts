@@ -32,6 +32,8 @@ export type Reason =
   | "submodules"
   | "unreadable"
   | "outside the working folder"
+  | "by an ignore file that the change edits"
+  | "moved from an excluded path"
   | "not in the change";
 
 export interface LeftOut {

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { isRecord } from "../../core/json.ts";
 import { decodeExactly } from "../../runtime/decode.ts";
-import { rebased } from "../../runtime/paths.ts";
+import { realPath, rebased } from "../../runtime/paths.ts";
 import { linkedWorktreeOf } from "../../runtime/project.ts";
 import { parseJsonc } from "../../settings/jsonc.ts";
 import { fileRefusal } from "../files/file.ts";
@@ -17,6 +17,8 @@ const NAMES = [".geminiignore", ".antigravityignore", AI_EXCLUDE];
 interface Rules {
   folder: string;
   patterns: Ignore;
+  /** The ignore file, and any file that leads to it: a link, or the settings that name it. */
+  sources: string[];
 }
 
 export class IgnoreFiles {
@@ -32,9 +34,9 @@ export class IgnoreFiles {
     this.#worktree = linkedWorktreeOf(top, home);
   }
 
-  covers(path: string, isFolder = false): boolean {
-    if (path === this.#top || path === dirname(path)) return false;
-    return this.#rulesOver(dirname(path)).some(({ folder, patterns }) =>
+  covering(path: string, isFolder = false): Rules[] {
+    if (path === this.#top || path === dirname(path)) return [];
+    return this.#rulesOver(dirname(path)).filter(({ folder, patterns }) =>
       patterns.ignores(slashed(relative(folder, path)) + (isFolder ? "/" : "")),
     );
   }
@@ -62,14 +64,17 @@ export class IgnoreFiles {
       const text = textIfAny(path);
       if (text === undefined) return [];
       const patterns = basename(path) === AI_EXCLUDE && !text.trim() ? "*" : text;
-      return { folder, patterns: ignore({ allowRelativePaths: true }).add(patterns) };
+      const sources = [path, realPath(path), ...(NAMES.includes(basename(path)) ? [] : [cliSettingsIn(folder)])];
+      return { folder, patterns: ignore({ allowRelativePaths: true }).add(patterns), sources };
     });
   }
 }
 
+const cliSettingsIn = (folder: string): string => join(folder, ".gemini", "settings.json");
+
 /** Gemini CLI's setting for further ignore files. */
 function customIgnoreFilesOf(folder: string): string[] {
-  const path = join(folder, ".gemini", "settings.json");
+  const path = cliSettingsIn(folder);
   const text = textIfAny(path);
   if (!text?.includes("customIgnoreFilePaths")) return [];
   const names = ["context", "fileFiltering", "customIgnoreFilePaths"].reduce(

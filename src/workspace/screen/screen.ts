@@ -88,6 +88,12 @@ export class Screen {
     );
   }
 
+  /** Whether the file is ignored for Gemini, and only by ignore files that are among these real paths. */
+  isIgnoredOnlyBy(paths: ReadonlySet<string>, { real }: FileOrigin): boolean {
+    const covering = this.#project().ignoreFiles.covering(real);
+    return covering.length > 0 && covering.every(({ sources }) => sources.some((source) => paths.has(source)));
+  }
+
   #inMainCheckout(real: string): string | undefined {
     const folder = dirname(real);
     if (!this.#worktrees.has(folder)) this.#worktrees.set(folder, linkedWorktreeOf(folder, this.#runtime.home));
@@ -103,7 +109,7 @@ export class Screen {
     const names = new Set([relative(this.#cwd, absolute), relative(root, real)]);
     const isLogin = LOGIN_FOLDERS.some((name) => real.includes(name) && isInside(join(this.#runtime.home, name), real));
     if (isLogin || [...names].some((name) => isSecretStore(isFolder ? `${name}/` : name))) return "secrets";
-    const isIgnored = [...names].some((name) => ignoreFiles.covers(resolve(root, name), isFolder));
+    const isIgnored = [...names].some((name) => ignoreFiles.covering(resolve(root, name), isFolder).length > 0);
     return isIgnored ? "ignored for Gemini" : undefined;
   }
 

@@ -119,3 +119,31 @@ test("a follow-up asks the same model about the same change, which it sends once
   expect([text, requests[0].model]).toEqual([expect.stringMatching(/^Because\./), expect.stringContaining("pro")]);
   expect(requests[0].prompt).toMatch(/\|\+ {2}return \{\};.*It is always true.*Why\?/s);
 });
+
+test("a question about a review past the window gets the files that it named, and tools for the rest", async () => {
+  const { api, commit, review } = await openReviews(({ prompt }) =>
+    prompt.includes("File z.ts") ? finds({ file: "z.ts", quote: "z" }) : finds(),
+  );
+  const bulk = (word: string) => `${word} ${"ж ".repeat(1000)}\n`.repeat(450);
+  commit({ "a.ts": bulk("A"), "b.ts": bulk("B"), "z.ts": bulk("Z") });
+  const { responseId } = (await review({ git: "HEAD" })).details;
+  api.script = ({ results }) => (results.length === 0 ? call("read_file", { path: "b.ts" }) : say("Because."));
+  const { text, requests } = await review({ followUp: responseId, prompt: "Why?", depth: undefined });
+  expect(text).toMatch(/Because\..*Opened: b\.ts/s);
+  expect([text.includes("by name only"), new Set(requests[0].prompt.match(/(?<=\|\+)[ABZ]/g))]).toEqual([
+    true,
+    new Set("Z"),
+  ]);
+});
+
+test("a file goes once, whether it was first sent whole or within a change", async () => {
+  const { api, use, commit, review } = await openReviews();
+  commit({ "a.ts": "UNCHANGED\nold\n" });
+  commit({ "a.ts": "UNCHANGED\nnew\n" });
+  const whole = await use("gemini_analyze", { paths: ["a.ts"], instructions: "What?" });
+  const { prompt } = await review({ git: "HEAD", followUp: whole.details.responseId });
+  expect([prompt.match(/UNCHANGED/g).length, prompt.includes("|-old\n2|+new")]).toEqual([1, true]);
+  const followUp = (await review({ git: "HEAD" })).details.responseId;
+  await use("gemini_analyze", { paths: ["a.ts"], instructions: "What?", followUp });
+  expect(api.requests.at(-1).prompt.match(/UNCHANGED/g)).toHaveLength(1);
+});

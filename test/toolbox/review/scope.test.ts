@@ -67,7 +67,7 @@ test("nothing to review is never a clean review", async () => {
   const { save, commit, review } = await openReviews();
   commit({ "a.ts": "A" });
   const results = [await review(), await review({ git: "main" })];
-  save({ ".env": "KEY=1", "yarn.lock": "entry\n".repeat(900) });
+  save({ ".env": "KEY=1", "vendor/lib.js": "entry\n".repeat(900) });
   results.push(await review(), await review({ diff: "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+KEY=1\n" }));
   for (const { text, details, data, requests } of results) {
     expect([text, details.status, data.findings, requests]).toEqual([
@@ -124,4 +124,65 @@ test("a person's first word is an instruction, unless it names a change", async 
     paths: ["!my gen"],
     dryRun: true,
   });
+});
+
+test("a name that is both a branch and a tag is refused, and a detached HEAD is reviewed as a branch is", async () => {
+  const { git, review, seen } = await onBranch();
+  git("branch", "--move", "main", "master");
+  git("tag", "master", "v1");
+  for (const args of [{ git: "master" }, { base: "master" }, { git: "master...HEAD" }]) {
+    expect((await review(args)).text).toContain("Write heads/master or tags/master");
+  }
+  git("switch", "--detach");
+  expect([await seen({ git: "heads/master" }), await seen(), await seen({ git: "tags/master" })]).toEqual([
+    "+ONE +TWO",
+    "+ONE +TWO",
+    "+ONE",
+  ]);
+});
+
+test("a branch that merged the base shows its own work alone: odd names, a deletion and a submodule", async () => {
+  const { git, commit, review, seen } = await onBranch();
+  git("merge", "--no-edit", "main");
+  git("rm", "first.ts");
+  commit({ 'a "b"\t*.ts': "QUOTED\r\n", "-n\nl.ts": "BROKEN\n" });
+  git("update-index", "--add", "--cacheinfo", `160000,${git("rev-parse", "HEAD")},library`);
+  git("commit", "--message=Add a library");
+  expect(await seen({ git: "main" })).toBe("+BROKEN +ONE +QUOTED +TWO -FIRST");
+  expect((await review({ git: "main" })).text).toContain("Left out (submodules): library.");
+});
+
+test("a change with nothing to read is exempt only if every review passes over its files", async () => {
+  const { commit, review } = await openReviews();
+  commit({ "src/a.ts": "A" });
+  const isExempt = async (files: object, paths?: string[]) => {
+    commit(files);
+    const { data, details } = await review({ git: "HEAD", paths });
+    expect([data.text, details.status]).toEqual([expect.stringMatching(/^Nothing was reviewed/), "needs_attention"]);
+    return data.isExempt;
+  };
+  expect([await isExempt({ "logo.png": Buffer.from([137, 0, 0]) }), await isExempt({ "a.md": "1" }, ["src"])]).toEqual([
+    true,
+    true,
+  ]);
+  expect([
+    await isExempt({}),
+    await isExempt({ ".env": "KEY=1" }),
+    await isExempt({ "src/a.ts": "B" }, ["scr"]),
+  ]).toEqual([false, false, false]);
+});
+
+test("a change that hides code or rules by an ignore file, or by a move from an excluded path, is partial", async () => {
+  const { git, commit, review } = await openReviews();
+  commit({ ".aiexclude": "old.ts\n", "REVIEW.md": "KEPT", "gen/g.ts": "KEPT moved" });
+  commit({ "old.ts": "KEPT", "a.ts": "1" });
+  expect((await review({ git: "HEAD" })).details.status).toBe("ok");
+  git("mv", "gen/g.ts", "g.ts");
+  commit({ ".geminiignore": "new.ts\nREVIEW.md\n", "new.ts": "KEPT new", "old.ts": "KEPT 2", "a.ts": "2" });
+  const { details, prompt } = await review({ git: "HEAD", paths: ["!gen"] });
+  expect(details.gaps.map(({ message }) => message)).toEqual([
+    "Left out (moved from an excluded path): g.ts.",
+    "Left out (by an ignore file that the change edits): new.ts, REVIEW.md.",
+  ]);
+  expect(prompt).not.toContain("KEPT");
 });

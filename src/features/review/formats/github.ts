@@ -38,8 +38,8 @@ export function annotationsOf({ data, faults, notes }: Outcome): string {
   ].join("\n");
 }
 
-/** GitHub would fetch a picture, from an address that a change could have had Gemini write. */
+/** A change could have had Gemini write a picture, which GitHub would fetch, or HTML that hides the findings below it. */
 export function summaryOf({ data, faults }: Outcome): string {
   const text = [...faults.filter((fault) => !data?.text.includes(fault)), data?.text].filter(Boolean).join("\n\n");
-  return `# Gemini review\n\n${printable(text).replace(/(!|<)(?=\[|img|image|picture|source|video)/gi, "$1\u200b")}\n`;
+  return `# Gemini review\n\n${printable(text).replace(/!(?=\[)|<(?=[a-z!/?])/gi, "$&\u200b")}\n`;
 }
