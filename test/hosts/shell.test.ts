@@ -55,7 +55,11 @@ test("read prints a long page whole and nothing else, with no key", async () => 
 });
 
 test("review sends uncommitted work only with consent, and a piped diff without", async () => {
-  const box = await sandbox({ ...ON_KEY, files: { "new.js": "let secret = 1;\n" } });
+  const box = await sandbox({
+    ...ON_KEY,
+    script: () => say('{"findings": []}'),
+    files: { "new.js": "let secret = 1;\n" },
+  });
   await execa("git", ["init", "--quiet"], { cwd: box.project });
   const refused = await runShell(box, ["review"]);
   expect([refused.exitCode, refused.stderr, box.api.requests]).toEqual([

@@ -13,7 +13,7 @@ test("the settings screen saves choices and typed values, and hands the terminal
   const box = await sandbox({ piSettings: { tuiMode: "regular" }, env: { GEMINI_API_KEY: undefined } });
   const fake = installFake(box, { flavour: "agy", login: "none" });
   const tui = await startTui(box, { model: "antigravity/gemini-3.8-flash", columns: 40, rows: 60 });
-  await tui.see("agy is not signed in");
+  await tui.see("agy is signed out");
   const choose = async (label: string) => {
     await tui.type("/gemini-config");
     await tui.see("Gemini settings");
@@ -37,7 +37,7 @@ test("the settings screen saves choices and typed values, and hands the terminal
   await choose("Sign in: agy");
   await tui.see("Antigravity (agy): ready");
   expect(fake.starts()).toContainEqual(["acp", "--login"]);
-  await expect.poll(() => tui.screen()).not.toContain("is not signed in");
+  await expect.poll(() => tui.screen()).not.toContain("is signed out");
 });
 
 test.each([

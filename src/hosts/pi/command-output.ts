@@ -15,6 +15,6 @@ export function registerCommandOutput(pi: ExtensionAPI): (answer: string) => voi
   return (answer) => {
     const id = randomUUID();
     answers.set(id, printable(answer));
-    pi.appendEntry(OUTPUT, { id });
+    pi.appendEntry(OUTPUT, { version: 1, id });
   };
 }
