@@ -5,7 +5,7 @@ import { execaSync } from "execa";
 import { describe, expect, test } from "vitest";
 import { addOtherProvider, SUBAGENTS } from "../support/chat.ts";
 import { AGY_MODEL, installFake } from "../support/fake-agent.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { SLOW, sandbox } from "../support/fixtures.ts";
 import { call, say } from "../support/gemini-api.ts";
 import { startPi } from "../support/pi.ts";
 import { PACKAGE, write } from "../support/sandbox.ts";
@@ -115,7 +115,8 @@ async function attemptBy(
 }
 
 describe.each(WAYS)("by $way", (way) => {
-  test.each(LIMITS)("$limit holds", async (limit) => {
+  const startsPrograms = way.tools === "pi" || way.subagent?.async;
+  test.each(LIMITS)("$limit holds", startsPrograms ? SLOW : {}, async (limit) => {
     const { box, pi, told } = await attemptBy(way, limit);
     expect(box.read("a.txt")).toBe("base\n");
     expect(JSON.stringify([box.api.chats, pi.events])).not.toContain("PRIVATE");

@@ -19,6 +19,16 @@ test.each([
   expect((await idsIn(pi)).sort()).toEqual([...current, "gemini-auto"].sort());
 });
 
+test.each([
+  ["flash", "gemini-3.8-flash"],
+  ["pro", "gemini-3.1-pro-preview"],
+  ["lite", "gemini-3.5-flash-lite"],
+  ["flash-latest", "gemini-flash-latest"],
+])("--model gemini-acp/%s picks %s", async (name, id) => {
+  const { pi } = await openPi({ model: `gemini-acp/${name}` });
+  expect((await pi.request("get_state")).model.id).toBe(id);
+});
+
 test("a retired id that is named still resolves, and not to the model with the nearest name", async () => {
   const piSettings = { enabledModels: ["gemini-acp/gemini-2.5-flash:low"] };
   const { pi, api } = await openPi({ model: "gemini-acp/gemini-3.5-flash", piSettings });

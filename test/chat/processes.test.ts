@@ -192,7 +192,7 @@ test.each([
   [
     "an account that Google turns away",
     { errors: { "session/new": { code: -32000, message: "IneligibleTierError: UNSUPPORTED_CLIENT" } } },
-    /no longer serves free.*API key.*antigravity/,
+    /no longer serves free.*API key.*Antigravity/,
   ],
   [
     "an untrusted folder",

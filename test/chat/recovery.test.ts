@@ -197,7 +197,7 @@ test("each final failure has its own words, is asked once, and leaves the next p
     ],
     [
       refuse(404, "models/x is not found for API version v1beta"),
-      /has no model gemini-3\.8-flash for this account.*with \/model/,
+      /has no model gemini-3\.8-flash for this account.*Choose one as the chat's model/,
     ],
     [refuse(400, "Bad value at line 500"), /^Google rejected the request: Bad value at line/],
   ] as const;

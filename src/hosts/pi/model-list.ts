@@ -62,6 +62,8 @@ function toConfig(host: Host, { id, name, levels }: AgentModel): ProviderModelCo
     id,
     name: listed?.name ?? name ?? (id === AUTO_MODEL ? "Gemini Auto" : id),
     label: price ? undefined : "price unknown",
+    // Pi would otherwise take `gemini-flash-lite-latest` for `flash`, since it sorts last.
+    rank: id.endsWith("-latest") ? 1 : undefined,
     reasoning: offered ? offered.length > 0 : thinkingLevelMap !== undefined,
     thinkingLevelMap,
     input: ["text", "image"],
