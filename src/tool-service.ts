@@ -10,6 +10,7 @@ import type { Admin } from "./features/admin/admin.ts";
 import { sweepSchedule } from "./features/upkeep/sweep-schedule.ts";
 import type { Router } from "./routing/router.ts";
 import type { Runtime } from "./runtime/runtime.ts";
+import { problemReporter } from "./settings/problems.ts";
 import type { Tool } from "./toolbox/define.ts";
 import type { ToolResult } from "./toolbox/envelope.ts";
 import type { Caller, ToolHost } from "./toolbox/host.ts";
@@ -39,13 +40,7 @@ export function createToolService(env: Env, warn: ToolHost["warn"], commandFor?:
   const openRouter = (): Promise<Router> => (router ??= routerOn(runtime));
   const toolbox = new Toolbox({ runtime, warn, router: openRouter });
   const sweepSoon = sweepSchedule(runtime, warn, closing.signal);
-
-  let reported: string[] = [];
-  const warnOfNewProblems = (): void => {
-    const { problems } = runtime.settings;
-    for (const problem of problems) if (!reported.includes(problem)) warn(`pi-gemini settings: ${problem}`);
-    reported = problems;
-  };
+  const warnOfNewProblems = problemReporter(runtime.settings, warn);
 
   return {
     runtime,

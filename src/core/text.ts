@@ -25,6 +25,9 @@ export const printableJson = (value: unknown): string =>
 
 export const oneLine = (text: string): string => printable(text).replace(/\s+/g, " ").trim();
 
+/** Those that apply, with a blank line between two. */
+export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
+
 /** Without the spaces and the pair of quotes that a user put around it. */
 export const unquoted = (text: string): string => text.trim().replace(/^(["'])(.*)\1$/, "$2");
 

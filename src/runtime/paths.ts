@@ -29,6 +29,10 @@ function linkTarget(path: string): string | undefined {
 
 export const isReallyInside = (folder: string, path: string): boolean => isInside(realPath(folder), realPath(path));
 
+/** With `~` for the home folder. */
+export const shownPath = ({ home }: { home: string }, path: string): string =>
+  isInside(home, path) ? join("~", relative(home, path)) : path;
+
 /** The ways in which a file system may store this name. */
 export const spellingsOf = (path: string): string[] => [
   ...new Set([path, path.normalize("NFC"), path.normalize("NFD")]),

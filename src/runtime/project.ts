@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { realPath } from "./paths.ts";
 
 /**
  * The project that a folder belongs to, as a real path: the main checkout of its git repository, or else the folder
@@ -31,8 +32,6 @@ function projectCheckoutOf(folder: string, home: string): string | undefined {
   }
   return undefined;
 }
-
-const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : resolve(path));
 
 /** For a linked worktree, the checkout or bare repository that it was added from. See gitrepository-layout(5). */
 function mainCheckoutOf(checkout: string): string | undefined {

@@ -5,7 +5,7 @@ import { ANSWER_ID, attachmentList } from "../archive/results.ts";
 import { formatCount } from "../core/arguments.ts";
 import { formatDollars } from "../core/prices.ts";
 import type { RouteName } from "../core/settings.ts";
-import { clip, formatDuration, printable } from "../core/text.ts";
+import { clip, formatDuration, paragraphs, printable } from "../core/text.ts";
 import { localDate } from "../core/time.ts";
 import { type Gap, messagesOf, type Note } from "../core/warning.ts";
 import type { CallCost } from "./cost.ts";
@@ -134,8 +134,6 @@ export function errorResult(cause: unknown, summary: CallSummary): ToolResult {
     isError: true,
   };
 }
-
-const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
 
 function warningNotes(warnings: string[], { maxResultBytes = Infinity }: CallSummary["caller"]): string {
   const all = warnings.map((warning) => `Note: ${clip(printable(warning), MAX_WARNING_CHARS)}\n\n`).join("");

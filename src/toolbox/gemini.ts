@@ -2,7 +2,7 @@ import type { Selection, Sent } from "../archive/report.ts";
 import type { RequestPart } from "../core/media.ts";
 import { currentModelId, DEFAULT_MODEL } from "../core/models.ts";
 import type { Settings } from "../core/settings.ts";
-import { printable } from "../core/text.ts";
+import { paragraphs, printable } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
 import type { Answer } from "../core/tool-request.ts";
 import { requireFit } from "../core/window.ts";
@@ -19,7 +19,7 @@ export const searchModel = (settings: Settings): string =>
 
 /** Joins the parts of a prompt, leaving out those that do not apply. */
 export function promptOf(...parts: (string | false | undefined)[]): string {
-  const prompt = parts.filter(Boolean).join("\n\n");
+  const prompt = paragraphs(...parts);
   requireFit([{ type: "text", text: prompt }]);
   return prompt;
 }

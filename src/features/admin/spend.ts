@@ -1,5 +1,6 @@
 import { type Spend, startOf, totalSpend } from "../../accounts/ledger.ts";
 import { spendLimits } from "../../accounts/spend-limits.ts";
+import { formatCount } from "../../core/arguments.ts";
 import { formatDollars } from "../../core/prices.ts";
 import { plural } from "../../core/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -26,10 +27,7 @@ function period(title: string, rows: Spend[]): string {
       amount === undefined
         ? "price unknown"
         : `${formatDollars(amount)}${onPlan ? " at list price (a plan pays)" : ""}`;
-    const counts = [
-      `${tokens.toLocaleString("en")} tokens`,
-      ...(searches > 0 ? [plural(searches, "search", "searches")] : []),
-    ];
+    const counts = [`${formatCount(tokens)} tokens`, ...(searches > 0 ? [plural(searches, "search", "searches")] : [])];
     return `  ${route} · ${account} · ${model}: ${counts.join(", ")}, ${cost}`;
   });
   return [`${title}: about ${formatDollars(billed)} billed`, ...lines].join("\n");

@@ -10,7 +10,7 @@ import type { Call } from "../../toolbox/call.ts";
 import type { Arguments } from "./schema.ts";
 
 const STORING_TOOLS = ["search", "cli_search", "research", "deep_research", "read", "ask", "analyze"].map(
-  (job) => `gemini_${job}`,
+  (name) => `gemini_${name}`,
 );
 
 /** Throws where recall cannot work, since finding nothing would say that nothing is stored. */

@@ -4,7 +4,7 @@ import { ANSWER_ID, attachmentList, type StoredResult } from "../../archive/resu
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { formatCount } from "../../core/arguments.ts";
 import { lengthOf, openingOf, unpacked } from "../../core/long-text.ts";
-import { clip, oneLine } from "../../core/text.ts";
+import { clip, oneLine, paragraphs } from "../../core/text.ts";
 import { messagesOf } from "../../core/warning.ts";
 import { fetchNotes, headingOf } from "./labels.ts";
 import { pageOf, type Range, refusePastEnd } from "./paging.ts";
@@ -12,8 +12,6 @@ import { pageOf, type Range, refusePastEnd } from "./paging.ts";
 const SUMMARY_CHARS = 1500;
 
 export type View = Pick<Report<{ nextCursor?: string }>, "text" | "data">;
-
-const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join("\n\n");
 
 export function overview(result: StoredResult, { start, size }: Range): View {
   const { answer, sources: all } = contentsOf(result);
@@ -34,7 +32,7 @@ export function overview(result: StoredResult, { start, size }: Range): View {
     headingOf(result),
     clip(messagesOf(result).join("\n"), SUMMARY_CHARS),
     summary,
-    attachmentList(result) ?? false,
+    attachmentList(result),
     entries.length > 0 &&
       [`Sources ${start + 1} to ${start + entries.length} of ${all.length}:`, ...entries].join("\n"),
     `For a whole text, use view "source" with sourceId ${ids}. A query finds text. View "raw" has the JSON.`,

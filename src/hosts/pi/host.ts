@@ -6,6 +6,7 @@ import { once } from "../../core/lazy.ts";
 import { printable } from "../../core/text.ts";
 import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { problemReporter } from "../../settings/problems.ts";
 import { registerCommandOutput } from "./command-output.ts";
 import { readHostKeys } from "./host-keys.ts";
 import {
@@ -91,12 +92,7 @@ export function createHost(pi: ExtensionAPI): Host {
     return router;
   });
 
-  let reported: string[] = [];
-  const sayNewProblems = (): void => {
-    const { problems } = runtime.settings;
-    for (const problem of problems) if (!reported.includes(problem)) say(`pi-gemini settings: ${problem}`, "warning");
-    reported = problems;
-  };
+  const sayNewProblems = problemReporter(runtime.settings, (text) => say(text, "warning"));
   const close = once(async (): Promise<void> => {
     await Promise.allSettled(closers.map(async (close) => close()));
     context = undefined;

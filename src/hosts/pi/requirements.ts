@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { isOlder } from "../../core/text.ts";
 import { PACKAGE_FOLDER } from "../../runtime/package-files.ts";
 
 export interface Platform {
@@ -7,17 +8,12 @@ export interface Platform {
   node?: string;
 }
 
-function isBelow(version: string, floorMajor: number, floorMinor: number): boolean {
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  return major < floorMajor || (major === floorMajor && minor < floorMinor);
-}
-
 /** The one line to show in place of the whole package, on a platform where it would not load. */
 export function unmetRequirement({ pi, node }: Platform): string | undefined {
-  if (node && isBelow(node, 22, 19)) {
+  if (node && isOlder(node, "22.19")) {
     return `pi-gemini is off: it needs Node 22.19 or later, and this is ${node}. Update Node, then Pi.`;
   }
-  if (!pi || isBelow(pi, 1, 10)) {
+  if (!pi || isOlder(pi, "1.10")) {
     return `pi-gemini is off: it needs Pi 1.10 or later, and this is ${pi ?? "older"}. Run: pi update`;
   }
   return undefined;

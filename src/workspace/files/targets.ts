@@ -1,7 +1,8 @@
 // What a call's `paths` name: files, folders and globs, less those after a `!`.
 
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, join, posix, relative } from "node:path";
+import { join, posix, relative } from "node:path";
+import { isInside } from "../../runtime/paths.ts";
 import type { FileOrigin } from "../screen/screen.ts";
 import { locate, type Place, requireAccess, requireReadPermission } from "./access.ts";
 import type { FileContext } from "./context.ts";
@@ -47,10 +48,8 @@ function targetOf(context: FileContext, base: string, path: string): Target {
 }
 
 /** How results name a place: from `base`, or in full if it lies outside. */
-export function pathFrom(base: string, absolute: string): string {
-  const fromBase = relative(base, absolute);
-  return slashed(isAbsolute(fromBase) || fromBase.startsWith("..") ? absolute : fromBase);
-}
+export const pathFrom = (base: string, absolute: string): string =>
+  slashed(isInside(base, absolute) ? relative(base, absolute) : absolute);
 
 /** The files that a folder or a glob asks for, and the paths that it would but for git. Throws if there is no file. */
 export async function filesIn(

@@ -1,23 +1,10 @@
 import { antigravity } from "../../../backends/antigravity/definition.ts";
-import {
-  type Artifact,
-  artifacts,
-  backgroundTasks,
-  conversationFolder,
-  readTranscript,
-} from "../../../backends/antigravity/disk.ts";
-import { formatDuration, oneLine, plural } from "../../../core/text.ts";
+import { type Artifact, artifacts, conversationFolder, readTranscript } from "../../../backends/antigravity/disk.ts";
+import { plural } from "../../../core/text.ts";
+import { type BackgroundTaskView, backgroundTasksOf } from "../../../features/chat/background-tasks.ts";
 import type { ChatSession } from "../../../sessions/chat-session.ts";
 import type { AgentChat } from "../chat/agent-chat.ts";
 import type { Host } from "../host.ts";
-
-export interface BackgroundTaskView {
-  id: string;
-  title: string;
-  status: string;
-  isRunning: boolean;
-  log?: string;
-}
 
 /** What the current branch's agy conversation is running and has made, from the protocol and from disk. */
 export class AgyOverview {
@@ -66,29 +53,7 @@ export class AgyOverview {
   }
 
   tasks(): BackgroundTaskView[] {
-    const { folder } = this;
-    const session = this.session;
-    const live = session?.nativeTools.backgroundTasks() ?? [];
-    const logged = (folder ? backgroundTasks(folder) : []).map(
-      ({ id, command, log, isFinished, exitCode }): BackgroundTaskView => {
-        const isRunning = live.includes(id);
-        const ending = exitCode ? `failed (exit code ${exitCode})` : "finished";
-        return {
-          id,
-          title: oneLine(command ?? "command"),
-          status: isRunning ? "running" : isFinished ? ending : "stopped",
-          isRunning,
-          log,
-        };
-      },
-    );
-    const unlogged = (session?.nativeTools.running ?? [])
-      .filter(({ title }) => !logged.some((task) => task.isRunning && task.title === oneLine(title)))
-      .map(({ id, kind, title, startedAt }): BackgroundTaskView => {
-        const status = `running ${formatDuration(Date.now() - startedAt)}`;
-        return { id: `${kind}-${oneLine(id).slice(-4)}`, title: oneLine(title), status, isRunning: true };
-      });
-    return [...logged, ...unlogged];
+    return backgroundTasksOf(this.folder, this.session);
   }
 
   artifacts(): Artifact[] {

@@ -1,11 +1,11 @@
 import { readTail } from "../../../backends/antigravity/disk.ts";
 import { plural } from "../../../core/text.ts";
 import { keywords } from "../../../features/admin/words.ts";
+import type { BackgroundTaskView } from "../../../features/chat/background-tasks.ts";
 import type { Chats } from "../chat/chats.ts";
 import { wordsOf } from "../commands/words.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { showDashboard } from "./dashboard.ts";
-import type { BackgroundTaskView } from "./overview.ts";
 
 const LOG_TAIL_BYTES = 64 * 1024;
 const USAGE = "Use /agy-tasks, or /agy-tasks stop <id>|all.";

@@ -2,6 +2,7 @@ import type { Agent, AgentDefinition } from "../../../backends/agent.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
 import { costNotices } from "../../../features/chat/billing.ts";
+import { SideCalls } from "../../../features/chat/side-calls.ts";
 import { AgyOverview } from "../antigravity/overview.ts";
 import type { Host } from "../host.ts";
 import { AgentChat } from "./agent-chat.ts";
@@ -11,7 +12,6 @@ import { PiReply } from "./reply.ts";
 import { chatRequest, isUserChat, modelIdFor, type ProviderCall, plainRequest } from "./requests.ts";
 import { SessionStatus } from "./session-status.ts";
 import type { SharedChat } from "./shared-chat.ts";
-import { SideCalls } from "./side-calls.ts";
 import { StatusLine } from "./status-line.ts";
 import { TypedWords } from "./typed-words.ts";
 

@@ -1,24 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { AccountHealth } from "../../../accounts/health.ts";
 import type { Agent } from "../../../backends/agent.ts";
-import type { Readiness } from "../../../core/account.ts";
-import type { Failure, FailureCode, FailureKind } from "../../../core/failure.ts";
-import { chatStatus } from "../../../features/admin/chat-status.ts";
+import type { Failure } from "../../../core/failure.ts";
+import { chatProblem, problemOf } from "../../../features/admin/chat-status.ts";
 import type { Host } from "../host.ts";
 
 const RECHECK_MS = 3000;
-
-const PROBLEMS: Partial<Record<Readiness["state"] | FailureKind | FailureCode, string>> = {
-  disabled: "is turned off",
-  missing: "is not installed",
-  "signed-out": "is signed out",
-  auth: "is not signed in",
-  "too-old": "is too old",
-  unresponsive: "does not start",
-  "turned-away": "does not serve this account",
-  unpaired: "needs your consent to its endpoint",
-  banned: "is disabled by Google",
-};
 
 const NOT_SET_UP = "Gemini is not set up: /gemini-config setup";
 
@@ -39,8 +25,7 @@ export class StatusLine {
   recordOutcome(provider: string, failure?: Failure): void {
     // A missing program or a ban is not remembered here: each status check finds out whether it still holds.
     if (failure && failure.kind !== "missing" && failure.kind !== "banned") {
-      const problem = (failure.code && PROBLEMS[failure.code]) ?? PROBLEMS[failure.kind];
-      this.#lastProblems.set(provider, { problem, setup: this.#setupOf(provider) });
+      this.#lastProblems.set(provider, { problem: problemOf(failure), setup: this.#setupOf(provider) });
     } else this.#lastProblems.delete(provider);
     void this.update();
   }
@@ -64,17 +49,8 @@ export class StatusLine {
   }
 
   async #problemOf(agent: Agent): Promise<string | undefined> {
-    const { runtime } = this.#host;
-    const health = new AccountHealth(runtime);
-    const accounts = agent.accounts();
-    const problems = await Promise.all(
-      accounts.map(async (account) => {
-        if (health.refusal(account)?.code === "spend-limit") return "has reached your spending limit";
-        return PROBLEMS[health.readiness(account, await chatStatus(agent, account, "files")).state];
-      }),
-    );
-    // A ban is never routed around.
-    if (problems.every(Boolean) || (accounts[0] && health.isBanned(accounts[0]))) return problems[0];
+    const problem = await chatProblem(this.#host.runtime, agent);
+    if (problem) return problem;
     // A change of settings, or a new key, may have been the fix.
     const last = this.#lastProblems.get(agent.definition.provider);
     return isDeepStrictEqual(last?.setup, this.#setupOf(agent.definition.provider)) ? last?.problem : undefined;

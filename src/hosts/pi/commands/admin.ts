@@ -35,8 +35,8 @@ const chatOf = (host: Host, chats: Chats, ctx: ExtensionCommandContext): AdminCh
       ? "Type a message to start."
       : `To chat with it, choose a ${provider} model with /model.`,
   async planChecks() {
-    const { planChats } = await import("./check/plan.ts");
-    const plans = await Promise.all(chats.all.map((chat) => planChats(host, chat, ctx)));
+    const { planChecksOf } = await import("./check.ts");
+    const plans = await Promise.all(chats.all.map((chat) => planChecksOf(host, chat, ctx)));
     return [{ checks: [], programs: [`Pi ${VERSION}`], leftOut: [] }, ...plans];
   },
 });

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { oneLine, plural } from "../../../core/text.ts";
+import { shownPath } from "../../../runtime/paths.ts";
 import { type FoundWorktree, findWorktrees, isPrunable } from "../../../workspace/worktrees/old-worktrees.ts";
-import { removeWorktree } from "../../../workspace/worktrees/worktrees.ts";
-import { shownPath, worktreesFolder } from "../chat/worktree.ts";
+import { removeWorktree, worktreesFolder } from "../../../workspace/worktrees/worktrees.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { worktreeState } from "../session-state.ts";

@@ -1,8 +1,8 @@
-import { startBridge } from "../../../backends/bridge/server.ts";
-import { anyOf } from "../../../core/abort.ts";
-import { Semaphore } from "../../../core/semaphore.ts";
-import { Conversation } from "../../../sessions/conversation.ts";
-import type { ChatDeps, ChatRequest, Reply } from "../../../sessions/request.ts";
+import { startBridge } from "../../backends/bridge/server.ts";
+import { anyOf } from "../../core/abort.ts";
+import { Semaphore } from "../../core/semaphore.ts";
+import { Conversation } from "../../sessions/conversation.ts";
+import type { ChatDeps, ChatRequest, Reply } from "../../sessions/request.ts";
 
 /** Each is a process of 240 MB. A call that brings tools is not held back, since it may be waiting for another. */
 const MAX_AT_ONCE = 2;

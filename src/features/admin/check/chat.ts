@@ -1,66 +1,61 @@
-// One chat turn with a tool call, outside the user's session. Each function resolves to the model's last words.
+// One chat turn with a tool call, outside the user's session. It resolves to the model's last words.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ToolMode } from "../../../../backends/agent.ts";
-import { startBridge } from "../../../../backends/bridge/server.ts";
-import type { Account } from "../../../../core/account.ts";
-import type { Content } from "../../../../core/events.ts";
-import { FailureError, type FailureKind } from "../../../../core/failure.ts";
-import { uniformPolicy } from "../../../../core/policy.ts";
-import { Conversation } from "../../../../sessions/conversation.ts";
-import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../../sessions/request.ts";
-import { limitsOf } from "../../../../workspace/policy/limits.ts";
-import type { AgentChat } from "../../chat/agent-chat.ts";
-import { addToSessionTotal, billingFor } from "../../chat/billing.ts";
-import type { Host } from "../../host.ts";
-import { type Api, contentText, type ExtensionContext, type Model, type Message as PiMessage } from "../../sdk.ts";
+import type { Agent, ToolMode } from "../../../backends/agent.ts";
+import { startBridge } from "../../../backends/bridge/server.ts";
+import type { Account } from "../../../core/account.ts";
+import type { Content } from "../../../core/events.ts";
+import { FailureError } from "../../../core/failure.ts";
+import { uniformPolicy } from "../../../core/policy.ts";
+import { Conversation } from "../../../sessions/conversation.ts";
+import type { ChatDeps, ChatRequest, Ending, Message, Reply } from "../../../sessions/request.ts";
+import { limitsOf } from "../../../workspace/policy/limits.ts";
 
 export interface ChatCheck {
-  model: Model<Api>;
   /** What the tool returns. */
   word: string;
   signal?: AbortSignal;
 }
 
-const TOOL = { name: "get_word", description: "Returns the word.", parameters: { type: "object", properties: {} } };
-const PROMPT = "Call the get_word tool, and reply with the word that it returns.";
+/** One provider's chat, as its host lends it to the checks. */
+export interface CheckedChat {
+  agent: Agent;
+  /** Those of a side call. */
+  deps: ChatDeps;
+  model: string;
+  billing: ChatRequest["billing"];
+  onCharge: Reply["charge"];
+  /** The same turn through the host's own client. */
+  chatDirectly(check: ChatCheck): Promise<string>;
+}
+
+export const TOOL = {
+  name: "get_word",
+  description: "Returns the word.",
+  parameters: { type: "object", properties: {} },
+};
+export const PROMPT = "Call the get_word tool, and reply with the word that it returns.";
 /** The word is split, so that the answer needs both one of the agent's own tools and one of Pi's. */
 const NATIVE_PROMPT =
   "Read start.txt, then call the get_word tool. Reply with the file's text and the tool's result, joined as one word.";
 /** A model that is still calling tools after this many steps has failed the check. */
-const MAX_STEPS = 3;
+export const MAX_STEPS = 3;
 
 const content = (text: string) => [{ type: "text" as const, text }] satisfies Content[];
 
-export async function chatDirectly(ctx: ExtensionContext, { model, word, signal }: ChatCheck): Promise<string> {
-  const messages: PiMessage[] = [{ role: "user", content: PROMPT, timestamp: Date.now() }];
-  for (let step = 0; step < MAX_STEPS; step++) {
-    const reply = await ctx.modelRegistry.complete(model, { messages, tools: [TOOL] }, { signal });
-    if (reply.errorMessage) {
-      const kind = (reply.diagnostics?.[0]?.type ?? "invalid") as FailureKind;
-      throw new FailureError({ kind, message: reply.errorMessage });
-    }
-    const calls = reply.content.filter((block) => block.type === "toolCall");
-    if (calls.length === 0) return contentText(reply.content);
-    const result = { role: "toolResult" as const, content: content(word), isError: false, timestamp: Date.now() };
-    messages.push(reply, ...calls.map(({ id, name }) => ({ ...result, toolCallId: id, toolName: name })));
-  }
-  return "";
-}
-
 export async function chatThroughAgent(
-  host: Host,
-  { chat, account, mode }: { chat: AgentChat; account: Account; mode: ToolMode },
-  { model, word, signal }: ChatCheck,
+  { deps, model, billing, onCharge }: CheckedChat,
+  { account, mode }: { account: Account; mode: ToolMode },
+  { word, signal }: ChatCheck,
 ): Promise<string> {
-  const folder = host.runtime.children.privateFolder();
+  const folder = deps.runtime.children.privateFolder();
   const split = mode === "native" ? Math.floor(word.length / 2) : 0;
   writeFileSync(join(folder.path, "start.txt"), word.slice(0, split));
-  const conversation = new Conversation(checkDeps(chat, account, mode, folder.path), startBridge);
+  const conversation = new Conversation(checkDeps(deps, account, mode, folder.path), startBridge);
   const messages: Message[] = [{ role: "user", at: 0, content: content(mode === "native" ? NATIVE_PROMPT : PROMPT) }];
   const request: Omit<ChatRequest, "messages"> = {
-    model: { id: model.id },
-    billing: billingFor(host, model),
+    model: { id: model },
+    billing,
     signal,
     instructions: () => "",
     tools: () => [TOOL],
@@ -69,7 +64,7 @@ export async function chatThroughAgent(
   };
   try {
     for (let step = 0; step < MAX_STEPS; step++) {
-      const reply = new PlainReply((calls, payer) => addToSessionTotal(host, model, calls, payer));
+      const reply = new PlainReply(onCharge);
       conversation.answer({ ...request, messages: [...messages] }, reply);
       const ending = await reply.ending;
       if (ending.type === "failed") throw new FailureError(ending.failure);
@@ -88,7 +83,7 @@ export async function chatThroughAgent(
 }
 
 /** A side call that is held to one account and mode. In `native` mode it may read `cwd`, and do nothing else. */
-function checkDeps({ sideCallDeps: deps }: AgentChat, account: Account, mode: ToolMode, cwd: string): ChatDeps {
+function checkDeps(deps: ChatDeps, account: Account, mode: ToolMode, cwd: string): ChatDeps {
   const policy = { ...uniformPolicy(false), filesystemRead: true };
   const tools = { active: ["read"], registered: ["read"] };
   const limits = limitsOf(deps.runtime, { folder: cwd, tools, trusted: true, policy, deniedPaths: [] });

@@ -1,12 +1,12 @@
-// The words of `/gemini-config` that are about chat, which only Pi has.
-import type { SettingName } from "../../../core/settings.ts";
-import type { Admin } from "../../../features/admin/admin.ts";
-import { assign, shownValue } from "../../../features/admin/assign.ts";
-import type { AdminCommand } from "../../../features/admin/commands.ts";
-import { keywords, UsageError } from "../../../features/admin/words.ts";
-import { SETTINGS } from "../../../settings/schema.ts";
-import { flag } from "../../../settings/value-types.ts";
-import { trustName } from "../../../workspace/policy/grants.ts";
+// The admin commands about chat, for a host that has one.
+import type { SettingName } from "../../core/settings.ts";
+import { SETTINGS } from "../../settings/schema.ts";
+import { flag } from "../../settings/value-types.ts";
+import { trustName } from "../../workspace/policy/grants.ts";
+import type { Admin } from "./admin.ts";
+import { assign, shownValue } from "./assign.ts";
+import type { AdminCommand } from "./commands.ts";
+import { keywords, UsageError } from "./words.ts";
 
 export const CHAT_COMMANDS: AdminCommand[] = [
   {
@@ -43,7 +43,7 @@ async function setChat(admin: Admin, words: string[]): Promise<string> {
 }
 
 /** Kept in our store and passed to the CLI for this one folder, so the CLI's own list of trusted folders never changes. */
-async function setTrust({ runtime: { store }, cwd, ui }: Admin, words: string[]): Promise<string> {
+async function setTrust({ runtime: { store, commandFor }, cwd, ui }: Admin, words: string[]): Promise<string> {
   const isOn = flag.parse(words.join(" ") || "on");
   if (isOn === undefined) throw new UsageError();
   if (!isOn) {
@@ -55,5 +55,5 @@ async function setTrust({ runtime: { store }, cwd, ui }: Admin, words: string[])
     "In native mode Gemini CLI will then load this folder's hooks, MCP servers and .env, which can run commands.";
   if (!(await ui.confirm(`Trust ${cwd}?`, effect))) return "The folder was not trusted.";
   store.set(trustName(cwd), true);
-  return `Gemini CLI trusts ${cwd} from the next prompt. /gemini-config trust off takes it back.`;
+  return `Gemini CLI trusts ${cwd} from the next prompt. ${commandFor({ command: "trust off" })} takes it back.`;
 }
