@@ -49,7 +49,7 @@ const suppliedSdk = {
   setup: (build) => build.onResolve({ filter: /^\..*\/sdk\.ts$/ }, () => ({ path: "sdk", external: true })),
 };
 
-/** For Pi: our own code as one function, to which src/hosts/pi/bundle.ts passes Pi's packages. */
+/** For Pi: our own code as one function, to which src/hosts/pi/startup/bundle.ts passes Pi's packages. */
 const buildPi = () =>
   build({
     ...COMMON,

@@ -1,8 +1,8 @@
 // Where Pi and GSD-2 start. It checks that the package can run, and hands over to the bundle in dist/.
 import { existsSync } from "node:fs";
-import { importExtension } from "./hosts/pi/bundle.ts";
-import { currentPlatform, missingDependencies, unmetRequirement } from "./hosts/pi/requirements.ts";
 import type { ExtensionAPI } from "./hosts/pi/sdk.ts";
+import { importExtension } from "./hosts/pi/startup/bundle.ts";
+import { currentPlatform, missingDependencies, unmetRequirement } from "./hosts/pi/startup/requirements.ts";
 import { PACKAGE_FOLDER, packagePath } from "./runtime/package-files.ts";
 
 const NOT_BUILT = `pi-gemini is off: it has not been built. In ${PACKAGE_FOLDER}, run: npm install --omit=dev && npm run build`;

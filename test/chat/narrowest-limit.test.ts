@@ -1,7 +1,7 @@
 // An agent's own tools are held to Pi's active ones, or the turn is refused.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { resolveAsPi } from "../../src/hosts/pi/chat/pi-paths.ts";
+import { resolveAsPi } from "../../src/hosts/pi/session/pi-paths.ts";
 import { limitsOf } from "../../src/workspace/policy/limits.ts";
 import { chatSettings, NATIVE, obey, order } from "../support/chat.ts";
 import { AGY_MODEL, AGY_ON_KEY, installFake } from "../support/fake-agent.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { unmetRequirement } from "../../src/hosts/pi/requirements.ts";
+import { unmetRequirement } from "../../src/hosts/pi/startup/requirements.ts";
 import { expand } from "../../src/runtime/environment.ts";
 import { runtimeOn, sandbox } from "../support/fixtures.ts";
 import { runPi } from "../support/pi.ts";

@@ -1,15 +1,15 @@
 import { sweepSchedule } from "../../features/upkeep/sweep-schedule.ts";
-import { CARD, NOTICE, renderCard, renderNotice } from "./cards.ts";
 import { registerCommands } from "./commands/register.ts";
 import { registerContinuation } from "./continuation.ts";
+import { CARD, NOTICE, renderCard, renderNotice } from "./entries/cards.ts";
+import { registerPassages } from "./entries/passages.ts";
 import { meterGoogleProviders } from "./google-providers.ts";
 import { createHost, type Host } from "./host.ts";
-import { avoidOriginals } from "./originals.ts";
-import { registerPassages } from "./passages.ts";
 import { registerProviders } from "./providers.ts";
 import type { ExtensionAPI } from "./sdk.ts";
-import { registerSessionFlags } from "./session-flags.ts";
-import { registerSessionState } from "./session-state.ts";
+import { registerSessionFlags } from "./session/flags.ts";
+import { registerSessionState } from "./session/state.ts";
+import { avoidOriginals } from "./startup/originals.ts";
 import { registerTools } from "./tools/register.ts";
 
 /** Registers everything and starts nothing. */

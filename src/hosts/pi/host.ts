@@ -7,7 +7,7 @@ import { printable } from "../../core/text.ts";
 import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { problemReporter } from "../../settings/problems.ts";
-import { registerCommandOutput } from "./command-output.ts";
+import { registerCommandOutput } from "./entries/command-output.ts";
 import { readHostKeys } from "./host-keys.ts";
 import {
   type ExtensionAPI,
@@ -16,7 +16,7 @@ import {
   getBuiltinModels,
   registerSessionResourceCleanup,
 } from "./sdk.ts";
-import { sessionControls } from "./session-state.ts";
+import { sessionControls } from "./session/state.ts";
 import { questionsOf, slashCommandFor } from "./ui.ts";
 
 export type Level = "info" | "warning" | "error";

@@ -1,16 +1,16 @@
 import type { AgentDefinition } from "../../backends/agent.ts";
 import { AGENTS, agentFor } from "../../backends/registry.ts";
-import { CARD } from "./cards.ts";
 import type { Chats } from "./chat/chats.ts";
 import type { ChatDispatcher } from "./chat/dispatcher.ts";
+import { CARD } from "./entries/cards.ts";
 import type { Host } from "./host.ts";
-import { namedModels } from "./manifests.ts";
 import { modelConfigs } from "./model-list.ts";
 import { trackProviderKeys } from "./provider-keys.ts";
 import { type ModelName, unlistedModelOf } from "./resumed-model.ts";
 import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "./sdk.ts";
+import { hasOwnLimits } from "./session/state.ts";
 import { joinSessionRegistry } from "./session-registry.ts";
-import { hasOwnLimits } from "./session-state.ts";
+import { namedModels } from "./startup/manifests.ts";
 
 /** Registers a provider for each agent. All that makes them work is loaded when one is first selected or called. */
 export function registerProviders(host: Host, isClaimed: (provider: string) => boolean): () => Promise<Chats> {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { CARD, CARD_START } from "../../../src/hosts/pi/cards.ts";
 import { summariseCards } from "../../../src/hosts/pi/chat/compaction.ts";
+import { CARD, CARD_START } from "../../../src/hosts/pi/entries/cards.ts";
 
 const call = (customType: string, title: string, status: string) => ({
   type: "custom",

@@ -8,9 +8,9 @@ import { isNested } from "../../../runtime/processes/nesting.ts";
 import { Conversation } from "../../../sessions/conversation.ts";
 import type { ChatDeps } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
+import type { SessionLimits } from "../session/limits.ts";
 import { type ChatUi, sideCallHost, userChatHost } from "./chat-host.ts";
 import type { ModelDiscovery } from "./discovery.ts";
-import type { SessionLimits } from "./session-limits.ts";
 
 /** The user's chat with one agent, in one Pi session. */
 export class AgentChat {

@@ -7,11 +7,11 @@ import { oneLine, spelledOut } from "../../../core/text.ts";
 import { type Approver, PolicyGate, type Proposal } from "../../../workspace/policy/policy-gate.ts";
 import type { Host } from "../host.ts";
 import { formatSize, generateDiffString, renderDiff } from "../sdk.ts";
-import { SUBAGENT, whyNotPlainDelegation } from "../sub-agents.ts";
+import { resolveAsPi, spellingsPiTries } from "../session/pi-paths.ts";
+import { SUBAGENT, whyNotPlainDelegation } from "../session/sub-agents.ts";
+import { type PiCall, redirectedArgs } from "../session/worktree-redirect.ts";
 import { slashCommandFor } from "../ui.ts";
 import type { Dialogs } from "./dialogs.ts";
-import { resolveAsPi, spellingsPiTries } from "./pi-paths.ts";
-import { type PiCall, redirectedArgs } from "./worktree-redirect.ts";
 
 /** Comparing takes time with the square of the number of lines that differ. */
 const MAX_COMPARED_BYTES = 100_000;

@@ -3,13 +3,13 @@ import type { AgentDefinition } from "../../../backends/agent.ts";
 import type { Activity } from "../../../core/events.ts";
 import { clip, oneLine } from "../../../core/text.ts";
 import type { ChatHost } from "../../../sessions/request.ts";
-import { CARD, CARD_START, headingOf, NOTICE, type NoticeEntry, toCardEntry } from "../cards.ts";
+import { CARD, CARD_START, headingOf, NOTICE, type NoticeEntry, toCardEntry } from "../entries/cards.ts";
 import type { Host } from "../host.ts";
 import { knownModels } from "../model-list.ts";
+import type { SessionLimits } from "../session/limits.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Dialogs } from "./dialogs.ts";
 import { writeToSession } from "./session-file.ts";
-import type { SessionLimits } from "./session-limits.ts";
 
 export interface ChatUi {
   dialogs: Dialogs;

@@ -1,6 +1,6 @@
 // Makes native cards count in a compaction. Pi weighs and summarises only messages, and a card is an entry.
 import { cardDigest } from "../../../sessions/record.ts";
-import { CARD, CARD_START, type CardEntry } from "../cards.ts";
+import { CARD, CARD_START, type CardEntry } from "../entries/cards.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext, Message, SessionBeforeCompactEvent, ThinkingContent } from "../sdk.ts";
 

@@ -1,5 +1,5 @@
 // Pi's context as a direct call sends it: unchanged, unless one of the chat's settings says otherwise.
-import { CARD, CARD_START } from "../cards.ts";
+import { CARD, CARD_START } from "../entries/cards.ts";
 import type { Host } from "../host.ts";
 import { getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
 import { instructionsFor } from "./system-prompt.ts";

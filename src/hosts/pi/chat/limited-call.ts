@@ -10,7 +10,7 @@ import {
   type JsonObject,
   type Message,
 } from "../sdk.ts";
-import { SUBAGENT } from "../sub-agents.ts";
+import { SUBAGENT } from "../session/sub-agents.ts";
 import type { Approvals } from "./approvals.ts";
 
 type Block = AssistantMessage["content"][number];

@@ -4,15 +4,15 @@ import type { Failure } from "../../../core/failure.ts";
 import { clip } from "../../../core/text.ts";
 import type { Ending, Reply } from "../../../sessions/request.ts";
 import { EMPTY_STOP } from "../continuation.ts";
-import type { Host } from "../host.ts";
 import {
-  type Block,
   type MessageWithPassages,
   PASSAGE,
+  type PassageBlock,
   type PassageEntry,
+  textOfBlock,
   withPassages,
-  wordsOf,
-} from "../passages.ts";
+} from "../entries/passages.ts";
+import type { Host } from "../host.ts";
 import {
   type Api,
   type AssistantMessage,
@@ -113,7 +113,7 @@ export class PiReply implements Reply {
   settle(): void {
     this.#dropRetractedText();
     if (this.#open?.type === "text" && !this.#open.text.endsWith("\n")) this.write("text", "\n\n");
-    const blocks = this.#blocks(this.#settled).filter((block) => wordsOf(block).trim() !== "");
+    const blocks = this.#blocks(this.#settled).filter((block) => textOfBlock(block).trim() !== "");
     this.#settled = this.#message.content.length;
     if (blocks.length > 0 && this.#options.isChat) {
       const passage: PassageEntry = { version: 1, blocks: structuredClone(blocks) };
@@ -178,7 +178,7 @@ export class PiReply implements Reply {
     if (ending.type !== "tool") this.#options.onEnd(ending.type === "failed" ? ending.failure : undefined);
   }
 
-  #blocks(start: number, end?: number): Block[] {
+  #blocks(start: number, end?: number): PassageBlock[] {
     return this.#message.content.slice(start, end).filter((block) => block.type !== "toolCall");
   }
 
@@ -192,7 +192,7 @@ export class PiReply implements Reply {
   /** Emptied blocks keep their place while the message streams, because events refer to blocks by index. */
   #final(): MessageWithPassages {
     const message = this.#hasPassages ? withPassages(this.#message, this.#blocks(0, this.#settled)) : this.#message;
-    const content = message.content.filter((block) => block.type === "toolCall" || wordsOf(block) !== "");
+    const content = message.content.filter((block) => block.type === "toolCall" || textOfBlock(block) !== "");
     if (this.#cardTokens > 0) {
       // A card need not hold all that the model saw: Gemini CLI does not report the text of a file that it read.
       const growth = this.#contextTokens - this.#firstContextTokens;

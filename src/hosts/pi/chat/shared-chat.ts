@@ -2,10 +2,10 @@ import { agentFor } from "../../../backends/registry.ts";
 import type { Failure } from "../../../core/failure.ts";
 import type { Host, Level } from "../host.ts";
 import type { AssistantMessage } from "../sdk.ts";
-import { hasOwnLimits, workingFolder } from "../session-state.ts";
+import { SessionLimits } from "../session/limits.ts";
+import { hasOwnLimits, workingFolder } from "../session/state.ts";
 import { Approvals } from "./approvals.ts";
 import { Dialogs } from "./dialogs.ts";
-import { SessionLimits } from "./session-limits.ts";
 import type { Skill } from "./system-prompt.ts";
 
 /** An agent's reply has our provider's name for its API. A direct one names the Google API that gave it. */

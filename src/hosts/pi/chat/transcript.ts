@@ -1,7 +1,7 @@
 import type { Activity, Content } from "../../../core/events.ts";
 import type { Message } from "../../../sessions/request.ts";
-import { CARD, CARD_START, type CardEntry } from "../cards.ts";
 import { EMPTY_STOP } from "../continuation.ts";
+import { CARD, CARD_START, type CardEntry } from "../entries/cards.ts";
 import type { ExtensionContext, Message as PiMessage } from "../sdk.ts";
 
 export const STEERED_STOP = "steered";

@@ -5,7 +5,7 @@ import { type FoundWorktree, findWorktrees, isPrunable } from "../../../workspac
 import { removeWorktree, worktreesFolder } from "../../../workspace/worktrees/worktrees.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
-import { worktreeState } from "../session-state.ts";
+import { worktreeState } from "../session/state.ts";
 
 const MAX_NAMED = 8;
 

@@ -2,7 +2,7 @@ import { CAPABILITIES } from "../../../core/policy.ts";
 import { ADMIN_COMMANDS, SHORTHANDS } from "../../../features/admin/commands.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host, SlashCommand } from "../host.ts";
-import { sessionControls } from "../session-state.ts";
+import { sessionControls } from "../session/state.ts";
 import { plainUiOf } from "../ui.ts";
 
 const CONFIG_WORDS = [...ADMIN_COMMANDS, ...SHORTHANDS].flatMap(({ name, completions = [] }) => [

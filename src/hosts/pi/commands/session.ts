@@ -3,8 +3,8 @@ import { shownGrant } from "../../../features/admin/permissions.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
-import { parseGrants, parseToolMode } from "../session-flags.ts";
-import { saveControls, sessionControls, worktreeState } from "../session-state.ts";
+import { parseGrants, parseToolMode } from "../session/flags.ts";
+import { saveControls, sessionControls, worktreeState } from "../session/state.ts";
 import { wordsOf } from "./words.ts";
 
 const USAGE = "Use /gemini-session read-only, permissions terminal ask, tools native or reset.";

@@ -3,10 +3,10 @@ import { keywords } from "../../../features/admin/words.ts";
 import { diffWorktree, mergeWorktree, unmergedFiles } from "../../../workspace/worktrees/merge.ts";
 import { removeWorktree, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { Chats } from "../chat/chats.ts";
-import { obtainWorktree } from "../chat/worktree.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
-import { saveWorktreeState, type WorktreeState, worktreeState } from "../session-state.ts";
+import { saveWorktreeState, type WorktreeState, worktreeState } from "../session/state.ts";
+import { obtainWorktree } from "../session/worktree.ts";
 import { confirmDeletion, listWorktrees, pruneWorktrees, someOf } from "./old-worktrees.ts";
 import { wordsOf } from "./words.ts";
 

@@ -1,6 +1,6 @@
 import type { Caller } from "../../../toolbox/host.ts";
 import type { AgentToolUpdateCallback, ExtensionContext } from "../sdk.ts";
-import { workingFolder } from "../session-state.ts";
+import { workingFolder } from "../session/state.ts";
 import { questionsOf } from "../ui.ts";
 
 export function callerOf(

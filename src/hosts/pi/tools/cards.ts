@@ -4,7 +4,7 @@ import { formatDuration, oneLine, printable } from "../../../core/text.ts";
 import type { Tool } from "../../../toolbox/define.ts";
 import type { Details } from "../../../toolbox/envelope.ts";
 import { correctArguments } from "../../../toolbox/validation.ts";
-import { drawnOnce, markdownOrText } from "../cards.ts";
+import { drawnOnce, markdownOrText } from "../components.ts";
 import {
   type AgentToolResult,
   Box,

@@ -2,14 +2,14 @@
 // a function, which Node loads and which is handed the modules that Pi supplies.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import { packagePath } from "../../runtime/package-files.ts";
+import { packagePath } from "../../../runtime/package-files.ts";
 
-type Extension = typeof import("./extension.ts");
+type Extension = typeof import("../extension.ts");
 type Bundle = (require: (name: string) => unknown, bundleUrl: string) => Extension;
 
 export async function importExtension(): Promise<Extension> {
   const supplied: Record<string, unknown> = {
-    sdk: await import("./sdk.ts"),
+    sdk: await import("../sdk.ts"),
     typebox: await import("typebox"),
     "typebox/compile": await import("typebox/compile"),
     "typebox/value": await import("typebox/value"),

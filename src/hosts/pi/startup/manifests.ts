@@ -1,8 +1,8 @@
 // Pi's settings and its packages' manifests, read from disk because Pi hands out neither while extensions load.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { KEY_MODELS, RETIRED_MODELS } from "../../core/models.ts";
-import { getAgentDir, parseArgs } from "./sdk.ts";
+import { KEY_MODELS, RETIRED_MODELS } from "../../../core/models.ts";
+import { getAgentDir, parseArgs } from "../sdk.ts";
 
 interface Manifest {
   name?: string;

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import type { Limits } from "../../../core/limits.ts";
 import { capabilityOfPiTool } from "../../../core/policy.ts";
 import { folderIn } from "../../../workspace/worktrees/worktrees.ts";
-import { SUBAGENT } from "../sub-agents.ts";
 import { resolveAsPi } from "./pi-paths.ts";
+import { SUBAGENT } from "./sub-agents.ts";
 
 /** A call of one of Pi's tools. */
 export interface PiCall {

@@ -1,7 +1,7 @@
 // Pi's TUI draws a notice in place of the one before it, so a command's answer is drawn as an entry.
 import { randomUUID } from "node:crypto";
-import { printable } from "../../core/text.ts";
-import { type ExtensionAPI, Text } from "./sdk.ts";
+import { printable } from "../../../core/text.ts";
+import { type ExtensionAPI, Text } from "../sdk.ts";
 
 const OUTPUT = "gemini-command-output";
 

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { type ExtensionAPI, getAgentDir } from "../sdk.ts";
 import { readManifest } from "./manifests.ts";
-import { type ExtensionAPI, getAgentDir } from "./sdk.ts";
 
 /** The packages that this one replaces, and the tools, commands and providers that each would clash over. */
 const ORIGINALS: [name: RegExp, claims: RegExp][] = [

@@ -1,11 +1,11 @@
-import { messageOf } from "../../core/failure.ts";
-import type { SessionControls } from "../../core/limits.ts";
-import { CAPABILITIES, type Policy, READ_ONLY } from "../../core/policy.ts";
-import { SETTINGS } from "../../settings/schema.ts";
-import { grant } from "../../settings/value-types.ts";
-import type { Host } from "./host.ts";
-import { type ExtensionContext, parseArgs } from "./sdk.ts";
-import { saveControls, saveWorktreeState, sessionControls, worktreeState } from "./session-state.ts";
+import { messageOf } from "../../../core/failure.ts";
+import type { SessionControls } from "../../../core/limits.ts";
+import { CAPABILITIES, type Policy, READ_ONLY } from "../../../core/policy.ts";
+import { SETTINGS } from "../../../settings/schema.ts";
+import { grant } from "../../../settings/value-types.ts";
+import type { Host } from "../host.ts";
+import { type ExtensionContext, parseArgs } from "../sdk.ts";
+import { saveControls, saveWorktreeState, sessionControls, worktreeState } from "./state.ts";
 
 const FLAGS = {
   "gemini-worktree": { type: "boolean", description: "Work in a git worktree of this session's own" },

@@ -2,10 +2,10 @@ import { FailureError, messageOf } from "../../../core/failure.ts";
 import { shownPath } from "../../../runtime/paths.ts";
 import { isMerged } from "../../../workspace/worktrees/merge.ts";
 import { openWorktree, removeWorktree, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
-import { CARD, CARD_START } from "../cards.ts";
+import { CARD, CARD_START } from "../entries/cards.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext } from "../sdk.ts";
-import { saveWorktreeState, type WorktreeState, worktreeState } from "../session-state.ts";
+import { saveWorktreeState, type WorktreeState, worktreeState } from "./state.ts";
 
 /** The session's worktree. One that had to be made is saved in the session, and announced. */
 export async function obtainWorktree(host: Host, ctx: ExtensionContext): Promise<Worktree> {

@@ -1,28 +1,29 @@
 // Keeps native cards in order with the text around them. Pi draws an entry above the whole message that is being
 // written, so what the model said before a call is saved as an entry too, a passage, ahead of that call's card. The
 // message stays whole for models, `pi -p` and exports, and the TUI draws only the part that no passage has shown.
-import { printable } from "../../core/text.ts";
-import { markdownOrText } from "./cards.ts";
-import type { Host } from "./host.ts";
-import { type AssistantMessage, Container, Spacer, type TextContent, type ThinkingContent } from "./sdk.ts";
+
+import { printable } from "../../../core/text.ts";
+import { markdownOrText } from "../components.ts";
+import type { Host } from "../host.ts";
+import { type AssistantMessage, Container, Spacer, type TextContent, type ThinkingContent } from "../sdk.ts";
 
 export const PASSAGE = "gemini-passage";
 
-export type Block = TextContent | ThinkingContent;
+export type PassageBlock = TextContent | ThinkingContent;
 
 export interface PassageEntry {
   version: 1;
-  blocks: Block[];
+  blocks: PassageBlock[];
 }
 
 /** A message with passages has one block of each type. This says how many of its characters they hold. */
-export type MessageWithPassages = AssistantMessage & { inPassages?: Record<Block["type"], number> };
+export type MessageWithPassages = AssistantMessage & { inPassages?: Record<PassageBlock["type"], number> };
 
-export const wordsOf = (block: Block): string => (block.type === "text" ? block.text : block.thinking);
+export const textOfBlock = (block: PassageBlock): string => (block.type === "text" ? block.text : block.thinking);
 
 /** `message` in its stored form, given the leading blocks that passages show. */
-export function withPassages(message: AssistantMessage, shown: Block[]): MessageWithPassages {
-  const merged = (blocks: AssistantMessage["content"]): Record<Block["type"], string> => ({
+export function withPassages(message: AssistantMessage, shown: PassageBlock[]): MessageWithPassages {
+  const merged = (blocks: AssistantMessage["content"]): Record<PassageBlock["type"], string> => ({
     text: blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join(""),
     thinking: blocks.flatMap((block) => (block.type === "thinking" ? block.thinking : [])).join("\n\n"),
   });
@@ -38,7 +39,9 @@ export function withPassages(message: AssistantMessage, shown: Block[]): Message
 /** Each block's Markdown, as Pi hands it to a transformer, with the part that is still to be drawn. */
 function remainders({ content, inPassages }: MessageWithPassages): [string, string][] {
   return content.flatMap((block): [string, string][] =>
-    block.type === "toolCall" ? [] : [[wordsOf(block).trim(), wordsOf(block).slice(inPassages?.[block.type]).trim()]],
+    block.type === "toolCall"
+      ? []
+      : [[textOfBlock(block).trim(), textOfBlock(block).slice(inPassages?.[block.type]).trim()]],
   );
 }
 
@@ -53,7 +56,7 @@ export function registerPassages(host: Host): void {
     for (const [index, block] of blocks.entries()) {
       if (index > 0) passage.addChild(new Spacer(1));
       const style = block.type === "thinking" ? thinkingStyle : undefined;
-      passage.addChild(markdownOrText(printable(wordsOf(block)).trim(), 1, style));
+      passage.addChild(markdownOrText(printable(textOfBlock(block)).trim(), 1, style));
     }
     return blocks.length > 0 ? passage : undefined;
   });

@@ -1,7 +1,7 @@
 // Holds pi-subagents to a session's own permissions. A foreground sub-agent on another provider passes none of our
 // code, and that package can itself write files and run commands for its caller.
-import { packagePath } from "../../runtime/package-files.ts";
-import type { ExtensionContext } from "./sdk.ts";
+import { packagePath } from "../../../runtime/package-files.ts";
+import type { ExtensionContext } from "../sdk.ts";
 
 /** The tool of pi-subagents, and of Pi's own example. */
 export const SUBAGENT = "subagent";
@@ -15,7 +15,11 @@ const PLAIN_ACTIONS = ["list", "get", "models", "guide", "status", "steer", "int
 export function requireGuard({ sessionManager }: ExtensionContext, isRequired: boolean): void {
   const shared = globalThis as { [REQUIRED]?: { version: 1; bySession: Map<string, { id: string }[]> } };
   const sessionId = sessionManager.getSessionId();
-  const guard = { id: "pi-gemini", path: packagePath("src/hosts/pi/sub-agent-guard.ts"), requireForAllRunners: true };
+  const guard = {
+    id: "pi-gemini",
+    path: packagePath("src/hosts/pi/session/sub-agent-guard.ts"),
+    requireForAllRunners: true,
+  };
   const others = shared[REQUIRED]?.bySession.get(sessionId)?.filter(({ id }) => id !== guard.id) ?? [];
   const required = isRequired ? [...others, guard] : others;
   if (required.length === 0) return void shared[REQUIRED]?.bySession.delete(sessionId);

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
-import { isOlder } from "../../core/text.ts";
-import { PACKAGE_FOLDER } from "../../runtime/package-files.ts";
+import { isOlder } from "../../../core/text.ts";
+import { PACKAGE_FOLDER } from "../../../runtime/package-files.ts";
 
 export interface Platform {
   pi?: string;
@@ -20,7 +20,7 @@ export function unmetRequirement({ pi, node }: Platform): string | undefined {
 }
 
 export async function currentPlatform(): Promise<Platform> {
-  const pi = await import("./sdk.ts").catch(() => undefined);
+  const pi = await import("../sdk.ts").catch(() => undefined);
   const node = process.versions.bun ? undefined : process.versions.node;
   return { pi: pi?.VERSION, node };
 }

@@ -1,9 +1,9 @@
 // What a session hands down to those that it starts, such as sub-agents. Pi's tools start their children from its
 // environment, so that is where it goes.
-import { jsonIn } from "../../core/json.ts";
-import type { SessionControls } from "../../core/limits.ts";
-import type { Worktree } from "../../workspace/worktrees/worktrees.ts";
-import type { ExtensionContext } from "./sdk.ts";
+import { jsonIn } from "../../../core/json.ts";
+import type { SessionControls } from "../../../core/limits.ts";
+import type { Worktree } from "../../../workspace/worktrees/worktrees.ts";
+import type { ExtensionContext } from "../sdk.ts";
 
 const PARENT = "PI_GEMINI_PARENT_SESSION";
 

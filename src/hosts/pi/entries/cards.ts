@@ -1,20 +1,7 @@
-import type { Activity, ActivityKind } from "../../core/events.ts";
-import { clip, formatDuration, oneLine, plural, printable, spelledOut } from "../../core/text.ts";
-import {
-  Box,
-  type Component,
-  type DefaultTextStyle,
-  type EntryRenderer,
-  generateDiffString,
-  getMarkdownTheme,
-  Markdown,
-  renderDiff,
-  Text,
-  type Theme,
-  truncateToWidth,
-  visibleWidth,
-  wrapTextWithAnsi,
-} from "./sdk.ts";
+import type { Activity, ActivityKind } from "../../../core/events.ts";
+import { clip, formatDuration, oneLine, plural, printable, spelledOut } from "../../../core/text.ts";
+import { drawnOnce } from "../components.ts";
+import { Box, type EntryRenderer, generateDiffString, renderDiff, Text, type Theme, wrapTextWithAnsi } from "../sdk.ts";
 
 /** The custom entry that holds a card. Pi saves it with the session and never sends it to a model. */
 export const CARD = "gemini-activity";
@@ -83,43 +70,6 @@ export const renderCard: EntryRenderer<CardEntry> = ({ data: card }, { expanded,
 
 export const renderNotice: EntryRenderer<NoticeEntry> = ({ data }, _options, theme) =>
   data && new Text(theme.fg("warning", printable(data.text)), 1, 0);
-
-/** Pi draws every card on every frame, and crashes on a line that is too wide. */
-export function drawnOnce(draw: (width: number) => string[], inner?: Component): Component {
-  let drawn: { width: number; lines: string[] } | undefined;
-  return {
-    render(width) {
-      const fit = (line: string): string => (visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line);
-      if (drawn?.width !== width) drawn = { width, lines: draw(width).map(fit) };
-      return drawn.lines;
-    },
-    invalidate() {
-      drawn = undefined;
-      inner?.invalidate();
-    },
-  };
-}
-
-/** The borders of so many quotations leave no room for their text. */
-const DEEP_QUOTATION = /^ {0,3}(> ?){16}/m;
-
-/** Pi's Markdown throws on very deep nesting, and a component that throws takes the TUI with it. */
-export function markdownOrText(
-  text: string,
-  padding: number,
-  style?: DefaultTextStyle,
-  options?: ConstructorParameters<typeof Markdown>[5],
-): Component {
-  if (DEEP_QUOTATION.test(text)) return new Text(text, padding, 0);
-  const markdown = new Markdown(text, padding, 0, getMarkdownTheme(), style, options);
-  return drawnOnce((width) => {
-    try {
-      return [...markdown.render(width)];
-    } catch {
-      return [...new Text(text, padding, 0).render(width)];
-    }
-  }, markdown);
-}
 
 function drawCard(
   card: CardEntry,

@@ -8,7 +8,7 @@ import { limitsOf, policyOf, type SessionFacts } from "../../../workspace/policy
 import type { Worktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { Host } from "../host.ts";
 import type { AssistantMessage, ExtensionContext } from "../sdk.ts";
-import { sessionControls, worktreeState } from "../session-state.ts";
+import { sessionControls, worktreeState } from "./state.ts";
 import { dropIfUntouched, obtainWorktree } from "./worktree.ts";
 
 const UNBOUND =

@@ -1,8 +1,8 @@
 // The extension that pi-subagents loads into each sub-agent of a session that has permissions of its own.
-import { agentFor } from "../../backends/registry.ts";
-import { capabilityOfPiTool } from "../../core/policy.ts";
-import { parentInEnv } from "./parent-session.ts";
-import type { ExtensionAPI } from "./sdk.ts";
+import { agentFor } from "../../../backends/registry.ts";
+import { capabilityOfPiTool } from "../../../core/policy.ts";
+import type { ExtensionAPI } from "../sdk.ts";
+import { parentInEnv } from "./parent.ts";
 import { SUBAGENT, whyNotPlainDelegation } from "./sub-agents.ts";
 
 export default function guardSubAgent(pi: ExtensionAPI): void {

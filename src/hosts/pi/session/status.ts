@@ -8,8 +8,8 @@ import { oneLine } from "../../../core/text.ts";
 import { AccountOrder } from "../../../routing/account-order.ts";
 import type { Host } from "../host.ts";
 import type { ExtensionContext } from "../sdk.ts";
-import { worktreeState } from "../session-state.ts";
-import type { SessionLimits } from "./session-limits.ts";
+import type { SessionLimits } from "./limits.ts";
+import { worktreeState } from "./state.ts";
 
 const NOUNS: Record<Capability, string> = {
   filesystemRead: "reads",

@@ -1,13 +1,13 @@
 // A session's worktree and its own controls. They are kept in the session, so they outlast a change of model or
 // settings. The last entry in the file holds, on whichever branch, so that going back in the tree lifts no limit.
 
-import type { SessionControls } from "../../core/limits.ts";
-import { worktreeEntryUpgrade } from "../../core/migrations.ts";
-import { isRestrictive, narrowestOf } from "../../core/policy.ts";
-import { isReallyInside } from "../../runtime/paths.ts";
-import { folderIn, type Worktree } from "../../workspace/worktrees/worktrees.ts";
-import { handDown, parentOf } from "./parent-session.ts";
-import type { ExtensionAPI, ExtensionContext } from "./sdk.ts";
+import type { SessionControls } from "../../../core/limits.ts";
+import { worktreeEntryUpgrade } from "../../../core/migrations.ts";
+import { isRestrictive, narrowestOf } from "../../../core/policy.ts";
+import { isReallyInside } from "../../../runtime/paths.ts";
+import { folderIn, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
+import type { ExtensionAPI, ExtensionContext } from "../sdk.ts";
+import { handDown, parentOf } from "./parent.ts";
 import { requireGuard } from "./sub-agents.ts";
 
 const WORKTREE = "gemini-worktree";
