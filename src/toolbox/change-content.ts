@@ -31,12 +31,14 @@ export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Parti
 }
 
 function blockOfFile(file: ChangedFile, cwd?: string): Block {
-  const block = { identity: textOfFile(file), text: textOfFile(file) };
+  const text = textOfFile(file);
+  const block = { identity: text, text };
   if (cwd === undefined || file.text === undefined) return block;
   // A file with no patch is added whole.
   const lines = file.patch === undefined ? [] : file.lines.filter((line) => /^\d*\|[+-]/.test(line));
   const changesAlone = textOfFile({ ...file, lines, facts: [...file.facts, "sent whole above"], shortened: undefined });
-  const isWhole = !file.shortened && file.lines.length > 0;
+  const shown = file.lines.flatMap((line) => /^\d+\|.(.*)/s.exec(line)?.[1] ?? []);
+  const isWhole = shown.join("\n") === file.text.replace(/\n$/, "");
   return { ...block, file: { identity: [resolve(cwd, file.path), file.text], isWhole, changesAlone } };
 }
 

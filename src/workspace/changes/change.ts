@@ -9,7 +9,7 @@ import type { LeftOut, Reason } from "../files/file.ts";
 import { isExclusion } from "../files/patterns.ts";
 import { fieldsOf } from "../git.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
-import { isTextAllTheSame, type RawFile, rawFileOf, screenedFile } from "./changed-file.ts";
+import { isTextAllTheSame, isUtf8Text, type RawFile, rawFileOf, screenedFile } from "./changed-file.ts";
 import { type ChangeName, type Comparison, comparisonOf, isCommitted } from "./comparison.ts";
 import { contentsOf } from "./contents.ts";
 import { declaredAt } from "./generated.ts";
@@ -155,7 +155,9 @@ async function rawFilesOf(
       declared: declared.get(entry.name),
       isNamed: filter.names(origin.real),
     };
-    const raw = await rawFileOf({ ...entry, patch: patches.get(entry.name) ?? entry.patch }, origin, known);
+    // The file may have been binary, or UTF-16, before the change.
+    const patch = patches.get(entry.name);
+    const raw = await rawFileOf(patch && isUtf8Text(patch) ? { ...entry, patch } : entry, origin, known);
     files.set(origin, raw);
     if (typeof raw !== "string" && !raw.generated) diffChars += (raw.patch ?? raw.text ?? "").length;
     if (diffChars > MAX_DIFF_MIB * 2 ** 20) {

@@ -28,7 +28,7 @@ const MAX_CONTEXT_CHARS = 2 ** 20;
 const MAX_NUL_SHARE = 0.05;
 const NO_DIFF = "shown whole, since git gives no diff of it";
 
-function isUtf8Text(bytes: Buffer): boolean {
+export function isUtf8Text(bytes: Buffer): boolean {
   if (!isUtf8(bytes)) return false;
   return !bytes.includes(0) || bytes.filter((byte) => byte === 0).length <= bytes.length * MAX_NUL_SHARE;
 }
@@ -40,7 +40,8 @@ export const isTextAllTheSame = (entry: DiffEntry, contents?: Buffer | Reason): 
 const replaced = (bytes: Buffer, pattern: RegExp, by: string): Buffer =>
   Buffer.from(bytes.toString("latin1").replace(pattern, by), "latin1");
 
-const withNulsSpelled = (bytes: Buffer): Buffer => (bytes.includes(0) ? replaced(bytes, /\0/g, "\\0") : bytes);
+const withNulsSpelled = (bytes: Buffer): Buffer =>
+  bytes.includes(0) && isUtf8Text(bytes) ? replaced(bytes, /\0/g, "\\0") : bytes;
 
 /** To git a CR alone ends no line. It is spelled out, so that lines keep git's numbers and nothing hides behind it. */
 const withGitsLines = (bytes: Buffer): Buffer => (bytes.includes("\r") ? replaced(bytes, /\r(?!\n)/g, "\\r") : bytes);
@@ -54,8 +55,7 @@ export async function rawFileOf(
   if (isUndiffed(entry) && typeof contents !== "object") return "binary";
   // A tracked file that is too large to read still has its patch.
   if (typeof contents === "string" && (contents !== "too large" || entry.patch.length === 0)) return contents;
-  const read = typeof contents === "object" ? contents : undefined;
-  const bytes = read && isUtf8Text(read) ? withNulsSpelled(read) : read;
+  const bytes = typeof contents === "object" ? withNulsSpelled(contents) : undefined;
   const isNew = entry.status === "new";
   const isAllAdded = bytes !== undefined && (isNew || isUndiffed(entry));
   const text = bytes && (await decodeText(isAllAdded ? bytes : withGitsLines(bytes)))?.text;

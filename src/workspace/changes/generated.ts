@@ -69,12 +69,15 @@ export async function declaredAt(
     // Writing an index would otherwise run a hook, and could leave a file in the repository.
     const settings = ["-c", `core.hooksPath=${folder}`, "-c", "core.splitIndex=false"];
     await repository.run([...settings, "read-tree", "--no-recurse-submodules", commit], { env });
-    const command = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated", "linguist-vendored"];
+    const command = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated", "linguist-vendored", "diff"];
     const fields = fieldsOf(await repository.run(command, { env, input: `${names.join("\0")}\0` }));
     for (let at = 0; at < fields.length; at += 3) {
       const [name = "", attribute, value] = fields.slice(at, at + 3);
       const kind = attribute === "linguist-generated" ? "generated" : "vendored";
-      if (value === "set" || value === "true") declared.set(name, kind);
+      // `-diff` and `binary` say that nobody wants to read the file's lines.
+      if (attribute === "diff") {
+        if (value === "unset" && !declared.has(name)) declared.set(name, "generated");
+      } else if (value === "set" || value === "true") declared.set(name, kind);
       else if (value !== "unspecified" && !declared.has(name)) declared.set(name, "handwritten");
     }
     return declared;

@@ -146,4 +146,11 @@ test("a file goes once, whether it was first sent whole or within a change", asy
   const followUp = (await review({ git: "HEAD" })).details.responseId;
   await use("gemini_analyze", { paths: ["a.ts"], instructions: "What?", followUp });
   expect(api.requests.at(-1).prompt.match(/UNCHANGED/g)).toHaveLength(1);
+
+  // A review cuts a long line that did not change, so that file is still to be sent.
+  commit({ "a.ts": `${"word ".repeat(99)}END\nold\n` });
+  commit({ "a.ts": `${"word ".repeat(99)}END\nnew\n` });
+  const cut = (await review({ git: "HEAD" })).details.responseId;
+  await use("gemini_analyze", { paths: ["a.ts"], instructions: "What?", followUp: cut });
+  expect(api.requests.at(-1).prompt).toContain("word END");
 });

@@ -221,3 +221,15 @@ test("a finding of an unknown severity is shown, and makes the review partial", 
   const { review } = await openReviews(() => finds({ file: "x", quote: "x", severity: "critical" }));
   expect((await review({ diff: "+x" })).text).toMatch(/^Partly reviewed.*critical/s);
 });
+
+test("a file that the base marks as having no diff is summarized, and one that was UTF-16 goes as it is now", async () => {
+  const { commit, review } = await openReviews();
+  commit({
+    ".gitattributes": "data.txt -diff\n",
+    "data.txt": "1\n",
+    "wide.txt": Buffer.from("\ufeffOLD\n", "utf16le"),
+  });
+  commit({ "data.txt": numberedLines(900), "wide.txt": "NEW\n" });
+  const { prompt, text } = await review({ git: "HEAD" });
+  expect([prompt.match(/line900|NEW|\\0/g), text]).toEqual([["NEW"], expect.stringContaining("(generated): data.txt")]);
+});
