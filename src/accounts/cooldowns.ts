@@ -9,7 +9,7 @@ export interface Cooldown {
 }
 
 /** What is cooling down, such as an account's quota for one model. Its parts are stored. */
-export type Scope = readonly [kind: "quota" | "rest", issuerOrRoute: string, account: string, detail: string];
+export type CooldownScope = readonly [kind: "quota" | "rest", issuerOrRoute: string, account: string, detail: string];
 
 /** One that was stored before 0.3 has no `identity`, and is known by its name alone. */
 interface StoredCooldown extends Cooldown {
@@ -18,11 +18,11 @@ interface StoredCooldown extends Cooldown {
 
 interface Found extends Cooldown {
   name: string;
-  scope: Scope;
+  scope: CooldownScope;
 }
 
 /** A quota is the credential's, whichever account met it. */
-const subjectOf = (scope: Scope): string => JSON.stringify(scope[0] === "quota" ? scope[3] : scope);
+const subjectOf = (scope: CooldownScope): string => JSON.stringify(scope[0] === "quota" ? scope[3] : scope);
 
 /** Cooldowns survive a restart and are shared between processes. Each holds only for the credential that met it. */
 export class Cooldowns {
@@ -33,17 +33,17 @@ export class Cooldowns {
   }
 
   /** Lasts until the reset that the failure names, or else for `fallbackMs`. */
-  start(account: Account, scope: Scope, { raw: _, ...failure }: Failure, fallbackMs: number): void {
+  start(account: Account, scope: CooldownScope, { raw: _, ...failure }: Failure, fallbackMs: number): void {
     const until = Date.now() + (failure.resetMs || fallbackMs);
     const cooldown: StoredCooldown = { until, failure, identity: identityOf(this.#runtime, account) };
     this.#runtime.store.set(`${prefixOf(account)}:${JSON.stringify(scope)}`, cooldown);
   }
 
-  find(account: Account, scope: Scope): Cooldown | undefined {
+  find(account: Account, scope: CooldownScope): Cooldown | undefined {
     return this.#matching(account, scope).toSorted((a, b) => b.until - a.until)[0];
   }
 
-  end(account: Account, scope: Scope): void {
+  end(account: Account, scope: CooldownScope): void {
     for (const { name } of this.#matching(account, scope)) this.#runtime.store.delete(name);
   }
 
@@ -66,7 +66,7 @@ export class Cooldowns {
     });
   }
 
-  #matching(account: Account, scope: Scope): Found[] {
+  #matching(account: Account, scope: CooldownScope): Found[] {
     return this.allOf(account).filter((found) => subjectOf(found.scope) === subjectOf(scope));
   }
 

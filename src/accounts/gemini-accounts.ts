@@ -36,7 +36,7 @@ const ALL_DISABLED: Failure = {
   message: "Every entry in providers.accounts is disabled or cannot be read. Enable or fix one, or remove them all.",
 };
 
-type AccountEntry = Pick<Account, "name" | "env">;
+type NamedVariables = Pick<Account, "name" | "env">;
 
 /** The enabled accounts in the user's order, or the one implicit account. The list is never empty. */
 export function geminiAccounts(runtime: Runtime): Account[] {
@@ -63,7 +63,7 @@ export const turnedOffKeys = (runtime: Runtime): string[] =>
     .flatMap((entry) => resolveAccount(runtime, expandedEntry(runtime, entry)).credential?.apiKey ?? []);
 
 /** With `~` and variables expanded in its values. */
-export const expandedEntry = (runtime: Runtime, { name, env }: AccountEntry): AccountEntry => ({
+export const expandedEntry = (runtime: Runtime, { name, env }: NamedVariables): NamedVariables => ({
   name,
   env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, expand(value, runtime)])),
 });
@@ -82,7 +82,7 @@ export function lackOfKey(runtime: Runtime, { credential, problem }: Account): F
 export const hasGeminiAccount = (runtime: Runtime): boolean =>
   geminiAccounts(runtime).some((account) => account.problem ?? (account.credential && !lackOfKey(runtime, account)));
 
-function resolveAccount(runtime: Runtime, entry: AccountEntry): Account {
+function resolveAccount(runtime: Runtime, entry: NamedVariables): Account {
   const account = { issuer: GEMINI_ISSUER, ...entry };
   try {
     return { ...account, credential: resolveCredential(runtime, entry) };
@@ -92,7 +92,7 @@ function resolveAccount(runtime: Runtime, entry: AccountEntry): Account {
   }
 }
 
-function resolveCredential(runtime: Runtime, entry: AccountEntry): Credential | undefined {
+function resolveCredential(runtime: Runtime, entry: NamedVariables): Credential | undefined {
   const folder = geminiFolder(runtime, entry);
   const sources = sourcesFor(runtime, entry, envFileIn(dirname(folder)));
   const selected = selectedSignIn(runtime, entry);
@@ -126,7 +126,7 @@ function resolveCredential(runtime: Runtime, entry: AccountEntry): Credential | 
 }
 
 /** In order of precedence. A project's own `.env` is never among them. */
-function sourcesFor(runtime: Runtime, { name, env }: AccountEntry, envFile?: VariableSource): VariableSource[] {
+function sourcesFor(runtime: Runtime, { name, env }: NamedVariables, envFile?: VariableSource): VariableSource[] {
   const files = envFile ? [envFile] : [];
   const listed = { name: `the entry for account ${name}`, env };
   // An entry can hide an exported variable by leaving it blank.

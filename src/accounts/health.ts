@@ -1,11 +1,11 @@
-// Whether an account can be used now. Chat, the tools and the doctor all ask here, so they cannot disagree.
+// Whether an account can be used now. Chat, the tools and `status` all ask here, so they cannot disagree.
 
 import type { Account, Readiness } from "../core/account.ts";
 import { BANNED, type Failure } from "../core/failure.ts";
 import { withFix } from "../core/fix.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { isBanned, recordBan } from "./bans.ts";
-import { type Cooldown, Cooldowns, type Scope } from "./cooldowns.ts";
+import { type Cooldown, type CooldownScope, Cooldowns } from "./cooldowns.ts";
 import { modelFor } from "./models.ts";
 import { unpairedRefusal } from "./pairing.ts";
 import { failureWhenUsed } from "./readiness.ts";
@@ -110,7 +110,7 @@ export class AccountHealth {
   }
 
   /** Two names for one model share its quota. */
-  #scopesOf(account: Account, purpose: Purpose): [Scope, ...Scope[]] {
+  #scopesOf(account: Account, purpose: Purpose): [CooldownScope, ...CooldownScope[]] {
     return scopesOf(account, { ...purpose, model: modelFor(this.#runtime, account, purpose.model) });
   }
 }
@@ -121,8 +121,11 @@ export const isQuota = (cooldown: Cooldown | undefined): boolean => cooldown?.fa
 const rejectionName = ({ credential }: Account): string => `rejection:${credential?.id}`;
 
 /** The narrowest first. A key has a separate allowance for search, and a free one has none. */
-function scopesOf({ issuer, name, credential }: Account, { model, isSearch }: Purpose): [Scope, ...Scope[]] {
-  const ofModel: Scope = ["quota", issuer, name, model];
+function scopesOf(
+  { issuer, name, credential }: Account,
+  { model, isSearch }: Purpose,
+): [CooldownScope, ...CooldownScope[]] {
+  const ofModel: CooldownScope = ["quota", issuer, name, model];
   return isSearch && credential?.signIn === "api-key"
     ? [["quota", issuer, name, `${model} search`], ofModel]
     : [ofModel];

@@ -7,18 +7,7 @@ import type { Store } from "../runtime/store/store.ts";
 import type { SpendRow } from "../runtime/store/writes.ts";
 import { PAYERS } from "./sign-in.ts";
 
-export interface Spend {
-  /** A tool request's route, or a chat's provider. */
-  route: string;
-  account: string;
-  model: string;
-  /** A plan pays, so `dollars` is only the list price. */
-  onPlan: boolean;
-  tokens: number;
-  searches: number;
-  /** Absent when the model's price is unknown. */
-  dollars?: number;
-}
+export type Spend = Omit<SpendRow, "session">;
 
 /** Against a limit, a model with no known price counts as the dearest one does, in dollars per million tokens. */
 const UNKNOWN_PRICE = 20;

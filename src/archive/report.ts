@@ -4,7 +4,7 @@ import type { RequestPart } from "../core/media.ts";
 import type { RouteName } from "../core/settings.ts";
 import type { Gap, Note } from "../core/warning.ts";
 import type { Comparison } from "../workspace/changes/comparison.ts";
-import type { TimeRange } from "../workspace/files/input.ts";
+import type { WrittenRange } from "../workspace/files/input.ts";
 
 /** The files that a call asks for, in its own words. */
 export interface Selection {
@@ -13,7 +13,7 @@ export interface Selection {
   /** The commits that `git` named when it was first read. */
   compared?: Comparison;
   cwd?: string;
-  range?: TimeRange;
+  range?: WrittenRange;
   hasLineNumbers?: boolean;
 }
 

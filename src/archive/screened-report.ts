@@ -1,4 +1,4 @@
-import { type LongText, packed, unpacked } from "../core/long-text.ts";
+import { compressed, decompressed, type LongText } from "../core/long-text.ts";
 import type { Screened } from "../core/screened.ts";
 import type { Screen } from "../workspace/screen/screen.ts";
 import type { Report } from "./report.ts";
@@ -11,9 +11,9 @@ export async function screenedReport(
   const report: Screened<Report> = await screen.mask(rest);
   const maskedPages: Record<string, LongText> = {};
   for (const [id, page] of Object.entries(pages ?? {})) {
-    const text = unpacked(page);
+    const text = decompressed(page);
     const masked = await screen.mask(text);
-    maskedPages[id] = masked === text ? page : packed(masked);
+    maskedPages[id] = masked === text ? page : compressed(masked);
   }
   return {
     ...report,

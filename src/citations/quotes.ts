@@ -1,5 +1,5 @@
 // Searches a page's words. This is slow on a large page, so it runs in a converter process.
-import { type LongText, unpacked } from "../core/long-text.ts";
+import { decompressed, type LongText } from "../core/long-text.ts";
 import { blocksOf } from "../core/markdown.ts";
 import { bestPassage, rank } from "../core/text-search/ranking.ts";
 import { tokensOf } from "../core/text-search/terms.ts";
@@ -15,7 +15,7 @@ const PASSAGE_CHARS = 800;
 /** It ends between words, in a script that spaces them. */
 const PASSAGE = new RegExp(String.raw`\S.{0,${PASSAGE_CHARS}}(?=\s|$)|\S.{0,${PASSAGE_CHARS}}`, "gsu");
 
-const wordsOf = (markdown: LongText): string => wordsOfMarkdown(unpacked(markdown));
+const wordsOf = (markdown: LongText): string => wordsOfMarkdown(decompressed(markdown));
 const spaced = (text: string): string => ` ${tokensOf(text).join(" ")} `;
 const quotationsIn = (text: string): string[] => [...text.matchAll(QUOTATION)].map(([, quotation = ""]) => quotation);
 const isSubstantial = (quotation: string): boolean => tokensOf(quotation).length >= MIN_QUOTED_WORDS;

@@ -37,7 +37,7 @@ export interface Account {
   problem?: Failure;
 }
 
-/** Who paid for a request, as results and the doctor name them. */
+/** Who paid for a request, as results and `status` name them. */
 export interface Payer {
   account: string;
   signIn: SignIn;

@@ -10,12 +10,12 @@ const OPENING_GZIP_CHARS = 12_000;
 /** A text of any length, in a form that can be stored as JSON. `gzip` is in base64. */
 export type LongText = string | { characters: number; gzip: string };
 
-export function packed(text: string): LongText {
+export function compressed(text: string): LongText {
   if (text.length <= MAX_PLAIN_CHARS) return text;
   return { characters: text.length, gzip: gzipSync(text).toString("base64") };
 }
 
-export const unpacked = (text: LongText): string =>
+export const decompressed = (text: LongText): string =>
   typeof text === "string" ? text : gunzipSync(Buffer.from(text.gzip, "base64")).toString();
 
 export const lengthOf = (text: LongText): number => (typeof text === "string" ? text.length : text.characters);

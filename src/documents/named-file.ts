@@ -6,10 +6,11 @@ import { ToolError } from "../core/tool-error.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/window.ts";
 import { decodeText } from "../runtime/decode.ts";
 import type { FileContext } from "../workspace/files/context.ts";
+import { readHead } from "../workspace/files/disk.ts";
 import { fileRefusal, type InputFile, textFile } from "../workspace/files/file.ts";
 import type { Input } from "../workspace/files/input.ts";
 import { mediaTypeNamedBy } from "./media-type.ts";
-import { headOf, readByKind } from "./readers.ts";
+import { readByKind } from "./readers.ts";
 
 export async function readAddress(context: FileContext, path: string, range: Input["range"]): Promise<InputFile> {
   const file = await readByKind(context, { path, head: Buffer.alloc(0), range });
@@ -22,7 +23,7 @@ export async function readNamedFile(context: FileContext, input: Omit<Required<I
   try {
     const stats = await stat(realPath);
     if (!stats.isFile()) throw fileRefusal(path, "is not a regular file.");
-    const head = await headOf(realPath);
+    const head = readHead(realPath);
     return (await readByKind(context, { ...input, head })) ?? (await readText(path, realPath, head, stats.size));
   } catch (error) {
     const isSystemError = !(error instanceof ToolError) && "syscall" in Object(error);

@@ -1,8 +1,6 @@
 // The kinds of input other than plain text. Each is read only when it is named, and not when it is found in a folder.
 
-import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
 import { formatMebibytes, MAX_INLINE_BYTES } from "../core/media.ts";
 import type { FileContext } from "../workspace/files/context.ts";
 import { fileRefusal, type InputFile } from "../workspace/files/file.ts";
@@ -14,9 +12,6 @@ import { recordings, recordingTypeNamedBy, youTubeVideos } from "./recordings.ts
 /** A larger PDF is left for the route to read, which may upload it. */
 const SMALL_PDF_BYTES = 4 * 1024 * 1024;
 const MAX_PDF_BYTES = 50 * 1024 * 1024;
-const HEAD_BYTES = 4096;
-
-export const headOf = (path: string): Promise<Buffer> => buffer(createReadStream(path, { end: HEAD_BYTES - 1 }));
 
 export const inlineFile = (bytes: Buffer, mimeType: string): Omit<InputFile, "path"> => ({
   mimeType,

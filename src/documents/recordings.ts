@@ -40,7 +40,7 @@ export const recordings: InputReader = {
   takes: async ({ path, head }) => recordingTypeNamedBy(path) !== undefined && !(await decodeText(head)),
   async read(_call, { path, realPath = path, range: writtenRange }) {
     const mimeType = recordingTypeNamedBy(path) ?? "";
-    const range = timeRangeOf(writtenRange());
+    const range = timeRangeOf(writtenRange);
     const { size: sizeBytes, mtimeMs: modifiedMs } = await stat(realPath);
     if (sizeBytes > MAX_UPLOAD_BYTES)
       throw fileRefusal(path, "is larger than 2 GiB, which is Google's limit. Split it.");
@@ -53,7 +53,7 @@ export const youTubeVideos: InputReader = {
   takes: ({ path, realPath }) =>
     !realPath && /(^|\.)(youtube(-nocookie)?\.com|youtu\.be)$/.test(URL.parse(path)?.hostname ?? ""),
   async read(_call, { path, range: writtenRange }) {
-    const range = timeRangeOf(writtenRange());
+    const range = timeRangeOf(writtenRange);
     // The rest of the address, such as who shared it, is not passed on.
     const url = `https://www.youtube.com/watch?v=${videoIdIn(path)}`;
     return {

@@ -1,4 +1,4 @@
-import { type Cooldown, Cooldowns, type Scope } from "../accounts/cooldowns.ts";
+import { type Cooldown, type CooldownScope, Cooldowns } from "../accounts/cooldowns.ts";
 import { AccountHealth, isQuota, type Purpose, SHORT_COOLDOWN_MS } from "../accounts/health.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
 import type { ToolRequest } from "../core/tool-request.ts";
@@ -60,7 +60,7 @@ export class RouteHealth {
 const purposeOf = ({ kind, model }: RequestKind): Purpose => ({ model, isSearch: kind === "search" });
 
 /** `rest` is the stored name for a route's cooldown. */
-const routeScope = ({ backend, account }: Route, { kind }: RequestKind): Scope => [
+const routeScope = ({ backend, account }: Route, { kind }: RequestKind): CooldownScope => [
   "rest",
   backend.route,
   account.name,

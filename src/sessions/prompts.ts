@@ -22,7 +22,7 @@ const UNLIMITED: ReplayLimits = { maxMessages: NO_LIMIT, maxSize: NO_LIMIT, size
 export const fits = ({ backend }: ChatDeps, content: Content[]): boolean =>
   backend.maxPromptBytes === undefined || Buffer.byteLength(textsOf(content).join("")) <= backend.maxPromptBytes;
 
-export function requireFit(deps: ChatDeps, content: Content[]): Content[] {
+export function requirePromptFit(deps: ChatDeps, content: Content[]): Content[] {
   if (fits(deps, content)) return content;
   const { label, maxPromptBytes = 0 } = deps.backend;
   const message = `${label} silently cuts a prompt over ${maxPromptBytes / 1024} KiB, so this one was not sent. Put the text in a file and name that.`;
@@ -31,7 +31,7 @@ export function requireFit(deps: ChatDeps, content: Content[]): Content[] {
 
 /** The prompt for a session that continues: the messages that it has not seen, and the cards among them. */
 export function continuation(deps: ChatDeps, request: ChatRequest, unseen: Message[]): Content[] {
-  return requireFit(deps, render(deps, unseen, request.cards(), UNLIMITED));
+  return requirePromptFit(deps, render(deps, unseen, request.cards(), UNLIMITED));
 }
 
 /**
@@ -58,7 +58,7 @@ export function rebuild(
     limits.maxSize = Math.min(limits.maxSize, Math.max(sent, 4 * MIN_HISTORY_BYTES)) / 2 ** overflows;
   }
   const advice = overflows === 1 ? [text(OVERFLOW_ADVICE)] : [];
-  return { instructions, content: requireFit(deps, [...advice, ...render(deps, messages, cards, limits)]) };
+  return { instructions, content: requirePromptFit(deps, [...advice, ...render(deps, messages, cards, limits)]) };
 }
 
 /** The user's own limits if they saved any, and otherwise a share of the tokens that a session can hold. */

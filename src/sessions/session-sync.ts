@@ -12,7 +12,7 @@ import { type Checkpoint, plan, type SessionPlan } from "./checkpoint.ts";
 import { storedCheckpoint } from "./checkpoint-store.ts";
 import { catchUp } from "./lost-results.ts";
 import { ProcessHolder, type RunningAgent, refusalFor } from "./process-holder.ts";
-import { rebuild, requireFit } from "./prompts.ts";
+import { rebuild, requirePromptFit } from "./prompts.ts";
 import type { ChatDeps, ChatRequest, Message } from "./request.ts";
 import { admitThinChat, continuesThinChat } from "./thin-chat.ts";
 import { UsageTally } from "./usage-tally.ts";
@@ -185,7 +185,7 @@ export class SessionSync {
     last: Checkpoint | undefined,
   ): Promise<Prepared> {
     const typed = await admitThinChat(this.#deps, request);
-    const content = requireFit(this.#deps, this.withPastedImages(typed, agent));
+    const content = requirePromptFit(this.#deps, this.withPastedImages(typed, agent));
     const checkpoint = last?.setup === setup.key ? last : undefined;
     const continues = await continuesThinChat(this.#deps, request, checkpoint);
     const session = continues ? await this.#sessionAt(agent, setup, checkpoint) : undefined;

@@ -80,7 +80,7 @@ export type Effect =
   /** Release all that the turn holds. */
   | { type: "close"; outcome: Failure["kind"] | "done" };
 
-export interface Step {
+export interface Transition {
   state: TurnState;
   effects: Effect[];
 }
@@ -92,12 +92,12 @@ const MAILBOX_FULL: Failure = {
   ...withAdvice("The agent kept working while Pi ran a tool, and was stopped.", "Send it again."),
 };
 
-export function begin(acceptsPromptMidTurn: boolean): Step {
+export function begin(acceptsPromptMidTurn: boolean): Transition {
   const initial = { prompt: NEW_PROMPT, progress: NO_PROGRESS, acceptsPromptMidTurn, isThinChat: false };
   return enter({ ...initial, attempt: 1 }, { name: "opening" }, { type: "open", attempt: 1 });
 }
 
-export function step(state: TurnState, input: Input): Step {
+export function step(state: TurnState, input: Input): Transition {
   const { phase } = state;
   if ("attempt" in input && input.attempt !== state.attempt) return ignore(state, input);
   switch (input.type) {
@@ -118,7 +118,7 @@ export function step(state: TurnState, input: Input): Step {
       return { state: { ...state, progress: input.calls.reduce(afterNativeCall, state.progress) }, effects: [] };
     case "steered": {
       // An agent that takes no prompt in mid-turn is left to work until its next tool call ends.
-      const next: Step = { state: { ...state, isSteeringQueued: input.isQueued }, effects: [] };
+      const next: Transition = { state: { ...state, isSteeringQueued: input.isQueued }, effects: [] };
       return state.acceptsPromptMidTurn ? checkSteering(next) : next;
     }
     case "yield":
@@ -137,12 +137,12 @@ export function step(state: TurnState, input: Input): Step {
   }
 }
 
-function enter(state: Omit<TurnState, "phase">, phase: Phase, ...effects: Effect[]): Step {
+function enter(state: Omit<TurnState, "phase">, phase: Phase, ...effects: Effect[]): Transition {
   return { state: { ...state, phase }, effects };
 }
 
 /** The agent waits for an answer to every call, so even an ignored one is refused. */
-const ignore = (state: TurnState, input: Input): Step => ({ state, effects: refusals([input]) });
+const ignore = (state: TurnState, input: Input): Transition => ({ state, effects: refusals([input]) });
 
 const refusals = (inputs: readonly (Input | Mail)[]): Effect[] =>
   inputs.flatMap((input) => (input.type === "call" ? [{ type: "refuse", callId: input.call.id }] : []));
@@ -150,10 +150,10 @@ const refusals = (inputs: readonly (Input | Mail)[]): Effect[] =>
 const abandon = ({ phase, prompt }: TurnState): Effect[] =>
   phase.name === "streaming" || phase.name === "parked" ? [{ type: "abandon", hasPromptEnded: prompt.hasEnded }] : [];
 
-const prompt = (state: TurnState, content: Content[]): Step =>
+const prompt = (state: TurnState, content: Content[]): Transition =>
   enter({ ...state, prompt: NEW_PROMPT }, { name: "streaming" }, { type: "prompt", content });
 
-function checkSteering({ state, effects }: Step): Step {
+function checkSteering({ state, effects }: Transition): Transition {
   const isQueued = state.phase.name === "streaming" && state.isSteeringQueued;
   return { state, effects: isQueued ? [...effects, { type: "checkSteering", isQueued }] : effects };
 }
@@ -171,7 +171,7 @@ function record(state: TurnState, mail: Mail): TurnState {
   };
 }
 
-function deliver(state: TurnState, mail: Mail): Step {
+function deliver(state: TurnState, mail: Mail): Transition {
   if (mail.type === "call") {
     const { call } = mail;
     const progress = afterFinishedCall(state.progress, call.name);
@@ -179,14 +179,14 @@ function deliver(state: TurnState, mail: Mail): Step {
   }
   const { event } = mail;
   if (event.type !== "end") {
-    const shown: Step = { state, effects: [{ type: "show", event }] };
+    const shown: Transition = { state, effects: [{ type: "show", event }] };
     return event.type === "activity" && isOver(event.activity) ? checkSteering(shown) : shown;
   }
   if (event.outcome.status === "failed") return fail(state, event.outcome.failure);
   return enter(state, { name: "over" }, { type: "commit" }, { type: "finish" }, { type: "close", outcome: "done" });
 }
 
-function buffer(state: TurnState, parked: Parked, mail: Mail): Step {
+function buffer(state: TurnState, parked: Parked, mail: Mail): Transition {
   if (outcomeIn(parked.mailbox)) return { state, effects: refusals([mail]) };
   const mailbox = append(parked.mailbox, mail);
   if (mailbox) return enter(state, { ...parked, mailbox });
@@ -195,7 +195,7 @@ function buffer(state: TurnState, parked: Parked, mail: Mail): Step {
 }
 
 /** A call that is still in the mailbox never runs. One that Pi already has is left to finish. */
-function withdraw(state: TurnState, parked: Parked, callId: string): Step {
+function withdraw(state: TurnState, parked: Parked, callId: string): Transition {
   const isWithdrawn = (mail: Mail): boolean => mail.type === "call" && mail.call.id === callId;
   const mailbox = parked.mailbox.filter((mail) => !isWithdrawn(mail));
   return enter(state, { ...parked, mailbox }, ...refusals(parked.mailbox.filter(isWithdrawn)));
@@ -206,7 +206,7 @@ function resume(
   { heldCall, mailbox }: Parked,
   result: ToolResult | undefined,
   steering: Content[],
-): Step {
+): Transition {
   const streaming: Phase = { name: "streaming" };
   const hasUsedTool = state.prompt.hasUsedTool || (heldCall !== undefined && result !== undefined);
   const answered = { ...state, prompt: { ...state.prompt, hasUsedTool } };
@@ -222,7 +222,7 @@ function resume(
 }
 
 /** Delivers buffered mail. A tool call among it parks the turn again, and the rest goes into the new mailbox. */
-function drain(start: Step, mailbox: Mailbox): Step {
+function drain(start: Transition, mailbox: Mailbox): Transition {
   let { state } = start;
   const effects = [...start.effects];
   for (const mail of mailbox) {
@@ -233,7 +233,7 @@ function drain(start: Step, mailbox: Mailbox): Step {
   return { state, effects };
 }
 
-function fail(state: TurnState, failure: Failure): Step {
+function fail(state: TurnState, failure: Failure): Transition {
   if (failure.kind !== "empty") {
     return enter(state, { name: "recovering", failure }, ...abandon(state), { type: "recover", failure });
   }
@@ -247,7 +247,7 @@ function fail(state: TurnState, failure: Failure): Step {
   return enter(state, { name: "over" }, ...abandon(state), ...commit, ...ending);
 }
 
-function stop(state: TurnState, failure: Failure): Step {
+function stop(state: TurnState, failure: Failure): Transition {
   const { phase } = state;
   if (phase.name === "over") return { state, effects: [] };
   const close: Effect = { type: "close", outcome: failure.kind };

@@ -10,11 +10,11 @@ import { type Gap, gapsOf, notesOf } from "../core/warning.ts";
 import { projectOf } from "../runtime/project.ts";
 import { Screen } from "../workspace/screen/screen.ts";
 import type { Call } from "./call.ts";
-import type { Reply } from "./gemini.ts";
+import type { AnswerWithPrompt } from "./gemini.ts";
 
 /** A report with the answers that it was made from. They give it its origin, and any gap of their own. */
 export interface Draft<Data extends object = object> extends Report<Data> {
-  answers: Reply[];
+  answers: AnswerWithPrompt[];
 }
 
 export interface CacheRequest extends Pick<ArchiveEntry, "tool" | "subject"> {

@@ -16,7 +16,7 @@ export interface CallCost {
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const isOnPlan = ({ payer }: Charge): boolean => PAYERS[payer.signIn].isPlan;
 
-export function costOf(charges: Charge[], priceOf: Catalogue): CallCost {
+export function callCostOf(charges: Charge[], priceOf: Catalogue): CallCost {
   const rows = charges.flatMap((charge) => spendOf(charge, priceOf));
   const billed = charges.filter((charge) => !isOnPlan(charge));
   const costs = billed.map(({ usage, payer }) => totalUsage(usage, priceOf, payer.location).cost);

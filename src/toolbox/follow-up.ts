@@ -4,7 +4,7 @@ import { contentsOf } from "../archive/contents.ts";
 import type { Sent } from "../archive/report.ts";
 import { openResult, type StoredResult } from "../archive/results.ts";
 import { AUTHOR_LABELS } from "../citations/authors.ts";
-import { unpacked } from "../core/long-text.ts";
+import { decompressed } from "../core/long-text.ts";
 import type { RequestPart } from "../core/media.ts";
 import { clip } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
@@ -72,7 +72,7 @@ function resultsLeadingTo(call: Call, responseId: string): StoredResult[] {
 function questionOf(result: StoredResult): Sent {
   const { asked, privateAddresses = [] } = result;
   const sources = storedPagesOf(result).map(({ id, author, body }) =>
-    quoted(`Source ${id}. ${AUTHOR_LABELS[author]}`, privateAddresses.reduce(withoutOrigin, unpacked(body))),
+    quoted(`Source ${id}. ${AUTHOR_LABELS[author]}`, privateAddresses.reduce(withoutOrigin, decompressed(body))),
   );
   const words = (asked?.subject ?? "Unknown.").split(" ");
   const subject = words.filter((word) => !hasPrivateHost(word, result)).join(" ");

@@ -43,20 +43,24 @@ export const numbered = (text: string): string =>
     .map((line, index) => `${index + 1}|${line}`)
     .join("\n");
 
-export interface Completion {
+export interface CompletionOptions {
   /** Files go before the prompt, so that Google's cache applies to another question about them. */
   material?: { selection: Selection; blocks: Block[]; digest: string };
   attachments?: RequestPart[];
   responseSchema?: object;
 }
 
-export interface Reply extends Answer {
+export interface AnswerWithPrompt extends Answer {
   /** What was asked, as it is stored for a follow-up. */
   sent?: Sent;
 }
 
 /** Sends Gemini one prompt, with no tools. The reply's text is never empty, and is safe to print. */
-export async function complete(call: Call, prompt: string, completion: Completion = {}): Promise<Reply> {
+export async function complete(
+  call: Call,
+  prompt: string,
+  completion: CompletionOptions = {},
+): Promise<AnswerWithPrompt> {
   const { material, attachments = [], responseSchema } = completion;
   const earlier = call.followUp?.content ?? [];
   const blocks = notYetSent(material?.blocks ?? [], call.followUp?.files);

@@ -28,7 +28,7 @@ const MAX_LISTED = 200;
 /** This leaves room in the window for the answers, and for looking around. */
 const MAX_BYTES_SENT_AGAIN = MAX_INPUT_BYTES * 0.6;
 
-export interface Material {
+export interface FileMaterial {
   /** With an absolute `cwd`, since a follow-up may come from another folder. */
   selection: Selection;
   files: InputFile[];
@@ -40,10 +40,10 @@ export interface Material {
   digest: string;
 }
 
-export const readMaterial = (call: FileContext, selection: Selection): Promise<Material> =>
+export const readMaterial = (call: FileContext, selection: Selection): Promise<FileMaterial> =>
   selection.git ? materialOfChange(call, selection) : materialOfPaths(call, selection);
 
-async function materialOfChange(call: FileContext, given: Selection): Promise<Material> {
+async function materialOfChange(call: FileContext, given: Selection): Promise<FileMaterial> {
   const change = await readChange(call, given);
   const { selection, leftOut } = change;
   const [files, blocks] = [inputFilesOf(change.files), blocksOfChange(change)];
@@ -57,7 +57,7 @@ export async function readMaterialAgain(
   call: FileContext,
   selection: Selection,
   answer: string,
-): Promise<Pick<Material, "change" | "blocks" | "digest"> & { isCut?: boolean }> {
+): Promise<Pick<FileMaterial, "change" | "blocks" | "digest"> & { isCut?: boolean }> {
   if (!selection.git) return materialOfPaths(call, selection);
   const change = await readChange(call, selection);
   const [blocks, digest] = [blocksOfChange(change), digestOfChange(change)];
@@ -68,12 +68,12 @@ export async function readMaterialAgain(
 const bytesIn = (content: RequestPart[]): number =>
   textsOf(content).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 
-async function materialOfPaths(call: FileContext, given: Selection): Promise<Material> {
+async function materialOfPaths(call: FileContext, given: Selection): Promise<FileMaterial> {
   const { base, paths, isExcluded } = splitPaths(call, given);
   if (paths.length === 0) throw new ArgumentError("paths", "only excludes", { paths: [".", ...given.paths] });
   const selection = { ...given, cwd: base };
   const gathering = new Gathering(call.screen);
-  const range = () => selection.range ?? {};
+  const { range = {} } = selection;
   await gatherPaths(call, gathering, {
     base,
     paths,
@@ -105,7 +105,7 @@ function blockOf({ path, text, content = [] }: InputFile, { cwd = "", hasLineNum
 }
 
 /** The folder counts too, or a follow-up to a reused answer would read the files of another checkout. */
-export const cacheInputOf = (material?: Material): unknown => material && [material.selection.cwd, material.digest];
+export const cacheInputOf = (material?: FileMaterial): unknown => material && [material.selection.cwd, material.digest];
 
 /** Each note once, after the files that it is about. */
 function sharedNotes(files: InputFile[]): string[] {
@@ -115,10 +115,9 @@ function sharedNotes(files: InputFile[]): string[] {
   );
 }
 
-export const notesOnFiles = (files: InputFile[]): Note[] =>
-  notesOf("source", ...files.map(({ warning }) => warning), ...sharedNotes(files));
+export const notesOnFiles = (files: InputFile[]): Note[] => notesOf("source", ...sharedNotes(files));
 
-type Files = Pick<Material, "files" | "leftOut"> & Partial<Material>;
+type Files = Pick<FileMaterial, "files" | "leftOut"> & Partial<FileMaterial>;
 
 export const filesData = ({ files, leftOut }: Files) => ({
   fileCount: files.length,
@@ -140,7 +139,7 @@ export function withFiles<Data extends object>(report: Report<Data>, material: F
 }
 
 /** A change that is empty has been read whole. One whose every file was left out has not. */
-export function nothingToSend(material: Material): Report<{ text: string; provider: "local" }> {
+export function nothingToSend(material: FileMaterial): Report<{ text: string; provider: "local" }> {
   const { change, leftOut, selection } = material;
   const among = selection.paths.length > 0 ? ` among ${clip(oneLine(selection.paths.join(", ")), 200)}` : "";
   const isUnchanged = change && leftOut.length === 0;

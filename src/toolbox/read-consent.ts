@@ -9,7 +9,7 @@ const UNDO = { command: "permissions tools filesystemRead off" };
 /** Enter takes the first, so that is the narrowest. */
 const CHOICES = { once: "Yes, this once", project: "Yes, in this project", always: "Yes, in every project", no: "No" };
 
-type Consent = keyof typeof CHOICES;
+type ReadChoice = keyof typeof CHOICES;
 
 /**
  * Whether a tool may send these files to Gemini. While `filesystemRead` is off, the user is asked, and a yes may last.
@@ -52,8 +52,8 @@ export const outsideQuestion = (toolName: string, paths: string[]): [title: stri
 ];
 
 /** A yes that does not say for how long covers this project. */
-async function askHowLong({ choose, confirm }: Caller, question: string): Promise<Consent> {
+async function askHowLong({ choose, confirm }: Caller, question: string): Promise<ReadChoice> {
   if (!choose) return (await confirm?.(TITLE, `${question}\nA yes means "${CHOICES.project}".`)) ? "project" : "no";
   const chosen = await choose(`${TITLE}\n${question}`, Object.values(CHOICES), CHOICES.project);
-  return (Object.keys(CHOICES) as Consent[]).find((consent) => CHOICES[consent] === chosen) ?? "no";
+  return (Object.keys(CHOICES) as ReadChoice[]).find((consent) => CHOICES[consent] === chosen) ?? "no";
 }

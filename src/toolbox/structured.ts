@@ -2,7 +2,7 @@ import { messageOf } from "../core/failure.ts";
 import { ToolError } from "../core/tool-error.ts";
 import type { Screen } from "../workspace/screen/screen.ts";
 import type { Call } from "./call.ts";
-import { type Completion, complete, quoted, type Reply } from "./gemini.ts";
+import { type AnswerWithPrompt, type CompletionOptions, complete, quoted } from "./gemini.ts";
 import { faultsAgainst, type Schema } from "./json-schema.ts";
 
 export const askingForJson = (prompt: string, schema: Schema): string =>
@@ -14,8 +14,8 @@ export async function completeJson(
   prompt: string,
   schema: Schema,
   mismatchCode: string,
-  material?: Completion["material"],
-): Promise<{ value: unknown; reply: Reply }> {
+  material?: CompletionOptions["material"],
+): Promise<{ value: unknown; reply: AnswerWithPrompt }> {
   const request = askingForJson(prompt, schema);
   const reply = await complete(call, request, { material, responseSchema: schema });
   const first = parseJson(reply.text, schema, call.screen);

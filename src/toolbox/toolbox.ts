@@ -11,7 +11,7 @@ import { type Note, notesOf } from "../core/warning.ts";
 import { SYSTEM_NETWORK } from "../web/network.ts";
 import { Screen } from "../workspace/screen/screen.ts";
 import type { Call } from "./call.ts";
-import { costOf } from "./cost.ts";
+import { callCostOf } from "./cost.ts";
 import type { Tool } from "./define.ts";
 import { type CallSummary, errorResult, successResult, type ToolResult } from "./envelope.ts";
 import { toolsModel } from "./gemini.ts";
@@ -47,7 +47,7 @@ export class Toolbox {
       tool,
       caller,
       startedAt,
-      cost: receipt.charges.length > 0 ? costOf(receipt.charges, call.runtime.priceOf) : undefined,
+      cost: receipt.charges.length > 0 ? callCostOf(receipt.charges, call.runtime.priceOf) : undefined,
       notes: [...unknownArgumentNotes(tool, correctArguments(tool, given)), ...receipt.notes],
     });
     const result = await runTool(tool, call, given).then(

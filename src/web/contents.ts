@@ -1,7 +1,7 @@
 // Turns a download into Markdown, or says why it cannot. This is slow on a large page, so it runs in a converter process.
 
 import { MIMEType } from "node:util";
-import { packed } from "../core/long-text.ts";
+import { compressed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { printable } from "../core/text.ts";
 import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
@@ -24,7 +24,7 @@ const joined = (...notes: (string | undefined)[]): string | undefined => notes.f
 /** `secrets` are masked, since a page can show one of our own keys, as a leaked `.env` file does. */
 export async function contentsOf(download: Source, secrets: string[] = []): Promise<Contents | Moved> {
   const contents = new Redactor(secrets).data(await convert(download));
-  return contents.outcome === "read" ? { ...contents, markdown: packed(contents.markdown) } : contents;
+  return contents.outcome === "read" ? { ...contents, markdown: compressed(contents.markdown) } : contents;
 }
 
 async function convert({ url, contentType, chunks, fragment = "" }: Source): Promise<Contents<string> | Moved> {

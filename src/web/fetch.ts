@@ -6,7 +6,7 @@ import { withDeadline } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
 import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
 import { carriesCredential } from "../workspace/screen/addresses.ts";
-import { guardedTarget, type Target } from "./guard.ts";
+import { type FetchTarget, guardedTarget } from "./guard.ts";
 import { rawFileUrl, webUrl } from "./links.ts";
 import type { FetchOptions } from "./network.ts";
 import type { Location } from "./outcome.ts";
@@ -103,7 +103,11 @@ export async function download(
 }
 
 /** Asks once more if the site is busy, and says that it will not be for long. */
-async function patientRequest(target: Target, trustsProxy: boolean, signal: AbortSignal): Promise<IncomingMessage> {
+async function patientRequest(
+  target: FetchTarget,
+  trustsProxy: boolean,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const response = await request(target, trustsProxy, signal);
   const retryAfter = response.headers["retry-after"];
   if (!retryAfter || ![429, 503].includes(response.statusCode ?? 0)) return response;

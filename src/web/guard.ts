@@ -7,7 +7,7 @@ import { messageOf } from "../core/failure.ts";
 import type { FetchOptions } from "./network.ts";
 
 /** A place that may be connected to. */
-export interface Target {
+export interface FetchTarget {
   url: URL;
   /** Connect to these and to nothing else, so that a second DNS answer cannot differ. */
   addresses: LookupAddress[];
@@ -19,7 +19,7 @@ export interface Target {
 export const hostnameOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
 
 /** Looks the host up, and throws unless every address of it may be reached. */
-export async function guardedTarget(options: FetchOptions, url: URL, signal: AbortSignal): Promise<Target> {
+export async function guardedTarget(options: FetchOptions, url: URL, signal: AbortSignal): Promise<FetchTarget> {
   const proxy = options.network.proxyFor(url);
   const addresses = await unlessAborted(addressesOf(options, hostnameOf(url), proxy !== undefined), signal);
   for (const { address } of addresses) guardAddress(options, address);

@@ -40,5 +40,5 @@ export const privateAddressesOf = (sources: { url: string; page?: Page }[]): str
   ...new Set(sources.flatMap(({ url, page }) => (page && !page.isPublic ? [url, page.url] : []))),
 ];
 
-export const failureOf = ({ outcome, url, reason }: Exclude<Page, ReadPage>): string =>
+export const fetchFailureOf = ({ outcome, url, reason }: Exclude<Page, ReadPage>): string =>
   `Could not ${outcome === "unreadable" ? "read" : "fetch"} ${clip(url, 200)}. ${reason}`;

@@ -1,6 +1,6 @@
 import { heldSecrets } from "../accounts/secrets.ts";
 import { messageOf } from "../core/failure.ts";
-import { unpacked } from "../core/long-text.ts";
+import { decompressed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { ToolError } from "../core/tool-error.ts";
@@ -9,7 +9,7 @@ import type * as Contents from "./contents.ts";
 import { type Download, download, FetchError } from "./fetch.ts";
 import { fragmentOf, withoutOrigin } from "./links.ts";
 import type { FetchOptions } from "./network.ts";
-import { failureOf, type Page, type ReadPage, type Unreadable } from "./outcome.ts";
+import { fetchFailureOf, type Page, type ReadPage, type Unreadable } from "./outcome.ts";
 
 const MAX_ERROR_BODY_CHARS = 1000;
 
@@ -47,11 +47,11 @@ function notFetched(error: unknown, secrets: string[]): Page {
 
 /** A private page's links to its own site lose their host, which Google is not to learn. */
 export const markdownForGemini = ({ markdown, url, isPublic }: ReadPage): string =>
-  isPublic ? unpacked(markdown) : withoutOrigin(unpacked(markdown), url);
+  isPublic ? decompressed(markdown) : withoutOrigin(decompressed(markdown), url);
 
 /** One page to send to Gemini, for a task that cannot go on without it. */
 export async function readPage(options: ReadOptions, address: string): Promise<ReadPage & { markdown: string }> {
   const [page] = (await readPages(options, [address])) as [Page];
   if (page.outcome === "read") return { ...page, markdown: markdownForGemini(page) };
-  throw new ToolError("GEMINI_FETCH_FAILED", "fetch", failureOf(page));
+  throw new ToolError("GEMINI_FETCH_FAILED", "fetch", fetchFailureOf(page));
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get as getHttp, type IncomingMessage } from "node:http";
 import { get as getHttps, type RequestOptions } from "node:https";
 import { isIP } from "node:net";
-import { hostnameOf, type Target } from "./guard.ts";
+import { type FetchTarget, hostnameOf } from "./guard.ts";
 
 const MAX_HEADER_BYTES = 256 * 1024;
 const OTHER_TYPES = "text/*;q=0.8, */*;q=0.1";
@@ -16,7 +16,11 @@ const headersFor = ({ host, hash }: URL): Record<string, string> => ({
 });
 
 /** One GET, up to the end of its headers. With `trustsProxy`, a proxy is given the host's name and not its address. */
-export async function request(target: Target, trustsProxy: boolean, signal: AbortSignal): Promise<IncomingMessage> {
+export async function request(
+  target: FetchTarget,
+  trustsProxy: boolean,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const { url, proxy } = target;
   const connection = proxy ? await throughProxy(target, proxy, trustsProxy, signal) : direct(target);
   const options = { headers: headersFor(url), maxHeaderSize: MAX_HEADER_BYTES, signal, ...connection };
@@ -35,7 +39,7 @@ export async function request(target: Target, trustsProxy: boolean, signal: Abor
   throw new Error(`The proxy answered HTTP ${proxyStatus} when asked for ${url.host}.${advice}`);
 }
 
-const direct = ({ addresses }: Target): RequestOptions & { autoSelectFamily: boolean } => ({
+const direct = ({ addresses }: FetchTarget): RequestOptions & { autoSelectFamily: boolean } => ({
   agent: false,
   autoSelectFamily: true,
   lookup: (_hostname, _options, done) => queueMicrotask(() => done(null, addresses)),
@@ -43,7 +47,7 @@ const direct = ({ addresses }: Target): RequestOptions & { autoSelectFamily: boo
 
 /** The tunnel leads to the address that was checked. The site's certificate must still be for its name. */
 async function throughProxy(
-  { url, addresses }: Target,
+  { url, addresses }: FetchTarget,
   proxy: string,
   trustsProxy: boolean,
   signal: AbortSignal,

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { unpacked } from "../../src/core/long-text.ts";
+import { decompressed } from "../../src/core/long-text.ts";
 import { connectMcp, runShell } from "../support/executable.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { repositoryIn } from "../support/repository.ts";
@@ -79,7 +79,7 @@ function expectNoneIn(box: Sandbox, values: string[]): void {
     .map(({ parentPath, name }) => {
       const text = readFileSync(join(parentPath, name), "utf8");
       return parentPath.endsWith("results")
-        ? text + Object.values<any>(JSON.parse(text).pages ?? {}).map(unpacked)
+        ? text + Object.values<any>(JSON.parse(text).pages ?? {}).map(decompressed)
         : text;
     });
   for (const place of [wireOf(box), stored.join()]) {

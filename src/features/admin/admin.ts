@@ -2,7 +2,7 @@ import type { Agent } from "../../backends/agent.ts";
 import type { Ui } from "../../core/ui.ts";
 import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Listing } from "../results/manage.ts";
+import type { ResultListing } from "../results/manage.ts";
 import type { CheckPlan } from "./check/planned.ts";
 
 /** What a host gives an admin command. */
@@ -17,7 +17,7 @@ export interface Admin {
   /** A router of its own, for settings that are being tried. The caller closes it. */
   createRouter(runtime: Runtime): Promise<Router>;
   /** Shows stored results as a list to move about in, where the host can draw one. */
-  browse?(listing: Listing): Promise<void>;
+  browse?(listing: ResultListing): Promise<void>;
   chat?: AdminChat;
 }
 
@@ -38,7 +38,7 @@ export interface AdminChat {
 }
 
 /** What a command has to say. It throws if it failed. */
-export interface Outcome {
+export interface CommandOutput {
   text: string;
   /** It ran, and found that something does not work. */
   needsAttention?: boolean;

@@ -1,7 +1,7 @@
 // The commands that set the package up and look after it, for every host. Each one's work is loaded on first use.
 import { CAPABILITIES } from "../../core/policy.ts";
 import { SETTINGS, type Setting } from "../../settings/schema.ts";
-import type { Admin, Outcome } from "./admin.ts";
+import type { Admin, CommandOutput } from "./admin.ts";
 import { keywords, UsageError } from "./words.ts";
 
 export interface AdminCommand {
@@ -16,7 +16,7 @@ export interface AdminCommand {
   /** What may follow the name, to offer while the user types. */
   completions?: string[];
   /** `line` is the words as they were typed, with their quotes. */
-  run(admin: Admin, words: string[], line: string): Promise<Outcome | string | undefined>;
+  run(admin: Admin, words: string[], line: string): Promise<CommandOutput | string | undefined>;
 }
 
 const SETTING_KEYS = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key ?? []);
@@ -151,7 +151,7 @@ export async function runAdminCommand(
   admin: Admin,
   words: string[],
   line = words.join(" "),
-): Promise<Outcome | undefined> {
+): Promise<CommandOutput | undefined> {
   try {
     if (!command.usage) keywords(words, 0);
     const outcome = await command.run(admin, words, line);

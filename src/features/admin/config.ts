@@ -1,6 +1,6 @@
 import type { Runtime } from "../../runtime/runtime.ts";
 import { SETTINGS } from "../../settings/schema.ts";
-import type { Admin, Outcome } from "./admin.ts";
+import type { Admin, CommandOutput } from "./admin.ts";
 import { ASSIGNABLE, assign, findSetting, requireNoKey, shownValue } from "./assign.ts";
 import { keywords, UsageError } from "./words.ts";
 
@@ -10,7 +10,7 @@ export async function runConfig(
   admin: Admin,
   [verb = "get", ...words]: string[],
   line: string,
-): Promise<Outcome | string> {
+): Promise<CommandOutput | string> {
   switch (verb.toLowerCase()) {
     case "get":
       return get(admin.runtime, words);
@@ -24,7 +24,7 @@ export async function runConfig(
 }
 
 /** One setting's value alone, or every setting with its key. */
-function get(runtime: Runtime, words: string[]): Outcome {
+function get(runtime: Runtime, words: string[]): CommandOutput {
   const [key] = keywords(words, 1);
   const { current, path } = runtime.settings;
   const names = key === undefined ? ASSIGNABLE : [findSetting(runtime, key)];

@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { Cooldowns } from "../../accounts/cooldowns.ts";
 import type { Agent, LoginCommand } from "../../backends/agent.ts";
 import type { Account } from "../../core/account.ts";
-import type { Admin, Outcome } from "./admin.ts";
+import type { Admin, CommandOutput } from "./admin.ts";
 import { status } from "./status.ts";
 import { keywords, UsageError } from "./words.ts";
 
@@ -11,7 +11,7 @@ const KEYBOARD_SIGNALS = ["SIGINT", "SIGQUIT"] as const;
 /** Gemini CLI asks for a code on the alternate screen, and stays there if it is interrupted. */
 const LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l";
 
-export async function runLogin(admin: Admin, words: string[]): Promise<Outcome> {
+export async function runLogin(admin: Admin, words: string[]): Promise<CommandOutput> {
   const { agents, chat } = admin;
   const [agentName] = keywords(words, 2);
   const agent = agentName

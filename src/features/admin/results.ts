@@ -4,11 +4,11 @@ import {
   deleteResults,
   exportResult,
   findResults,
-  type Listing,
   listResults,
+  type ResultListing,
   resultAsMarkdown,
 } from "../results/manage.ts";
-import type { Admin, Outcome } from "./admin.ts";
+import type { Admin, CommandOutput } from "./admin.ts";
 import { keywords, UsageError } from "./words.ts";
 
 const MAX_PRINTED = 20;
@@ -16,7 +16,7 @@ const MAX_PRINTED = 20;
 export async function runResults(
   admin: Admin,
   [verb = "list", ...words]: string[],
-): Promise<Outcome | string | undefined> {
+): Promise<CommandOutput | string | undefined> {
   const { runtime, cwd } = admin;
   const [first, ...rest] = words;
   switch (verb.toLowerCase()) {
@@ -51,7 +51,7 @@ export const exportTo = async (
 ): Promise<string> => `Exported to ${await exportResult(runtime, cwd, id, file)}.`;
 
 /** A list to browse, where the host has one. Elsewhere, the start of it as text. */
-async function show({ runtime, browse }: Admin, listing: Listing): Promise<Outcome | undefined> {
+async function show({ runtime, browse }: Admin, listing: ResultListing): Promise<CommandOutput | undefined> {
   const { title, entries } = listing;
   const data = { results: entries };
   if (entries.length === 0) return { text: `${title}: none.`, data };

@@ -7,7 +7,7 @@ import { withFix } from "../../core/fix.ts";
 import { formatDuration } from "../../core/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { toolsModel } from "../../toolbox/gemini.ts";
-import type { Admin, Outcome } from "./admin.ts";
+import type { Admin, CommandOutput } from "./admin.ts";
 import { chatStatus } from "./chat-status.ts";
 import { routeSummary, statusReport } from "./status-tool/run.ts";
 
@@ -46,7 +46,7 @@ interface Checked {
 }
 
 /** What is installed, who is signed in and who pays. It makes no model call and opens no browser. */
-export async function status(admin: Admin): Promise<Outcome> {
+export async function status(admin: Admin): Promise<CommandOutput> {
   const { settings, store } = admin.runtime;
   const { sections, ...outcome } = await findings(admin);
   const storeLimitation = store.limitation();
@@ -57,7 +57,7 @@ export async function status(admin: Admin): Promise<Outcome> {
   return { ...outcome, text: [...sections, ...files].join("\n\n") };
 }
 
-interface Findings extends Omit<Outcome, "text"> {
+interface Findings extends Omit<CommandOutput, "text"> {
   sections: string[];
 }
 

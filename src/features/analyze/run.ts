@@ -8,7 +8,7 @@ import { mediaTypeNamedBy } from "../../documents/media-type.ts";
 import { reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, PROVIDER, promptOf, toolsModel } from "../../toolbox/gemini.ts";
-import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
+import { cacheInputOf, type FileMaterial, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { leftOutGaps } from "../../toolbox/screening.ts";
 import type { InputFile } from "../../workspace/files/file.ts";
 import { decodeImage } from "./pasted-image.ts";
@@ -73,7 +73,7 @@ export async function analyze(call: Call, args: Arguments): Promise<Report> {
   return withFiles({ ...report, notes, isPlainText: mode === "ocr" }, { files, leftOut });
 }
 
-async function readSelected(call: Call, args: Arguments): Promise<Material | undefined> {
+async function readSelected(call: Call, args: Arguments): Promise<FileMaterial | undefined> {
   const { git, cwd, start, end } = args;
   const paths = [...new Set(args.paths)].filter((path) => path.trim());
   const range = start || end ? { start, end } : undefined;

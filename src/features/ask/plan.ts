@@ -1,7 +1,7 @@
 import type { Gap, Note } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { quoted, type Reply } from "../../toolbox/gemini.ts";
-import type { Material } from "../../toolbox/material.ts";
+import { type AnswerWithPrompt, quoted } from "../../toolbox/gemini.ts";
+import type { FileMaterial } from "../../toolbox/material.ts";
 import type { Arguments } from "./schema.ts";
 
 export interface AskData {
@@ -10,9 +10,9 @@ export interface AskData {
   items?: { id: string; text: string }[];
 }
 
-export interface Outcome {
+export interface TaskAnswer {
   data: AskData;
-  reply: Reply;
+  reply: AnswerWithPrompt;
   gaps: Gap[];
 }
 
@@ -20,7 +20,7 @@ export interface Outcome {
 export interface TaskPlan {
   subject: string;
   prompt: string;
-  material?: Material;
+  material?: FileMaterial;
   /** Every file was left out, and the prompt has no material of its own. */
   isEmpty?: boolean;
   /** What shapes the result without being in the prompt, for the cache's key. */
@@ -31,7 +31,7 @@ export interface TaskPlan {
   /** The answer is the caller's own text in another form, so it gets back the values that were masked. */
   returnsSourceText?: boolean;
   /** Sends the prompt, for a task that checks its answer. */
-  run?(call: Call): Promise<Outcome>;
+  run?(call: Call): Promise<TaskAnswer>;
 }
 
 /** The parts of a prompt that any task but a translation takes in the same way. */

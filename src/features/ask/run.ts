@@ -15,14 +15,14 @@ import { reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
-import { cacheInputOf, type Material, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
+import { cacheInputOf, type FileMaterial, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { bytesShown, withinOutputLimit } from "../../toolbox/output-limit.ts";
 import { notYetSent, packed } from "../../toolbox/packing.ts";
 import { leftOutGaps, leftOutMessages, MANY_NAMES } from "../../toolbox/screening.ts";
 import { completeJson } from "../../toolbox/structured.ts";
 import { webUrl } from "../../web/links.ts";
 import { checkSchema } from "./check-schema.ts";
-import { type AskData, commonParts, type Outcome, type TaskPlan } from "./plan.ts";
+import { type AskData, commonParts, type TaskAnswer, type TaskPlan } from "./plan.ts";
 import { type Arguments, NAME } from "./schema.ts";
 import { EXAMPLES, type Task, taskOf } from "./tasks.ts";
 import { translate } from "./translate.ts";
@@ -71,7 +71,7 @@ function previewOf(call: Call, task: Task, { prompt, material }: TaskPlan): Prom
   });
 }
 
-async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promise<Outcome> {
+async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promise<TaskAnswer> {
   const reply = await complete(call, prompt, { material });
   return { data: { text: reply.text }, reply, gaps: [] };
 }
@@ -105,7 +105,7 @@ async function planTask(call: Call, task: Exclude<Task, "code_review">, args: Ar
   }
 }
 
-const readPaths = async (call: Call, { paths = [] }: Arguments): Promise<Material | undefined> =>
+const readPaths = async (call: Call, { paths = [] }: Arguments): Promise<FileMaterial | undefined> =>
   paths.length > 0 ? readMaterial(call, { paths }) : undefined;
 
 async function readUrl(

@@ -3,7 +3,7 @@ import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { completeJson } from "../../toolbox/structured.ts";
-import type { AskData, Outcome, TaskPlan } from "./plan.ts";
+import type { AskData, TaskAnswer, TaskPlan } from "./plan.ts";
 import type { Arguments } from "./schema.ts";
 
 const MAX_BATCH = 20;
@@ -49,12 +49,12 @@ export function translate(args: Arguments): TaskPlan {
   };
 }
 
-async function translateText(call: Call, prompt: string): Promise<Omit<Outcome, "gaps">> {
+async function translateText(call: Call, prompt: string): Promise<Omit<TaskAnswer, "gaps">> {
   const reply = await complete(call, prompt);
   return { data: { text: reply.text }, reply };
 }
 
-async function translateBatch(call: Call, prompt: string, batch: { id?: string }[]): Promise<Omit<Outcome, "gaps">> {
+async function translateBatch(call: Call, prompt: string, batch: { id?: string }[]): Promise<Omit<TaskAnswer, "gaps">> {
   const schema = { type: "array", items: { type: "string" }, minItems: batch.length, maxItems: batch.length };
   const { value, reply } = await completeJson(call, prompt, schema, "GEMINI_TRANSLATE_BATCH_MISMATCH");
   const items = (value as string[]).map((text, index) => ({ id: batch[index]?.id ?? String(index + 1), text }));

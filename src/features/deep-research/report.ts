@@ -3,7 +3,7 @@ import { chartsOf, errorsOf, groundingsOf, type Interaction } from "../../backen
 import { domainFilter } from "../../citations/domains.ts";
 import { citeAnswers, footnotes, listedSources, sourceLine } from "../../citations/sources.ts";
 import { messageOf } from "../../core/failure.ts";
-import { packed } from "../../core/long-text.ts";
+import { compressed } from "../../core/long-text.ts";
 import { gapsOf, notesOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { resolveRedirects } from "../../web/links.ts";
@@ -23,7 +23,7 @@ export async function reportOf(
   const common = {
     origin: { route: "api" as const, model: job.agent },
     attachments: chartsOf(interaction),
-    pages: { reply: packed(reply) },
+    pages: { reply: compressed(reply) },
     gaps: gapsOf("failed", state === "failed" && ending),
   };
   const asItCame = (reason: string): Report => ({

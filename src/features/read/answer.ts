@@ -3,7 +3,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { openQuoteChecker } from "../../citations/quote-checker.ts";
 import { ArgumentError, formatCount } from "../../core/arguments.ts";
-import { lengthOf, unpacked } from "../../core/long-text.ts";
+import { decompressed, lengthOf } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { notesOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";
@@ -54,7 +54,8 @@ export async function answerFrom(call: Call, readings: Reading[], question: stri
 
 function materialOf({ ranking, page, text }: Reading): string {
   if (!text) return `Page [${ranking}] could not be read. Say nothing about what it holds.`;
-  if (page.outcome !== "read") return quoted(`Page [${ranking}], as another reader reported it`, unpacked(text.body));
+  if (page.outcome !== "read")
+    return quoted(`Page [${ranking}], as another reader reported it`, decompressed(text.body));
   const heading = [
     page.isPublic && page.url,
     page.title,

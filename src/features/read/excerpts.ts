@@ -1,6 +1,6 @@
 // The part of each page that a result shows.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { lengthOf, unpacked } from "../../core/long-text.ts";
+import { decompressed, lengthOf } from "../../core/long-text.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { shareOfBytes, shareOfOutput, withinOutputLimit } from "../../toolbox/output-limit.ts";
 import type { Reading } from "./readings.ts";
@@ -25,7 +25,7 @@ export async function excerptsOf(readings: Reading[], call: Call): Promise<Excer
   for (const { text, ...reading } of readings) {
     if (!text) continue;
     const start = (reading.page.outcome === "read" && reading.page.sectionStart) || 0;
-    const rest = unpacked(text.body).slice(start);
+    const rest = decompressed(text.body).slice(start);
     openings.push({ reading: { ...reading, text }, start, text: areWhole ? rest : withinOutputLimit(rest) });
     await nextTurn();
   }

@@ -10,7 +10,7 @@ import { gapsOf, notesOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { fragmentOf } from "../../web/links.ts";
-import { failureOf, type Page, type Picture, privateAddressesOf, type ReadPage } from "../../web/outcome.ts";
+import { fetchFailureOf, type Page, type Picture, privateAddressesOf, type ReadPage } from "../../web/outcome.ts";
 import { describePicture } from "./picture.ts";
 import { askGoogle } from "./url-context.ts";
 
@@ -45,7 +45,7 @@ export async function readingsOf(
       );
       const common = { id, ranking, title, url, page };
       if (page.outcome === "read") return { ...common, text: { body: page.markdown, author: "page" } };
-      const fetchError = oneLine(failureOf(page));
+      const fetchError = oneLine(fetchFailureOf(page));
       const picture = pictureIn(page);
       const fallback = await (picture
         ? describePicture(call, picture, question)

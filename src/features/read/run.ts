@@ -3,7 +3,7 @@ import type { Report } from "../../archive/report.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { ArgumentError, atMost, formatCount, refuseUnused } from "../../core/arguments.ts";
 import { digestOf } from "../../core/digest.ts";
-import { unpacked } from "../../core/long-text.ts";
+import { decompressed } from "../../core/long-text.ts";
 import { clip, plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { archiveReport, reuseOrRun } from "../../toolbox/archiving.ts";
@@ -70,7 +70,7 @@ async function continuationOf(call: Call, { reading, end, left }: Excerpt, respo
   if (left === 0) return "";
   await nextTurn();
   // The cursor counts in the stored page, which has masks.
-  const cursor = (await call.screen.mask(unpacked(reading.text.body).slice(0, end))).length;
+  const cursor = (await call.screen.mask(decompressed(reading.text.body).slice(0, end))).length;
   const next = { action: "get", responseId, sourceId: reading.id, cursor: String(cursor), limit: 20_000 };
   return `…\n\n${formatCount(left)} more characters: gemini_results ${JSON.stringify(next)}`;
 }

@@ -7,7 +7,7 @@ import { oneLine, plural } from "../../core/text.ts";
 import { gapsOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { promptOf, quoted, type Reply } from "../../toolbox/gemini.ts";
+import { type AnswerWithPrompt, promptOf, quoted } from "../../toolbox/gemini.ts";
 import { completeJson } from "../../toolbox/structured.ts";
 import type { EvidenceSource } from "./evidence.ts";
 import { reportOf, wholeTextOf } from "./report.ts";
@@ -94,7 +94,7 @@ async function judge(
   checker: QuoteChecker,
   claims: string[],
   sources: ReadSource[],
-): Promise<{ checked: CheckedClaim[]; answers: Reply[] }> {
+): Promise<{ checked: CheckedClaim[]; answers: AnswerWithPrompt[] }> {
   const materials: string[] = [];
   for (const { ranking, text } of sources) {
     const excerpts = await checker.run("excerptsFor", text, claims, MAX_EVIDENCE_CHARS / sources.length);

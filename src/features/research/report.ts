@@ -4,7 +4,7 @@ import { sourceLine } from "../../citations/sources.ts";
 import { type LongText, openingOf } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { gapsOf } from "../../core/warning.ts";
-import { failureOf, privateAddressesOf } from "../../web/outcome.ts";
+import { fetchFailureOf, privateAddressesOf } from "../../web/outcome.ts";
 import type { Evidence, EvidenceSource } from "./evidence.ts";
 
 const CHECKS_HEADING =
@@ -27,7 +27,7 @@ export function describeSource(evidenceSource: EvidenceSource) {
     hydrated: page?.outcome === "read",
     outcome: page?.outcome,
     finalUrl: page && oneLine(page.url),
-    fetchError: page && page.outcome !== "read" ? oneLine(failureOf(page)) : undefined,
+    fetchError: page && page.outcome !== "read" ? oneLine(fetchFailureOf(page)) : undefined,
   };
 }
 

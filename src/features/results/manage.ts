@@ -17,26 +17,26 @@ import { requireRecall } from "./recall-view.ts";
 const SHORT_ID_CHARS = 8;
 const MAX_LISTED = 500;
 
-export interface Listing {
+export interface ResultListing {
   title: string;
   entries: { responseId: string; subject: string; facts: string }[];
 }
 
 /** The newest results of the project that `cwd` is in, or of every project. */
-export function listResults(runtime: Runtime, cwd: string, which: "project" | "all"): Listing {
+export function listResults(runtime: Runtime, cwd: string, which: "project" | "all"): ResultListing {
   const visibility = which === "all" ? { since: retentionCutoff(runtime) } : visibilityFrom(runtime, cwd);
   const title = visibility.project ? `Results of ${oneLine(visibility.project)}` : "Results of every project";
   return listingOf(title, newestRows(runtime.store, visibility, MAX_LISTED), projectOf(cwd, runtime.home));
 }
 
-export function findResults(runtime: Runtime, cwd: string, words: string): Listing {
+export function findResults(runtime: Runtime, cwd: string, words: string): ResultListing {
   requireRecall(runtime);
   const hits = recall(runtime.store, queryOf(words), visibilityFrom(runtime, cwd));
   const rows = hits.filter(({ coverage }) => coverage >= MIN_COVERAGE);
   return listingOf(`Results for "${clip(oneLine(words), 60)}"`, rows, projectOf(cwd, runtime.home));
 }
 
-function listingOf(title: string, rows: ResultRow[], here: string): Listing {
+function listingOf(title: string, rows: ResultRow[], here: string): ResultListing {
   const entries = rows.map(({ responseId, subject, tool, savedAt, project }) => {
     const facts = [shortId(responseId), tool, new Date(savedAt).toLocaleString(), project !== here && project];
     return { responseId, subject: clip(subject, 200), facts: oneLine(facts.filter(Boolean).join(" · ")) };

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { contentsOf, type StoredSource, sourceNamed } from "../../archive/contents.ts";
 import { ANSWER_ID, type StoredResult } from "../../archive/results.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
-import { unpacked } from "../../core/long-text.ts";
+import { decompressed } from "../../core/long-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { headingOf } from "./labels.ts";
 import { type Range, refusePastEnd } from "./paging.ts";
@@ -47,7 +47,7 @@ export async function matchesView(
   const pattern = patternOf(query);
   const all = [];
   for (const { id, body: stored, author } of textsToSearch(result, sourceId)) {
-    const body = unpacked(stored);
+    const body = decompressed(stored);
     for (const { index, 0: found } of body.matchAll(pattern)) {
       if (all.length === MAX_MATCHES) break;
       const from = Math.max(0, index - CONTEXT_CHARS);

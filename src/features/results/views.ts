@@ -3,7 +3,7 @@ import type { Report } from "../../archive/report.ts";
 import { ANSWER_ID, attachmentList, type StoredResult } from "../../archive/results.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
 import { formatCount } from "../../core/arguments.ts";
-import { lengthOf, openingOf, unpacked } from "../../core/long-text.ts";
+import { decompressed, lengthOf, openingOf } from "../../core/long-text.ts";
 import { clip, oneLine, paragraphs } from "../../core/text.ts";
 import { messagesOf } from "../../core/warning.ts";
 import { fetchNotes, headingOf } from "./labels.ts";
@@ -51,7 +51,7 @@ export function sourceView(result: StoredResult, sourceId: string, range: Range)
   }
   const source = sourceNamed(sources, sourceId);
   const { id, url, body, author, fetchError, checks } = source;
-  const data = { ...pageOf(unpacked(body), range), author, fetchError, checks };
+  const data = { ...pageOf(decompressed(body), range), author, fetchError, checks };
   const notes = range.start === 0 ? fetchNotes(source) : [];
   const about = [headingOf(result), `Source ${id}: ${clip(url, 500)}`, ...notes].join("\n");
   return { text: paragraphs(about, body ? `${AUTHOR_LABELS[author]}:` : "No text is stored for it.", data.text), data };

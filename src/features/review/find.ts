@@ -12,7 +12,7 @@ import { type Claim, type Finding, SEVERITIES } from "./findings.ts";
 import type { Material } from "./material.ts";
 import type { Part } from "./parts.ts";
 import { listIn } from "./replies.ts";
-import type { Reviewer, Task } from "./reviewer.ts";
+import type { Reviewer, ReviewerTask } from "./reviewer.ts";
 
 /** What came of reviewing one part. */
 export interface Found extends Pick<Explored, "hadTools" | "opened" | "limit"> {
@@ -45,7 +45,7 @@ const SCHEMA = {
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
 const UNFINISHED = "Only these findings could be read from Gemini's reply. There may be others.";
 
-export const findingTask = ({ prompt }: Material): Task => ({ prompt, schema: SCHEMA, maxDollars: 1 });
+export const findingTask = ({ prompt }: Material): ReviewerTask => ({ prompt, schema: SCHEMA, maxDollars: 1 });
 
 export async function find(reviewer: Reviewer, material: Material, part: Part): Promise<Found> {
   const { answer, ...explored } = await reviewer.ask(part, findingTask(material));

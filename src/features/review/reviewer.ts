@@ -18,7 +18,7 @@ import type { Depth } from "./request.ts";
 import { rulesText } from "./rules.ts";
 import type { Scope } from "./scope.ts";
 
-export interface Task {
+export interface ReviewerTask {
   /** For the line of progress. */
   name?: string;
   prompt: string;
@@ -27,7 +27,7 @@ export interface Task {
 }
 
 export interface Reviewer {
-  ask(part: Part, task: Task): Promise<Explored>;
+  ask(part: Part, task: ReviewerTask): Promise<Explored>;
   /** Those of these files that can be read, for checking a quotation from outside the change. */
   read(paths: string[]): Promise<Passage[]>;
 }
@@ -35,7 +35,7 @@ export interface Reviewer {
 export function contentOf(
   { followUp }: Call,
   { blocks, rules, place, paths }: Part,
-  { prompt, schema }: Task,
+  { prompt, schema }: ReviewerTask,
 ): RequestPart[] {
   const aboutPart = place && promptText("part", { ...place, files: JSON.stringify(paths) });
   const text = [rulesText(rules), aboutPart, askingForJson(prompt, schema)].filter(Boolean).join("\n\n");

@@ -10,7 +10,7 @@ import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { explore } from "../../toolbox/explore.ts";
-import { complete, PROVIDER, type Reply, toolsModel } from "../../toolbox/gemini.ts";
+import { type AnswerWithPrompt, complete, PROVIDER, toolsModel } from "../../toolbox/gemini.ts";
 import { listing, MANY_NAMES } from "../../toolbox/screening.ts";
 import { locate } from "../../workspace/files/access.ts";
 import { isExclusion } from "../../workspace/files/patterns.ts";
@@ -61,7 +61,7 @@ async function answerFollowUp(call: Call, question: string, args: Arguments): Pr
 }
 
 /** Gemini has the tools of the review, on the same revision. */
-async function lookAround(call: Call, question: string): Promise<{ reply: Reply; opened?: string[] }> {
+async function lookAround(call: Call, question: string): Promise<{ reply: AnswerWithPrompt; opened?: string[] }> {
   const { change, selection = { paths: [] } } = call.followUp?.subject ?? {};
   const parts: RequestPart[] = [{ type: "text", text: question }];
   const { answer, opened } = await explore(call, await treeOf(call, { change, narrowing: selection }), {

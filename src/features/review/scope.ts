@@ -6,7 +6,7 @@ import { clip, oneLine } from "../../core/text.ts";
 import { realPath } from "../../runtime/paths.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { numbered, quoted } from "../../toolbox/gemini.ts";
-import { type Material, readMaterial } from "../../toolbox/material.ts";
+import { type FileMaterial, readMaterial } from "../../toolbox/material.ts";
 import type { Block } from "../../toolbox/packing.ts";
 import { type Change, readChange } from "../../workspace/changes/change.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
@@ -28,7 +28,7 @@ export interface Scope {
   changed: ChangedFile[];
   pasted: ChangedFile[];
   /** Files that are reviewed as they stand. */
-  standing?: Material;
+  standing?: FileMaterial;
   code?: { block: Block; passage: Passage };
   rules: Rules[];
   leftOut: LeftOut[];

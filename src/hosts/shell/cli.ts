@@ -1,10 +1,10 @@
-// The command line. To add a command, add it to `JOBS`, or to `ADMIN_COMMANDS` if Pi should have it too.
+// The command line. To add a command, add it to `TOOL_COMMANDS`, or to `ADMIN_COMMANDS` if Pi should have it too.
 import { Command } from "commander";
 import { printable } from "../../core/text.ts";
 import { ADMIN_COMMANDS, type AdminCommand } from "../../features/admin/commands.ts";
 import { packageVersion } from "../../runtime/version.ts";
 import { EXIT, type ToolCommand, type Typed } from "./command.ts";
-import { JOBS } from "./jobs.ts";
+import { TOOL_COMMANDS } from "./tool-commands.ts";
 
 const EXIT_CODES = `
 For a command's options and examples, run pi-gemini <command> --help.
@@ -17,7 +17,7 @@ Exit codes:
   ${EXIT.tryLater}  It failed, and may work if tried again
   ${EXIT.findings}  A review found what --fail-on names`;
 
-export type CommandLine = Pick<Typed, "words" | "options"> & ({ job: ToolCommand } | { admin: AdminCommand });
+export type CommandLine = Pick<Typed, "words" | "options"> & ({ tool: ToolCommand } | { admin: AdminCommand });
 
 /** Throws a `CommanderError` once it has printed the help, the version or what is wrong. */
 export function parseCommandLine(argv: string[]): CommandLine {
@@ -32,12 +32,12 @@ export function parseCommandLine(argv: string[]): CommandLine {
     .addHelpText("after", EXIT_CODES);
   let parsed: CommandLine | undefined;
 
-  program.commandsGroup("Jobs:");
-  for (const job of JOBS) {
-    const command = addCommand(program, job);
-    for (const option of job.options) command.addOption(option);
+  program.commandsGroup("Tools:");
+  for (const tool of TOOL_COMMANDS) {
+    const command = addCommand(program, tool);
+    for (const option of tool.options) command.addOption(option);
     command.action((words, options) => {
-      parsed = { job, words, options };
+      parsed = { tool, words, options };
     });
   }
   // The executable starts the server itself, so only `mcp` with arguments comes here.

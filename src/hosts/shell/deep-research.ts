@@ -1,16 +1,14 @@
 // `pi-gemini deep-research`: starts a job at Google, and waits for its report.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { Option } from "commander";
 import { messagesOf } from "../../core/warning.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { deepResearchTool } from "../../features/deep-research/definition.ts";
 import type { JobSummary } from "../../features/deep-research/describe.ts";
+import { jobIn, waitForJob } from "../../features/deep-research/wait.ts";
 import type { ToolResult } from "../../toolbox/envelope.ts";
 import type { ToolCommand } from "./command.ts";
 import { FRESH } from "./options.ts";
-
-const FIRST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 15_000;
 
 export const deepResearch: ToolCommand = {
   name: "deep-research",
@@ -35,20 +33,17 @@ export const deepResearch: ToolCommand = {
       cancel: cancel ? true : undefined,
       bypassCache,
     });
-    let job = runningJobIn(first);
+    const job = runningJobIn(first);
     if (!job) return first;
     for (const note of messagesOf({ notes: first.details.notes })) display.note(`Note: ${note}`);
     if (!wait || cancel) return first;
 
     display.note(`Job ${job.id} runs at Google, and Ctrl+C does not stop it.\n${howToFetch(job)}\n`);
-    for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
-      display.progress(`Researching${job.progress ? ` (${job.progress})` : ""}`);
-      await sleep(waitMs, undefined, { signal });
-      const result = await use(deepResearchTool, { id: job.id });
-      if (result.details.error?.retryable) job = { ...job, progress: "waiting to reach Google" };
-      else job = runningJobIn(result);
-      if (!job) return result;
-    }
+    return waitForJob(first, {
+      check: () => use(deepResearchTool, { id: job.id }),
+      onProgress: (progress) => display.progress(`Researching${progress ? ` (${progress})` : ""}`),
+      signal,
+    });
   },
   // The tool's own words for a running job are meant for a model.
   async formatted(result, { json }) {
@@ -60,6 +55,6 @@ export const deepResearch: ToolCommand = {
 const howToFetch = ({ id }: JobSummary): string => `For its report later, run pi-gemini deep-research --id ${id}`;
 
 function runningJobIn({ details }: ToolResult): JobSummary | undefined {
-  const { job } = (details.data ?? {}) as { job?: JobSummary };
+  const job = jobIn(details);
   return job?.state === "running" ? job : undefined;
 }

@@ -33,7 +33,7 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
     };
     const typed = { ...line, stdin, signal, display };
     service = createToolService(process.env, (text) => display.note(text));
-    return await ("job" in line ? runJob(service, line.job, typed) : runAdmin(service, line.admin, typed));
+    return await ("tool" in line ? runTool(service, line.tool, typed) : runAdmin(service, line.admin, typed));
   } catch (error) {
     display.endProgress();
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
@@ -47,23 +47,23 @@ async function runCommand(argv: string[], signal: AbortSignal): Promise<number> 
   }
 }
 
-async function runJob(service: ToolService, job: ToolCommand, typed: Typed): Promise<number> {
+async function runTool(service: ToolService, command: ToolCommand, typed: Typed): Promise<number> {
   const { display } = typed;
   const options = withWholeId(service, typed.options);
-  const caller = callerOf(typed, Boolean(job.streams));
-  const result = await job.run({ ...typed, options }, (tool, args) => {
+  const caller = callerOf(typed, Boolean(command.streams));
+  const result = await command.run({ ...typed, options }, (tool, args) => {
     const given = Object.entries(args).filter(([, value]) => value !== undefined);
     return service.run(tool, Object.fromEntries(given), caller);
   });
   display.endProgress();
-  const formatted = await job.formatted?.(result, options);
+  const formatted = await command.formatted?.(result, options);
   if (formatted !== undefined) printFormatted(formatted, result);
   else if (options.json) printJson(result);
   else printReadable(result, display);
   // While the settings are broken no file is read, whatever the flag says.
   if (lacksReadPermission(result.details) && !service.runtime.settings.fault)
     printNote("To allow it for one run, add --allow-read.");
-  return job.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
+  return command.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
 }
 
 /** A person may give the start of an id, as the list of results shows it. */

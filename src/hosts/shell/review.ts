@@ -6,7 +6,7 @@ import { messagesOf } from "../../core/warning.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { reviewTool } from "../../features/review/definition.ts";
 import { isAtLeast, type Severity } from "../../features/review/findings.ts";
-import type { Outcome } from "../../features/review/formats/annotation.ts";
+import type { ReviewOutcome } from "../../features/review/formats/annotation.ts";
 import type { ReviewData } from "../../features/review/report.ts";
 import { DEPTHS, TOPICS } from "../../features/review/request.ts";
 import type { ToolResult } from "../../toolbox/envelope.ts";
@@ -96,7 +96,7 @@ async function formatted(result: ToolResult, { format }: Typed["options"]): Prom
 }
 
 /** `details` leaves out data that is very large, so that is taken from the structured result. */
-const outcomeOf = ({ structuredContent, details: { error, gaps, notes } }: ToolResult): Outcome => ({
+const outcomeOf = ({ structuredContent, details: { error, gaps, notes } }: ToolResult): ReviewOutcome => ({
   data: structuredContent.data as ReviewData | undefined,
   faults: error ? [error.message] : messagesOf({ gaps }),
   notes: messagesOf({ notes }),

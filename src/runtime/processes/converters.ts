@@ -20,7 +20,7 @@ export interface Converter<Module extends Functions<Module>> {
   ): Promise<Awaited<ReturnType<Module[Name]>>>;
 }
 
-interface Limits {
+interface CallOptions {
   signal?: AbortSignal;
   /** For each call, not counting its wait for a process. */
   deadlineMs?: number;
@@ -39,7 +39,7 @@ export class Converters {
   }
 
   /** `module` is a name in hosts/converter/main.ts. It starts to load now, while the caller waits for the network. */
-  open<Module extends Functions<Module>>(module: string, limits: Limits = {}): Converter<Module> {
+  open<Module extends Functions<Module>>(module: string, limits: CallOptions = {}): Converter<Module> {
     if (this.#running.size === 0) this.#rest(this.#start());
     for (const converter of this.#idle.keys()) converter.send({ module });
     return { run: (name, ...args) => this.#run({ module, call: { name, args } }, limits) as never };
@@ -49,7 +49,7 @@ export class Converters {
     for (const converter of this.#running) this.#end(converter);
   }
 
-  async #run(request: ConverterRequest, { signal, deadlineMs = DEADLINE_MS }: Limits): Promise<unknown> {
+  async #run(request: ConverterRequest, { signal, deadlineMs = DEADLINE_MS }: CallOptions): Promise<unknown> {
     const release = await this.#slots.take(anyOf(signal)).catch(() => Promise.reject(signal?.reason));
     const call = new AbortController();
     // While a call is in progress, this timer is what keeps the host alive.

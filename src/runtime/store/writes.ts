@@ -3,12 +3,15 @@ import type { DatabaseSync } from "node:sqlite";
 
 export interface SpendRow {
   session: string;
+  /** A tool request's route, or a chat's provider. */
   route: string;
   account: string;
   model: string;
+  /** A plan pays, so `dollars` is only the list price. */
   onPlan: boolean;
   tokens: number;
   searches: number;
+  /** Absent when the model's price is unknown. */
   dollars?: number;
 }
 

@@ -12,9 +12,7 @@ export interface InputFile {
   content?: RequestPart[];
   /** What to ask of Gemini because of this file, such as to cite timestamps. */
   instruction?: string;
-  /** What the caller should know about how it is sent. */
-  warning?: string;
-  /** The same, where many files may share it, so it does not name this one. */
+  /** What the caller should know about how it is sent. Many files may share it, so it does not name this one. */
   note?: string;
 }
 

@@ -1,13 +1,12 @@
 // Gathers the files of a folder. One that may not be sent is left out and named, and fails nothing.
 
-import { closeSync, lstatSync, openSync, readFileSync, readSync, realpathSync } from "node:fs";
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/window.ts";
 import { decodeText } from "../../runtime/decode.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
+import { readHead } from "./disk.ts";
 import { type InputFile, type LeftOut, type Reason, textFile } from "./file.ts";
-
-const HEAD_BYTES = 8192;
 
 export class Gathering {
   readonly files: InputFile[] = [];
@@ -77,15 +76,5 @@ export class Gathering {
     const real = this.#realFolders.get(folder) ?? realpathSync.native(folder);
     this.#realFolders.set(folder, real);
     return real;
-  }
-}
-
-function readHead(path: string): Buffer {
-  const head = Buffer.alloc(HEAD_BYTES);
-  const descriptor = openSync(path, "r");
-  try {
-    return head.subarray(0, readSync(descriptor, head));
-  } finally {
-    closeSync(descriptor);
   }
 }

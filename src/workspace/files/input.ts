@@ -1,7 +1,7 @@
 import type { FileContext } from "./context.ts";
 import type { InputFile } from "./file.ts";
 
-export interface TimeRange {
+export interface WrittenRange {
   start?: string;
   end?: string;
 }
@@ -13,8 +13,8 @@ export interface Input {
   realPath?: string;
   /** The file's first bytes, which are none for an address. */
   head: Buffer;
-  /** Calling this counts the call's `start` and `end` as used. */
-  range(): TimeRange;
+  /** The part of a recording that is wanted. */
+  range: WrittenRange;
 }
 
 export interface InputReader {

@@ -2,14 +2,10 @@ import { existsSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { matcherFor } from "../policy/path-pattern.ts";
 
-const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
-
 export const slashed = (path: string): string => path.replaceAll(sep, "/");
 
 /** Among the paths of a call, such a one takes files away. */
 export const isExclusion = (path: string): boolean => path.startsWith("!");
-
-export const hasWildcard = (path: string): boolean => WILDCARD.test(path);
 
 /** Splits an absolute path after its last part that exists, so that a real folder such as `[id]` is no wildcard. */
 export function splitGlob(path: string): { folder: string; glob: string } {

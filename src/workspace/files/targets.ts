@@ -3,12 +3,13 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { isInside } from "../../runtime/paths.ts";
+import { hasWildcard } from "../policy/path-pattern.ts";
 import type { FileOrigin } from "../screen/screen.ts";
 import { locate, type Place, requireAccess, requireReadPermission } from "./access.ts";
 import type { FileContext } from "./context.ts";
 import { fileRefusal } from "./file.ts";
 import { listFolder } from "./listing.ts";
-import { hasWildcard, isExclusion, matcherOf, slashed, splitGlob } from "./patterns.ts";
+import { isExclusion, matcherOf, slashed, splitGlob } from "./patterns.ts";
 
 export interface Paths {
   /** The folder that relative paths start from. */

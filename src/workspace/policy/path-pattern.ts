@@ -5,6 +5,8 @@ import type { PathPattern } from "../../core/limits.ts";
 const WILDCARD = /[*?]|\[.+\]|\{.*,.*\}/;
 const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
 
+export const hasWildcard = (path: string): boolean => WILDCARD.test(path);
+
 /**
  * One spelling for the names that look alike: macOS stores "ä" as two characters, and Pi's `read` falls back to curly
  * apostrophes and narrow spaces.
@@ -18,7 +20,7 @@ export const normalized = (path: string): string =>
 /** The pattern in an entry, if it has wildcards. `expand` is for the folders before the first wildcard. */
 export function patternIn(entry: string, cwd: string, expand: (path: string) => string): PathPattern | undefined {
   const names = entry.replaceAll(sep, "/").replace(/\/+$/, "").split("/");
-  const first = names.findIndex((name) => WILDCARD.test(name));
+  const first = names.findIndex(hasWildcard);
   if (first < 0) return undefined;
   const glob = normalized(names.slice(first).filter(Boolean).join("/"));
   if (names.length === 1) return { folder: cwd, glob: `**/${glob}`, isAnywhere: true };

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { unpacked } from "../../../src/core/long-text.ts";
+import { decompressed } from "../../../src/core/long-text.ts";
 import { textOfOfficeFile } from "../../../src/documents/office/convert.ts";
 import { contentsOf } from "../../../src/web/contents.ts";
 import { PNG } from "./support.ts";
@@ -52,7 +52,7 @@ describe("Markdown", () => {
 
   test("is whole for a page of 100,000 tags, or one nested 5,000 deep", async () => {
     const rows = Array.from({ length: 17_000 }, (_, row) => `<tr><td>${row}</td><td>x</td></tr>`);
-    expect(unpacked((await read(`<table>${rows.join("")}</table>`)).markdown)).toContain("| 16999 | x |");
+    expect(decompressed((await read(`<table>${rows.join("")}</table>`)).markdown)).toContain("| 16999 | x |");
     expect((await read(`${"<div>".repeat(5000)}deep`)).markdown).toBe("deep");
   });
 });

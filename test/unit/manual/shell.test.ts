@@ -2,14 +2,14 @@ import { expect, test } from "vitest";
 import { ADMIN_COMMANDS } from "../../../src/features/admin/commands.ts";
 import { wordsOf } from "../../../src/hosts/pi/commands/words.ts";
 import { parseCommandLine } from "../../../src/hosts/shell/cli.ts";
-import { JOBS } from "../../../src/hosts/shell/jobs.ts";
+import { TOOL_COMMANDS } from "../../../src/hosts/shell/tool-commands.ts";
 import { codeBlocksIn, PAGES } from "../../support/manual.ts";
 
 test("every pi-gemini command line in the docs and the help names a real command and real options", () => {
   const lines = PAGES.flatMap(codeBlocksIn).flatMap(({ lang, text }) => (lang === "sh" ? text.split("\n") : []));
   const inDocs = lines.filter((line) => line.startsWith("pi-gemini "));
   expect(inDocs.length).toBeGreaterThan(0);
-  const inHelp = [...JOBS, ...ADMIN_COMMANDS].flatMap(({ name, examples = [] }) =>
+  const inHelp = [...TOOL_COMMANDS, ...ADMIN_COMMANDS].flatMap(({ name, examples = [] }) =>
     examples.map((example) => `pi-gemini ${name} ${example}`),
   );
   for (const example of [...inDocs, ...inHelp]) {

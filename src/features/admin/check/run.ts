@@ -9,7 +9,7 @@ import type { Failure } from "../../../core/failure.ts";
 import { costOf, formatDollars, searchFee } from "../../../core/prices.ts";
 import { formatDuration, plural } from "../../../core/text.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
-import type { Admin, Outcome } from "../admin.ts";
+import type { Admin, CommandOutput } from "../admin.ts";
 import { onlyFailureOf } from "../setup/first-answer.ts";
 import { keywords, UsageError } from "../words.ts";
 import { planChecks } from "./plan.ts";
@@ -21,7 +21,7 @@ const OUTPUT_TOKENS = 500;
 const LIMIT_MS = 180_000;
 const TOO_SLOW: Failure = { kind: "stalled", message: `There was no answer in ${formatDuration(LIMIT_MS)}.` };
 
-export async function runChecks(admin: Admin, words: string[]): Promise<Outcome | string> {
+export async function runChecks(admin: Admin, words: string[]): Promise<CommandOutput | string> {
   const { runtime, ui } = admin;
   const [word] = keywords(words, 1);
   if (word && word !== "confirm") throw new UsageError();

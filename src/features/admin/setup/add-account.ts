@@ -23,7 +23,7 @@ import { firstAnswer } from "./first-answer.ts";
 import { askUntilValid, type WayIn } from "./ways-in.ts";
 
 /** `first`: it is used from now on. `last`: it takes over when the others fail. */
-export type Place = "first" | "last";
+export type Position = "first" | "last";
 
 export const NOTHING_SAVED = "Nothing was saved.";
 
@@ -36,7 +36,7 @@ const SIGN_IN_STEPS = `Gemini CLI takes over the terminal, and pi-gemini never s
 export async function addAccount(
   admin: InteractiveAdmin,
   way: WayIn,
-  place: Place,
+  place: Position,
   // Read before the first try, since the CLI's login can change it.
   before = geminiAccounts(admin.runtime)[0] as Account,
 ): Promise<string | undefined> {
@@ -86,7 +86,7 @@ async function tryUntilDecided(
   admin: InteractiveAdmin,
   { signIn }: WayIn,
   entry: AccountEntry,
-  place: Place,
+  place: Position,
 ): Promise<{ said: string } | "start again" | undefined> {
   const { runtime, ui } = admin;
   const route = signIn === "code-assist" ? "acp" : "api";
@@ -116,13 +116,13 @@ function explain({ kind, code, cause, message }: Failure, signIn: SignIn): strin
 }
 
 /** The entry's key, if the `apiKey` setting alone can put the account in its place. */
-function keyForSetting(runtime: Runtime, { env }: AccountEntry, place: Place): string | undefined {
+function keyForSetting(runtime: Runtime, { env }: AccountEntry, place: Position): string | undefined {
   const apiKey = env.GEMINI_API_KEY;
   return place === "first" && apiKey && isServedBySetting(runtime, apiKey) ? apiKey : undefined;
 }
 
 /** Saves the least that puts the account in its place, and says what that was. */
-async function save(runtime: Runtime, entry: AccountEntry, place: Place): Promise<string> {
+async function save(runtime: Runtime, entry: AccountEntry, place: Position): Promise<string> {
   const { settings } = runtime;
   const apiKey = keyForSetting(runtime, entry, place);
   if (apiKey) {

@@ -6,7 +6,7 @@ import type { ReviewData } from "../report.ts";
 import { verdictOf } from "./markdown.ts";
 
 /** How a review ended, as its tool's result says. */
-export interface Outcome {
+export interface ReviewOutcome {
   /** Absent if it failed. */
   data?: ReviewData;
   /** Why it failed, or what it is missing. */

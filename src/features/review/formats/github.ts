@@ -2,7 +2,7 @@
 
 import { printable } from "../../../core/text.ts";
 import { extentOf } from "../coverage.ts";
-import { annotationOf, type Outcome } from "./annotation.ts";
+import { annotationOf, type ReviewOutcome } from "./annotation.ts";
 
 const LEVELS = { blocker: "error", important: "warning", optional: "notice" };
 
@@ -19,7 +19,7 @@ function command(level: string, properties: Record<string, string | number | und
   return `::${level} ${written.join(",")}::${escaped(message)}`;
 }
 
-export function annotationsOf({ data, faults, notes }: Outcome): string {
+export function annotationsOf({ data, faults, notes }: ReviewOutcome): string {
   const title = "Gemini review";
   const extent = data?.reviewed?.depth && `Reviewed ${extentOf(data.reviewed)}.`;
   const about = [extent, ...notes].filter(Boolean).join("\n");
@@ -39,7 +39,7 @@ export function annotationsOf({ data, faults, notes }: Outcome): string {
 }
 
 /** A change could have had Gemini write a picture, which GitHub would fetch, or HTML that hides the findings below it. */
-export function summaryOf({ data, faults }: Outcome): string {
+export function summaryOf({ data, faults }: ReviewOutcome): string {
   const text = [...faults.filter((fault) => !data?.text.includes(fault)), data?.text].filter(Boolean).join("\n\n");
   return `# Gemini review\n\n${printable(text).replace(/!(?=\[)|<(?=[a-z!/?])/gi, "$&\u200b")}\n`;
 }

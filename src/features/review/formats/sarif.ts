@@ -3,7 +3,7 @@
 import { packageVersion } from "../../../runtime/version.ts";
 import { type Finding, SEVERITIES } from "../findings.ts";
 import type { ReviewData } from "../report.ts";
-import { annotationOf, type Outcome } from "./annotation.ts";
+import { annotationOf, type ReviewOutcome } from "./annotation.ts";
 
 const RULES = {
   blocker: { level: "error", text: "It must not be merged." },
@@ -14,7 +14,7 @@ const RULES = {
 /** In a SARIF message, braces mark a placeholder and brackets a link. */
 const messageOf = (text: string) => ({ text: text.replace(/[{}]/g, "$&$&").replace(/\](?=\()/g, "\\]") });
 
-export function sarifOf({ data, faults, notes }: Outcome): object {
+export function sarifOf({ data, faults, notes }: ReviewOutcome): object {
   const rules = SEVERITIES.map((id) => ({
     id,
     shortDescription: { text: RULES[id].text },

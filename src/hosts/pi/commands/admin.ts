@@ -4,7 +4,7 @@ import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
 import type { Admin, AdminChat } from "../../../features/admin/admin.ts";
 import { exportTo } from "../../../features/admin/results.ts";
-import { type Listing, resultAsMarkdown } from "../../../features/results/manage.ts";
+import { type ResultListing, resultAsMarkdown } from "../../../features/results/manage.ts";
 import { showDashboard } from "../antigravity/dashboard.ts";
 import type { Chats } from "../chat/chats.ts";
 import { googleModels, type Host } from "../host.ts";
@@ -55,7 +55,7 @@ async function moveChatTo(host: Host, chats: Chats, ctx: ExtensionCommandContext
   return host.pi.setModel(model);
 }
 
-const browse = ({ runtime }: Host, ctx: ExtensionCommandContext, { title, entries }: Listing): Promise<void> =>
+const browse = ({ runtime }: Host, ctx: ExtensionCommandContext, { title, entries }: ResultListing): Promise<void> =>
   showDashboard(ctx, {
     title,
     empty: "There are none.",

@@ -8,7 +8,7 @@ import { type ExtensionCommandContext, getSettingsListTheme, SettingsList, Text 
 import { framed } from "./screens.ts";
 import { isHeading, rowsOf, valueWithUnit } from "./settings-rows.ts";
 
-interface Screen {
+interface ScreenContext {
   host: Host;
   admin: Admin;
   ctx: ExtensionCommandContext;
@@ -16,7 +16,7 @@ interface Screen {
 
 /** `act` runs a `/gemini-config` subcommand. */
 export async function showSettingsScreen(
-  screen: Screen,
+  screen: ScreenContext,
   act: (args: string) => Promise<string | undefined>,
 ): Promise<string | undefined> {
   const { host, admin } = screen;
@@ -35,7 +35,7 @@ export async function showSettingsScreen(
 }
 
 /** Saves choices as they are made. Resolves to a row that needs the screen for itself, or to nothing on Esc. */
-function pickRow(screen: Screen, selected = "status"): Promise<string | undefined> {
+function pickRow(screen: ScreenContext, selected = "status"): Promise<string | undefined> {
   const { host, admin, ctx } = screen;
   return ctx.ui.custom<string | undefined>((tui, theme, _keys, done) => {
     const rows = rowsOf(host, admin);

@@ -1,5 +1,5 @@
 // `/gemini-config X` over the table of admin commands. It needs none of Pi's packages, and so serves GSD-2 too.
-import type { Admin, Outcome } from "../../../features/admin/admin.ts";
+import type { Admin, CommandOutput } from "../../../features/admin/admin.ts";
 import {
   ADMIN_COMMANDS,
   type AdminCommand,
@@ -14,7 +14,7 @@ export async function runSlashAdmin(
   admin: Admin,
   args: string,
   own: AdminCommand[] = [],
-): Promise<Outcome | undefined> {
+): Promise<CommandOutput | undefined> {
   const commands = [...ADMIN_COMMANDS, ...SHORTHANDS, ...own];
   const [name = "help", ...words] = wordsOf(args);
   const command = commands.find((command) => command.name === name.toLowerCase());

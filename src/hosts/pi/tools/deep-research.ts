@@ -1,11 +1,12 @@
 // Follows Deep Research jobs while Pi is open, and puts each report in the conversation that asked for it.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { messageOf } from "../../../core/failure.ts";
 import { clip } from "../../../core/text.ts";
 import { deepResearchTool } from "../../../features/deep-research/definition.ts";
 import type { JobSummary } from "../../../features/deep-research/describe.ts";
 import { isOpen, type Job, jobsOf } from "../../../features/deep-research/jobs.ts";
 import { DECLINED } from "../../../features/deep-research/schema.ts";
+import { jobIn, waitForJob } from "../../../features/deep-research/wait.ts";
 import { projectOf } from "../../../runtime/project.ts";
 import type { ToolResult } from "../../../toolbox/envelope.ts";
 import type { Toolbox } from "../../../toolbox/toolbox.ts";
@@ -15,11 +16,6 @@ import { callerOf } from "./caller.ts";
 import { type MessageDetails, REPORT_MESSAGE } from "./cards.ts";
 
 const STATUS_KEY = "gemini-deep-research";
-const FIRST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 15_000;
-
-const jobIn = (details: unknown): JobSummary | undefined =>
-  (details as { data?: { job?: JobSummary } } | undefined)?.data?.job;
 
 export class DeepResearchJobs {
   readonly #host: Host;
@@ -90,27 +86,19 @@ export class DeepResearchJobs {
   async #follow(ctx: ExtensionContext, { id }: Job, isOwn: boolean): Promise<void> {
     const { signal } = this.#closing;
     const caller = { cwd: ctx.cwd, sessionId: ctx.sessionManager.getSessionId(), signal };
-    for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
-      const result = await this.#toolbox.run(deepResearchTool, { id }, caller);
-      signal.throwIfAborted();
-      const { error } = result.details;
-      if (error && !error.retryable) {
-        this.#settled.add(id);
-        throw new Error(`${error.message} To try again, run /gemini-deep-research ${id}.`);
-      }
-      const job = jobIn(result.details);
-      if (job && job.state !== "running") {
-        if (this.#settled.has(id) || isShownIn(ctx, job)) return;
-        if (isOwn) this.#deliver(job, result);
-        else
-          this.#host.say(
-            `Deep Research job ${id} of another conversation is ${job.state}. See /gemini-deep-research ${id}.`,
-          );
-        return;
-      }
-      this.#showProgress(id, job?.progress ?? "waiting to reach Google");
-      await sleep(waitMs, undefined, { signal, ref: false });
+    const check = () => this.#toolbox.run(deepResearchTool, { id }, caller);
+    const onProgress = (progress = "running"): void => this.#showProgress(id, progress);
+    const result = await waitForJob(await check(), { check, onProgress, signal, isInBackground: true });
+    signal.throwIfAborted();
+    const { error } = result.details;
+    if (error) {
+      this.#settled.add(id);
+      throw new Error(`${error.message} To try again, run /gemini-deep-research ${id}.`);
     }
+    const job = jobIn(result.details);
+    if (!job || this.#settled.has(id) || isShownIn(ctx, job)) return;
+    if (isOwn) return this.#deliver(job, result);
+    this.#host.say(`Deep Research job ${id} of another conversation is ${job.state}. See /gemini-deep-research ${id}.`);
   }
 
   #deliver({ id, query }: JobSummary, { content: [{ text }], details }: ToolResult): void {

@@ -55,4 +55,4 @@ const read: ToolCommand = {
   },
 };
 
-export const JOBS = [search, read, ask, review, research, deepResearch];
+export const TOOL_COMMANDS = [search, read, ask, review, research, deepResearch];
