@@ -45,13 +45,13 @@ test("the gate exits 5 on a finding that stands, 0 on one that was refuted, and 
   expect((await runShell(box, ["review"])).stderr).toContain("--allow-read");
 });
 
-test("the gate passes a picture alone and a lesser finding whose verifier failed, and fails an empty change", async () => {
+test("the gate does not pass a review whose verifier failed, a picture alone or an empty change", async () => {
   const { commit, review } = await openBranch((request) => (isVerifier(request) ? refuse(400, "No.") : finds(FAULT)));
   const gate = (failOn = "blocker") => review(["HEAD", "--fail-on", failOn, "--format=github"]);
-  expect([(await gate()).exitCode, (await gate("important")).exitCode]).toEqual([0, 5]);
+  expect([(await gate()).exitCode, (await gate("important")).exitCode]).toEqual([3, 5]);
   commit({ "logo.png": Buffer.from([137, 0, 0]) });
   expect(await gate()).toMatchObject({
-    exitCode: 0,
+    exitCode: 3,
     stdout: expect.stringMatching(/::warning .*Nothing was reviewed/),
   });
   commit();

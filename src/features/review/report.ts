@@ -11,7 +11,6 @@ import { dryRunReport } from "../../toolbox/dry-run.ts";
 import { PROVIDER, toolsModel } from "../../toolbox/gemini.ts";
 import { filesData, notesOnFiles } from "../../toolbox/material.ts";
 import { leftOutGaps, leftOutNotes, MANY_NAMES, maskedMessages } from "../../toolbox/screening.ts";
-import type { Reason } from "../../workspace/files/file.ts";
 import { type Coverage, coverageOf, detailsOf, extentOf } from "./coverage.ts";
 import { findingTask } from "./find.ts";
 import type { Finding } from "./findings.ts";
@@ -28,11 +27,7 @@ export interface ReviewData {
   /** Absent if Gemini listed none in a form that could be read, or was not asked. */
   findings?: Finding[];
   refuted?: Finding[];
-  /** Nothing was reviewed, since all that changed is of a kind that every review passes over, such as a picture. */
-  isExempt?: boolean;
 }
-
-const EXEMPT: Reason[] = ["binary", "empty", "submodules", "ignored for Gemini", "under deniedPaths"];
 
 const RAN_QUICK = "It ran quick, since the route that answered cannot offer Gemini the tools to look around.";
 
@@ -81,10 +76,7 @@ export function nothingToReview(scope: Scope): Report<ReviewData> {
   const isUnchanged = !scope.changed.some(({ path }) => path) && scope.leftOut.length === 0;
   const opening = `Nothing was reviewed. ${isUnchanged ? "No file differs" : "No file is left to read"} in ${scope.title}. Nothing was sent to Gemini.`;
   const text = withDetails(opening, detailsOf(scope, reviewed));
-  const isExempt = isUnchanged
-    ? Boolean(scope.change?.isOutsidePaths)
-    : scope.leftOut.every(({ reason }) => EXEMPT.includes(reason));
-  const data = { provider: "local", text, reviewed, isExempt, ...filesOf(scope) };
+  const data = { provider: "local", text, reviewed, ...filesOf(scope) };
   return { text, data, gaps: [...gapsOf("unread", opening), ...leftOutGaps(scope.leftOut)], notes: notesOn(scope) };
 }
 

@@ -48,14 +48,10 @@ export const review: ToolCommand = {
   exitCodeOf: (result, { failOn }) => (failOn ? gate(result, failOn as Severity) : undefined),
 };
 
-/** A partial review keeps its own code, unless what it lacks could not have failed the gate. */
+/** Without such a finding the result keeps its own code, so a partial review never passes. */
 function gate(result: ToolResult, severity: Severity): number | undefined {
-  const { findings = [], isExempt } = outcomeOf(result).data ?? {};
-  if (findings.some((finding) => isAtLeast(severity, finding))) return EXIT.findings;
-  const { gaps = [] } = result.details;
-  // A verifier only takes findings away.
-  const lacksOnlyVerdicts = gaps.length > 0 && gaps.every(({ kind }) => kind === "unchecked");
-  return isExempt || lacksOnlyVerdicts ? EXIT.ok : undefined;
+  const { findings = [] } = outcomeOf(result).data ?? {};
+  return findings.some((finding) => isAtLeast(severity, finding)) ? EXIT.findings : undefined;
 }
 
 async function argumentsOf({ words, options, stdin }: Typed): Promise<object> {

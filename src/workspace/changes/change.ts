@@ -1,13 +1,11 @@
 // Reads a change from git: its commits, and each changed file as Gemini will be shown it.
 
-import { join } from "node:path";
 import { ArgumentError } from "../../core/arguments.ts";
 import { isInside } from "../../runtime/paths.ts";
 import { locate, requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
 import type { LeftOut, Reason } from "../files/file.ts";
 import { isExclusion } from "../files/patterns.ts";
-import { fieldsOf } from "../git.ts";
 import type { FileOrigin, Screen } from "../screen/screen.ts";
 import { isTextAllTheSame, isUtf8Text, type RawFile, rawFileOf, screenedFile } from "./changed-file.ts";
 import { type ChangeName, type Comparison, comparisonOf, isCommitted } from "./comparison.ts";
@@ -34,8 +32,6 @@ export interface Change {
   commits: Commit[];
   files: ChangedFile[];
   leftOut: LeftOut[];
-  /** Files differ, but none among the paths, and no path is a slip that names nothing in the repository. */
-  isOutsidePaths: boolean;
   /** The screen's reason, which tells a file that the change itself hides from one that the project keeps back. */
   withholds(file: FileOrigin): Reason | undefined;
 }
@@ -63,7 +59,6 @@ export async function readChange(context: FileContext, request: ChangeRequest): 
   ]);
   const withholds = withholdingIn(screen, new Set(entries.map(({ name }) => repository.originOf(name).real)));
   const { allowed, leftOut } = await judgeByName(context, { repository, withholds }, entries, filter);
-  const isNoneAdmitted = entries.length > 0 && allowed.size + leftOut.length === 0;
   const files: ChangedFile[] = [];
   for (const [{ path }, raw] of await rawFilesOf(context, { repository, comparison }, allowed, filter)) {
     await screen.pause();
@@ -84,7 +79,6 @@ export async function readChange(context: FileContext, request: ChangeRequest): 
     commits: await screen.mask(commits, "the commit messages"),
     files,
     leftOut,
-    isOutsidePaths: isNoneAdmitted && (await namesRealFiles(filter, repository, comparison.from)),
     withholds,
   };
 }
@@ -96,12 +90,6 @@ const withholdingIn =
     const isHidden = reason === "ignored for Gemini" && screen.isIgnoredOnlyBy(changed, file);
     return isHidden ? "by an ignore file that the change edits" : reason;
   };
-
-async function namesRealFiles(filter: PathFilter, repository: Repository, commit: string): Promise<boolean> {
-  const names = fieldsOf(await repository.run(["ls-tree", "-z", "-r", "--name-only", commit]));
-  filter.admits(names.map((name) => join(repository.top, name)));
-  return filter.unmatched.length === 0;
-}
 
 /** A renamed file is judged by both its names. One that the filter does not admit is on neither list. */
 async function judgeByName(

@@ -152,24 +152,19 @@ test("a branch that merged the base shows its own work alone: odd names, a delet
   expect((await review({ git: "main" })).text).toContain("Left out (submodules): library.");
 });
 
-test("a change with nothing to read is exempt only if every review passes over its files", async () => {
+test("a change with nothing to read is partial, whatever kept its files out", async () => {
   const { commit, review } = await openReviews();
   commit({ "src/a.ts": "A" });
-  const isExempt = async (files: object, paths?: string[]) => {
+  for (const [files, paths] of [
+    [{ "logo.png": Buffer.from([137, 0, 0]) }],
+    [{ "a.md": "1" }, ["src"]],
+    [{}],
+    [{ ".env": "KEY=1" }],
+  ]) {
     commit(files);
     const { data, details } = await review({ git: "HEAD", paths });
     expect([data.text, details.status]).toEqual([expect.stringMatching(/^Nothing was reviewed/), "needs_attention"]);
-    return data.isExempt;
-  };
-  expect([await isExempt({ "logo.png": Buffer.from([137, 0, 0]) }), await isExempt({ "a.md": "1" }, ["src"])]).toEqual([
-    true,
-    true,
-  ]);
-  expect([
-    await isExempt({}),
-    await isExempt({ ".env": "KEY=1" }),
-    await isExempt({ "src/a.ts": "B" }, ["scr"]),
-  ]).toEqual([false, false, false]);
+  }
 });
 
 test("a change that hides code or rules by an ignore file, or by a move from an excluded path, is partial", async () => {
