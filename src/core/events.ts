@@ -67,8 +67,8 @@ export type Outcome = { status: "done" } | { status: "failed"; failure: Failure 
 export type AgentEvent =
   | { type: "text"; text: string }
   | { type: "thought"; text: string }
-  /** The text since the last tool call is void: the agent is writing it again. */
-  | { type: "retract" }
+  /** The text since the last tool call is void: the agent is writing it again, or it `wasWhole` and is no answer. */
+  | { type: "retract"; wasWhole?: true }
   | { type: "activity"; activity: Activity }
   | { type: "sources"; grounding: Grounding }
   /** The size of the conversation after one model call. */

@@ -1,4 +1,5 @@
 // Tools that Gemini may call on its way to an answer.
+import type { SignIn } from "./account.ts";
 import type { BridgeOffer } from "./bridge.ts";
 import type { Usage } from "./events.ts";
 import type { Failure } from "./failure.ts";
@@ -16,7 +17,7 @@ export interface ToolOffer extends BridgeOffer {
   /** The tools stay declared, which keeps the prefix that Google has cached, but the model may not call them. */
   isClosed: boolean;
   /** An agent reports each of its model calls. `false` means that it has gone on past a limit, and is to be stopped. */
-  countStep(usage: Usage): boolean;
+  countStep(usage: Usage, signIn?: SignIn): boolean;
 }
 
 export interface FunctionCall {

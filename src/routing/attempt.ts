@@ -5,14 +5,14 @@ import { givenRequestSize } from "../backends/api/errors.ts";
 import { CUT_OFF } from "../backends/api/finish-reason.ts";
 import { anyOf } from "../core/abort.ts";
 import { nearestThinkingLevel } from "../core/catalogue.ts";
-import { type Activity, type AgentEvent, isOver } from "../core/events.ts";
+import { type Activity, type AgentEvent, isOver, type Usage } from "../core/events.ts";
 import { CANCELLED, type Failure, failureOf } from "../core/failure.ts";
 import { uncutAudioNotices } from "../core/media.ts";
 import { clip, formatDuration, oneLine, plural } from "../core/text.ts";
-import { type Answer, type RequestContext, type ToolRequest, textOf } from "../core/tool-request.ts";
+import type { Answer, RequestContext, ToolRequest } from "../core/tool-request.ts";
 import { estimatedTokens } from "../core/window.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { expectedChargeFor, mayBeBilled } from "./estimate.ts";
+import { expectedCall, expectedChargeFor, mayBeBilled } from "./estimate.ts";
 import type { Outcome, PreparedAttempt } from "./loop.ts";
 import { type Meter, searchesIn, type Used } from "./meter.ts";
 import type { Route } from "./routes.ts";
@@ -41,6 +41,10 @@ export class Attempt {
   #clock?: NodeJS.Timeout;
   /** A model call has been sent that has not been reported. */
   #isCalling = false;
+  /** The size that the model call under way is expected to have. */
+  #inputTokens = 0;
+  /** Calls whose reply broke off, and that the agent made again by itself. It reports only the last try. */
+  readonly #lost: Usage[] = [];
   #cutShort?: Failure;
 
   constructor(runtime: Runtime, route: Route, toolRequest: ToolRequest, context: RequestContext) {
@@ -55,8 +59,10 @@ export class Attempt {
     const signal = anyOf(this.#stop.signal, this.#context.signal);
     const failure = await this.#fitToRoute(signal).then(() => undefined, failureOf);
     if (failure) return this.#runtime.redactor().data(this.#inContext(withEndpoint(failure, account.credential)));
+    const expected = await expectedChargeFor(this.#toolRequest, backend.route, payerOf(account, signIn));
+    this.#inputTokens = expected.usage[0]?.input ?? 0;
     return {
-      expected: expectedChargeFor(this.#toolRequest, backend.route, payerOf(account, signIn)),
+      expected,
       send: async (meter) => {
         const ending = await this.#send(limitMs, signal, meter).then(() => undefined, failureOf);
         clearTimeout(this.#clock);
@@ -109,6 +115,9 @@ export class Attempt {
         break;
       case "retract":
         found.text = "";
+        if (event.wasWhole) break;
+        this.#lost.push(expectedCall(this.#toolRequest.model, this.#inputTokens));
+        this.#reserveCall(this.#inputTokens, meter);
         this.#context.listener?.retract();
         break;
       case "sources":
@@ -165,9 +174,13 @@ export class Attempt {
   /** An agent calls the model again after each tool. Searches are few, and bounded by their own cap. */
   #reserveCallAfter(activity: Activity, meter: Meter): void {
     if (activity.kind === "web-search" || !isOver(activity)) return;
+    this.#reserveCall((this.#contextSizes.at(-1) ?? 0) + estimatedTokens(activity.output ?? ""), meter);
+  }
+
+  #reserveCall(inputTokens: number, meter: Meter): void {
     this.#isCalling = true;
-    const input = (this.#contextSizes.at(-1) ?? 0) + estimatedTokens(activity.output ?? "");
-    const refusal = meter.reserveAnother(this.#used(), input);
+    this.#inputTokens = inputTokens;
+    const refusal = meter.reserveAnother(this.#used(), inputTokens);
     if (refusal) this.#stopEarly(refusal);
   }
 
@@ -175,10 +188,11 @@ export class Attempt {
     const { usage, text } = this.#found;
     const { model } = this.#toolRequest;
     const searches = this.#searches();
-    if (usage.length > 0) return { usage, searches };
+    if (usage.length > 0) return { usage: [...this.#lost, ...usage], searches };
     const isBilled = this.#isCalling && (!ending || text !== "" || mayBeBilled(ending));
     const sized = this.#contextSizes.map((input) => ({ model, input, cached: 0, output: 0, estimated: true }));
-    return { usage: sized, searches, uncounted: isBilled ? { output: estimatedTokens(text) } : undefined };
+    const uncounted = isBilled ? { output: estimatedTokens(text) } : undefined;
+    return { usage: [...this.#lost, ...sized], searches, uncounted };
   }
 
   #outcomeOf(ending: Failure | undefined): Outcome<Findings> {
@@ -204,7 +218,7 @@ export class Attempt {
 
     // An upload that ran out of time says so itself, and is not begun again by another payer.
     if (ending.code === "media") return ending;
-    const sized = givenRequestSize(ending, estimatedTokens(textOf(this.#toolRequest)));
+    const sized = givenRequestSize(ending, this.#inputTokens);
     const failure = this.#cutShort ?? this.#inContext(withEndpoint(sized, this.#route.account.credential));
     // Half a translation is no translation, but each search stands by itself.
     const isUsable = found.groundings.length > 0 || (this.#cutShort && hasText && found.searches > 0);

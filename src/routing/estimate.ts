@@ -1,19 +1,13 @@
 // What a request is expected to cost before it is sent, and whether a failed one may have been billed.
 import type { Charge, Payer } from "../core/account.ts";
-import type { Usage } from "../core/events.ts";
+import type { Content, Usage } from "../core/events.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
-import { mediaBytesOf, type RequestPart } from "../core/media.ts";
 import { type ToolRequest, textOf } from "../core/tool-request.ts";
 import { estimatedTokens, WINDOW_TOKENS } from "../core/window.ts";
+import { IMAGE_TOKENS, mediaTokensOf } from "./media-tokens.ts";
 
 /** An answer and the thinking before it. */
 const OUTPUT_TOKENS = 2000;
-export const IMAGE_TOKENS = 1120;
-const PDF_PAGE = { tokens: 560, bytes: 10_000 };
-/** A recording's length is not known here, so it is judged by its size at a common bit rate. */
-const AUDIO_SECOND = { tokens: 32, bytes: 12_000 };
-const VIDEO_SECOND = { tokens: 102, bytes: 125_000 };
-const YOUTUBE_SECONDS = 1800;
 const FETCHED_PAGE_TOKENS = 20_000;
 const QUERIES_PER_SEARCH = 2;
 
@@ -32,25 +26,18 @@ export const expectedCharge = (of: Pick<Charge, "route" | "payer" | "model">, in
   searches: 0,
 });
 
-export function expectedChargeFor(request: ToolRequest, route: string, payer: Payer): Charge {
-  const { kind, model, content, needsUrlContext } = request;
-  const media = inputTokensOf(content.filter(({ type }) => type !== "text"));
-  const input = estimatedTokens(textOf(request)) + media + (needsUrlContext ? FETCHED_PAGE_TOKENS : 0);
+export async function expectedChargeFor(request: ToolRequest, route: string, payer: Payer): Promise<Charge> {
+  const { kind, model, needsUrlContext } = request;
+  const input = (await tokensInRequest(request)) + (needsUrlContext ? FETCHED_PAGE_TOKENS : 0);
   return { ...expectedCharge({ route, payer, model }, input), searches: kind === "search" ? QUERIES_PER_SEARCH : 0 };
 }
 
-export const inputTokensOf = (parts: RequestPart[]): number => parts.reduce((sum, part) => sum + tokensOf(part), 0);
+export const tokensInRequest = async (request: ToolRequest): Promise<number> =>
+  estimatedTokens(textOf(request)) + (await mediaTokensOf(request.content));
 
-function tokensOf(part: RequestPart): number {
-  if (part.type === "text") return estimatedTokens(part.text);
-  const mimeType = part.type === "youtube" ? "video/" : part.mimeType;
-  if (mimeType.startsWith("image/")) return IMAGE_TOKENS;
-  if (mimeType === "application/pdf") return Math.ceil(mediaBytesOf(part) / PDF_PAGE.bytes) * PDF_PAGE.tokens;
-  const second = mimeType.startsWith("audio/") ? AUDIO_SECOND : VIDEO_SECOND;
-  const whole = part.type === "youtube" ? YOUTUBE_SECONDS : mediaBytesOf(part) / second.bytes;
-  const { start = 0, end = start + whole } = (part.type !== "image" && part.range) || {};
-  return (end - start) * second.tokens;
-}
+/** For a chat, whose only media are images. */
+export const inputTokensOf = (content: Content[]): number =>
+  content.reduce((sum, part) => sum + (part.type === "text" ? estimatedTokens(part.text) : IMAGE_TOKENS), 0);
 
 const REFUSALS: FailureKind[] = [
   "quota",

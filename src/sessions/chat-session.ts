@@ -50,6 +50,8 @@ export class ChatSession implements SessionHost {
   checkpoint?: Checkpoint;
   /** The turn that this session is answering, if any. */
   listener?: TurnListener;
+  /** Hears the size of each model call that the agent makes after a turn has finished. */
+  onCallBetweenTurns?: (tokens: number) => void;
   /** How many of the agent's questions and approval requests the user has yet to answer. */
   openDialogs = 0;
   contextTokens = 0;
@@ -155,6 +157,7 @@ export class ChatSession implements SessionHost {
     if (this.#isStopping && event.type === "activity" && event.activity.status === "denied") return;
     if (event.type === "activity" && !this.nativeTools.track(event.activity)) return;
     if (event.type === "activity") this.#latestCalls.add(event.activity.id);
+    const isNewCall = event.type === "context" && event.tokens > 0 && event.tokens !== this.contextTokens;
     if (event.type === "context") {
       this.contextTokens = event.tokens;
       this.#latestCalls.clear();
@@ -162,7 +165,10 @@ export class ChatSession implements SessionHost {
     if (event.type === "notice" && event.kind === "warning") this.#deps.host.say(event.text, "warning");
     if (this.listener) this.listener.onEvent(event);
     // Text that follows a stopped turn is the rest of that turn's answer, not news from a background task.
-    else if (this.#hasTurnFinished) this.nativeTools.onEventBetweenTurns(event);
+    else if (this.#hasTurnFinished) {
+      this.nativeTools.onEventBetweenTurns(event);
+      if (isNewCall) this.onCallBetweenTurns?.(event.tokens);
+    }
   }
 
   async approve(activity: Activity): Promise<boolean> {

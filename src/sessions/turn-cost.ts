@@ -1,5 +1,6 @@
+import { givenRequestSize } from "../backends/api/errors.ts";
 import type { Payer } from "../core/account.ts";
-import { type AgentEvent, type Content, isOver, type Usage } from "../core/events.ts";
+import { type AgentEvent, type Content, failed, isOver, type Usage } from "../core/events.ts";
 import type { Failure } from "../core/failure.ts";
 import { AUTO_MODEL, DEFAULT_MODEL } from "../core/models.ts";
 import { estimatedTokens } from "../core/window.ts";
@@ -20,6 +21,7 @@ export class TurnCost {
   readonly #model: string;
   readonly #tally: UsageTally;
   readonly #meter: Meter;
+  readonly #meterFor: (inputTokens: number) => Meter;
   /** The size that the next model call will have. */
   #inputTokens: number;
   /** A model call may be under way that the agent has not reported. */
@@ -33,8 +35,9 @@ export class TurnCost {
     this.#model = model.id === AUTO_MODEL ? DEFAULT_MODEL : model.id;
     this.#tally = tally;
     this.#inputTokens = contextTokens || AGENT_TOKENS + estimatedTokens(request.instructions(agent.launch.mode));
-    const expected = expectedCharge({ route: billing.route, payer: this.payer, model: this.#model }, this.#inputTokens);
-    this.#meter = new Meter(runtime, billing, expected);
+    const paidFor = { route: billing.route, payer: this.payer, model: this.#model };
+    this.#meterFor = (inputTokens) => new Meter(runtime, billing, expectedCharge(paidFor, inputTokens));
+    this.#meter = this.#meterFor(this.#inputTokens);
   }
 
   /** Must pass before the agent is given a prompt or a tool's result. */
@@ -67,6 +70,21 @@ export class TurnCost {
     this.#tally.addActivity(event.activity);
     if (!isOver(event.activity)) return undefined;
     return this.#afterAgentCalls([{ type: "text", text: event.activity.output ?? "" }]);
+  }
+
+  /** The event, with any failure as it reads once the size of the model call is known. */
+  withSize(event: AgentEvent): AgentEvent {
+    if (event.type !== "end" || event.outcome.status !== "failed") return event;
+    return failed(givenRequestSize(event.outcome.failure, this.#inputTokens));
+  }
+
+  /** Counts a call that a background task led to after the turn. Returns a refusal if another like it would not fit. */
+  countLaterCall(inputTokens: number): Failure | undefined {
+    const usage = [{ ...expectedCall(this.#model, inputTokens), output: 0 }];
+    const meter = this.#meterFor(inputTokens);
+    const refusal = meter.reserve({ usage });
+    meter.settle({ usage });
+    return refusal;
   }
 
   /** Returns the model calls that the agent reported. */

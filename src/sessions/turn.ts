@@ -3,6 +3,7 @@ import { allowanceOf } from "../accounts/sign-in.ts";
 import { type ToolResult, toolError } from "../core/bridge.ts";
 import { type AgentEvent, type Content, textsOf } from "../core/events.ts";
 import { CANCELLED, type Failure, FailureError, failureOf } from "../core/failure.ts";
+import { withFix } from "../core/fix.ts";
 import type { ChatSession, TurnListener } from "./chat-session.ts";
 import { refusalFor } from "./process-holder.ts";
 import { fits } from "./prompts.ts";
@@ -177,6 +178,12 @@ export class Turn {
     this.#cost = cost;
     this.#session = session;
     session.listener = this.#listenerFor(attempt, cost);
+    session.onCallBetweenTurns = (tokens) => {
+      const refusal = cost.countLaterCall(tokens);
+      if (!refusal || !session.nativeTools.isBusy) return;
+      this.#deps.host.say(withFix(refusal, this.#deps.runtime.commandFor), "warning");
+      this.#sync.interrupt(session);
+    };
     this.#deps.host.working();
     reply.setSession(session.id);
     this.#events.onOpened(session);
@@ -186,7 +193,8 @@ export class Turn {
 
   #listenerFor(attempt: number, cost: TurnCost): TurnListener {
     return {
-      onEvent: (event) => {
+      onEvent: (reported) => {
+        const event = cost.withSize(reported);
         // Tokens are counted here, not when shown, because a parked turn may be stopped with its mail undelivered.
         const refusal = cost.onEvent(event);
         this.#watch.onEvent(event);

@@ -6,7 +6,7 @@ import type { RequestPart } from "../core/media.ts";
 import { formatDollars, totalUsage } from "../core/prices.ts";
 import { oneLine, plural } from "../core/text.ts";
 import { messagesOf } from "../core/warning.ts";
-import { expectedCall, inputTokensOf } from "../routing/estimate.ts";
+import { expectedCall, tokensInRequest } from "../routing/estimate.ts";
 import type { Call } from "./call.ts";
 import { toolsModel } from "./gemini.ts";
 import { heldBackNotes } from "./screening.ts";
@@ -30,12 +30,12 @@ export async function dryRunReport(call: Call, dryRun: DryRun): Promise<Report<{
   const model = toolsModel(call.settings);
   const calls = [];
   for (const own of dryRun.requests) {
-    const { content } = await screen.request({
+    const request = await screen.request({
       kind: "answer",
       model,
       content: [...(followUp?.content ?? []), ...own],
     });
-    calls.push(expectedCall(model, inputTokensOf(content)));
+    calls.push(expectedCall(model, await tokensInRequest(request)));
   }
   const { input: inputTokens, cost } = totalUsage(calls, runtime.priceOf);
   const dollars = runtime.priceOf(model) && cost.total;

@@ -1,6 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { billedSince } from "../../src/accounts/ledger.ts";
 import { checkQuote } from "../../src/citations/code-quotes.ts";
 import { analyzeTool } from "../../src/features/analyze/definition.ts";
 import { explore, LIMITS } from "../../src/toolbox/explore.ts";
@@ -205,13 +206,28 @@ describe("exploring on api", () => {
     expect(api.requests[2].history).toContain("items.length");
   });
 
-  test("moves to another account only before the first step", async () => {
+  test("takes what it has seen to the next account when a quota ends, or else names the files", async () => {
     const entries = ["one", "two", "three"].map((name) => ({ name, env: { GEMINI_API_KEY: `key-${name}` } }));
     const providers = { "gemini-acp": { permissionPolicy: { filesystemRead: true } }, accounts: { entries } };
     const { api, ask } = await open({ providers });
-    api.script = ({ key, results }) => (key === "key-one" || results.length > 0 ? dailyQuota() : call("list_files"));
-    await expect(ask()).rejects.toThrow("quota");
-    expect(api.requests.map(({ key }) => key)).toEqual(["key-one", "key-two", "key-two"]);
+    const read = call("read_file", { path: "src/cart.ts" });
+    api.script = ({ key, results }) => {
+      if (key === "key-three") return say("So far.");
+      return key === "key-one" || results.length > 0 ? dailyQuota() : read;
+    };
+    const found = await ask();
+    expect(found).toMatchObject({
+      answer: { text: "So far." },
+      opened: ["src/cart.ts"],
+      hadTools: true,
+      limit: "retries",
+    });
+    expect(api.requests.map(({ key }) => key)).toEqual(["key-one", "key-two", "key-two", "key-three"]);
+    expect(api.requests[3].prompt).toContain("return items.length");
+    expect(JSON.stringify(api.requests[3].body)).not.toContain("thoughtSignature");
+
+    api.script = () => (api.requests.length === 5 ? read : dailyQuota());
+    await expect(ask()).rejects.toThrow(/quota.*Gemini opened: src\/cart\.ts/s);
   });
 });
 
@@ -219,11 +235,16 @@ for (const [route, tool, options] of [
   ["api", "list_files", {}],
   ["acp", "mcp_pi_list_files", SLOW],
 ] as const) {
-  test(`the limit on spending ends an exploration on ${route}`, options, async () => {
-    const { api, ask } = await open({ routes: [route], spendLimits: { daily: 0.1 } });
-    api.script = () => ({ ...call(tool), usage: { promptTokenCount: 40_000, totalTokenCount: 40_000 } });
-    await expect(ask({ maxDollars: 100 })).rejects.toThrow("$0.10");
-    expect(api.chats.length).toBeLessThanOrEqual(5);
+  test(`on ${route}, the answer is asked for while the limit on spending has room for it`, options, async () => {
+    const { api, ask, runtime } = await open({ routes: [route], spendLimits: { daily: 0.2 } });
+    const usage = { promptTokenCount: 40_000, totalTokenCount: 40_000 };
+    api.script = ({ history }) => ({
+      ...(history.includes("give your answer now") ? say("So far.") : call(tool)),
+      usage,
+    });
+    expect(await ask({ maxDollars: 100 })).toMatchObject({ answer: { text: "So far." }, limit: "spending" });
+    expect(api.chats.length).toBeGreaterThan(1);
+    expect(billedSince(runtime.store, 0)).toBeLessThanOrEqual(0.2);
   });
 }
 

@@ -93,7 +93,7 @@ function reportAnswer({ toolRequest, emit, confirm }: RouteCall, { finish, parts
   const grounding = toolRequest.kind === "search" ? groundingOf(parts, metadata) : undefined;
   if (grounding?.text.trim()) {
     // The text is the search's own, so it is reported once, with its sources.
-    emit({ type: "retract" });
+    emit({ type: "retract", wasWhole: true });
     emit({ type: "sources", grounding });
   }
   confirm(isAtOutputLimit(finish) ? "output-limit" : "whole");

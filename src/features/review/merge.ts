@@ -26,6 +26,8 @@ const LIMITS = {
   steps: "its limit of steps",
   dollars: "its limit in dollars",
   window: "the end of its window",
+  spending: "the spending limit",
+  retries: "its limit of retries",
   "faulty replies": "its limit of faulty calls",
 };
 

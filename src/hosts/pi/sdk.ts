@@ -32,7 +32,6 @@ export {
   type ExtensionAPI,
   type ExtensionCommandContext,
   type ExtensionContext,
-  estimateTokens,
   formatSize,
   generateDiffString,
   getAgentDir,

@@ -7,7 +7,7 @@ import { DAY_MS, HOUR_MS } from "../../../src/core/time.ts";
 import type { ToolRequest } from "../../../src/core/tool-request.ts";
 import { sweep } from "../../../src/features/upkeep/sweep.ts";
 import { MODEL, openRoutes, rejection, runnerOn } from "../../routes/rig.ts";
-import { runtimeOn } from "../../support/fixtures.ts";
+import { runtimeOn, SLOW } from "../../support/fixtures.ts";
 import { dailyQuota, refuse } from "../../support/gemini-api.ts";
 import { type SandboxOptions, write } from "../../support/sandbox.ts";
 
@@ -114,6 +114,19 @@ test("an upload resumes on the same key after a cut chunk, and after any chunk's
   expect(files.uploads).toMatchObject([{ key: "one", sha256: SHA256 }]);
   expect(files.bytesSent).toBe(BYTES.length + CHUNK);
 });
+
+test(
+  "an upload that keeps failing at one place is given up on its key, and the next call goes on with it",
+  SLOW,
+  async () => {
+    const { run, request, files } = await openUploads({ settings: { providers: { accounts: TWO_KEYS } } });
+    let cuts = 0;
+    files.cutsChunk = ({ received }) => received === CHUNK && ++cuts <= 5;
+    expect((await rejection(run(request()))).message).toMatch(/upload of .* stopped/);
+    await run(request());
+    expect(files.uploads).toMatchObject([{ key: "one", sha256: SHA256 }]);
+  },
+);
 
 test("an upload that Google has forgotten starts again", async () => {
   const { run, request, files } = await openUploads();

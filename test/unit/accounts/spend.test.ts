@@ -207,3 +207,14 @@ test("a limit's totals take in the rows of an earlier release, and follow every 
   store.use((db) => db.exec(`UPDATE spend SET at = ${today}; DELETE FROM spend WHERE dollars = 2`));
   expect(billedSince(store, today)).toBe(7.04);
 });
+
+test("Vertex costs a tenth more outside its global location", async () => {
+  const dollarsIn = async (location: string) => {
+    const cloud = { GOOGLE_GENAI_USE_VERTEXAI: "true", GOOGLE_CLOUD_PROJECT: "p", GOOGLE_CLOUD_LOCATION: location };
+    const { runtime, send } = home({ env: { ...cloud, PI_GEMINI_ACP_ROUTES: "acp" } });
+    runtime.priceOf = createRuntime({}, () => {}, runtime.home).priceOf;
+    await send();
+    return billedSince(runtime.store, 0);
+  };
+  expect((await dollarsIn("europe-west4")) / (await dollarsIn("global"))).toBeCloseTo(1.1);
+});

@@ -62,3 +62,17 @@ test.for([
   await chat.session.fail(classifyApiError(500, raw));
   expect(spentBy(chat) > 0).toBe(isCounted);
 });
+
+test("the calls that an agent makes between turns are counted, and stop its tasks at the limit", async () => {
+  const chat = new MemoryChat({ settings: { dailyLimit: 1 } });
+  await chat.send("Build it in the background");
+  chat.session.emit({ type: "context", tokens: 100_000 });
+  chat.session.answer("Started.");
+  await elapse();
+  chat.session.report("watch", "running");
+  // The same size again is no new call.
+  for (const tokens of [100_000, 300_000]) chat.session.emit({ type: "context", tokens });
+  expect([spentBy(chat), chat.session.cancels]).toEqual([expect.closeTo(0.4), 0]);
+  chat.session.emit({ type: "context", tokens: 400_000 });
+  expect([spentBy(chat), chat.session.cancels]).toEqual([expect.closeTo(0.8), 1]);
+});

@@ -87,7 +87,7 @@ export class GeminiWorker extends Worker {
         if (event.type === "end") return ended.resolve(event.outcome);
         if (routeCall.signal.aborted) return;
         // What the model wrote before a call announced it, and is no answer.
-        if (event.type === "activity" && isOffered(event.activity)) report.onEvent({ type: "retract" });
+        if (event.type === "activity" && isOffered(event.activity)) report.onEvent({ type: "retract", wasWhole: true });
         report.onEvent(event);
         if (!isPastLimits(routeCall, event)) return;
         ended.resolve({ status: "failed", failure: KEPT_CALLING });

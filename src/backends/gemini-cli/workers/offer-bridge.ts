@@ -53,5 +53,6 @@ export class OfferBridge {
 }
 
 /** Whether the agent has gone on past the offer's limits. It reports only each call's size, which is priced as uncached. */
-export const isPastLimits = ({ toolRequest: { offer, model } }: RouteCall, event: AgentEvent): boolean =>
-  event.type === "context" && offer?.countStep({ model, input: event.tokens, cached: 0, output: 0 }) === false;
+export const isPastLimits = ({ toolRequest: { offer, model }, account }: RouteCall, event: AgentEvent): boolean =>
+  event.type === "context" &&
+  offer?.countStep({ model, input: event.tokens, cached: 0, output: 0 }, account.credential?.signIn) === false;

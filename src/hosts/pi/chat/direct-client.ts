@@ -1,11 +1,9 @@
 // One call to Google through Pi's own client, on one of our accounts.
-import type { Content, GenerateContentResponse } from "@google/genai";
+import type { Content } from "@google/genai";
 import { endpointOf } from "../../../backends/api/endpoint.ts";
-import { classifyApiError, classifyThrown, givenRequestSize } from "../../../backends/api/errors.ts";
+import { givenRequestSize } from "../../../backends/api/errors.ts";
 import { failureOfFinish } from "../../../backends/api/finish-reason.ts";
-import { StreamedReply } from "../../../backends/api/streamed-reply.ts";
 import type { Account, Credential } from "../../../core/account.ts";
-import type { Tokens } from "../../../core/events.ts";
 import { type Failure, withAdvice } from "../../../core/failure.ts";
 import type { Redactor } from "../../../core/redactor.ts";
 import { clip, oneLine } from "../../../core/text.ts";
@@ -16,31 +14,28 @@ import {
   type Api,
   type AssistantMessage,
   type AssistantMessageEventStream,
-  estimateTokens,
   googleGenerativeAIApi,
   googleVertexApi,
   type Message,
   type Model,
 } from "../sdk.ts";
+import { GoogleExchange } from "./google-exchange.ts";
+import { tokensInMessages } from "./message-size.ts";
 import type { ProviderCall } from "./requests.ts";
 
 export class DirectClient {
+  readonly exchange: GoogleExchange;
   readonly #call: ProviderCall;
   readonly #credential: Credential;
   readonly #model: Model<Api>;
   readonly #redactor: Redactor;
-  #wasSent = false;
-  #errorStatus?: number;
-  /** Pi's client reports only "fetch failed", without its cause. */
-  #networkError?: unknown;
-  /** Pi's client keeps neither the service tier nor Google's words on why it stopped. */
-  readonly #reply = new StreamedReply();
 
   constructor(runtime: Runtime, call: ProviderCall, account: Account, id: string) {
     const credential = account.credential as Credential;
     const listed = googleModels().get(id);
     this.#call = call;
     this.#redactor = runtime.redactor();
+    this.exchange = new GoogleExchange(this.#redactor);
     this.#credential = credential;
     this.#model = {
       ...call.model,
@@ -52,15 +47,6 @@ export class DirectClient {
     } as Model<Api>;
   }
 
-  get wasSent(): boolean {
-    return this.#wasSent;
-  }
-
-  /** What Google has counted so far. */
-  get tokens(): Tokens | undefined {
-    return this.#reply.tokens;
-  }
-
   stream(messages: Message[], signal: AbortSignal): AssistantMessageEventStream {
     const { context, options } = this.#call;
     const { signIn, apiKey, headers, env } = this.#credential;
@@ -69,44 +55,28 @@ export class DirectClient {
       this.#model,
       { ...context, messages: messages.map((message) => this.#asClientsOwn(message)) },
       {
-        ...options,
+        ...this.exchange.watching(options),
         signal,
         apiKey,
         headers: { ...options.headers, ...headers },
         env: { ...env, GOOGLE_CLOUD_PROJECT: this.#credential.project ?? "" } as Record<string, string>,
         // Each retry is ours to decide and to show.
         maxRetries: 0,
-        fetch: async (...request) => {
-          this.#wasSent = true;
-          const response = await (options.fetch ?? fetch)(...request).catch((error: unknown) => {
-            this.#networkError = error;
-            throw error;
-          });
-          if (!response.ok) this.#errorStatus = response.status;
-          return this.#reply.watch(response);
-        },
         onPayload: (payload) => this.#finishPayload(payload as { model: string; contents: Content[] }),
-        onProviderStreamEvent: (chunk, model) => {
-          this.#reply.add(chunk as GenerateContentResponse);
-          return options.onProviderStreamEvent?.(chunk, model);
-        },
       },
     );
   }
 
   /** Why a message that was not aborted is no answer, if it is not. */
-  failureOf({ stopReason, errorMessage = "" }: AssistantMessage, sent: Message[]): Failure | undefined {
-    const { finish } = this.#reply;
+  failureOf(message: AssistantMessage, sent: Message[]): Failure | undefined {
+    const { exchange } = this;
+    const { finish } = exchange.reply;
     const ofFinish = finish && this.#redactor.data(failureOfFinish(finish));
     // An unusable reply, such as a malformed call, is a passing fault here, and is sent again.
     if (ofFinish) return ofFinish.kind === "empty" ? { ...ofFinish, kind: "transient" } : ofFinish;
-    if (stopReason !== "error") return undefined;
-    if (this.#networkError) return classifyThrown(this.#networkError, this.#redactor);
-    const raw = this.#redactor.text(errorMessage);
-    if (this.#wasSent) {
-      const inputTokens = sent.reduce((sum, message) => sum + estimateTokens(message), 0);
-      return givenRequestSize(classifyApiError(this.#errorStatus, raw), inputTokens);
-    }
+    if (message.stopReason !== "error") return undefined;
+    if (exchange.wasSent) return givenRequestSize(exchange.failureOf(message), tokensInMessages(sent));
+    const raw = this.#redactor.text(message.errorMessage ?? "");
     const said = clip(oneLine(raw), 300);
     if (this.#credential.apiKey) return { kind: "invalid", message: `The request could not be made: ${said}`, raw };
     const advice = "Run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS.";

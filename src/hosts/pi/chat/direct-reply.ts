@@ -5,21 +5,14 @@ import { once } from "../../../core/lazy.ts";
 import { clip } from "../../../core/text.ts";
 import { costNotices } from "../../../features/chat/billing.ts";
 import type { DirectCall, DirectReply, DirectRequest } from "../../../features/chat/direct.ts";
-import { mayBeBilled } from "../../../routing/estimate.ts";
 import type { Outcome } from "../../../routing/loop.ts";
 import { EMPTY_STOP, hasAnswer } from "../continuation.ts";
 import type { Host } from "../host.ts";
-import {
-  type Api,
-  type AssistantMessage,
-  createAssistantMessageDiagnostic,
-  estimateTokens,
-  type Message,
-  type Model,
-} from "../sdk.ts";
+import { type Api, type AssistantMessage, createAssistantMessageDiagnostic, type Message, type Model } from "../sdk.ts";
 import { addToSessionTotal, billingFor, toPiUsage } from "./billing.ts";
 import { DirectClient } from "./direct-client.ts";
 import { directContext } from "./direct-context.ts";
+import { tokensInMessages } from "./message-size.ts";
 import type { Relay } from "./relay.ts";
 import type { ProviderCall } from "./requests.ts";
 import type { SharedChat } from "./shared-chat.ts";
@@ -53,7 +46,7 @@ export function directCall(step: DirectStep): DirectCall<AssistantMessage> {
     },
     async size() {
       const all = await messages();
-      return { messages: all.length, tokens: all.reduce((sum, message) => sum + estimateTokens(message), 0) };
+      return { messages: all.length, tokens: tokensInMessages(all) };
     },
     send: async (request) => send(step, await messages(), request),
     onCharge: (charge, outcome) => showCharge(step, charge, outcome),
@@ -69,14 +62,7 @@ async function send(
   const client = new DirectClient(host.runtime, call, account, model);
   const message = await relay.forward(client.stream(messages, signal), (type) => onProgress(type === "text_delta"));
   const failure = message.stopReason === "aborted" ? CANCELLED : client.failureOf(message, messages);
-
-  const { input, cacheRead: cached, output, totalTokens } = message.usage;
-  const isBilled = !failure || message.content.length > 0 || (client.wasSent && mayBeBilled(failure));
-  // Vertex counts tokens only as a reply ends.
-  const used =
-    totalTokens > 0
-      ? { usage: [{ ...client.tokens, model, input, cached, output }] }
-      : { usage: [], uncounted: isBilled ? { output: estimateTokens(message) } : undefined };
+  const used = client.exchange.used(message, model, failure);
   // A call's arguments stay as they are, or the tool would write a mask into the user's file.
   const content = message.content.map((block) => (block.type === "toolCall" ? block : redactor.data(block)));
   // In this provider's messages, `responseId` names an agent's session.

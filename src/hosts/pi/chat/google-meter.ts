@@ -1,118 +1,71 @@
-import type { GenerateContentResponse } from "@google/genai";
+// Takes a call to one of Pi's own Google providers through the loop. Pi does the retrying.
 import { spendWarnings } from "../../../accounts/spend-limits.ts";
-import { classifyThrown } from "../../../backends/api/errors.ts";
-import { StreamedReply } from "../../../backends/api/streamed-reply.ts";
-import type { SignIn } from "../../../core/account.ts";
-import type { Failure } from "../../../core/failure.ts";
-import { withFix } from "../../../core/fix.ts";
-import { estimatedTokens } from "../../../core/window.ts";
-import { expectedCharge, IMAGE_TOKENS, mayBeBilled } from "../../../routing/estimate.ts";
-import { Meter, type Used } from "../../../routing/meter.ts";
+import type { Payer } from "../../../core/account.ts";
+import { CANCELLED, failureOf } from "../../../core/failure.ts";
+import { expectedCharge } from "../../../routing/estimate.ts";
+import { onlyPayer, runAttempts } from "../../../routing/loop.ts";
+import type { StreamFunction } from "../google-providers.ts";
 import type { Host } from "../host.ts";
-import { type Api, type AssistantMessage, estimateTokens, type Model, type Usage } from "../sdk.ts";
-import { wordForPi } from "./wording.ts";
+import { type AssistantMessage, type AssistantMessageEventStream, createAssistantMessageEventStream } from "../sdk.ts";
+import { failedReply } from "./direct-reply.ts";
+import { GoogleExchange } from "./google-exchange.ts";
+import { tokensInMessages } from "./message-size.ts";
+import type { ProviderCall } from "./requests.ts";
 
-interface GoogleCall {
-  model: Model<Api>;
-  signIn: SignIn;
-  session: string;
-}
+type GoogleCall = Pick<ProviderCall, "model" | "context" | "options">;
 
-interface Request {
-  model: string;
-  meter: Meter;
-  refusal?: Failure;
-}
-
-/** Reserves and settles the requests that Pi sends through its own Google providers. Pi does their retrying. */
-export class GoogleMeter {
-  readonly #host: Host;
-  readonly #warned = new Set<string>();
-  #reply?: Request & { streamed: StreamedReply; status?: number };
-  #summary?: Request;
-
-  constructor(host: Host) {
-    const { pi } = host;
-    this.#host = host;
-    pi.on("after_provider_response", ({ status }) => {
-      if (this.#reply) this.#reply.status = status;
+export function streamMetered(host: Host, call: GoogleCall, stream: StreamFunction): AssistantMessageEventStream {
+  const output = createAssistantMessageEventStream();
+  void answer(host, call, stream, output)
+    .catch((error: unknown) => failedReply(host, call.model, failureOf(error)))
+    // The end waits for the ledger, since Pi may exit as soon as it has the reply.
+    .then((message) => {
+      const { stopReason: reason } = message;
+      if (reason === "error" || reason === "aborted") output.push({ type: "error", reason, error: message });
+      else output.push({ type: "done", reason: reason as "stop", message });
+      output.end();
     });
-    pi.on("provider_stream_event", ({ data }) => void this.#reply?.streamed.add(data as GenerateContentResponse));
-    pi.on("message_end", ({ message }) => (message.role === "assistant" ? this.#afterReply(message) : undefined));
-    pi.on("session_compact", (event) => this.#afterSummary(event.fromExtension, event.compactionEntry.usage));
-    pi.on("session_compact_failed", ({ fromExtension, aborted }) => this.#afterSummary(fromExtension || !aborted));
-    pi.on("session_tree", (event) => this.#afterSummary(event.fromExtension, event.summaryEntry?.usage));
-  }
-
-  /** This hook cannot refuse a request, but Google's client sends none that has no contents. */
-  beforeReply(call: GoogleCall, payload: object): object | undefined {
-    this.#reply = { ...this.#reserve(call, tokensIn(payload)), streamed: new StreamedReply() };
-    return this.#reply.refusal && { ...payload, contents: [] };
-  }
-
-  beforeSummary(call: GoogleCall, inputTokens: number): { cancel: true } | undefined {
-    const request = this.#reserve(call, inputTokens);
-    this.#summary = request.refusal ? undefined : request;
-    if (request.refusal) this.#host.say(withFix(request.refusal, this.#host.runtime.commandFor), "error");
-    return request.refusal && { cancel: true };
-  }
-
-  #reserve({ model, signIn, session }: GoogleCall, inputTokens: number): Request {
-    const { runtime } = this.#host;
-    const location = signIn === "cloud" ? runtime.env.GOOGLE_CLOUD_LOCATION || undefined : undefined;
-    const payer = { account: "default", signIn, location };
-    const priceOf = (id: string) => runtime.priceOf(id) ?? (model.cost.output > 0 ? model.cost : undefined);
-    const expected = expectedCharge({ route: model.provider, payer, model: model.id }, inputTokens);
-    const meter = new Meter(runtime, { session, priceOf }, expected);
-    return { model: model.id, meter, refusal: meter.reserve() };
-  }
-
-  #afterReply(message: AssistantMessage): { message: AssistantMessage } | undefined {
-    const reply = this.#reply;
-    this.#reply = undefined;
-    if (!reply) return undefined;
-    if (reply.refusal) return { message: { ...message, errorMessage: wordForPi(reply.refusal, false) } };
-    const { model, status, streamed } = reply;
-    const { tokens, metadata } = streamed;
-    const failure = classifyThrown(
-      Object.assign(new Error(message.errorMessage), { status }),
-      this.#host.runtime.redactor(),
-    );
-    // Pi does not say why a connection failed, and most that do were never made.
-    const isBilled = message.stopReason !== "error" || (failure.code !== "unreachable" && mayBeBilled(failure));
-    const uncounted = !tokens && isBilled ? { output: estimateTokens(message) } : undefined;
-    const usage = tokens ? [{ ...tokens, model, searches: metadata.webSearchQueries?.length }] : [];
-    this.#settle(reply, { usage, uncounted });
-    return undefined;
-  }
-
-  /** `isFree` if Pi did not ask the model after all, as when an extension wrote the summary, or Google refused. */
-  #afterSummary(isFree = false, counted?: Usage): void {
-    const summary = this.#summary;
-    this.#summary = undefined;
-    if (!summary) return;
-    if (isFree || !counted) this.#settle(summary, { usage: [], uncounted: isFree ? undefined : { output: 0 } });
-    else {
-      const { input, cacheRead: cached, output } = counted;
-      this.#settle(summary, { usage: [{ model: summary.model, input, cached, output }] });
-    }
-  }
-
-  #settle({ meter }: Request, used: Used): void {
-    meter.settle(used);
-    for (const warning of spendWarnings(this.#host.runtime)) {
-      if (!this.#warned.has(warning)) this.#host.say(warning, "warning");
-      this.#warned.add(warning);
-    }
-  }
+  return output;
 }
 
-/** Images and signatures are long as text, and are not billed as that. */
-function tokensIn(payload: object): number {
-  let images = 0;
-  const text = JSON.stringify(payload, (name, value) => {
-    if (name === "inlineData") images++;
-    return name === "inlineData" || name === "thoughtSignature" ? undefined : value;
+async function answer(
+  host: Host,
+  { model, context, options }: GoogleCall,
+  stream: StreamFunction,
+  output: AssistantMessageEventStream,
+): Promise<AssistantMessage> {
+  const { runtime } = host;
+  const payer = payerFor(host, { model, context, options });
+  const expected = expectedCharge(
+    { route: model.provider, payer, model: model.id },
+    tokensInMessages(context.messages),
+  );
+  const send = async () => {
+    const exchange = new GoogleExchange(runtime.redactor());
+    const events = stream(model, context, exchange.watching(options));
+    for await (const event of events) if (event.type !== "done" && event.type !== "error") output.push(event);
+    const value = await events.result();
+    const failure = value.stopReason === "error" ? exchange.failureOf(value) : undefined;
+    return { value, used: exchange.used(value, model.id, value.stopReason === "aborted" ? CANCELLED : failure) };
+  };
+  const warnedBefore = spendWarnings(runtime);
+  const { value, failure = CANCELLED } = await runAttempts<AssistantMessage>(runtime, {
+    payers: onlyPayer(() => {}),
+    budgetFor: () => undefined,
+    signal: options.signal,
+    billing: {
+      session: host.context()?.sessionManager.getSessionId() ?? "",
+      priceOf: (id) => runtime.priceOf(id) ?? (model.cost.output > 0 ? model.cost : undefined),
+    },
+    prepare: async () => ({ expected, send }),
   });
-  return estimatedTokens(text) + images * IMAGE_TOKENS;
+  for (const warning of spendWarnings(runtime)) if (!warnedBefore.includes(warning)) host.say(warning, "warning");
+  return value ?? failedReply(host, model, failure);
+}
+
+function payerFor({ runtime }: Host, { model, options }: GoogleCall): Payer {
+  if (model.provider === "google") return { account: "default", signIn: "api-key" };
+  const location = options.env?.GOOGLE_CLOUD_LOCATION || runtime.env.GOOGLE_CLOUD_LOCATION || undefined;
+  // Vertex serves a key from its global location, whichever is set.
+  return { account: "default", signIn: "cloud", location: options.apiKey ? undefined : location };
 }
