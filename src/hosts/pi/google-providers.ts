@@ -1,17 +1,8 @@
 // Pi's own Google providers bill a key or a project too, so their requests pass the same ledger and limits as ours.
 // Their stream functions are wrapped, since no hook sees another extension's call or a sub-agent that loads none.
+import type { StreamFunction } from "./chat/google-meter.ts";
 import type { Host } from "./host.ts";
-import {
-  type Api,
-  type AssistantMessageEventStream,
-  type ExtensionContext,
-  googleGenerativeAIApi,
-  googleVertexApi,
-  lazyStream,
-  type Model,
-  type SimpleStreamOptions,
-  type TranscriptContext,
-} from "./sdk.ts";
+import { type ExtensionContext, googleGenerativeAIApi, googleVertexApi, lazyStream } from "./sdk.ts";
 
 const PROVIDERS = [
   { id: "google", api: "google-generative-ai", client: googleGenerativeAIApi },
@@ -23,12 +14,6 @@ const GOOGLE_OPTIONS = ["thinking", "project", "location"];
 
 /** Sessions can share one list of providers, and each may have its own copy of this module. */
 const HOSTS = Symbol.for("pi-gemini.metered-hosts");
-
-export type StreamFunction = (
-  model: Model<Api>,
-  context: TranscriptContext,
-  options?: SimpleStreamOptions,
-) => AssistantMessageEventStream;
 
 type Metered = StreamFunction & { [HOSTS]?: Set<Host> };
 

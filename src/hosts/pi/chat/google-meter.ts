@@ -4,7 +4,6 @@ import type { Payer } from "../../../core/account.ts";
 import { CANCELLED, failureOf } from "../../../core/failure.ts";
 import { expectedCharge } from "../../../routing/estimate.ts";
 import { onlyPayer, runAttempts } from "../../../routing/loop.ts";
-import type { StreamFunction } from "../google-providers.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, type AssistantMessageEventStream, createAssistantMessageEventStream } from "../sdk.ts";
 import { failedReply } from "./direct-reply.ts";
@@ -13,6 +12,12 @@ import { tokensInMessages } from "./message-size.ts";
 import type { ProviderCall } from "./requests.ts";
 
 type GoogleCall = Pick<ProviderCall, "model" | "context" | "options">;
+
+export type StreamFunction = (
+  model: GoogleCall["model"],
+  context: GoogleCall["context"],
+  options?: GoogleCall["options"],
+) => AssistantMessageEventStream;
 
 export function streamMetered(host: Host, call: GoogleCall, stream: StreamFunction): AssistantMessageEventStream {
   const output = createAssistantMessageEventStream();
