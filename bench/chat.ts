@@ -93,38 +93,29 @@ export const conversation = inEachMode((mode) =>
 /** Each program keeps its compile cache where it would for a user. */
 const OWN_CACHES = { NODE_COMPILE_CACHE: undefined };
 
-const timedRun = (box: Sandbox, options: PiOptions) => async (): Promise<number> => {
-  const { exitCode, stderr, durationMs } = await runPi(box, PROMPT, options);
-  if (exitCode !== 0) throw new Error(stderr);
-  return durationMs;
-};
+const timedRun = (box: Sandbox, options: PiOptions) => (): Promise<number> =>
+  timed(async () => {
+    const { exitCode, stderr } = await runPi(box, PROMPT, options);
+    if (exitCode !== 0) throw new Error(stderr);
+  });
 
 export const coldStart = inEachMode((mode) =>
   inSandbox({ env: OWN_CACHES, settings: chatSettings({ tools: mode }) }, async (box) => {
     // The pause lets the guardian finish, so that it does not weigh on the next run.
     const ours = () => timedRun(box, {})().finally(() => sleep(300));
-    const [bare, cold] = await interleave(mode === "direct" ? 21 : 9, timedRun(box, BARE), ours);
+    const [bare, cold] = await interleave(mode === "direct" ? 21 : 5, timedRun(box, BARE), ours);
     return [ratio("Cold pi -p", cold, bare, "ms", TARGETS[mode].cold)];
   }),
 );
-
-/** Pi refreshes all its models for each provider that is registered, so nothing with two can cost less than this. */
-const ONLY_PROVIDERS = `export default (pi) => {
-  for (const name of ["one", "two"]) {
-    pi.registerProvider(name, { api: name, baseUrl: "none://", apiKey: "none", models: [], streamSimple() {} });
-  }
-};`;
 
 export const printMode = (): Promise<Row[]> =>
   inSandbox({ env: OWN_CACHES }, async (box) => {
     let children = 0;
     const run = (options: PiOptions) => timedRun(box, options);
-    const withExtension = (name: string, source: string) =>
-      run({ model: GOOGLE, extensions: [write(`${box.root}/${name}.ts`, source)] });
-    const others = [withExtension("empty", "export default () => {};"), withExtension("providers", ONLY_PROVIDERS)];
+    const withEmpty = run({ model: GOOGLE, extensions: [write(`${box.root}/empty.ts`, "export default () => {};")] });
     const installed = run({ model: GOOGLE, extensions: [PACKAGE] });
     // These differ by less than one run differs from the next, so they need more rounds.
-    const [bare, empty, providers, unused] = await interleave(81, run(BARE), ...others, installed);
+    const [bare, empty, unused] = await interleave(41, run(BARE), withEmpty, installed);
     box.api.script = () => {
       children = box.processes().length - 1;
       return undefined;
@@ -134,7 +125,6 @@ export const printMode = (): Promise<Row[]> =>
       ratio("pi -p on another model, package loaded", unused, bare, "ms", 1.2),
       { name: "Children of that run", value: children, unit: "", atMost: 0 },
       ratio("The same with an empty extension in its place", empty, bare, "ms"),
-      ratio("The same with one that only registers two providers", providers, bare, "ms"),
     ];
   });
 

@@ -10,7 +10,7 @@ export function fillStore({ store }: Runtime, count: number): ResultRow[] {
     // Ten results share each topic, whatever the size of the store.
     const subject = `common question topic${Math.floor(index / 10)} item${index}`;
     const row = { responseId: randomUUID(), tool: "gemini_search", subject, savedAt: Date.now() };
-    return { ...row, terms: indexTermsOf(row, { data: {}, text: `A common answer about item${index}.` }) };
+    return { ...row, terms: indexTermsOf(row, { data: {}, gaps: [], text: `A common answer about item${index}.` }) };
   });
   store.use((db) =>
     inTransaction(db, () => {

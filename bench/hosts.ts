@@ -27,7 +27,6 @@ async function listTools(box: Sandbox): Promise<number> {
 
 export const hosts = (): Promise<Row[]> =>
   inSandbox({ settings: { routes: ["api"] } }, async (box) => {
-    await import("../scripts/build.mjs");
     const [bare, listed] = await interleave(
       31,
       () => timed(() => once(node(box, "-e", "0"), "exit")),
@@ -71,7 +70,7 @@ export const hosts = (): Promise<Row[]> =>
       () => timed(() => runShell(box, ["search", query()], { reject: true })),
     );
     return [
-      ratio("MCP server, start to tools/list, over node -e 0", listed, bare, "ms", 6),
+      ratio("MCP server, start to tools/list, over node -e 0", listed, bare, "ms", 3),
       ratio("Warm search by MCP, over the same in Pi", warmMcp, warmPi, "ms", 1.1),
       ratio("MCP server, start to first result, over Pi's", coldMcp, coldPi, "ms", 1.1),
       ratio("That first search alone, over Pi's", median(firsts.mcp), median(firsts.pi), "ms"),

@@ -57,10 +57,13 @@ export async function timedWithStall(work: () => unknown): Promise<{ ms: number;
 
 export const stall = (name: string, value: number): Row => ({ name, value, unit: " ms", atMost: MAX_STALL_MS });
 
+/** `BENCH_ROUNDS=1` shows quickly that a group works. Its figures are then noise. */
+export const roundsOf = (usual: number): number => Number(process.env.BENCH_ROUNDS) || usual;
+
 /** Runs the contenders in turn, so that a change in the machine's load hits them alike. Resolves to their medians. */
 export async function interleave(rounds: number, ...contenders: (() => Promise<number>)[]): Promise<number[]> {
   const samples = contenders.map((): number[] => []);
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = 0; round <= roundsOf(rounds); round++) {
     for (const [index, contender] of contenders.entries()) {
       const sample = await contender();
       // The first round warms the caches.

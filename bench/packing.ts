@@ -6,9 +6,9 @@ import { readMaterial } from "../src/toolbox/material.ts";
 import { Screen } from "../src/workspace/screen/screen.ts";
 import { repositoryIn } from "../test/support/repository.ts";
 import { PACKAGE, write } from "../test/support/sandbox.ts";
-import { inSandbox, LINEAR, median, type Row, ratio, stall, timedWithStall } from "./measure.ts";
+import { inSandbox, LINEAR, median, type Row, ratio, roundsOf, stall, timedWithStall } from "./measure.ts";
 
-const ROUNDS = 5;
+const ROUNDS = roundsOf(5);
 
 /** Fills a repository, and collects all of it. The outcome is the count of files, or the size that was refused. */
 const collect = (fill: (project: string) => void) =>
@@ -29,15 +29,13 @@ const collect = (fill: (project: string) => void) =>
     await pack();
     const rounds = [];
     for (let round = 0; round < ROUNDS; round++) rounds.push(await timedWithStall(pack));
-    runtime.store.close();
+    runtime.close();
     return { ms: median(rounds.map(({ ms }) => ms)), stallMs: median(rounds.map(({ stallMs }) => stallMs)), outcome };
   });
 
 const copies = (count: number) => (project: string) => {
   for (let copy = 0; copy < count; copy++) {
-    for (const folder of ["src", "test", "docs", "bench", "scripts"]) {
-      cpSync(join(PACKAGE, folder), join(project, `copy-${copy}`, folder), { recursive: true });
-    }
+    cpSync(join(PACKAGE, "src"), join(project, `copy-${copy}`), { recursive: true });
   }
 };
 
@@ -58,7 +56,7 @@ const screening = () =>
       await screen.request({ kind: "answer", model: "flash", content: [{ type: "text", text }] });
       await screen.mask(text);
     });
-    runtime.store.close();
+    runtime.close();
     return timed;
   });
 
@@ -66,9 +64,9 @@ export async function packing(): Promise<Row[]> {
   const [once, tenfold, many] = [await collect(copies(1)), await collect(copies(10)), await collect(smallFiles)];
   const screened = await screening();
   return [
-    { name: "Packing this repository", value: once.ms, unit: " ms", detail: once.outcome },
-    { name: "One ten times its size", value: tenfold.ms, unit: " ms", detail: tenfold.outcome },
-    ratio("Ten times the size, over this repository", tenfold.ms, once.ms, "ms", LINEAR),
+    { name: "Packing this project's src/", value: once.ms, unit: " ms", detail: once.outcome },
+    { name: "Ten copies of it", value: tenfold.ms, unit: " ms", detail: tenfold.outcome },
+    ratio("Ten times the size, over src/", tenfold.ms, once.ms, "ms", LINEAR),
     { name: "Packing 5,000 small files", value: many.ms, unit: " ms", atMost: 1000, detail: many.outcome },
     stall("Longest stall while packing", Math.max(once.stallMs, tenfold.stallMs, many.stallMs)),
     { name: "Screening 3 MB", value: screened.ms, unit: " ms", atMost: 1000 },

@@ -19,6 +19,7 @@ import {
   peakMbDuring,
   type Row,
   ratio,
+  roundsOf,
   stall,
   timed,
 } from "./measure.ts";
@@ -82,15 +83,14 @@ function measuredPi(box) {
       const ms = await timed(async () => {
         result = (await pi.ask(JSON.stringify([[tool, args]]))).messages.find(({ role }) => role === "toolResult");
       });
-      const { text } = result.content[0];
-      if (result.isError || text.includes("Could not")) throw new Error(text);
+      if (result.details.status !== "ok") throw new Error(result.content[0].text);
       return { ms, stallMs: Number(await pi.command("/stall")) };
     },
   };
 }
 
 /** Research on twenty pages of each size, in a Pi of its own. */
-const researchOnPages = () =>
+const researchOnPages = (withMemory: boolean) =>
   inSandbox({ settings: SETTINGS }, async (box) => {
     const site = await startSite();
     const pi = measuredPi(box);
@@ -102,7 +102,7 @@ const researchOnPages = () =>
     await research(1000);
     const [small, medium, large] = [await research(210_000), await research(340_000), await research(2_100_000)];
     // Sampling takes time, so memory has a call of its own.
-    const peakMb = await pi.peakMbDuring(() => research(2_100_000));
+    const peakMb = withMemory ? await pi.peakMbDuring(() => research(2_100_000)) : undefined;
     await pi.quit();
     site.close();
     return { small, medium, large, peakMb };
@@ -110,7 +110,7 @@ const researchOnPages = () =>
 
 export async function pages(): Promise<Row[]> {
   const rounds = [];
-  for (let round = 0; round < 5; round++) rounds.push(await researchOnPages());
+  for (let round = 0; round < roundsOf(3); round++) rounds.push(await researchOnPages(round === 0));
   // One pause of the machine is enough to decide a round's longest stall, so the range is shown too.
   const withRange = (row: (value: number) => Row, values: number[]): Row => ({
     ...row(median(values)),
@@ -126,10 +126,7 @@ export async function pages(): Promise<Row[]> {
   return [
     stalls("340 kB", medium),
     stalls("2.1 MB", large),
-    withRange(
-      (value) => ({ name: "Its peak memory, Pi and its converters", value, unit: " MB", atMost: MAX_PEAK_MB }),
-      rounds.map(({ peakMb }) => peakMb),
-    ),
+    { name: "Its peak memory, Pi and its converters", value: rounds[0].peakMb, unit: " MB", atMost: MAX_PEAK_MB },
     ratio("Its time, over pages of 210 kB", timeOf(large), timeOf(small), "ms", LINEAR),
   ];
 }

@@ -8,6 +8,7 @@ import { billedSince } from "../src/accounts/ledger.ts";
 import { createRuntime } from "../src/app.ts";
 import { DEFAULT_MODEL } from "../src/core/models.ts";
 import { billFor } from "../test/support/bill.ts";
+import { setup as buildIfStale } from "../test/support/build.ts";
 import { CHAT_MODES, SHELL_TOOLS } from "../test/support/chat.ts";
 import { call, dailyQuota, refuse, say, unfinished } from "../test/support/gemini-api.ts";
 import { startPi } from "../test/support/pi.ts";
@@ -37,6 +38,7 @@ const draws = await fc.sample(
   { seed, numRuns: turns },
 );
 
+await buildIfStale();
 const box = await createSandbox({ env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "9000" } });
 const pi = startPi(box, { extensions: [PACKAGE, join(import.meta.dirname, "heap-extension.ts")] });
 const kill = () => box.clis().map(({ pid }) => process.kill(pid, "SIGKILL"));

@@ -36,7 +36,7 @@ const whileLocked = (): Promise<Row[]> =>
     });
     const unrecorded = SEARCHES + 1 - totalSpend(runtime.store, {})[0].searches;
     await router.close();
-    runtime.store.close();
+    runtime.close();
     return [
       stall("Longest stall, searching and sweeping while state.db is locked", stallMs),
       {
@@ -58,7 +58,7 @@ const sweepOf = (count: number) =>
     await execa("sync", ["--file-system", runtime.root]);
     const measured = await timedWithStall(() => sweep(runtime, Date.now() + 365 * DAY_MS));
     if (readdirSync(resultsFolder(runtime)).length > 0) throw new Error("The sweep left results.");
-    runtime.store.close();
+    runtime.close();
     return measured;
   });
 

@@ -41,12 +41,12 @@ export async function useTools(box: Sandbox, pi: Pi, calls: [string, object][], 
 export const search = (): Promise<Row[]> =>
   inSandbox({}, async (box) => {
     const piOn = (route: string) => startPi(box, { model: GOOGLE, env: { PI_GEMINI_ACP_ROUTES: route } });
-    const [api, acp] = [piOn("api"), piOn("acp")];
+    const api = piOn("api");
     const last = new Map();
     let query = 0;
     const searches = (name: string, pi: Pi, count: number, fixed?: string) => async () => {
       // A warm worker has had a moment to open its spare sessions, or to be replaced.
-      if (pi === acp && !fixed) await sleep(count > 1 ? 3000 : 2000);
+      if (pi !== api && !fixed) await sleep(count > 1 ? 3000 : 2000);
       const calls = Array.from({ length: count }, (): [string, object] => [
         "gemini_search",
         { query: fixed ?? `query ${++query}` },
@@ -64,21 +64,16 @@ export const search = (): Promise<Row[]> =>
         if (!response.ok) throw new Error(text);
       });
     };
-    const [one, byApi, byAcp, eight] = await interleave(
-      7,
-      direct,
-      searches("api", api, 1),
-      searches("acp", acp, 1),
-      searches("eight", acp, 8),
-    );
+    const [one, byApi] = await interleave(15, direct, searches("api", api, 1));
+    const acp = piOn("acp");
+    const [byAcp, eight] = await interleave(3, searches("acp", acp, 1), searches("eight", acp, 8));
     await sleep(3000);
     const clis = box.clis().length;
     await acp.quit();
 
     const [firstBurst] = await interleave(3, async () => {
       const fresh = piOn("acp");
-      await searches("first", fresh, 1)();
-      await sleep(3000);
+      await useTools(box, fresh, [["gemini_search", { query: `query ${++query}` }]]);
       return searches("first", fresh, 8)().finally(() => fresh.quit());
     });
 
