@@ -3,8 +3,8 @@ import type { BridgeAddress } from "../core/bridge.ts";
 import type { Limits } from "../core/limits.ts";
 import type { AgentSession, SessionHost } from "../core/session.ts";
 import type { Env } from "../core/settings.ts";
-import type { RouteBackend } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { RouteBackend } from "./route-backend.ts";
 
 /** `pi`: the agent has Pi's tools and no others. `native`: it uses its own, in the project. */
 export type ToolMode = "pi" | "native";

@@ -1,8 +1,10 @@
 // The lifecycle of the warm processes that run requests, whichever program they are.
+
 import { type FailureKind, failureOf } from "../core/failure.ts";
 import { mediaBytesOf } from "../core/media.ts";
-import type { RouteCall, ToolRequest } from "../core/tool-request.ts";
+import type { ToolRequest } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { RouteCall } from "./route-backend.ts";
 
 /** Gemini CLI starts at 240 MB and frees no session. These estimates keep it under 400, and serve for agy too. */
 const GROWTH_LIMIT_BYTES = 100e6;
@@ -23,6 +25,7 @@ const sizeOf = ({ content }: ToolRequest): number =>
 export abstract class Worker {
   /** Settles once the process and its folder are gone. */
   abstract readonly closed: Promise<unknown>;
+  /** On the settings of the request that started it. */
   protected readonly runtime: Runtime;
   /** Aborting this ends the process. */
   protected readonly lifetime = new AbortController();
@@ -97,14 +100,9 @@ const nameFor = ({ account, toolRequest: { kind, offer } }: RouteCall): string =
 
 /** Keeps one worker for each account and kind of request. */
 export class Pool {
-  readonly #runtime: Runtime;
   readonly #current = new Map<string, { worker: Worker; fingerprint: string }>();
   /** Includes those that are finishing their last requests. */
   readonly #alive = new Set<Worker>();
-
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
-  }
 
   async run(routeCall: RouteCall, spec: WorkerSpec): Promise<void> {
     const worker = this.#workerFor(routeCall, spec);
@@ -117,7 +115,7 @@ export class Pool {
     const isCurrent = this.#current.get(nameFor(routeCall))?.worker === worker;
     const wantsSuccessor = worker.isDueForReplacement && isCurrent && !routeCall.signal.aborted;
     // The successor starts now, so that the next request finds it warm.
-    if (wantsSuccessor && !this.#runtime.settings.current.noPrewarm) this.#workerFor(routeCall, spec);
+    if (wantsSuccessor && !routeCall.runtime.settings.current.noPrewarm) this.#workerFor(routeCall, spec);
   }
 
   async close(): Promise<void> {

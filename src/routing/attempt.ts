@@ -76,7 +76,8 @@ export class Attempt {
   async #fitToRoute(signal: AbortSignal): Promise<void> {
     const { backend, account } = this.#route;
     const asked = this.#toolRequest.model;
-    const model = (await backend.modelFor?.(account, asked, signal)) ?? modelFor(this.#runtime, account, asked);
+    const model =
+      (await backend.modelFor?.(this.#runtime, account, asked, signal)) ?? modelFor(this.#runtime, account, asked);
     const { thinking, content } = this.#toolRequest;
     this.#toolRequest = { ...this.#toolRequest, model, thinking: thinking && nearestThinkingLevel(model, thinking) };
     // Gemini 2 ignores a range of audio.
@@ -87,6 +88,7 @@ export class Attempt {
     const { backend, account } = this.#route;
     const message = `Gemini did not finish in ${formatDuration(limitMs)}. Try again, or ask for less.`;
     await backend.run({
+      runtime: this.#runtime,
       toolRequest: this.#toolRequest,
       account,
       signal,

@@ -45,7 +45,8 @@ export async function runWithFailover(
       const route = await routes.choose();
       if (!route) return NO_ROUTE;
       last = { route, usage: [] };
-      return new Attempt(runtime, route, request, context).prepare(Math.min(limitMs, route.backend.limitMs ?? limitMs));
+      const ownLimitMs = route.backend.limitMs?.(settings) ?? limitMs;
+      return new Attempt(runtime, route, request, context).prepare(Math.min(limitMs, ownLimitMs));
     },
     onCharge(charge) {
       if (last) last.usage = charge.usage;

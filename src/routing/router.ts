@@ -3,6 +3,7 @@ import { modelFor } from "../accounts/models.ts";
 import { failureWhenUsed } from "../accounts/readiness.ts";
 import { runtimeOn } from "../accounts/runtime-on.ts";
 import { payerOf } from "../accounts/sign-in.ts";
+import type { RouteBackend } from "../backends/route-backend.ts";
 import { anyOf, unlessAborted } from "../core/abort.ts";
 import type { Readiness, StatusDepth } from "../core/account.ts";
 import { CANCELLED, FailureError } from "../core/failure.ts";
@@ -10,7 +11,7 @@ import { withFix } from "../core/fix.ts";
 import { oneAtATime } from "../core/lazy.ts";
 import { AUTO_MODEL, currentModelId, DEFAULT_MODEL } from "../core/models.ts";
 import type { Screened } from "../core/screened.ts";
-import type { Answer, RequestContext, RouteBackend, RouteStatus, ToolRequest } from "../core/tool-request.ts";
+import type { Answer, RequestContext, RouteStatus, ToolRequest } from "../core/tool-request.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { runWithFailover } from "./failover.ts";
 import { type RequestKind, RouteHealth } from "./health.ts";
@@ -52,14 +53,13 @@ export class Router {
   async status(name: string, depth: StatusDepth = "version"): Promise<RouteStatus[]> {
     const model = toolModelId(name);
     const answer: RequestKind = { kind: "answer", model };
-    const settings = this.#runtime.settings.pinned();
-    const runtime = runtimeOn(this.#runtime, settings);
+    const runtime = runtimeOn(this.#runtime, this.#runtime.settings.pinned());
     const health = new RouteHealth(runtime);
-    const listed = await listRoutes(this.#backends, settings);
+    const listed = await listRoutes(this.#backends, runtime);
     const routes = await Promise.all(
       listed.map(async (route) => ({
         ...route,
-        readiness: await route.backend.status(route.account, depth, settings),
+        readiness: await route.backend.status(runtime, route.account, depth),
       })),
     );
     const usable = usableRoutes(health, routes, answer);
@@ -81,9 +81,7 @@ export class Router {
   }
 
   async #send(runtime: Runtime, request: ToolRequest, context: RequestContext): Promise<Answer> {
-    const routes = (await listRoutes(this.#backends, runtime.settings)).filter((route) =>
-      isChosen(route, context.only),
-    );
+    const routes = (await listRoutes(this.#backends, runtime)).filter((route) => isChosen(route, context.only));
     if (context.signal?.aborted) throw new FailureError(CANCELLED);
     const deps = {
       runtime,

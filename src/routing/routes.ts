@@ -1,10 +1,12 @@
 import { failureWhenUsed } from "../accounts/readiness.ts";
 import { API_KEY_ROUTE, allowanceOf } from "../accounts/sign-in.ts";
+import type { RouteBackend } from "../backends/route-backend.ts";
 import type { Account, Readiness, SignIn } from "../core/account.ts";
 import type { Failure } from "../core/failure.ts";
-import type { RouteName, SettingsStore } from "../core/settings.ts";
+import type { RouteName } from "../core/settings.ts";
 import { ROUTE_NAMES } from "../core/settings.ts";
-import type { RouteAccount, RouteBackend, RouteChoice } from "../core/tool-request.ts";
+import type { RouteAccount, RouteChoice } from "../core/tool-request.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 
 /** A back end on one account. */
 export interface Route extends Required<RouteAccount> {
@@ -20,20 +22,20 @@ const UNREADABLE_SETTING: Failure = {
 };
 
 /** The one ordered list of routes, usable or not. */
-export async function listRoutes(backends: RouteBackend[], settings: SettingsStore): Promise<Route[]> {
-  const { routes: setting } = settings.current;
-  if (setting !== "unreadable") return routesNamed(backends, settings, setting);
+export async function listRoutes(backends: RouteBackend[], runtime: Runtime): Promise<Route[]> {
+  const { routes: setting } = runtime.settings.current;
+  if (setting !== "unreadable") return routesNamed(backends, runtime, setting);
   // Any route may be one that the user meant to rule out.
-  const all = await routesNamed(backends, settings);
+  const all = await routesNamed(backends, runtime);
   return all.map((route) => ({ ...route, account: { ...route.account, problem: UNREADABLE_SETTING } }));
 }
 
 /** With no names, the order is the automatic one. */
-async function routesNamed(backends: RouteBackend[], settings: SettingsStore, names?: RouteName[]): Promise<Route[]> {
+async function routesNamed(backends: RouteBackend[], runtime: Runtime, names?: RouteName[]): Promise<Route[]> {
   const chosen = names?.length ? [...new Set(names)] : undefined;
   const ordered = (chosen ?? ROUTE_NAMES).flatMap((name) => backends.filter(({ route }) => route === name));
   const routes = await Promise.all(
-    ordered.flatMap((backend) => backend.accounts(settings).map((account) => toRoute(backend, account, settings))),
+    ordered.flatMap((backend) => backend.accounts(runtime).map((account) => toRoute(backend, account, runtime))),
   );
   // Naming a route is consent to whatever it bills.
   if (chosen) return routes.map((route) => ({ ...route, needsConsent: false }));
@@ -42,8 +44,8 @@ async function routesNamed(backends: RouteBackend[], settings: SettingsStore, na
     .sort((a, b) => Number(a.isFallback) - Number(b.isFallback));
 }
 
-async function toRoute(backend: RouteBackend, listed: RouteAccount, settings: SettingsStore): Promise<Route> {
-  const readiness = await backend.status(listed.account, "files", settings);
+async function toRoute(backend: RouteBackend, listed: RouteAccount, runtime: Runtime): Promise<Route> {
+  const readiness = await backend.status(runtime, listed.account, "files");
   const signIn = readiness.signIn ?? "personal";
   return { isFallback: false, needsConsent: false, ...listed, backend, readiness, signIn };
 }

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { geminiAccounts } from "../../src/accounts/gemini-accounts.ts";
 import { AccountHealth } from "../../src/accounts/health.ts";
+import type { RouteBackend } from "../../src/backends/route-backend.ts";
 import type { SignIn } from "../../src/core/account.ts";
-import type { RouteBackend } from "../../src/core/tool-request.ts";
 import { runA2a } from "../../src/features/admin/a2a.ts";
 import { Router } from "../../src/routing/router.ts";
 import { runtimeOn, sandbox } from "../support/fixtures.ts";
@@ -247,6 +247,24 @@ test.for<SignIn | undefined>(["personal", undefined])("a sign-in that is %s gets
   const { answer } = drive(new Router(runtimeOn(await sandbox({ settings: { routes: ["agy"] } })), [agy], () => 20));
   expect((await rejection(answer("hello"))).message).toMatch(/personal sign-in.*use an API key/);
   expect(ran).toEqual([]);
+});
+
+test("a back end works on the settings as they were when its request began", async () => {
+  const settingsWith = (command: string) => ({ routes: ["agy"], providers: { antigravity: { command } } });
+  const live = runtimeOn(await sandbox({ settings: settingsWith("first") }));
+  const agy: RouteBackend = {
+    route: "agy",
+    accounts: () => [{ account: { issuer: "antigravity", name: "default", env: {} } }],
+    status: async () => ({ state: "ready", signIn: "api-key" }),
+    async run({ runtime, emit }) {
+      const before = runtime.settings.current.agyBinary;
+      writeFileSync(live.settings.path, JSON.stringify(settingsWith("second")));
+      emit({ type: "text", text: `${before} ${runtime.settings.current.agyBinary}` });
+    },
+  };
+  const { answer } = drive(new Router(live, [agy], () => 20));
+  expect((await answer("hello")).text).toBe("first first");
+  expect((await answer("hello")).text).toBe("second second");
 });
 
 test("the A2A server is installed only after a yes", async () => {

@@ -11,7 +11,7 @@ export function createAntigravity(definition: AgentDefinition, runtime: Runtime)
     accounts: () => [agyAccount(runtime)],
     status: (_account, depth) => (depth === "sign-in" ? confirmSignIn(runtime) : agyStatus(runtime, depth)),
     createChatBackend: (onModels) => agyChatBackend(runtime, onModels),
-    createRoutes: async () => [new (await import("./route.ts")).AgyRoute(runtime)],
+    createRoutes: async () => [new (await import("./route.ts")).AgyRoute()],
     async loginCommand() {
       const program = agyProgram(runtime);
       const file = requireProgram(runtime, program);

@@ -1,4 +1,3 @@
-import { runtimeOn } from "../../accounts/runtime-on.ts";
 import { API_KEY_ROUTE, allowanceOf } from "../../accounts/sign-in.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Account, Readiness, StatusDepth } from "../../core/account.ts";
@@ -6,17 +5,11 @@ import type { ActivityKind, AgentEvent, Outcome } from "../../core/events.ts";
 import { type Failure, FailureError } from "../../core/failure.ts";
 import { apiOnlyRefusal } from "../../core/media.ts";
 import type { SessionHost } from "../../core/session.ts";
-import type { SettingsStore } from "../../core/settings.ts";
-import {
-  type RouteAccount,
-  type RouteBackend,
-  type RouteCall,
-  type ToolRequest,
-  textOf,
-} from "../../core/tool-request.ts";
+import { type RouteAccount, type ToolRequest, textOf } from "../../core/tool-request.ts";
 import { inlined } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { ToolGuard } from "../acp/session.ts";
+import type { RouteBackend, RouteCall } from "../route-backend.ts";
 import { Pool, Worker } from "../workers.ts";
 import { conversationFolder, readTranscript, searchesIn } from "./disk.ts";
 import { type AgyProcess, MAX_PROMPT_BYTES, startAgy } from "./process.ts";
@@ -41,20 +34,14 @@ const PERSONAL: Failure = {
 export class AgyRoute implements RouteBackend {
   readonly route = "agy";
   readonly isOptional = true;
-  readonly #runtime: Runtime;
-  readonly #pool: Pool;
+  readonly #pool = new Pool();
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
-    this.#pool = new Pool(runtime);
+  accounts(runtime: Runtime): RouteAccount[] {
+    return [{ account: agyAccount(runtime) }];
   }
 
-  accounts(settings: SettingsStore): RouteAccount[] {
-    return [{ account: agyAccount(runtimeOn(this.#runtime, settings)) }];
-  }
-
-  status(_account: Account, depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
-    return agyStatus(runtimeOn(this.#runtime, settings), depth);
+  status(runtime: Runtime, _account: Account, depth: StatusDepth): Promise<Readiness> {
+    return agyStatus(runtime, depth);
   }
 
   declines(toolRequest: ToolRequest): string | undefined {
@@ -70,7 +57,7 @@ export class AgyRoute implements RouteBackend {
   }
 
   run(routeCall: RouteCall): Promise<void> {
-    const runtime = this.#runtime;
+    const { runtime } = routeCall;
     return this.#pool.run(routeCall, {
       fingerprint: agyFingerprint(runtime),
       start: () => new AgyWorker(runtime, routeCall.toolRequest.kind),

@@ -1,10 +1,11 @@
 // A request's content as the API takes it, and the errors that are about that content.
+
 import type { Part } from "@google/genai";
 import type { Credential } from "../../core/account.ts";
 import type { Failure } from "../../core/failure.ts";
 import { needsUpload, type RequestPart, type TimeRange } from "../../core/media.ts";
-import type { RouteCall } from "../../core/tool-request.ts";
 import { base64Of } from "../../runtime/media-file.ts";
+import type { RouteCall } from "../route-backend.ts";
 import type { Uploads } from "./uploads.ts";
 
 /** Uploads the files that need it, one after another. */

@@ -1,15 +1,14 @@
 import { apiAccounts } from "../../accounts/api-accounts.ts";
 import { isDirectlyUsable } from "../../accounts/credentials.ts";
 import { noKey } from "../../accounts/key-sources.ts";
-import { runtimeOn } from "../../accounts/runtime-on.ts";
 import type { Account, Readiness } from "../../core/account.ts";
 import { FailureError } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
 import { formatMebibytes, MAX_INLINE_BYTES, needsUpload } from "../../core/media.ts";
 import { currentModelId } from "../../core/models.ts";
-import type { SettingsStore } from "../../core/settings.ts";
-import type { RouteAccount, RouteBackend, RouteCall, ToolRequest } from "../../core/tool-request.ts";
+import type { RouteAccount, ToolRequest } from "../../core/tool-request.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import type { RouteBackend, RouteCall } from "../route-backend.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
 import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
@@ -27,22 +26,20 @@ export class ApiRoute implements RouteBackend {
   readonly offersTools = true;
   readonly hasFlexTier = true;
   readonly cutsAudio = true;
-  readonly #runtime: Runtime;
   readonly #uploads: Uploads;
 
   constructor(runtime: Runtime) {
-    this.#runtime = runtime;
     this.#uploads = new Uploads(runtime);
   }
 
-  accounts(settings: SettingsStore): RouteAccount[] {
-    return apiAccounts(runtimeOn(this.#runtime, settings));
+  accounts(runtime: Runtime): RouteAccount[] {
+    return apiAccounts(runtime);
   }
 
-  async status({ credential }: Account): Promise<Readiness> {
+  async status(runtime: Runtime, { credential }: Account): Promise<Readiness> {
     return credential
       ? { state: "ready", signIn: credential.signIn }
-      : { state: "signed-out", gap: withFix(noKey(this.#runtime), this.#runtime.commandFor) };
+      : { state: "signed-out", gap: withFix(noKey(runtime), runtime.commandFor) };
   }
 
   declines({ content }: ToolRequest, { credential }: Account): string | undefined {
@@ -52,8 +49,8 @@ export class ApiRoute implements RouteBackend {
   }
 
   async run(routeCall: RouteCall): Promise<void> {
-    const { account, emit } = routeCall;
-    if (!isDirectlyUsable(account.credential)) throw new FailureError(noKey(this.#runtime));
+    const { runtime, account, emit } = routeCall;
+    if (!isDirectlyUsable(account.credential)) throw new FailureError(noKey(runtime));
     const reply = new StreamedReply();
     const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
     const client = await clientFor(account.credential, routeCall.toolRequest.isFlex ? "own" : send);
@@ -67,9 +64,7 @@ export class ApiRoute implements RouteBackend {
     } catch (error) {
       reportUsage(routeCall, reply);
       if (error instanceof FailureError) throw error;
-      throw new FailureError(
-        asMediaFailure(classifyThrown(error, this.#runtime.redactor()), routeCall.toolRequest.content),
-      );
+      throw new FailureError(asMediaFailure(classifyThrown(error, runtime.redactor()), routeCall.toolRequest.content));
     }
     reportUsage(routeCall, reply);
     if (reply.retrievals.length > 0) routeCall.reportRetrievals(reply.retrievals);

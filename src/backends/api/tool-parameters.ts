@@ -1,6 +1,6 @@
 import type { GenerateContentParameters, GoogleSearch, Part, ServiceTier, ThinkingLevel } from "@google/genai";
 import { HOUR_MS } from "../../core/time.ts";
-import type { RouteCall } from "../../core/tool-request.ts";
+import type { RouteCall } from "../route-backend.ts";
 import { configOfOffer, contentsOfSteps } from "./function-calls.ts";
 import { responseSchemaOf } from "./response-schema.ts";
 

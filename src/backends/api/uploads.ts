@@ -1,4 +1,5 @@
 // The Files API, which keeps an upload for two days, for the Google project that made it.
+
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { File, GoogleGenAI } from "@google/genai";
@@ -8,10 +9,10 @@ import { FailureError } from "../../core/failure.ts";
 import { formatMebibytes, type MediaFile } from "../../core/media.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { HOUR_MS } from "../../core/time.ts";
-import type { RouteCall } from "../../core/tool-request.ts";
 import { openMediaFile } from "../../runtime/media-file.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Store } from "../../runtime/store/store.ts";
+import type { RouteCall } from "../route-backend.ts";
 import { clientFor } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
 import { ResumableUpload } from "./resumable-upload.ts";

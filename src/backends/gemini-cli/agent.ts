@@ -18,7 +18,7 @@ export function createGeminiCli(definition: AgentDefinition, runtime: Runtime): 
       const { AcpRoute } = await import("./workers/acp-route.ts");
       const { A2aRoute } = await import("./a2a/route.ts");
       const { OneShotRoute } = await import("./one-shot/route.ts");
-      return [new AcpRoute(runtime), new A2aRoute(runtime), new OneShotRoute(runtime)];
+      return [new AcpRoute(), new A2aRoute(), new OneShotRoute()];
     },
     async loginCommand(account) {
       const program = geminiProgram(runtime, account);

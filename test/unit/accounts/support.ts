@@ -56,7 +56,7 @@ export function openHome({ env = {}, files = {}, settings = undefined, hostKeys 
   const cliRoute: any = {
     route: "acp",
     accounts: () => geminiAccounts(runtime).map((account) => ({ account })),
-    status: (account) => geminiStatus(runtime, account, "files"),
+    status: (runtime, account) => geminiStatus(runtime, account, "files"),
     async run({ account, emit, startClock }) {
       startClock();
       if (cli === "fails") throw new FailureError({ kind: "unresponsive", message: "The CLI is down." });

@@ -5,7 +5,7 @@ import { BANNED, FailureError } from "../../../src/core/failure.ts";
 /** A pool whose workers each serve `maxPromptSessions` requests. The test decides how each request ends. */
 function poolOf(maxPromptSessions: number) {
   const runtime: any = { settings: { current: { maxPromptSessions, idleTtlMs: 1000 } } };
-  const pool = new Pool(runtime);
+  const pool = new Pool();
   const workers: IdleWorker[] = [];
   const requests: PromiseWithResolvers<void>[] = [];
 
@@ -19,7 +19,12 @@ function poolOf(maxPromptSessions: number) {
   }
 
   function run(fingerprint = "first key") {
-    const job: any = { account: { name: "a" }, toolRequest: { content: [] }, signal: new AbortController().signal };
+    const job: any = {
+      runtime,
+      account: { name: "a" },
+      toolRequest: { content: [] },
+      signal: new AbortController().signal,
+    };
     const start = (): Worker => {
       workers.push(new IdleWorker(runtime));
       return workers.at(-1);

@@ -1,20 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { TaskStatusUpdateEvent } from "@a2a-js/sdk";
-import { runtimeOn } from "../../../accounts/runtime-on.ts";
 import { unlessAborted } from "../../../core/abort.ts";
-import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
+import type { Readiness } from "../../../core/account.ts";
 import type { Activity } from "../../../core/events.ts";
 import { FailureError, messageOf } from "../../../core/failure.ts";
 import type { Redactor } from "../../../core/redactor.ts";
-import type { SettingsStore } from "../../../core/settings.ts";
-import {
-  type RouteAccount,
-  type RouteBackend,
-  type RouteCall,
-  type ToolRequest,
-  textOf,
-} from "../../../core/tool-request.ts";
+import type { Settings } from "../../../core/settings.ts";
+import { type RouteAccount, type ToolRequest, textOf } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
+import type { RouteBackend, RouteCall } from "../../route-backend.ts";
 import { forbiddenToolFailure } from "../workers/config.ts";
 import { NOTHING_RETURNED } from "../workers/report.ts";
 import { classifyProse, parseSearch, SEARCH_TOOL, type ToolResponse } from "../workers/search-result.ts";
@@ -38,24 +32,17 @@ const STATUSES: Record<string, Activity["status"]> = {
 export class A2aRoute implements RouteBackend {
   readonly route = "a2a";
   readonly isOptional = true;
-  readonly #runtime: Runtime;
-  readonly #server: A2aServer;
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
-    this.#server = new A2aServer(runtime);
+  limitMs({ a2aTimeoutMs }: Settings): number {
+    return a2aTimeoutMs;
   }
 
-  get limitMs(): number {
-    return this.#runtime.settings.current.a2aTimeoutMs;
+  accounts(runtime: Runtime): RouteAccount[] {
+    return [{ account: new A2aServer(runtime).account }];
   }
 
-  accounts(settings: SettingsStore): RouteAccount[] {
-    return [{ account: new A2aServer(runtimeOn(this.#runtime, settings)).account }];
-  }
-
-  async status(_account: Account, _depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
-    return new A2aServer(runtimeOn(this.#runtime, settings)).status();
+  async status(runtime: Runtime): Promise<Readiness> {
+    return new A2aServer(runtime).status();
   }
 
   declines(toolRequest: ToolRequest): string | undefined {
@@ -64,9 +51,10 @@ export class A2aRoute implements RouteBackend {
   }
 
   async run(routeCall: RouteCall): Promise<void> {
-    const loopback = new Loopback(await unlessAborted(this.#server.start(), routeCall.signal));
+    const { runtime, signal } = routeCall;
+    const loopback = new Loopback(await unlessAborted(new A2aServer(runtime).start(), signal));
     try {
-      await converse(routeCall, loopback, this.#runtime.redactor());
+      await converse(routeCall, loopback, runtime.redactor());
     } catch (error) {
       if (error instanceof FailureError) throw error;
       const message = `The A2A server broke off (${messageOf(error)}).`;

@@ -5,12 +5,13 @@ import { type Failure, FailureError } from "../../../core/failure.ts";
 import { apiOnlyRefusal } from "../../../core/media.ts";
 import { Semaphore } from "../../../core/semaphore.ts";
 import { oneLine, tail } from "../../../core/text.ts";
-import { type RouteBackend, type RouteCall, type ToolRequest, textOf } from "../../../core/tool-request.ts";
+import { type ToolRequest, textOf } from "../../../core/tool-request.ts";
 import type { Child } from "../../../runtime/processes/children.ts";
 import { enforceNestingLimit } from "../../../runtime/processes/nesting.ts";
 import type { Profile } from "../../acp/connection.ts";
 import { requireProgram } from "../../acp/program.ts";
 import { classifyApiError } from "../../api/errors.ts";
+import type { RouteBackend, RouteCall } from "../../route-backend.ts";
 import { geminiProfile } from "../profile.ts";
 import { ReplyLog } from "../reply-log.ts";
 import { GeminiCliRoute } from "../workers/acp-route.ts";
@@ -56,7 +57,7 @@ export class OneShotRoute extends GeminiCliRoute implements RouteBackend {
   }
 
   async #runOnce(routeCall: RouteCall): Promise<void> {
-    const { runtime } = this;
+    const { runtime } = routeCall;
     const config = this.configFor(routeCall.toolRequest);
     const profile = geminiProfile(runtime, routeCall.account, runtime.root);
     const prompt = textOf(routeCall.toolRequest);

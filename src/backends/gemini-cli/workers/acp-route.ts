@@ -1,13 +1,12 @@
 import { geminiAccounts } from "../../../accounts/gemini-accounts.ts";
 import { needsModelList } from "../../../accounts/models.ts";
-import { runtimeOn } from "../../../accounts/runtime-on.ts";
 import type { Account, Readiness, StatusDepth } from "../../../core/account.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { oneAtATime } from "../../../core/lazy.ts";
 import { apiOnlyRefusal } from "../../../core/media.ts";
-import type { SettingsStore } from "../../../core/settings.ts";
-import type { RouteAccount, RouteBackend, RouteCall, ToolRequest } from "../../../core/tool-request.ts";
+import type { RouteAccount, ToolRequest } from "../../../core/tool-request.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
+import type { RouteBackend, RouteCall } from "../../route-backend.ts";
 import { Pool } from "../../workers.ts";
 import { askForModels, modelThroughCli } from "../models.ts";
 import { geminiProgram } from "../profile.ts";
@@ -19,35 +18,30 @@ import type { LogState } from "./report.ts";
 
 /** What the two routes through Gemini CLI share: its accounts, and whether its log can be read. */
 export abstract class GeminiCliRoute {
-  protected readonly runtime: Runtime;
   protected readonly log: LogState = { isUnreadable: false };
   readonly #listQueue = oneAtATime();
   /** The credentials for which the CLI gave no list. Without one it picks the account's nearest model itself. */
   readonly #unlisted = new Set<string | undefined>();
 
-  constructor(runtime: Runtime) {
-    this.runtime = runtime;
+  accounts(runtime: Runtime): RouteAccount[] {
+    return geminiAccounts(runtime).map((account) => ({ account }));
   }
 
-  accounts(settings: SettingsStore): RouteAccount[] {
-    return geminiAccounts(runtimeOn(this.runtime, settings)).map((account) => ({ account }));
+  status(runtime: Runtime, account: Account, depth: StatusDepth): Promise<Readiness> {
+    return geminiStatus(runtime, account, depth);
   }
 
-  status(account: Account, depth: StatusDepth, settings: SettingsStore): Promise<Readiness> {
-    return geminiStatus(runtimeOn(this.runtime, settings), account, depth);
+  async modelFor(runtime: Runtime, account: Account, model: string, signal: AbortSignal): Promise<string> {
+    await this.#listQueue(() => this.#learnModels(runtime, account, signal));
+    return modelThroughCli(runtime, account, model);
   }
 
-  async modelFor(account: Account, model: string, signal: AbortSignal): Promise<string> {
-    await this.#listQueue(() => this.#learnModels(account, signal));
-    return modelThroughCli(this.runtime, account, model);
-  }
-
-  async #learnModels(account: Account, signal: AbortSignal): Promise<void> {
-    if (!needsModelList(this.runtime, account) || this.#unlisted.has(account.credential?.id)) return;
-    await askForModels(this.runtime, account, signal).catch((error: unknown) => {
+  async #learnModels(runtime: Runtime, account: Account, signal: AbortSignal): Promise<void> {
+    if (!needsModelList(runtime, account) || this.#unlisted.has(account.credential?.id)) return;
+    await askForModels(runtime, account, signal).catch((error: unknown) => {
       if (signal.aborted || ["auth", "banned"].includes(failureOf(error).kind)) throw error;
     });
-    if (needsModelList(this.runtime, account)) this.#unlisted.add(account.credential?.id);
+    if (needsModelList(runtime, account)) this.#unlisted.add(account.credential?.id);
   }
 
   protected configFor({ kind, model, thinking }: ToolRequest): WorkerConfig {
@@ -59,7 +53,7 @@ export abstract class GeminiCliRoute {
 export class AcpRoute extends GeminiCliRoute implements RouteBackend {
   readonly route = "acp";
   readonly offersTools = true;
-  readonly #pool = new Pool(this.runtime);
+  readonly #pool = new Pool();
 
   declines({ content }: ToolRequest): string | undefined {
     return apiOnlyRefusal(content);
@@ -75,19 +69,16 @@ export class AcpRoute extends GeminiCliRoute implements RouteBackend {
   }
 
   #runOnWorker(routeCall: RouteCall): Promise<void> {
-    const { runtime, log } = this;
-    const config = {
-      ...this.configFor(routeCall.toolRequest),
-      offerInstructions: routeCall.toolRequest.offer?.instructions,
-    };
+    const { runtime, account, toolRequest } = routeCall;
+    const config = { ...this.configFor(toolRequest), offerInstructions: toolRequest.offer?.instructions };
     return this.#pool.run(routeCall, {
       // A session can change its own model, but not its thinking level or the model that its searches use.
       fingerprint: [
-        geminiProgram(runtime, routeCall.account),
-        routeCall.account.credential?.id,
+        geminiProgram(runtime, account),
+        account.credential?.id,
         config.kind === "search" ? config : [config.thinking, config.offerInstructions],
       ],
-      start: () => new GeminiWorker(runtime, routeCall.account, config, log),
+      start: () => new GeminiWorker(runtime, account, config, this.log),
     });
   }
 

@@ -1,13 +1,14 @@
 // Gives each session of a worker the tools that its own request offers.
+
 import { unlessAborted, within } from "../../../core/abort.ts";
 import { BRIDGE_WAIT_MS, type Bridge } from "../../../core/bridge.ts";
 import type { AgentEvent } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
 import { oneAtATime } from "../../../core/lazy.ts";
 import type { ToolOffer } from "../../../core/tool-offer.ts";
-import type { RouteCall } from "../../../core/tool-request.ts";
 import type { Connection } from "../../acp/connection.ts";
 import { startBridge } from "../../bridge/server.ts";
+import type { RouteCall } from "../../route-backend.ts";
 import { bridgeServerAt } from "../bridge-access.ts";
 
 export const NO_BRIDGE: Failure = {

@@ -1,7 +1,7 @@
 import type { AgentEvent, Grounding, Outcome, Usage } from "../../../core/events.ts";
 import { type Failure, FailureError } from "../../../core/failure.ts";
-import type { RouteCall } from "../../../core/tool-request.ts";
 import { type Finish, failureOfFinish, isAtOutputLimit, usedOutputLimit } from "../../api/finish-reason.ts";
+import type { RouteCall } from "../../route-backend.ts";
 import type { ReplyLog } from "../reply-log.ts";
 import type { WorkerConfig } from "./config.ts";
 import { classifyProse } from "./search-result.ts";
