@@ -1,3 +1,5 @@
+import { formatCount } from "./numbers.ts";
+
 export const MAX_QUERY_CHARS = 4000;
 
 /** Its message names the argument, the rule that it broke, and a valid example. */
@@ -12,8 +14,6 @@ export class ArgumentError extends Error {
     this.withExample = (other) => new ArgumentError(name, rule, other);
   }
 }
-
-export const formatCount = (count: number): string => count.toLocaleString("en-US");
 
 export function required(name: string, value: string | undefined, example: string): string {
   if (!value?.trim()) throw new ArgumentError(name, "is required and cannot be blank", { [name]: example });
@@ -32,9 +32,6 @@ export function countUpTo20(name: string, value: number | undefined): number | u
   if (value === undefined || (Number.isInteger(value) && value >= 1 && value <= 20)) return value;
   throw new ArgumentError(name, `must be a whole number from 1 to 20, not ${value}`, { [name]: 5 });
 }
-
-export const clamp = (min: number, max: number, value: number): number =>
-  Math.min(max, Math.max(min, Math.floor(value)));
 
 export function atMost<Item>(name: string, items: Item[], limit: number, example: Item): Item[] {
   if (items.length <= limit) return items;
@@ -61,3 +58,4 @@ export function refuseUnused<Args extends object>(
     example,
   );
 }
+export { formatCount };

@@ -7,18 +7,18 @@ export interface ToolSpec {
   parameters: object;
 }
 
-export interface ToolResult {
+export interface BridgeResult {
   content: Content[];
   isError: boolean;
 }
 
-export const toolError = (text: string): ToolResult => ({ content: [{ type: "text", text }], isError: true });
+export const bridgeError = (text: string): BridgeResult => ({ content: [{ type: "text", text }], isError: true });
 
 /** The tools of one agent session. */
 export interface BridgeOffer {
   tools: ToolSpec[];
   /** `signal` aborts if the agent cancels the call or disconnects before its result. It never aborts afterwards. */
-  call(name: string, args: Record<string, unknown>, signal?: AbortSignal): Promise<ToolResult>;
+  call(name: string, args: Record<string, unknown>, signal?: AbortSignal): Promise<BridgeResult>;
 }
 
 export interface ServeOptions {

@@ -1,9 +1,11 @@
 // Recordings and large PDFs. A request only points to one, and the route that takes the request decides how to send it.
+
 import { basename } from "node:path";
 import type { Content } from "./events.ts";
+import { formatMebibytes, MEBIBYTE } from "./numbers.ts";
 
 /** The most that is sent inside one request, on any route. */
-export const MAX_INLINE_BYTES = 20 * 1024 * 1024;
+export const MAX_INLINE_BYTES = 20 * MEBIBYTE;
 
 /** In seconds from the start of a recording. */
 export interface TimeRange {
@@ -31,8 +33,6 @@ export interface YouTubeVideo {
 export type RequestPart = Content | MediaFile | YouTubeVideo;
 
 const HOW_TO_GET_API = "It needs GEMINI_API_KEY, and must be listed in the routes setting if that is set.";
-
-export const formatMebibytes = (bytes: number): string => `${Math.ceil(bytes / 1024 / 1024).toLocaleString("en")} MiB`;
 
 /** The size of a part's image, PDF or recording. */
 export function mediaBytesOf(part: RequestPart): number {

@@ -1,3 +1,5 @@
+import { formatCount } from "./numbers.ts";
+
 // Node's stripVTControlCharacters takes quadratic time on a run of sequences that never end.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
 const ESCAPES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\p{Cc}]*(?:\x07|\x1b\\|\x9c)|\x1b[ -/]*[0-~]/gu;
@@ -52,6 +54,12 @@ export function formatDuration(ms: number): string {
 
 export const plural = (count: number, noun: string, many = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : many}`;
+
+/** The first few names, and a count of the rest. */
+export function someOf(names: string[], most = 8): string {
+  const shown = names.slice(0, most).map((name) => clip(oneLine(name), 80));
+  return shown.join(", ") + (names.length > most ? ` and ${formatCount(names.length - most)} more` : "");
+}
 
 /** Whether a dotted version, such as `1.5.9`, comes before `floor`. */
 export const isOlder = (version: string, floor: string): boolean =>

@@ -1,8 +1,9 @@
 // The most that Gemini can read at once. A request past it is refused here, before any upload.
 
-import { ArgumentError, formatCount } from "./arguments.ts";
+import { ArgumentError } from "./arguments.ts";
 import { textsOf } from "./events.ts";
 import type { RequestPart } from "./media.ts";
+import { formatCount } from "./numbers.ts";
 import { oneLine } from "./text.ts";
 
 /** Every current Gemini model has this window. */
@@ -23,8 +24,11 @@ export const estimatedTokens = (text: string): number => Math.ceil(Buffer.byteLe
 
 const tokensIn = (bytes: number): string => formatCount(Math.ceil(bytes / BYTES_PER_TOKEN / 1000) * 1000);
 
+export const textBytesIn = (content: RequestPart[]): number =>
+  textsOf(content).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+
 export function requireFit(content: RequestPart[]): void {
-  const bytes = textsOf(content).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  const bytes = textBytesIn(content);
   if (bytes > MAX_INPUT_BYTES) throw tooLarge(bytes);
 }
 

@@ -1,7 +1,8 @@
 // The kinds of input other than plain text. Each is read only when it is named, and not when it is found in a folder.
 
 import { readFile, stat } from "node:fs/promises";
-import { formatMebibytes, MAX_INLINE_BYTES } from "../core/media.ts";
+import { MAX_INLINE_BYTES } from "../core/media.ts";
+import { formatMebibytes, MEBIBYTE } from "../core/numbers.ts";
 import type { FileContext } from "../workspace/files/context.ts";
 import { fileRefusal, type InputFile } from "../workspace/files/file.ts";
 import type { Input, InputReader } from "../workspace/files/input.ts";
@@ -10,8 +11,8 @@ import { isNamedAsOfficeFile, officeFiles } from "./office/reader.ts";
 import { recordings, recordingTypeNamedBy, youTubeVideos } from "./recordings.ts";
 
 /** A larger PDF is left for the route to read, which may upload it. */
-const SMALL_PDF_BYTES = 4 * 1024 * 1024;
-const MAX_PDF_BYTES = 50 * 1024 * 1024;
+const SMALL_PDF_BYTES = 4 * MEBIBYTE;
+const MAX_PDF_BYTES = 50 * MEBIBYTE;
 
 export const inlineFile = (bytes: Buffer, mimeType: string): Omit<InputFile, "path"> => ({
   mimeType,

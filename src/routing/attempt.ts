@@ -13,7 +13,7 @@ import type { Answer, RequestContext, ToolRequest } from "../core/tool-request.t
 import { estimatedTokens } from "../core/window.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { expectedCall, expectedChargeFor, mayBeBilled } from "./estimate.ts";
-import type { Outcome, PreparedAttempt } from "./loop.ts";
+import type { AttemptOutcome, PreparedAttempt } from "./loop.ts";
 import { type Meter, searchesIn, type Used } from "./meter.ts";
 import type { Route } from "./routes.ts";
 
@@ -197,7 +197,7 @@ export class Attempt {
     return { usage: [...this.#lost, ...sized], searches, uncounted };
   }
 
-  #outcomeOf(ending: Failure | undefined): Outcome<Findings> {
+  #outcomeOf(ending: Failure | undefined): AttemptOutcome<Findings> {
     if (this.#context.signal?.aborted) return { failure: CANCELLED };
     // Sources are read from files, and text is joined from pieces, so only here has all of it been seen whole.
     const result = this.#runtime.redactor().data(this.#resultOf(ending));

@@ -38,13 +38,13 @@ export interface RetryRules {
 }
 
 /** A failure may come with a value, such as the text that arrived before it. */
-export type Outcome<T> = { value: T; failure?: undefined } | { value?: T; failure: Failure };
+export type AttemptOutcome<T> = { value: T; failure?: undefined } | { value?: T; failure: Failure };
 
 /** One request to the current payer, not yet sent. */
 export interface PreparedAttempt<T> {
   expected: Charge;
   /** Never rejects. An agent's further model calls are reserved on `meter`. */
-  send(meter: Meter): Promise<Outcome<T> & { used: Used }>;
+  send(meter: Meter): Promise<AttemptOutcome<T> & { used: Used }>;
 }
 
 export interface Work<T> extends RetryRules {
@@ -53,11 +53,11 @@ export interface Work<T> extends RetryRules {
   /** Readies a request to the current payer, or says why it may be sent nothing. It may ask the user. */
   prepare(): Promise<PreparedAttempt<T> | Failure>;
   /** Hears of every attempt that cost anything, failed ones included. */
-  onCharge?(charge: Charge, outcome: Outcome<T>): void;
+  onCharge?(charge: Charge, outcome: AttemptOutcome<T>): void;
 }
 
 /** Resolves to the last attempt's outcome. */
-export async function runAttempts<T>(runtime: Runtime, work: Work<T>): Promise<Outcome<T>> {
+export async function runAttempts<T>(runtime: Runtime, work: Work<T>): Promise<AttemptOutcome<T>> {
   const progress = { outcomeUnknown: false, restarts: 0, retries: 0 };
   for (;;) {
     const outcome = await attempt(runtime, work);
@@ -77,7 +77,7 @@ export async function runAttempts<T>(runtime: Runtime, work: Work<T>): Promise<O
   }
 }
 
-async function attempt<T>(runtime: Runtime, work: Work<T>): Promise<Outcome<T>> {
+async function attempt<T>(runtime: Runtime, work: Work<T>): Promise<AttemptOutcome<T>> {
   const prepared = work.signal?.aborted ? CANCELLED : await work.prepare();
   if (work.signal?.aborted) return { failure: CANCELLED };
   if ("kind" in prepared) return { failure: prepared };

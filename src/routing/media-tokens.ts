@@ -1,8 +1,10 @@
 // What Google will count for a request's images, PDFs and recordings. A file's size says little about that: an hour of
 // sound is 10 MB or 600, and a page 5 KB or 2 MB.
+
 import { readFile } from "node:fs/promises";
 import { inflateSync } from "node:zlib";
 import { mediaBytesOf, type RequestPart } from "../core/media.ts";
+import { MEBIBYTE } from "../core/numbers.ts";
 
 export const IMAGE_TOKENS = 1120;
 /** `bytes` is a common size, for a file that does not say how long it is. */
@@ -10,7 +12,7 @@ const PDF_PAGE = { tokens: 560, bytes: 50_000 };
 const AUDIO_SECOND = { tokens: 32, bytes: 12_000 };
 const VIDEO_SECOND = { tokens: 102, bytes: 125_000 };
 const YOUTUBE_SECONDS = 1800;
-const MAX_INFLATED_BYTES = 32 * 1024 * 1024;
+const MAX_INFLATED_BYTES = 32 * MEBIBYTE;
 
 export async function mediaTokensOf(parts: RequestPart[]): Promise<number> {
   let tokens = 0;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { within } from "../core/abort.ts";
-import { BRIDGE_WAIT_MS, type BridgeOffer, type ToolResult, toolError } from "../core/bridge.ts";
+import { BRIDGE_WAIT_MS, type BridgeOffer, type BridgeResult, bridgeError } from "../core/bridge.ts";
 import type { Activity, AgentEvent, Content } from "../core/events.ts";
 import { FailureError, messageOf } from "../core/failure.ts";
 import type { AgentSession, PromptFate, Question, SessionHost } from "../core/session.ts";
@@ -16,7 +16,7 @@ import { TicketedOffer } from "./tickets.ts";
 export interface TurnListener {
   onEvent(event: AgentEvent): void;
   /** `signal` aborts if the agent gives up on the call. */
-  onCall(call: ToolCall, signal?: AbortSignal): Promise<ToolResult>;
+  onCall(call: ToolCall, signal?: AbortSignal): Promise<BridgeResult>;
 }
 
 export interface Interruption {
@@ -220,8 +220,8 @@ export class ChatSession implements SessionHost {
   #bridgeOffer(tools: OfferedTool[]): BridgeOffer {
     const call: BridgeOffer["call"] = async (name, args, signal) => {
       const tool = tools.find((offered) => offered.name === name);
-      if (tool === INERT_TOOL) return toolError("This tool does nothing. Answer in text.");
-      if (!this.listener) return toolError("Pi runs tools only during a turn, and none is under way.");
+      if (tool === INERT_TOOL) return bridgeError("This tool does nothing. Answer in text.");
+      if (!this.listener) return bridgeError("Pi runs tools only during a turn, and none is under way.");
       const id = `call_${randomUUID().slice(0, 23)}`;
       signal?.addEventListener("abort", () => this.#abandonedCalls.add(id));
       try {
@@ -230,7 +230,7 @@ export class ChatSession implements SessionHost {
         this.#latestCalls.add(id);
         return result;
       } catch (error) {
-        return toolError(messageOf(error));
+        return bridgeError(messageOf(error));
       }
     };
     if (this.agent.launch.mode === "pi" || tools.length === 0) return { tools, call };

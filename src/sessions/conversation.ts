@@ -9,7 +9,7 @@ import type { RunningAgent } from "./process-holder.ts";
 import { payerOfAgent } from "./process-holder.ts";
 import type { ChatDeps, ChatRequest, Reply } from "./request.ts";
 import { SessionSync } from "./session-sync.ts";
-import { Turn } from "./turn.ts";
+import { Turn } from "./turn/turn.ts";
 
 /** How long a side call's process is kept while its caller runs a tool. A later result starts a new process. */
 const PARKED_SIDE_CALL_MS = 20_000;

@@ -1,11 +1,11 @@
-import type { ToolResult } from "../core/bridge.ts";
+import type { BridgeResult } from "../core/bridge.ts";
 import type { Content } from "../core/events.ts";
 import { type Checkpoint, unseenMessages } from "./checkpoint.ts";
 import type { Message } from "./request.ts";
 
 /** What Pi has added while a turn was parked. */
 export interface Resumption {
-  result?: ToolResult;
+  result?: BridgeResult;
   /** The user's steering, and any other message that Pi added in the user's role. */
   steering: Content[];
 }

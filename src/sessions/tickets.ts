@@ -1,5 +1,5 @@
 import { within } from "../core/abort.ts";
-import { type BridgeOffer, type ToolResult, type ToolSpec, toolError } from "../core/bridge.ts";
+import { type BridgeOffer, type BridgeResult, bridgeError, type ToolSpec } from "../core/bridge.ts";
 
 const WAIT: ToolSpec = {
   name: "wait",
@@ -15,7 +15,7 @@ export class TicketedOffer implements BridgeOffer {
   readonly tools: ToolSpec[];
   readonly #offer: BridgeOffer;
   readonly #limitMs: number;
-  readonly #pending = new Map<string, Promise<ToolResult>>();
+  readonly #pending = new Map<string, Promise<BridgeResult>>();
   #issued = 0;
 
   constructor(offer: BridgeOffer, limitMs: number) {
@@ -29,14 +29,14 @@ export class TicketedOffer implements BridgeOffer {
     return this.#pending.size > 0;
   }
 
-  async call(name: string, args: Record<string, unknown>, signal?: AbortSignal): Promise<ToolResult> {
+  async call(name: string, args: Record<string, unknown>, signal?: AbortSignal): Promise<BridgeResult> {
     const ticket = name === WAIT.name ? String(args.ticket) : `ticket-${++this.#issued}`;
     // Giving up on a `wait` does not cancel the call behind its ticket.
     const running = name === WAIT.name ? this.#pending.get(ticket) : this.#offer.call(name, args, signal);
-    if (!running) return toolError(`There is no open ticket ${ticket}.`);
+    if (!running) return bridgeError(`There is no open ticket ${ticket}.`);
 
     const result = await within(this.#limitMs, running);
-    if (signal?.aborted) return toolError("The call was cancelled.");
+    if (signal?.aborted) return bridgeError("The call was cancelled.");
     if (result) {
       this.#pending.delete(ticket);
       return result;

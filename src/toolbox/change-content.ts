@@ -8,7 +8,7 @@ import type { Commit } from "../workspace/changes/git-diff.ts";
 import type { ChangedFile } from "../workspace/changes/listing.ts";
 import type { InputFile } from "../workspace/files/file.ts";
 import { quoted } from "./gemini.ts";
-import type { Block } from "./packing.ts";
+import type { FileBlock } from "./packing.ts";
 import { leftOutMessages, MANY_NAMES } from "./screening.ts";
 
 const MAX_MESSAGES_CHARS = 6000;
@@ -17,7 +17,7 @@ const HOW_TO_READ =
   "A removed line has no number, and - after the bar. … stands for lines that are not shown.";
 
 /** A diff that was pasted has no `comparison` and no `commits`. */
-export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Partial<Change>): Block[] {
+export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Partial<Change>): FileBlock[] {
   const { comparison, commits = [], files, leftOut, selection } = change;
   if (files.length === 0) return [];
   const items = [
@@ -30,7 +30,7 @@ export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Parti
   return items.flatMap((item) => (typeof item === "string" ? { identity: item, text: item } : item || []));
 }
 
-function blockOfFile(file: ChangedFile, cwd?: string): Block {
+function blockOfFile(file: ChangedFile, cwd?: string): FileBlock {
   const text = textOfFile(file);
   const block = { identity: text, text };
   if (cwd === undefined || file.text === undefined) return block;

@@ -1,6 +1,7 @@
 import { spendOf } from "../accounts/ledger.ts";
 import { PAYERS } from "../accounts/sign-in.ts";
 import type { Charge, Payer } from "../core/account.ts";
+import { sum } from "../core/numbers.ts";
 import { type Catalogue, type Cost, searchFee, totalUsage } from "../core/prices.ts";
 
 /** What one tool call used, over all its attempts. */
@@ -13,7 +14,6 @@ export interface CallCost {
   payer?: Payer;
 }
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const isOnPlan = ({ payer }: Charge): boolean => PAYERS[payer.signIn].isPlan;
 
 export function callCostOf(charges: Charge[], priceOf: Catalogue): CallCost {

@@ -1,8 +1,8 @@
 // The result of a call that only says what it would send, and at what price.
 
 import type { Report } from "../archive/report.ts";
-import { formatCount } from "../core/arguments.ts";
 import type { RequestPart } from "../core/media.ts";
+import { formatCount } from "../core/numbers.ts";
 import { formatDollars, totalUsage } from "../core/prices.ts";
 import { oneLine, plural } from "../core/text.ts";
 import { messagesOf } from "../core/warning.ts";

@@ -2,7 +2,7 @@
 
 import type { Report } from "../archive/report.ts";
 import { ANSWER_ID, attachmentList } from "../archive/results.ts";
-import { formatCount } from "../core/arguments.ts";
+import { formatCount } from "../core/numbers.ts";
 import { formatDollars } from "../core/prices.ts";
 import type { RouteName } from "../core/settings.ts";
 import { clip, formatDuration, paragraphs, printable } from "../core/text.ts";

@@ -30,7 +30,7 @@ const ANSWER_NOW = "The limit is reached. Call no more tools, and give your answ
 const MAX_OPENED_CHARS = 1000;
 const TOO_MANY_CALLS = `Not run: one step may make ${MAX_CALLS_IN_A_STEP} calls.`;
 
-export interface Question extends Partial<typeof LIMITS> {
+export interface ExploreRequest extends Partial<typeof LIMITS> {
   content: RequestPart[];
   responseSchema?: object;
   /** A route that cannot offer the tools is passed over. Otherwise it answers without them. */
@@ -48,7 +48,7 @@ export interface Explored {
   limit?: "steps" | "dollars" | "window" | "spending" | "retries" | "faulty replies";
 }
 
-export async function explore(call: Call, tree: Tree, question: Question): Promise<Explored> {
+export async function explore(call: Call, tree: Tree, question: ExploreRequest): Promise<Explored> {
   const { content, responseSchema } = question;
   requireFit([...(call.followUp?.content ?? []), ...content]);
   const exploration = new Exploration(call, tree, question);
@@ -84,7 +84,7 @@ export async function explore(call: Call, tree: Tree, question: Question): Promi
 class Exploration {
   readonly #call: Call;
   readonly #tree: Tree;
-  readonly #question: Question;
+  readonly #question: ExploreRequest;
   readonly #instructions = readFileSync(packagePath("src/toolbox/explore.md"), "utf8");
   readonly #opened = new Set<string>();
   readonly #seen = new Set<TreeFile>();
@@ -96,7 +96,7 @@ class Exploration {
   #limit: Explored["limit"];
   #stepsPastLimit = 0;
 
-  constructor(call: Call, tree: Tree, question: Question) {
+  constructor(call: Call, tree: Tree, question: ExploreRequest) {
     this.#call = call;
     this.#tree = tree;
     this.#question = question;

@@ -7,7 +7,7 @@ import { ToolError } from "../core/tool-error.ts";
 import type { Answer } from "../core/tool-request.ts";
 import { requireFit } from "../core/window.ts";
 import type { Call } from "./call.ts";
-import { type Block, notYetSent, packed } from "./packing.ts";
+import { type FileBlock, notYetSent, packed } from "./packing.ts";
 
 /** The name that results give as their `provider`, whichever route answered. */
 export const PROVIDER = "gemini-acp";
@@ -45,7 +45,7 @@ export const numbered = (text: string): string =>
 
 export interface CompletionOptions {
   /** Files go before the prompt, so that Google's cache applies to another question about them. */
-  material?: { selection: Selection; blocks: Block[]; digest: string };
+  material?: { selection: Selection; blocks: FileBlock[]; digest: string };
   attachments?: RequestPart[];
   responseSchema?: object;
 }

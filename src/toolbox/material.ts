@@ -4,11 +4,10 @@ import { resolve } from "node:path";
 import type { Report, Selection } from "../archive/report.ts";
 import { ArgumentError } from "../core/arguments.ts";
 import { digestOf } from "../core/digest.ts";
-import { textsOf } from "../core/events.ts";
 import { MAX_INLINE_BYTES, type RequestPart } from "../core/media.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { gapsOf, type Note, notesOf } from "../core/warning.ts";
-import { MAX_INPUT_BYTES, tooLarge } from "../core/window.ts";
+import { MAX_INPUT_BYTES, textBytesIn, tooLarge } from "../core/window.ts";
 import { readAddress, readNamedFile } from "../documents/named-file.ts";
 import { isNamedForReader } from "../documents/readers.ts";
 import { type Change, readChange } from "../workspace/changes/change.ts";
@@ -20,7 +19,7 @@ import { gatherPaths } from "../workspace/files/paths.ts";
 import { splitPaths } from "../workspace/files/targets.ts";
 import { blocksOfChange, digestOfChange, fittedChange, inputFilesOf } from "./change-content.ts";
 import { numbered, quoted } from "./gemini.ts";
-import { type Block, packed } from "./packing.ts";
+import { type FileBlock, packed } from "./packing.ts";
 import { leftOutGaps, leftOutNotes, listing } from "./screening.ts";
 
 /** Results list this many files at most, since Pi keeps their details in its session file. */
@@ -34,7 +33,7 @@ export interface FileMaterial {
   files: InputFile[];
   change?: Change;
   leftOut: LeftOut[];
-  blocks: Block[];
+  blocks: FileBlock[];
   content: RequestPart[];
   /** It does not depend on the order of the blocks, which a commit can change. */
   digest: string;
@@ -48,7 +47,7 @@ async function materialOfChange(call: FileContext, given: Selection): Promise<Fi
   const { selection, leftOut } = change;
   const [files, blocks] = [inputFilesOf(change.files), blocksOfChange(change)];
   const content = packed(blocks);
-  if (bytesIn(content) > MAX_INPUT_BYTES) throw tooLarge(bytesIn(content), files);
+  if (textBytesIn(content) > MAX_INPUT_BYTES) throw tooLarge(textBytesIn(content), files);
   return { selection, files, change, leftOut, blocks, content, digest: digestOfChange(change) };
 }
 
@@ -61,12 +60,9 @@ export async function readMaterialAgain(
   if (!selection.git) return materialOfPaths(call, selection);
   const change = await readChange(call, selection);
   const [blocks, digest] = [blocksOfChange(change), digestOfChange(change)];
-  if (bytesIn(packed(blocks)) <= MAX_BYTES_SENT_AGAIN) return { change, blocks, digest };
+  if (textBytesIn(packed(blocks)) <= MAX_BYTES_SENT_AGAIN) return { change, blocks, digest };
   return { change, blocks: blocksOfChange(fittedChange(change, answer, MAX_BYTES_SENT_AGAIN)), digest, isCut: true };
 }
-
-const bytesIn = (content: RequestPart[]): number =>
-  textsOf(content).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 
 async function materialOfPaths(call: FileContext, given: Selection): Promise<FileMaterial> {
   const { base, paths, isExcluded } = splitPaths(call, given);
@@ -84,9 +80,9 @@ async function materialOfPaths(call: FileContext, given: Selection): Promise<Fil
   });
 
   const { files, leftOut } = gathering;
-  const blocksOf = (inOrder: InputFile[]): Block[] => inOrder.map((file) => blockOf(file, selection));
+  const blocksOf = (inOrder: InputFile[]): FileBlock[] => inOrder.map((file) => blockOf(file, selection));
   const asGathered = packed(blocksOf(files));
-  gathering.requireFit(bytesIn(asGathered));
+  gathering.requireFit(textBytesIn(asGathered));
   const inlineBytes = asGathered.reduce((sum, part) => sum + (part.type === "image" ? part.data.length * 0.75 : 0), 0);
   if (inlineBytes > MAX_INLINE_BYTES + 2) {
     throw new ArgumentError("paths", "may hold at most 20 MiB of images and PDFs", { paths: paths.slice(0, 1) });
@@ -97,7 +93,7 @@ async function materialOfPaths(call: FileContext, given: Selection): Promise<Fil
   return { selection, files, leftOut, blocks, content: packed(blocks), digest: digestOf(asGathered) };
 }
 
-function blockOf({ path, text, content = [] }: InputFile, { cwd = "", hasLineNumbers }: Selection): Block {
+function blockOf({ path, text, content = [] }: InputFile, { cwd = "", hasLineNumbers }: Selection): FileBlock {
   const [label, place] = [`File ${oneLine(path)}`, resolve(cwd, path)];
   if (text === undefined)
     return { identity: [place, content], media: [{ type: "text", text: `${label}:` }, ...content] };

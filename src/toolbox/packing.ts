@@ -3,7 +3,7 @@ import { digestOf } from "../core/digest.ts";
 import type { RequestPart } from "../core/media.ts";
 
 /** One file, or one diff, with its label. */
-export interface Block {
+export interface FileBlock {
   /** The same for the same file with the same contents, however it was named or numbered. */
   identity: unknown;
   text?: string;
@@ -13,17 +13,17 @@ export interface Block {
 }
 
 /** The texts make one part, so that thousands of files cost no more than one to send. */
-export function packed(blocks: Block[]): RequestPart[] {
+export function packed(blocks: FileBlock[]): RequestPart[] {
   const texts = blocks.flatMap(({ text }) => text ?? []);
   const media = blocks.flatMap(({ media = [] }) => media);
   return texts.length > 0 ? [{ type: "text", text: texts.join("\n\n") }, ...media] : media;
 }
 
-export const keysOf = ({ identity, file }: Block): string[] =>
+export const keysOf = ({ identity, file }: FileBlock): string[] =>
   [identity, ...(file?.isWhole ? [file.identity] : [])].map((each) => digestOf(each));
 
 /** What a conversation lacks of the blocks, if it holds those with these keys. */
-export function notYetSent(blocks: Block[], sent: ReadonlySet<string> | undefined): Block[] {
+export function notYetSent(blocks: FileBlock[], sent: ReadonlySet<string> | undefined): FileBlock[] {
   if (!sent?.size) return blocks;
   return blocks
     .filter(({ identity }) => !sent.has(digestOf(identity)))

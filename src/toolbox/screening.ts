@@ -1,8 +1,7 @@
 // How a call meets the screen: its arguments on the way in, and the notes on what was held back.
 
-import { formatCount } from "../core/arguments.ts";
 import { isRecord } from "../core/json.ts";
-import { clip, oneLine } from "../core/text.ts";
+import { someOf } from "../core/text.ts";
 import { type Gap, gapsOf, type Note, notesOf } from "../core/warning.ts";
 import type { LeftOut, Reason } from "../workspace/files/file.ts";
 import type { Masked, Screen } from "../workspace/screen/screen.ts";
@@ -27,12 +26,8 @@ export async function screenArguments<T>(screen: Screen, value: T, name = ""): P
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
 }
 
-export function listing(heading: string, names: string[], most = NAMES_PER_NOTE): string {
-  const all = [...new Set(names)];
-  const shown = all.slice(0, most).map((name) => clip(oneLine(name), 80));
-  const more = all.length > shown.length ? ` and ${formatCount(all.length - shown.length)} more` : "";
-  return `${heading}: ${shown.join(", ")}${more}.`;
-}
+export const listing = (heading: string, names: string[], most = NAMES_PER_NOTE): string =>
+  `${heading}: ${someOf([...new Set(names)], most)}.`;
 
 /** Names what was not sent, with a message for each reason. */
 export const leftOutMessages = (leftOut: LeftOut[], most?: number): string[] =>

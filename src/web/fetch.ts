@@ -4,6 +4,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { withDeadline } from "../core/abort.ts";
 import { messageOf } from "../core/failure.ts";
+import { MEBIBYTE } from "../core/numbers.ts";
 import { mayBeOfficeFile, mediaTypeOf } from "../documents/media-type.ts";
 import { carriesCredential } from "../workspace/screen/addresses.ts";
 import { type FetchTarget, guardedTarget } from "./guard.ts";
@@ -12,7 +13,6 @@ import type { FetchOptions } from "./network.ts";
 import type { Location } from "./outcome.ts";
 import { request } from "./request.ts";
 
-const MEBIBYTE = 1024 * 1024;
 const MAX_TEXT_MIB = 4;
 /** For a PDF, an Office file or a picture. */
 const MAX_FILE_MIB = 20;

@@ -7,7 +7,7 @@ import { onTestFinished, vi } from "vitest";
 import { createRuntime } from "../../src/app.ts";
 import type { AgentProcess, ChatBackend, Launch, SessionOptions } from "../../src/backends/agent.ts";
 import type { Account, Payer, SignIn } from "../../src/core/account.ts";
-import type { Bridge, BridgeOffer, ToolResult } from "../../src/core/bridge.ts";
+import type { Bridge, BridgeOffer, BridgeResult } from "../../src/core/bridge.ts";
 import { type Activity, type AgentEvent, type Content, failed, textsOf, type Usage } from "../../src/core/events.ts";
 import { CANCELLED, type Failure, FailureError } from "../../src/core/failure.ts";
 import type { AgentSession, PromptFate } from "../../src/core/session.ts";
@@ -31,7 +31,7 @@ export class MemorySession implements AgentSession {
   /** The text of each prompt received. */
   readonly prompts: string[] = [];
   /** The answer to each bridged call, in the order of answering. */
-  readonly results: ToolResult[] = [];
+  readonly results: BridgeResult[] = [];
   cancels = 0;
   /** Replace this to make the agent slow to obey a cancel. */
   stopped = Promise.resolve();

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { startBridge } from "../../src/backends/bridge/server.ts";
-import { toolError } from "../../src/core/bridge.ts";
+import { bridgeError } from "../../src/core/bridge.ts";
 
 test("the bridge wants its token, keeps each session on its own offer, and refuses an unknown tool", async () => {
   const bridge = await startBridge();
@@ -41,7 +41,7 @@ async function openBridge() {
     tools: [{ name: "slow", description: "", parameters: {} }],
     call(_, { text }, signal) {
       signals.push(signal);
-      return text ? Promise.resolve(toolError(String(text))) : new Promise(() => {});
+      return text ? Promise.resolve(bridgeError(String(text))) : new Promise(() => {});
     },
   });
   const { url, token } = bridge.address;
@@ -140,7 +140,7 @@ test.for([
   const bridge = await startBridge();
   onTestFinished(bridge.close);
   const tools = [{ name: "read", description: "", parameters: {} }];
-  bridge.serve({ tools, call: async () => toolError("No such file.") }, options);
+  bridge.serve({ tools, call: async () => bridgeError("No such file.") }, options);
   const { url, token } = bridge.address;
   const headers = { authorization: `Bearer ${token}`, ...MCP_HEADERS };
   const hello = await fetch(url, { method: "POST", headers, body: HELLO });

@@ -1,9 +1,11 @@
 // What agy keeps on disk for a conversation. None of it is documented, so nothing here assumes that it is there.
+
 import { closeSync, existsSync, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Grounding } from "../../core/events.ts";
 import { isRecord, jsonIn } from "../../core/json.ts";
 import { liftMarkers } from "../../core/markers.ts";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { dataFolders } from "./sign-in.ts";
 
@@ -30,7 +32,7 @@ interface Step {
   tool_calls?: { args?: { CommandLine?: unknown } }[];
 }
 
-const TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024;
+const TRANSCRIPT_TAIL_BYTES = 4 * MEBIBYTE;
 const ARTIFACT_FOLDERS = { "": "generated", ".tempmediaStorage": "generated", ".user_uploaded": "uploaded" } as const;
 
 export function conversationFolder(runtime: Runtime, sessionId: string): string | undefined {

@@ -1,4 +1,3 @@
-import { formatCount } from "../../core/arguments.ts";
 import {
   BANNED,
   type Failure,
@@ -9,6 +8,7 @@ import {
   withAdvice,
 } from "../../core/failure.ts";
 import type { Fix } from "../../core/fix.ts";
+import { formatCount } from "../../core/numbers.ts";
 import type { Redactor } from "../../core/redactor.ts";
 import { clip, formatDuration, oneLine } from "../../core/text.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";

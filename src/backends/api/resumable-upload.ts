@@ -1,10 +1,12 @@
 // Google's resumable upload protocol. @google/genai 3.6.1 speaks it, but cannot resume, report progress or be cancelled.
+
 import type { File } from "@google/genai";
 import type { Credential } from "../../core/account.ts";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { serverOf } from "./endpoint.ts";
 
 /** Google takes only multiples of this, apart from the last chunk. */
-const CHUNK_BYTES = 8 * 1024 * 1024;
+const CHUNK_BYTES = 8 * MEBIBYTE;
 /** An upload that was left for days, or that Google gave up on. */
 const GONE = [404, 410];
 

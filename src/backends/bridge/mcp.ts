@@ -1,5 +1,5 @@
 import type { CallToolResult, RequestId, Server, Tool } from "@modelcontextprotocol/server";
-import { BRIDGE_NAME, type BridgeOffer, type ServeOptions, type ToolResult, toolError } from "../../core/bridge.ts";
+import { BRIDGE_NAME, type BridgeOffer, type BridgeResult, bridgeError, type ServeOptions } from "../../core/bridge.ts";
 import { packageVersion } from "../../runtime/version.ts";
 
 export interface McpOptions extends ServeOptions {
@@ -38,12 +38,12 @@ export async function mcpServerFor(offer: BridgeOffer, onListed: () => void, opt
 /** The call gets a signal of its own, since `cancelled` also aborts when a connection closes after the result. */
 async function unlessCancelled(
   cancelled: AbortSignal,
-  call: (signal: AbortSignal) => Promise<ToolResult>,
-): Promise<ToolResult> {
-  const refusal = toolError("The call was cancelled.");
+  call: (signal: AbortSignal) => Promise<BridgeResult>,
+): Promise<BridgeResult> {
+  const refusal = bridgeError("The call was cancelled.");
   if (cancelled.aborted) return refusal;
   const controller = new AbortController();
-  const { promise: refused, resolve } = Promise.withResolvers<ToolResult>();
+  const { promise: refused, resolve } = Promise.withResolvers<BridgeResult>();
   const cancel = (): void => {
     controller.abort();
     resolve(refusal);
@@ -64,6 +64,6 @@ function inputSchemaOf(parameters: { properties?: object }): Tool["inputSchema"]
 }
 
 /** The empty structured content stops a client from parsing text that happens to be JSON, such as `42`. */
-function asPlainResult({ content, isError }: ToolResult): CallToolResult {
+function asPlainResult({ content, isError }: BridgeResult): CallToolResult {
   return { content: isError ? [{ type: "text", text: "Error:" }, ...content] : content, structuredContent: {} };
 }

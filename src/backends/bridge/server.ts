@@ -6,6 +6,7 @@ import type { Duplex } from "node:stream";
 import type { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
 import type { Server } from "@modelcontextprotocol/server";
 import type { Bridge, BridgeAddress } from "../../core/bridge.ts";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { packagePath } from "../../runtime/package-files.ts";
 import { commandForScript } from "../../runtime/processes/own-script.ts";
 import { type McpOptions, mcpServerFor } from "./mcp.ts";
@@ -13,7 +14,7 @@ import { type McpOptions, mcpServerFor } from "./mcp.ts";
 type NewServer = (options: McpOptions) => Promise<Server>;
 
 /** Room for a tool call that writes a large file. */
-const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
+const MAX_REQUEST_BYTES = 64 * MEBIBYTE;
 /** The SDK loads while the agent starts, but not so soon as to delay its spawning. */
 const PRELOAD_AFTER_MS = 400;
 

@@ -1,8 +1,9 @@
 // Word, PowerPoint and Excel files, which Google does not take. They go as Markdown, so every route can carry them.
+
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { messageOf } from "../../core/failure.ts";
-import { formatMebibytes } from "../../core/media.ts";
+import { formatMebibytes, MEBIBYTE } from "../../core/numbers.ts";
 import { oneLine } from "../../core/text.ts";
 import { decodeText } from "../../runtime/decode.ts";
 import type { Converters } from "../../runtime/processes/converters.ts";
@@ -11,7 +12,7 @@ import type { InputReader } from "../../workspace/files/input.ts";
 import type * as Office from "./convert.ts";
 
 /** The converter holds the whole file in memory. */
-const MAX_BYTES = 200 * 1024 * 1024;
+const MAX_BYTES = 200 * MEBIBYTE;
 const ENDINGS = /^\.(doc[xm]?|ppt[xm]?|ppsx|xls[xm]?|od[tps])$/i;
 
 export const isNamedAsOfficeFile = (path: string): boolean => ENDINGS.test(extname(path));

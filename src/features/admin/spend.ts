@@ -1,6 +1,6 @@
 import { type Spend, startOf, totalSpend } from "../../accounts/ledger.ts";
 import { spendLimits } from "../../accounts/spend-limits.ts";
-import { formatCount } from "../../core/arguments.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { formatDollars } from "../../core/prices.ts";
 import { plural } from "../../core/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";

@@ -1,13 +1,6 @@
 import type { Report } from "../../archive/report.ts";
-import {
-  ArgumentError,
-  asksForSomething,
-  clamp,
-  countUpTo20,
-  formatCount,
-  refuseUnused,
-  required,
-} from "../../core/arguments.ts";
+import { ArgumentError, asksForSomething, countUpTo20, refuseUnused, required } from "../../core/arguments.ts";
+import { clamp, formatCount } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { messagesOf, notesOf } from "../../core/warning.ts";

@@ -1,4 +1,5 @@
-import { ArgumentError, atMost, formatCount, required } from "../../core/arguments.ts";
+import { ArgumentError, atMost, required } from "../../core/arguments.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { gapsOf } from "../../core/warning.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { complete, promptOf, quoted } from "../../toolbox/gemini.ts";

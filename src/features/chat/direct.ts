@@ -9,7 +9,7 @@ import { AUTO_MODEL, DEFAULT_MODEL } from "../../core/models.ts";
 import { formatDuration } from "../../core/text.ts";
 import { chatRetryRules, type RetryHost } from "../../routing/chat-rules.ts";
 import { expectedCharge } from "../../routing/estimate.ts";
-import { type Outcome, runAttempts } from "../../routing/loop.ts";
+import { type AttemptOutcome, runAttempts } from "../../routing/loop.ts";
 import type { Used } from "../../routing/meter.ts";
 import { Watchdog } from "../../routing/watchdog.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -32,7 +32,7 @@ export interface DirectCall<Message> extends RetryHost, Pick<ChatRequest, "billi
   askAboutEndpoint(account: Account, signal?: AbortSignal): Promise<void>;
   /** Never rejects. */
   send(request: DirectRequest): Promise<DirectReply<Message>>;
-  onCharge(charge: Charge, outcome: Outcome<Message>): void;
+  onCharge(charge: Charge, outcome: AttemptOutcome<Message>): void;
 }
 
 export interface DirectRequest {
@@ -48,7 +48,7 @@ export function answerDirectly<Message>(
   turn: DirectTurn,
   call: DirectCall<Message>,
   onPayer: (payer: Payer) => Promise<void>,
-): Promise<Outcome<Message>> {
+): Promise<AttemptOutcome<Message>> {
   const { accounts } = turn;
   const { billing, signal, onCharge } = call;
   const rules = chatRetryRules(runtime, call, accounts, {

@@ -2,7 +2,7 @@ import { payerChange } from "../../accounts/sign-in.ts";
 import type { ChatModes } from "../../backends/agent.ts";
 import type { Account, Payer } from "../../core/account.ts";
 import { AccountOrder } from "../../routing/account-order.ts";
-import type { Outcome } from "../../routing/loop.ts";
+import type { AttemptOutcome } from "../../routing/loop.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { ChatRequest } from "../../sessions/request.ts";
 import { answerDirectly, type DirectCall, type DirectTurn } from "./direct.ts";
@@ -26,7 +26,7 @@ export interface ChatCall<Message> {
   modes?: ChatModes;
   direct: DirectCall<Message>;
   /** Makes the host's message from the end of a direct reply. */
-  finish(outcome: Outcome<Message>): Message;
+  finish(outcome: AttemptOutcome<Message>): Message;
   throughAgent(handover: Handover): Promise<Message>;
   /** Who paid for the last prompt of the agent's conversation. */
   agentPayer(): Promise<Payer | undefined>;

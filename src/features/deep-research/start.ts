@@ -14,7 +14,7 @@ import { oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { RouteAccount } from "../../core/tool-request.ts";
-import { type Outcome, onlyPayer, runAttempts } from "../../routing/loop.ts";
+import { type AttemptOutcome, onlyPayer, runAttempts } from "../../routing/loop.ts";
 import { projectOf } from "../../runtime/project.ts";
 import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
@@ -150,7 +150,7 @@ function sendOnce(
   { account, credential }: KeyAccount,
   job: Job,
   input: Screened<string>,
-): Promise<Outcome<Job>> {
+): Promise<AttemptOutcome<Job>> {
   const health = new AccountHealth(runtime);
   const standing = { usage: [], uncounted: { output: 0 } };
   const send = async () => {

@@ -2,8 +2,9 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { openQuoteChecker } from "../../citations/quote-checker.ts";
-import { ArgumentError, formatCount } from "../../core/arguments.ts";
+import { ArgumentError } from "../../core/arguments.ts";
 import { decompressed, lengthOf } from "../../core/long-text.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { notesOf } from "../../core/warning.ts";
 import type { Draft } from "../../toolbox/archiving.ts";

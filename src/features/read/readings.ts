@@ -1,8 +1,8 @@
 // What became of each address, and how a result describes that.
 
 import { sourceOf } from "../../citations/sources.ts";
-import { formatCount } from "../../core/arguments.ts";
 import { type LongText, lengthOf, openingOf } from "../../core/long-text.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { ToolError } from "../../core/tool-error.ts";
 import type { Answer } from "../../core/tool-request.ts";

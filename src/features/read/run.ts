@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Report } from "../../archive/report.ts";
 import { AUTHOR_LABELS } from "../../citations/authors.ts";
-import { ArgumentError, atMost, formatCount, refuseUnused } from "../../core/arguments.ts";
+import { ArgumentError, atMost, refuseUnused } from "../../core/arguments.ts";
 import { digestOf } from "../../core/digest.ts";
 import { decompressed } from "../../core/long-text.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { clip, plural } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
 import { archiveReport, reuseOrRun } from "../../toolbox/archiving.ts";

@@ -1,4 +1,5 @@
-import { ArgumentError, clamp } from "../../core/arguments.ts";
+import { ArgumentError } from "../../core/arguments.ts";
+import { clamp } from "../../core/numbers.ts";
 import type { Arguments } from "./schema.ts";
 
 /** Counted in sources for the overview, in matches for a search, and in characters for the other views. */

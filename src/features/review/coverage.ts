@@ -1,13 +1,13 @@
 // What a review covered, and what it did not. Every result starts with this.
 
 import { relative } from "node:path";
-import { formatCount } from "../../core/arguments.ts";
+import { formatCount, sum } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import { leftOutMessages, listing, MANY_NAMES } from "../../toolbox/screening.ts";
 import type { Shortening } from "../../workspace/changes/listing.ts";
 import { linesOf } from "../../workspace/changes/rows.ts";
 import { slashed } from "../../workspace/files/patterns.ts";
-import type { Material } from "./material.ts";
+import type { ReviewMaterial } from "./material.ts";
 import type { Depth } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
@@ -32,9 +32,10 @@ export interface Coverage {
   failed?: string[];
 }
 
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
-
-export function coverageOf({ title, change, changed, standing, code }: Scope, rules: Material["rules"] = []): Coverage {
+export function coverageOf(
+  { title, change, changed, standing, code }: Scope,
+  rules: ReviewMaterial["rules"] = [],
+): Coverage {
   const texts = [...(standing?.files ?? []), ...(code ? [code.passage] : [])];
   return {
     title,

@@ -9,7 +9,7 @@ import { fenced } from "../../toolbox/gemini.ts";
 import { parseJson } from "../../toolbox/structured.ts";
 import { checkClaims } from "./check.ts";
 import { type Claim, type Finding, SEVERITIES } from "./findings.ts";
-import type { Material } from "./material.ts";
+import type { ReviewMaterial } from "./material.ts";
 import type { Part } from "./parts.ts";
 import { listIn } from "./replies.ts";
 import type { Reviewer, ReviewerTask } from "./reviewer.ts";
@@ -45,9 +45,9 @@ const SCHEMA = {
 const UNCHECKED = "Gemini did not list its findings in the form asked for, so none was checked against the code.";
 const UNFINISHED = "Only these findings could be read from Gemini's reply. There may be others.";
 
-export const findingTask = ({ prompt }: Material): ReviewerTask => ({ prompt, schema: SCHEMA, maxDollars: 1 });
+export const findingTask = ({ prompt }: ReviewMaterial): ReviewerTask => ({ prompt, schema: SCHEMA, maxDollars: 1 });
 
-export async function find(reviewer: Reviewer, material: Material, part: Part): Promise<Found> {
+export async function find(reviewer: Reviewer, material: ReviewMaterial, part: Part): Promise<Found> {
   const { answer, ...explored } = await reviewer.ask(part, findingTask(material));
   const { claims, ...rest } = readReply(printable(answer.text).trim());
   const findings = await checkClaims(reviewer, claims, [...material.passages(), ...explored.passages]);

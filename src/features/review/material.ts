@@ -2,10 +2,10 @@
 
 import type { Sent } from "../../archive/report.ts";
 import type { Passage } from "../../citations/code-quotes.ts";
-import { clamp } from "../../core/arguments.ts";
 import { once } from "../../core/lazy.ts";
+import { clamp } from "../../core/numbers.ts";
 import { blocksOfChange, digestOfChange } from "../../toolbox/change-content.ts";
-import { type Block, packed } from "../../toolbox/packing.ts";
+import { type FileBlock, packed } from "../../toolbox/packing.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
 import { passagesOf } from "./check.ts";
 import { type Part, splitIntoParts } from "./parts.ts";
@@ -14,7 +14,7 @@ import type { Depth, ReviewRequest } from "./request.ts";
 import { fitRules, type Rules, rulesFor } from "./rules.ts";
 import type { Scope } from "./scope.ts";
 
-export interface Material {
+export interface ReviewMaterial {
   /** What the prompts call the thing under review. */
   subject: "change" | "code";
   depth: Depth;
@@ -34,7 +34,7 @@ const USUAL_FINDINGS = 12;
 const MOST_FINDINGS = 50;
 const RULES_CHARS = { least: 2000, most: 64_000, inSmallRequest: 15_000, perLine: 400 };
 
-export function materialOf(scope: Scope, request: ReviewRequest): Material {
+export function materialOf(scope: Scope, request: ReviewRequest): ReviewMaterial {
   const { change, pasted, standing, code } = scope;
   const parts = partsOf(scope);
   const sentRules = Map.groupBy(
@@ -75,7 +75,7 @@ function partsOf({ change, changed, standing, code, leftOut, rules }: Scope): Pa
 }
 
 /** Rules fill what the code leaves of a small request, and get more room as more lines change. */
-function roomForRules(files: ChangedFile[], blocks: Block[]): number {
+function roomForRules(files: ChangedFile[], blocks: FileBlock[]): number {
   const codeChars = blocks.reduce((sum, { text = "" }) => sum + text.length, 0);
   const lines = files.reduce((sum, { isSummary, added, removed }) => sum + (isSummary ? 0 : added + removed), 0);
   const { least, most, inSmallRequest, perLine } = RULES_CHARS;

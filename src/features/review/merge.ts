@@ -7,7 +7,7 @@ import type { Answer } from "../../core/tool-request.ts";
 import { type Gap, gapsOf } from "../../core/warning.ts";
 import type { Found } from "./find.ts";
 import { type Finding, SEVERITIES } from "./findings.ts";
-import type { Material } from "./material.ts";
+import type { ReviewMaterial } from "./material.ts";
 import type { Part } from "./parts.ts";
 
 export type PartOutcome = { part: Part; found: Found } | { part: Part; error: unknown };
@@ -33,7 +33,7 @@ const LIMITS = {
 
 export function merge(
   outcomes: PartOutcome[],
-  { inAll, inPart }: Material["maxFindings"],
+  { inAll, inPart }: ReviewMaterial["maxFindings"],
   commandFor: CommandFor,
 ): Merged {
   const parts = outcomes.flatMap((outcome) => ("found" in outcome ? outcome.found : []));

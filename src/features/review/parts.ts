@@ -1,13 +1,13 @@
 // Step three: splits a large change into parts of related files, each small enough to be read with care.
 
 import { posix } from "node:path";
-import type { Block } from "../../toolbox/packing.ts";
+import type { FileBlock } from "../../toolbox/packing.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
 import type { Rules } from "./rules.ts";
 
 export interface Part {
   paths: string[];
-  blocks: Block[];
+  blocks: FileBlock[];
   rules: Rules[];
   /** Absent where the review has one part. */
   place?: { number: number; count: number };

@@ -15,7 +15,7 @@ import { type Coverage, coverageOf, detailsOf, extentOf } from "./coverage.ts";
 import { findingTask } from "./find.ts";
 import type { Finding } from "./findings.ts";
 import { findingsText } from "./formats/markdown.ts";
-import type { Material } from "./material.ts";
+import type { ReviewMaterial } from "./material.ts";
 import type { Merged } from "./merge.ts";
 import { contentOf } from "./reviewer.ts";
 import type { Scope } from "./scope.ts";
@@ -43,7 +43,7 @@ const notesOn = ({ change, standing, leftOut }: Scope): Note[] => [
   ...notesOnFiles(standing?.files ?? []),
 ];
 
-export function reportOf(call: Call, scope: Scope, material: Material, merged: Merged): Draft<ReviewData> {
+export function reportOf(call: Call, scope: Scope, material: ReviewMaterial, merged: Merged): Draft<ReviewData> {
   const { findings, refuted, opened, failed, gaps } = merged;
   const depth = merged.hadTools ? "thorough" : "quick";
   const reviewed: Coverage = { ...coverageOf(scope, material.rules), depth, opened, failed };
@@ -80,7 +80,7 @@ export function nothingToReview(scope: Scope): Report<ReviewData> {
   return { text, data, gaps: [...gapsOf("unread", opening), ...leftOutGaps(scope.leftOut)], notes: notesOn(scope) };
 }
 
-export async function previewOf(call: Call, scope: Scope, material: Material): Promise<Report<ReviewData>> {
+export async function previewOf(call: Call, scope: Scope, material: ReviewMaterial): Promise<Report<ReviewData>> {
   const { parts, depth } = material;
   const task = findingTask(material);
   const reviewed = coverageOf(scope, material.rules);

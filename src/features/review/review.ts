@@ -10,7 +10,7 @@ import { toolsModel } from "../../toolbox/gemini.ts";
 import { leftOutGaps } from "../../toolbox/screening.ts";
 import { isCommitted } from "../../workspace/changes/comparison.ts";
 import { find } from "./find.ts";
-import { type Material, materialOf } from "./material.ts";
+import { materialOf, type ReviewMaterial } from "./material.ts";
 import { merge, type PartOutcome } from "./merge.ts";
 import type { Part } from "./parts.ts";
 import { nothingToReview, previewOf, type ReviewData, reportOf } from "./report.ts";
@@ -50,7 +50,7 @@ export async function reviewWithoutStoring(call: Call, request: ReviewRequest): 
 }
 
 /** One part that fails leaves the others' findings standing. If all fail, so does the review. */
-async function reviewParts(call: Call, scope: Scope, material: Material): Promise<Draft<ReviewData>> {
+async function reviewParts(call: Call, scope: Scope, material: ReviewMaterial): Promise<Draft<ReviewData>> {
   const reviewer = await openReviewer(call, scope, material.depth);
   const slots = new Semaphore(PARTS_AT_ONCE);
   const outcomes = await Promise.all(
@@ -67,7 +67,7 @@ async function reviewParts(call: Call, scope: Scope, material: Material): Promis
   return reportOf(call, scope, material, merge(outcomes, material.maxFindings, call.runtime.commandFor));
 }
 
-async function reviewPart(reviewer: Reviewer, material: Material, part: Part): Promise<PartOutcome> {
+async function reviewPart(reviewer: Reviewer, material: ReviewMaterial, part: Part): Promise<PartOutcome> {
   const found = await find(reviewer, material, part);
   return { part, found: found.hadTools ? await verify(reviewer, material, part, found) : found };
 }

@@ -7,7 +7,7 @@ import { realPath } from "../../runtime/paths.ts";
 import type { Call } from "../../toolbox/call.ts";
 import { numbered, quoted } from "../../toolbox/gemini.ts";
 import { type FileMaterial, readMaterial } from "../../toolbox/material.ts";
-import type { Block } from "../../toolbox/packing.ts";
+import type { FileBlock } from "../../toolbox/packing.ts";
 import { type Change, readChange } from "../../workspace/changes/change.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
 import { filesOfDiff } from "../../workspace/changes/pasted-diff.ts";
@@ -29,7 +29,7 @@ export interface Scope {
   pasted: ChangedFile[];
   /** Files that are reviewed as they stand. */
   standing?: FileMaterial;
-  code?: { block: Block; passage: Passage };
+  code?: { block: FileBlock; passage: Passage };
   rules: Rules[];
   leftOut: LeftOut[];
   /** There is no line for Gemini to read. */

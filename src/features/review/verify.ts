@@ -5,7 +5,7 @@ import { gapsOf } from "../../core/warning.ts";
 import { checkClaims } from "./check.ts";
 import type { Found } from "./find.ts";
 import { type Finding, isAtLeast, VERDICTS } from "./findings.ts";
-import type { Material } from "./material.ts";
+import type { ReviewMaterial } from "./material.ts";
 import type { Part } from "./parts.ts";
 import { verifyPrompt } from "./prompts.ts";
 import { listIn } from "./replies.ts";
@@ -40,7 +40,7 @@ const NO_EVIDENCE = "The verifier doubts it, but quoted no code that could be fo
 export const MAX_VERIFYING_DOLLARS = 0.5;
 
 /** A finding is never lost here. One that gets no verdict stands as unchecked. */
-export async function verify(reviewer: Reviewer, material: Material, part: Part, found: Found): Promise<Found> {
+export async function verify(reviewer: Reviewer, material: ReviewMaterial, part: Part, found: Found): Promise<Found> {
   const serious = found.findings.filter((finding) => isAtLeast("important", finding));
   if (serious.length === 0) return found;
   const judged = (judgements: Judgement[]): Finding[] =>

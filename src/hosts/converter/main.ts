@@ -1,6 +1,8 @@
 // The program that each process of runtime/processes/converters.ts runs. Its one argument is its host's process id.
+
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../core/failure.ts";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { packagePath } from "../../runtime/package-files.ts";
 import {
   type ConverterReply,
@@ -9,9 +11,8 @@ import {
   SPENT,
 } from "../../runtime/processes/converter-process.ts";
 
-const MEGABYTE = 1024 * 1024;
 /** A process that has grown past this is replaced, so that one file's memory is not held against the next. */
-const MAX_REUSED_BYTES = (MAX_MEMORY_MB / 2) * MEGABYTE;
+const MAX_REUSED_BYTES = (MAX_MEMORY_MB / 2) * MEBIBYTE;
 
 /** The modules whose functions may be called here, by the name that `Converters.open` is given. */
 const MODULES: Record<string, () => Promise<object>> = {
@@ -30,7 +31,7 @@ async function answer({ module, call }: ConverterRequest): Promise<unknown> {
   return run(...call.args);
 }
 
-const workerData = { hostPid: Number(process.argv[2]), maxBytes: MAX_MEMORY_MB * MEGABYTE };
+const workerData = { hostPid: Number(process.argv[2]), maxBytes: MAX_MEMORY_MB * MEBIBYTE };
 new Worker(packagePath("src/hosts/converter/watchdog.mjs"), { workerData }).unref();
 
 let isSpent = false;

@@ -1,4 +1,5 @@
 // `pi-gemini mcp`. A client waits for the list of tools at every start, so the first call loads the rest.
+
 import { Console } from "node:console";
 import { randomBytes } from "node:crypto";
 import { watchFile } from "node:fs";
@@ -12,6 +13,7 @@ import {
   Server,
 } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import type { Env, Settings } from "../../core/settings.ts";
 import { TOOLS } from "../../features/tools.ts";
 import { rootIn } from "../../runtime/environment.ts";
@@ -29,7 +31,7 @@ const STATE_TTL_SECONDS = 3600;
 const SETTINGS_POLL_MS = 2000;
 const TOO_LARGE = {
   code: ProtocolErrorCode.InvalidRequest,
-  message: `The request is over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB, so nothing was done. Give large files by their paths.`,
+  message: `The request is over ${MAX_MESSAGE_BYTES / MEBIBYTE} MiB, so nothing was done. Give large files by their paths.`,
 };
 
 const isOffered = ({ isHidden, optIn }: Tool, settings: Settings): boolean =>

@@ -1,8 +1,10 @@
 // The SDK's transport closes on a message that is too long for its buffer, so such a message must never reach it.
+
 import { Transform } from "node:stream";
+import { MEBIBYTE } from "../../core/numbers.ts";
 
 /** Room for 20 MiB of files as base64, and the rest of a call. */
-export const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
+export const MAX_MESSAGE_BYTES = 32 * MEBIBYTE;
 
 const NEWLINE = 0x0a;
 const EDGE_BYTES = 1024;

@@ -3,6 +3,7 @@ import { modelFor, modelsOfAll } from "../../accounts/models.ts";
 import type { AgentDefinition, AgentModel } from "../../backends/agent.ts";
 import { geminiCli } from "../../backends/gemini-cli/definition.ts";
 import { AUTO_MODEL, DEFAULT_MODEL, resolveModel } from "../../core/models.ts";
+import { WINDOW_TOKENS } from "../../core/window.ts";
 import { googleModels, type Host } from "./host.ts";
 import type { ProviderModelConfig } from "./sdk.ts";
 
@@ -68,7 +69,7 @@ function toConfig(host: Host, { id, name, levels }: AgentModel): ProviderModelCo
     thinkingLevelMap,
     input: ["text", "image"],
     cost: price ?? FREE,
-    contextWindow: listed?.contextWindow ?? 1_048_576,
+    contextWindow: listed?.contextWindow ?? WINDOW_TOKENS,
     maxTokens: listed?.maxTokens ?? 65_536,
   };
 }

@@ -2,6 +2,7 @@
 
 import { fstatSync, writeFileSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { clip, printable } from "../../core/text.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { decodeText } from "../../runtime/decode.ts";
@@ -55,7 +56,7 @@ export async function readStdin(signal: AbortSignal): Promise<string | undefined
   for await (const chunk of addAbortSignal(signal, process.stdin)) {
     clearTimeout(waiting);
     bytes += chunk.length;
-    if (bytes > MAX_INPUT_MB * 2 ** 20) throw new UsageError(`stdin is over ${MAX_INPUT_MB} MB. Pipe in less.`);
+    if (bytes > MAX_INPUT_MB * MEBIBYTE) throw new UsageError(`stdin is over ${MAX_INPUT_MB} MB. Pipe in less.`);
     chunks.push(chunk);
   }
   clearTimeout(waiting);

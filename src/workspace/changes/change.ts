@@ -1,6 +1,7 @@
 // Reads a change from git: its commits, and each changed file as Gemini will be shown it.
 
 import { ArgumentError } from "../../core/arguments.ts";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { isInside } from "../../runtime/paths.ts";
 import { locate, requireReadPermission } from "../files/access.ts";
 import type { FileContext } from "../files/context.ts";
@@ -148,7 +149,7 @@ async function rawFilesOf(
     const raw = await rawFileOf(patch && isUtf8Text(patch) ? { ...entry, patch } : entry, origin, known);
     files.set(origin, raw);
     if (typeof raw !== "string" && !raw.generated) diffChars += (raw.patch ?? raw.text ?? "").length;
-    if (diffChars > MAX_DIFF_MIB * 2 ** 20) {
+    if (diffChars > MAX_DIFF_MIB * MEBIBYTE) {
       const rule = `is over ${MAX_DIFF_MIB} MB of diff, generated files apart. Nothing was sent. Narrow it with paths`;
       throw new ArgumentError("The change", rule, { paths: [`!${origin.path}`] });
     }

@@ -1,6 +1,7 @@
 // Reads what the changed files hold after the change, from git or from the disk.
 
 import { join } from "node:path";
+import { MEBIBYTE } from "../../core/numbers.ts";
 import { readBlobs, sizesOfBlobs } from "../files/blobs.ts";
 import type { FileContext } from "../files/context.ts";
 import { readFromDisk } from "../files/disk.ts";
@@ -8,9 +9,9 @@ import type { Reason } from "../files/file.ts";
 import { type DiffEntry, isUndiffed } from "./git-diff.ts";
 import type { Repository } from "./repository.ts";
 
-const MAX_FILE_BYTES = 16 * 2 ** 20;
+const MAX_FILE_BYTES = 16 * MEBIBYTE;
 /** Past this, the remaining files are known by their patches alone. */
-const MAX_TOTAL_BYTES = 64 * 2 ** 20;
+const MAX_TOTAL_BYTES = 64 * MEBIBYTE;
 
 /** A deleted file has no contents. For any other that has none, the reason is given. */
 export async function contentsOf(

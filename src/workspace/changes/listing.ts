@@ -1,6 +1,6 @@
 // How much of a changed file Gemini is shown: all of a short one, the hunks of a long one, a summary of a generated one.
 
-import { formatCount } from "../../core/arguments.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { clip } from "../../core/text.ts";
 import { type Generated, MAX_LINE_CHARS } from "./generated.ts";
 import { cellRows, cellRowsOfOneLine, isNotebook } from "./notebook.ts";

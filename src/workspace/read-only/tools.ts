@@ -1,6 +1,7 @@
 // The three tools with which Gemini looks through a tree. Each result is bounded, and says how to get the rest.
-import { formatCount } from "../../core/arguments.ts";
+
 import type { ToolSpec } from "../../core/bridge.ts";
+import { formatCount } from "../../core/numbers.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import type { FunctionCall } from "../../core/tool-offer.ts";
 import { isLockFile } from "../files/lock-files.ts";

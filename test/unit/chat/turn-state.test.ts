@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Activity, type AgentEvent, failed } from "../../../src/core/events.ts";
-import { MAILBOX_LIMIT } from "../../../src/sessions/turn-mailbox.ts";
-import { hadSideEffects } from "../../../src/sessions/turn-progress.ts";
-import { begin, type Effect, type Input, step, type TurnState } from "../../../src/sessions/turn-state.ts";
+import { MAILBOX_LIMIT } from "../../../src/sessions/turn/mailbox.ts";
+import { hadSideEffects } from "../../../src/sessions/turn/progress.ts";
+import { begin, type Effect, step, type TurnInput, type TurnState } from "../../../src/sessions/turn/state.ts";
 
 const crash = { kind: "crashed", message: "It crashed." } as const;
 const done: AgentEvent = { type: "end", outcome: { status: "done" } };
@@ -16,8 +16,12 @@ const command = (id: string, status: Activity["status"]): Activity => ({
   paths: [],
   startedAt: 0,
 });
-const event = (attempt: number, event: AgentEvent): Input => ({ type: "event", attempt, event });
-const call = (attempt: number, id: string): Input => ({ type: "call", attempt, call: { id, name: "bash", args: {} } });
+const event = (attempt: number, event: AgentEvent): TurnInput => ({ type: "event", attempt, event });
+const call = (attempt: number, id: string): TurnInput => ({
+  type: "call",
+  attempt,
+  call: { id, name: "bash", args: {} },
+});
 
 /** Each move makes an input from the current attempt and the move's position. */
 const MOVES = {
@@ -40,7 +44,7 @@ const MOVES = {
   resume: () => ({ type: "resume", result: { content: [], isError: false }, steering: [] }),
   retry: () => ({ type: "retry", action: "restart" }),
   stop: () => ({ type: "stop", failure: crash }),
-} satisfies Record<string, (attempt: number, index: number) => Input>;
+} satisfies Record<string, (attempt: number, index: number) => TurnInput>;
 type Move = keyof typeof MOVES;
 
 /** Plays moves against the reducer and then stops the turn. Pi calls again only while the turn is parked. */
@@ -50,7 +54,7 @@ function play(sequence: readonly Move[], acceptsPromptMidTurn = false) {
   const calls: string[] = [];
   let piCalls = 1;
   for (const [index, move] of [...sequence, "stop" as const].entries()) {
-    const input: Input = MOVES[move](state.attempt, index);
+    const input: TurnInput = MOVES[move](state.attempt, index);
     if (input.type === "call") calls.push(input.call.id);
     if (move === "resume" && state.phase.name === "parked") piCalls++;
     const next = step(state, input);

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { execa } from "execa";
 import type { Artifact } from "../../../backends/antigravity/disk.ts";
+import { MEBIBYTE } from "../../../core/numbers.ts";
 import { oneLine, printable, unquoted } from "../../../core/text.ts";
 import type { Runtime } from "../../../runtime/runtime.ts";
 import type { Chats } from "../chat/chats.ts";
@@ -18,7 +19,7 @@ const IMAGE_TYPES: Record<string, string> = {
   gif: "image/gif",
   webp: "image/webp",
 };
-const MAX_PREVIEW_BYTES = { text: 512 * 1024, image: 20 * 1024 * 1024 };
+const MAX_PREVIEW_BYTES = { text: 512 * 1024, image: 20 * MEBIBYTE };
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
 
 const typeOf = ({ name }: Artifact): string => oneLine(extname(name).slice(1).toLowerCase()) || "file";

@@ -5,7 +5,7 @@ import { ChatTurns } from "../../../features/chat/turns.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
 import type { Chats } from "./chats.ts";
-import { directCall, failedReply, finishDirect } from "./direct-reply.ts";
+import { directCall, failedReply, finishDirect } from "./direct/reply.ts";
 import { folderOf, hasLimitedTools, limitedContext, withCallsHeld } from "./limited-call.ts";
 import { Relay } from "./relay.ts";
 import { isUserChat, modelIdFor, type ProviderCall } from "./requests.ts";

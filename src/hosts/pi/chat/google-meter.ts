@@ -6,7 +6,7 @@ import { expectedCharge } from "../../../routing/estimate.ts";
 import { onlyPayer, runAttempts } from "../../../routing/loop.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, type AssistantMessageEventStream, createAssistantMessageEventStream } from "../sdk.ts";
-import { failedReply } from "./direct-reply.ts";
+import { failedReply } from "./direct/reply.ts";
 import { GoogleExchange } from "./google-exchange.ts";
 import { tokensInMessages } from "./message-size.ts";
 import type { ProviderCall } from "./requests.ts";

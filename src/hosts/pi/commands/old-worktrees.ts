@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { oneLine, plural } from "../../../core/text.ts";
+import { oneLine, plural, someOf } from "../../../core/text.ts";
 import { shownPath } from "../../../runtime/paths.ts";
 import { type FoundWorktree, findWorktrees, isPrunable } from "../../../workspace/worktrees/old-worktrees.ts";
 import { removeWorktree, worktreesFolder } from "../../../workspace/worktrees/worktrees.ts";
@@ -7,15 +7,8 @@ import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { worktreeState } from "../session/state.ts";
 
-const MAX_NAMED = 8;
-
 const isOwn = ({ path }: FoundWorktree, ctx: ExtensionCommandContext): boolean =>
   path === worktreeState(ctx).worktree?.path;
-
-/** The first few, and a count of the rest. */
-export const someOf = (names: string[]): string =>
-  names.slice(0, MAX_NAMED).map(oneLine).join(", ") +
-  (names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "");
 
 /** Pi's own confirmation starts on Yes. */
 export async function confirmDeletion(ctx: ExtensionCommandContext, title: string, message: string): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { clip } from "../../../core/text.ts";
+import { clip, someOf } from "../../../core/text.ts";
 import { keywords } from "../../../features/admin/words.ts";
 import { diffWorktree, mergeWorktree, unmergedFiles } from "../../../workspace/worktrees/merge.ts";
 import { removeWorktree, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
@@ -7,7 +7,7 @@ import type { Host } from "../host.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 import { saveWorktreeState, type WorktreeState, worktreeState } from "../session/state.ts";
 import { obtainWorktree } from "../session/worktree.ts";
-import { confirmDeletion, listWorktrees, pruneWorktrees, someOf } from "./old-worktrees.ts";
+import { confirmDeletion, listWorktrees, pruneWorktrees } from "./old-worktrees.ts";
 import { wordsOf } from "./words.ts";
 
 const MAX_DIFF_CHARS = 20_000;

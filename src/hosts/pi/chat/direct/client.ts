@@ -1,15 +1,15 @@
 // One call to Google through Pi's own client, on one of our accounts.
 import type { Content } from "@google/genai";
-import { endpointOf } from "../../../backends/api/endpoint.ts";
-import { givenRequestSize } from "../../../backends/api/errors.ts";
-import { failureOfFinish } from "../../../backends/api/finish-reason.ts";
-import type { Account, Credential } from "../../../core/account.ts";
-import { type Failure, withAdvice } from "../../../core/failure.ts";
-import type { Redactor } from "../../../core/redactor.ts";
-import { clip, oneLine } from "../../../core/text.ts";
-import { withSignedCalls } from "../../../features/chat/signatures.ts";
-import type { Runtime } from "../../../runtime/runtime.ts";
-import { googleModels } from "../host.ts";
+import { endpointOf } from "../../../../backends/api/endpoint.ts";
+import { givenRequestSize } from "../../../../backends/api/errors.ts";
+import { failureOfFinish } from "../../../../backends/api/finish-reason.ts";
+import type { Account, Credential } from "../../../../core/account.ts";
+import { type Failure, withAdvice } from "../../../../core/failure.ts";
+import type { Redactor } from "../../../../core/redactor.ts";
+import { clip, oneLine } from "../../../../core/text.ts";
+import { withSignedCalls } from "../../../../features/chat/signatures.ts";
+import type { Runtime } from "../../../../runtime/runtime.ts";
+import { googleModels } from "../../host.ts";
 import {
   type Api,
   type AssistantMessage,
@@ -18,10 +18,10 @@ import {
   googleVertexApi,
   type Message,
   type Model,
-} from "../sdk.ts";
-import { GoogleExchange } from "./google-exchange.ts";
-import { tokensInMessages } from "./message-size.ts";
-import type { ProviderCall } from "./requests.ts";
+} from "../../sdk.ts";
+import { GoogleExchange } from "../google-exchange.ts";
+import { tokensInMessages } from "../message-size.ts";
+import type { ProviderCall } from "../requests.ts";
 
 export class DirectClient {
   readonly exchange: GoogleExchange;

@@ -1,9 +1,9 @@
-import type { Failure, FailureKind } from "../core/failure.ts";
-import { AccountOrder } from "../routing/account-order.ts";
-import { chatRetryRules } from "../routing/chat-rules.ts";
-import { recover } from "../routing/loop.ts";
-import type { ChatDeps, ChatRequest, SharedFailover } from "./request.ts";
-import type { RetryAction, TurnProgress } from "./turn-progress.ts";
+import type { Failure, FailureKind } from "../../core/failure.ts";
+import { AccountOrder } from "../../routing/account-order.ts";
+import { chatRetryRules } from "../../routing/chat-rules.ts";
+import { recover } from "../../routing/loop.ts";
+import type { ChatDeps, ChatRequest, SharedFailover } from "../request.ts";
+import type { RetryAction, TurnProgress } from "./progress.ts";
 
 /** The advice for these is to send the prompt again, which is unsafe while a call's outcome is unknown. */
 const FIXED_BY_RESENDING: FailureKind[] = [

@@ -1,16 +1,16 @@
-import { givenRequestSize } from "../backends/api/errors.ts";
-import type { Payer } from "../core/account.ts";
-import { type AgentEvent, type Content, failed, isOver, type Usage } from "../core/events.ts";
-import type { Failure } from "../core/failure.ts";
-import { AUTO_MODEL, DEFAULT_MODEL } from "../core/models.ts";
-import { estimatedTokens } from "../core/window.ts";
-import { expectedCall, expectedCharge, inputTokensOf, mayBeBilled } from "../routing/estimate.ts";
-import { Meter } from "../routing/meter.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import type { ChatSession } from "./chat-session.ts";
-import { payerOfAgent } from "./process-holder.ts";
-import type { ChatRequest } from "./request.ts";
-import type { UsageTally } from "./usage-tally.ts";
+import { givenRequestSize } from "../../backends/api/errors.ts";
+import type { Payer } from "../../core/account.ts";
+import { type AgentEvent, type Content, failed, isOver, type Usage } from "../../core/events.ts";
+import type { Failure } from "../../core/failure.ts";
+import { AUTO_MODEL, DEFAULT_MODEL } from "../../core/models.ts";
+import { estimatedTokens } from "../../core/window.ts";
+import { expectedCall, expectedCharge, inputTokensOf, mayBeBilled } from "../../routing/estimate.ts";
+import { Meter } from "../../routing/meter.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { ChatSession } from "../chat-session.ts";
+import { payerOfAgent } from "../process-holder.ts";
+import type { ChatRequest } from "../request.ts";
+import type { UsageTally } from "../usage-tally.ts";
 
 /** An agent's own prompt and tool declarations, until it has reported the size of its context. */
 const AGENT_TOKENS = 5000;

@@ -1,10 +1,10 @@
 // The rules of a turn, as a pure reducer. An agent's turn outlives the Pi calls that display it: it is parked while
 // Pi runs a bridged tool, and what the agent sends meanwhile waits in a mailbox.
-import type { ToolResult } from "../core/bridge.ts";
-import { type Activity, type AgentEvent, type Content, failed, isOver } from "../core/events.ts";
-import { type Failure, withAdvice } from "../core/failure.ts";
-import type { ToolCall } from "./request.ts";
-import { append, type Mail, type Mailbox, outcomeIn } from "./turn-mailbox.ts";
+import type { BridgeResult } from "../../core/bridge.ts";
+import { type Activity, type AgentEvent, type Content, failed, isOver } from "../../core/events.ts";
+import { type Failure, withAdvice } from "../../core/failure.ts";
+import type { ToolCall } from "../request.ts";
+import { append, type Mail, type Mailbox, outcomeIn } from "./mailbox.ts";
 import {
   afterFinishedCall,
   afterNativeCall,
@@ -12,7 +12,7 @@ import {
   NO_PROGRESS,
   type RetryAction,
   type TurnProgress,
-} from "./turn-progress.ts";
+} from "./progress.ts";
 
 /** Pi's message has ended, and the turn waits for Pi's next call. */
 interface Parked {
@@ -39,7 +39,7 @@ export interface TurnState {
   isSteeringQueued?: () => boolean;
 }
 
-export type Input =
+export type TurnInput =
   /** The attempt's session is ready to be sent `content`. */
   | { type: "opened"; attempt: number; content: Content[]; isThinChat: boolean }
   | (Mail & { attempt: number })
@@ -54,7 +54,7 @@ export type Input =
   /** Steering is in Pi's queue, so Pi's message should end now. */
   | { type: "yield" }
   /** Pi calls again, with the held call's result, the user's steering, or both. */
-  | { type: "resume"; result?: ToolResult; steering: Content[] }
+  | { type: "resume"; result?: BridgeResult; steering: Content[] }
   | { type: "retry"; action: RetryAction }
   | { type: "stop"; failure: Failure };
 
@@ -67,7 +67,7 @@ export type Effect =
   | { type: "checkSteering"; isQueued: () => boolean }
   /** End Pi's message, with a tool call or for steering. */
   | { type: "park"; call?: ToolCall }
-  | { type: "answer"; callId: string; result: ToolResult }
+  | { type: "answer"; callId: string; result: BridgeResult }
   | { type: "refuse"; callId: string }
   /** Cancel the attempt's session. Leads to `interrupted`. */
   | { type: "abandon"; hasPromptEnded: boolean }
@@ -97,7 +97,7 @@ export function begin(acceptsPromptMidTurn: boolean): Transition {
   return enter({ ...initial, attempt: 1 }, { name: "opening" }, { type: "open", attempt: 1 });
 }
 
-export function step(state: TurnState, input: Input): Transition {
+export function step(state: TurnState, input: TurnInput): Transition {
   const { phase } = state;
   if ("attempt" in input && input.attempt !== state.attempt) return ignore(state, input);
   switch (input.type) {
@@ -142,9 +142,9 @@ function enter(state: Omit<TurnState, "phase">, phase: Phase, ...effects: Effect
 }
 
 /** The agent waits for an answer to every call, so even an ignored one is refused. */
-const ignore = (state: TurnState, input: Input): Transition => ({ state, effects: refusals([input]) });
+const ignore = (state: TurnState, input: TurnInput): Transition => ({ state, effects: refusals([input]) });
 
-const refusals = (inputs: readonly (Input | Mail)[]): Effect[] =>
+const refusals = (inputs: readonly (TurnInput | Mail)[]): Effect[] =>
   inputs.flatMap((input) => (input.type === "call" ? [{ type: "refuse", callId: input.call.id }] : []));
 
 const abandon = ({ phase, prompt }: TurnState): Effect[] =>
@@ -204,7 +204,7 @@ function withdraw(state: TurnState, parked: Parked, callId: string): Transition 
 function resume(
   state: TurnState,
   { heldCall, mailbox }: Parked,
-  result: ToolResult | undefined,
+  result: BridgeResult | undefined,
   steering: Content[],
 ): Transition {
   const streaming: Phase = { name: "streaming" };

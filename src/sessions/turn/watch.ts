@@ -1,9 +1,9 @@
-import type { AgentEvent } from "../core/events.ts";
-import { type Failure, withAdvice } from "../core/failure.ts";
-import { clip, formatDuration, oneLine } from "../core/text.ts";
-import { type Deadlines, Watchdog } from "../routing/watchdog.ts";
-import type { ChatSession } from "./chat-session.ts";
-import type { ChatDeps } from "./request.ts";
+import type { AgentEvent } from "../../core/events.ts";
+import { type Failure, withAdvice } from "../../core/failure.ts";
+import { clip, formatDuration, oneLine } from "../../core/text.ts";
+import { type Deadlines, Watchdog } from "../../routing/watchdog.ts";
+import type { ChatSession } from "../chat-session.ts";
+import type { ChatDeps } from "../request.ts";
 
 export interface WatchedTurn {
   /** The turn's session, but only while the turn is streaming. */

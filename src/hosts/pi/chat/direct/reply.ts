@@ -1,22 +1,28 @@
 // Translates one of Pi's calls for a direct reply, and the reply back into Pi's message.
-import type { Charge } from "../../../core/account.ts";
-import { CANCELLED, type Failure } from "../../../core/failure.ts";
-import { once } from "../../../core/lazy.ts";
-import { clip } from "../../../core/text.ts";
-import { costNotices } from "../../../features/chat/billing.ts";
-import type { DirectCall, DirectReply, DirectRequest } from "../../../features/chat/direct.ts";
-import type { Outcome } from "../../../routing/loop.ts";
-import { EMPTY_STOP, hasAnswer } from "../continuation.ts";
-import type { Host } from "../host.ts";
-import { type Api, type AssistantMessage, createAssistantMessageDiagnostic, type Message, type Model } from "../sdk.ts";
-import { addToSessionTotal, billingFor, toPiUsage } from "./billing.ts";
-import { DirectClient } from "./direct-client.ts";
-import { directContext } from "./direct-context.ts";
-import { tokensInMessages } from "./message-size.ts";
-import type { Relay } from "./relay.ts";
-import type { ProviderCall } from "./requests.ts";
-import type { SharedChat } from "./shared-chat.ts";
-import { wordForPi } from "./wording.ts";
+import type { Charge } from "../../../../core/account.ts";
+import { CANCELLED, type Failure } from "../../../../core/failure.ts";
+import { once } from "../../../../core/lazy.ts";
+import { clip } from "../../../../core/text.ts";
+import { costNotices } from "../../../../features/chat/billing.ts";
+import type { DirectCall, DirectReply, DirectRequest } from "../../../../features/chat/direct.ts";
+import type { AttemptOutcome } from "../../../../routing/loop.ts";
+import { EMPTY_STOP, hasAnswer } from "../../continuation.ts";
+import type { Host } from "../../host.ts";
+import {
+  type Api,
+  type AssistantMessage,
+  createAssistantMessageDiagnostic,
+  type Message,
+  type Model,
+} from "../../sdk.ts";
+import { addToSessionTotal, billingFor, toPiUsage } from "../billing.ts";
+import { tokensInMessages } from "../message-size.ts";
+import type { Relay } from "../relay.ts";
+import type { ProviderCall } from "../requests.ts";
+import type { SharedChat } from "../shared-chat.ts";
+import { wordForPi } from "../wording.ts";
+import { DirectClient } from "./client.ts";
+import { directContext } from "./context.ts";
 
 export interface DirectStep {
   host: Host;
@@ -74,7 +80,7 @@ async function send(
 function showCharge(
   { host, shared, call: { model } }: DirectStep,
   { usage, payer, model: answered }: Charge,
-  { value: message, failure }: Outcome<AssistantMessage>,
+  { value: message, failure }: AttemptOutcome<AssistantMessage>,
 ): void {
   const counted = usage.filter(({ estimated }) => !estimated);
   const isCarried = !failure && counted.length > 0;
@@ -88,7 +94,7 @@ function showCharge(
 
 export function finishDirect(
   { host, shared, call, isChat }: DirectStep,
-  { value: message, failure }: Outcome<AssistantMessage>,
+  { value: message, failure }: AttemptOutcome<AssistantMessage>,
 ): AssistantMessage {
   shared.onOutcome(call.agent.provider, failure);
   if (failure) return failedReply(host, call.model, failure, message);

@@ -1,6 +1,6 @@
 // What the agent sends while its turn is parked, kept in order until Pi calls again.
-import type { AgentEvent, Outcome } from "../core/events.ts";
-import type { ToolCall } from "./request.ts";
+import type { AgentEvent, Outcome } from "../../core/events.ts";
+import type { ToolCall } from "../request.ts";
 
 /** An event or a bridged tool call from the agent. */
 export type Mail = { type: "event"; event: AgentEvent } | { type: "call"; call: ToolCall };

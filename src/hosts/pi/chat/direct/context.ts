@@ -1,8 +1,8 @@
 // Pi's context as a direct call sends it: unchanged, unless one of the chat's settings says otherwise.
-import { CARD, CARD_START } from "../entries/cards.ts";
-import type { Host } from "../host.ts";
-import { getCurrentSystemMessage, getCurrentTools, type Message } from "../sdk.ts";
-import { instructionsFor } from "./system-prompt.ts";
+import { CARD, CARD_START } from "../../entries/cards.ts";
+import type { Host } from "../../host.ts";
+import { getCurrentSystemMessage, getCurrentTools, type Message } from "../../sdk.ts";
+import { instructionsFor } from "../system-prompt.ts";
 
 export const directContext = (host: Host, messages: Message[]): Promise<Message[]> =>
   withNativeCalls(host, withPromptFlags(host, messages));
@@ -24,6 +24,6 @@ async function withNativeCalls(host: Host, messages: Message[]): Promise<Message
     .getBranch()
     .some((entry) => entry.type === "custom" && [CARD, CARD_START].includes(entry.customType));
   if (!ctx || !hasCards) return messages;
-  const { insertCards } = await import("./direct-cards.ts");
+  const { insertCards } = await import("./cards.ts");
   return insertCards(ctx, messages);
 }

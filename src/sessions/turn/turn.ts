@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { allowanceOf } from "../accounts/sign-in.ts";
-import { type ToolResult, toolError } from "../core/bridge.ts";
-import { type AgentEvent, type Content, textsOf } from "../core/events.ts";
-import { CANCELLED, type Failure, FailureError, failureOf } from "../core/failure.ts";
-import { withFix } from "../core/fix.ts";
-import type { ChatSession, TurnListener } from "./chat-session.ts";
-import { refusalFor } from "./process-holder.ts";
-import { fits } from "./prompts.ts";
-import type { ChatDeps, ChatRequest, Message, Reply, ToolCall } from "./request.ts";
-import { type Resumption, resumptionOf } from "./resumption.ts";
-import type { SessionSync } from "./session-sync.ts";
-import { TurnCost } from "./turn-cost.ts";
-import { hadSideEffects } from "./turn-progress.ts";
-import { TurnRecovery } from "./turn-recovery.ts";
-import { begin, type Effect, type Input, step, type TurnState } from "./turn-state.ts";
-import { TurnWatch } from "./turn-watch.ts";
+import { allowanceOf } from "../../accounts/sign-in.ts";
+import { type BridgeResult, bridgeError } from "../../core/bridge.ts";
+import { type AgentEvent, type Content, textsOf } from "../../core/events.ts";
+import { CANCELLED, type Failure, FailureError, failureOf } from "../../core/failure.ts";
+import { withFix } from "../../core/fix.ts";
+import type { ChatSession, TurnListener } from "../chat-session.ts";
+import { refusalFor } from "../process-holder.ts";
+import { fits } from "../prompts.ts";
+import type { ChatDeps, ChatRequest, Message, Reply, ToolCall } from "../request.ts";
+import { type Resumption, resumptionOf } from "../resumption.ts";
+import type { SessionSync } from "../session-sync.ts";
+import { TurnCost } from "./cost.ts";
+import { hadSideEffects } from "./progress.ts";
+import { TurnRecovery } from "./recovery.ts";
+import { begin, type Effect, step, type TurnInput, type TurnState } from "./state.ts";
+import { TurnWatch } from "./watch.ts";
 
 export interface TurnEvents {
   /** An attempt has got its session, and is about to prompt it. */
@@ -37,7 +37,7 @@ export class Turn {
   /** Aborts when the turn is over. */
   readonly #lifetime = new AbortController();
   /** Resolves each bridged call that the agent is waiting on, by call id. */
-  readonly #pendingCalls = new Map<string, (result: ToolResult) => void>();
+  readonly #pendingCalls = new Map<string, (result: BridgeResult) => void>();
   #state: TurnState;
   /** Pi's latest call, and the message that answers it. */
   #piCall: { request: ChatRequest; reply: Reply };
@@ -116,7 +116,7 @@ export class Turn {
     return canPrompt ? { result: added.result, steering } : undefined;
   }
 
-  #dispatch(input: Input): void {
+  #dispatch(input: TurnInput): void {
     const { state, effects } = step(this.#state, input);
     this.#state = state;
     for (const effect of effects) this.#perform(effect);
@@ -146,7 +146,7 @@ export class Turn {
         break;
       case "refuse":
         // An agent that is still running would pass the error to the model and carry on.
-        this.#cancellation.then(() => this.#answer(effect.callId, toolError("The turn was stopped.")));
+        this.#cancellation.then(() => this.#answer(effect.callId, bridgeError("The turn was stopped.")));
         break;
       case "abandon":
         this.#abandon(effect.hasPromptEnded);
@@ -236,7 +236,7 @@ export class Turn {
     if (call) this.#watch.bridgedCallStarted();
   }
 
-  #answer(callId: string, result: ToolResult): void {
+  #answer(callId: string, result: BridgeResult): void {
     this.#pendingCalls.get(callId)?.(result);
     this.#pendingCalls.delete(callId);
   }

@@ -1,8 +1,8 @@
 // The part of a turn's state that spans its attempts: what has run, and how often the turn has tried again.
-import { type Activity, hasSideEffects } from "../core/events.ts";
-import type { Failure } from "../core/failure.ts";
-import { clip, oneLine } from "../core/text.ts";
-import type { Decision } from "../routing/recovery.ts";
+import { type Activity, hasSideEffects } from "../../core/events.ts";
+import type { Failure } from "../../core/failure.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import type { Decision } from "../../routing/recovery.ts";
 
 export interface TurnProgress {
   /** The titles of the latest finished calls that may have had side effects. */

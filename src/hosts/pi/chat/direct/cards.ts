@@ -1,7 +1,7 @@
-import type { Activity } from "../../../core/events.ts";
-import { cardDigest } from "../../../sessions/record.ts";
-import type { ExtensionContext, Message } from "../sdk.ts";
-import { cardsByMessage, toMessages } from "./transcript.ts";
+import type { Activity } from "../../../../core/events.ts";
+import { cardDigest } from "../../../../sessions/record.ts";
+import type { ExtensionContext, Message } from "../../sdk.ts";
+import { cardsByMessage, toMessages } from "../transcript.ts";
 
 const HEADING = "At this point you ran these calls, with tools that you no longer have. They are not to be repeated.";
 
