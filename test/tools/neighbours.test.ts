@@ -6,7 +6,7 @@ import { PACKAGE, write } from "../support/sandbox.ts";
 import { OTHER_MODEL, openTools } from "./support.ts";
 
 const extensions = [PACKAGE, join(import.meta.dirname, "neighbour.ts")];
-const OFFERED = ["search", "research", "read", "deep_research", "ask", "analyze", "results", "status"]
+const OFFERED = ["search", "research", "read", "deep_research", "ask", "analyze", "review", "results", "status"]
   .map((name) => `gemini_${name}`)
   .sort();
 const ours = (names: string[]) => names.filter((name) => name.startsWith("gemini_")).sort();
