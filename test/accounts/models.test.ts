@@ -23,7 +23,7 @@ interface Kind {
   options: SandboxOptions;
   routes: string[];
   modes: string[];
-  /** What Gemini CLI offers the account, apart from `gemini-auto`. */
+  /** What Gemini CLI offers the account, apart from `gemini-auto`. Flash-Lite is last, since a chat on it needs a new process. */
   offered: string[];
   /** What we offer, where that is not the CLI's list. */
   catalogue?: string[];
@@ -36,7 +36,7 @@ const KINDS: Record<string, Kind> = {
     options: {},
     routes: ["api", "acp", "cli"],
     modes: ["direct", "pi", "native"],
-    offered: [FLASH, PRO, LITE, PREVIEW],
+    offered: [FLASH, PRO, PREVIEW, LITE],
     catalogue: KEY_MODELS,
     replaced: { [OLD_PRO]: FLASH },
   },
@@ -44,7 +44,7 @@ const KINDS: Record<string, Kind> = {
     options: { signIn: "vertex" },
     routes: ["api", "acp", "cli"],
     modes: ["direct", "pi", "native"],
-    offered: [FLASH, PRO, LITE, OLD_PRO],
+    offered: [FLASH, PRO, OLD_PRO, LITE],
     catalogue: CLOUD_MODELS,
     replaced: {},
   },
@@ -52,7 +52,7 @@ const KINDS: Record<string, Kind> = {
     options: { signIn: "code-assist" },
     routes: ["acp", "cli"],
     modes: ["pi", "native"],
-    offered: [FLASH, PRO, LITE, OLD_PRO],
+    offered: [FLASH, PRO, OLD_PRO, LITE],
     replaced: {},
   },
   "a licence with older models": {
@@ -99,9 +99,7 @@ describe.each(Object.entries(KINDS))("on %s", (_, kind) => {
   test.for(kind.modes)("every model chats in %s mode, and the picker lists the account's own", async (tools) => {
     // An id that is not offered can be chosen once it has been named.
     const piSettings = { enabledModels: walk(kind).map(([asked]) => `gemini-acp/${asked}`) };
-    // Pi's system prompt names the model, so with it each model would need a process of its own.
-    const settings = chatSettings({ tools, appendSystemPrompt: false });
-    const { pi, api, box } = await openPi({ ...kind.options, piSettings, settings });
+    const { pi, api, box } = await openPi({ ...kind.options, piSettings, settings: chatSettings({ tools }) });
     for (const [asked, model] of walk(kind)) {
       await pi.request("set_model", { provider: "gemini-acp", modelId: asked });
       const reply = await pi.ask("Hello");

@@ -100,11 +100,23 @@ describe("the agy route (synthetic)", () => {
     ["a session that will not open", { errors: { "session/new": { code: -32602, message: "No." } } }, /could not do/],
     ["a command run unasked", always({ tool: { name: "run_command" } }), /ran run_command without asking/],
     ["a search where none is needed", always(searchStep("a")), /ran search_web without asking/],
-    ["a used-up quota", always({ say: "⚠ Individual quota reached. Resets in 4h9m10s." }), /quota is used up/],
     ["a crash", always({ die: true }), /stopped unexpectedly/],
   ])("after %s the task moves on, and says why", async ([, config, reason]) => {
     const { answer } = await open(config, ["agy", "api"]);
     expect(await answer("hello")).toMatchObject({ route: "api", payerNotices: [expect.stringMatching(reason)] });
+  });
+
+  test("after a used-up quota the task moves on to another key, and says why, but not to the same key", async () => {
+    const config = always({ say: "⚠ Individual quota reached. Resets in 4h9m10s." });
+    const { box, answer } = await open(config, ["agy", "api"]);
+    expect((await rejection(answer("hello"))).message).toMatch(/quota is used up/);
+    expect(box.api.requests).toEqual([]);
+
+    const accounts = { entries: [{ name: "other", env: { GEMINI_API_KEY: "another-key" } }] };
+    const other = await open(config);
+    write(other.box.settingsFile, { routes: ["agy", "api"], providers: { ...AGY_ON_KEY.providers, accounts } });
+    const payerNotices = [expect.stringMatching(/quota is used up/)];
+    expect(await other.answer("hello")).toMatchObject({ route: "api", payerNotices });
   });
 
   test("its worker is replaced when worn out, finishes its task first, and exits when idle", async () => {

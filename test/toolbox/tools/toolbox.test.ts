@@ -9,12 +9,17 @@ import { searchTool } from "../../../src/features/search/definition.ts";
 import { TOOLS } from "../../../src/features/tools.ts";
 import { defineTool } from "../../../src/toolbox/define.ts";
 import { validateArguments } from "../../../src/toolbox/validation.ts";
+import { repositoryIn } from "../../support/repository.ts";
 import { write } from "../../support/sandbox.ts";
 import { openToolbox as openRealToolbox } from "../../support/toolbox.ts";
 import { found, LOOPBACK_ALLOWED, openToolbox, serve } from "./support.ts";
 
 test("every tool runs its own example without Pi, and the result fits its output schema", async () => {
   const { fixture, run } = await openToolbox({ files: { "README.md": "Install it." }, settings: LOOPBACK_ALLOWED });
+  const { git, commit } = repositoryIn(fixture.box);
+  commit();
+  git("switch", "--create", "feature");
+  commit({ "README.md": "Install it first." });
   const site = await serve((_, response) => response.end("A page."));
   fixture.reply = (prompt) => ({
     text: "Text.",
