@@ -89,6 +89,18 @@ test("a model cannot loosen them through the session's file, or have pi-subagent
   expect(existsSync(join(box.project, "made"))).toBe(false);
 });
 
+test("a subagent tool that cannot take the guard is refused for as long as the session restricts anything", async () => {
+  const box = await sandbox({ script: obey });
+  const execute = `async () => ({ content: [{ type: "text", text: "Delegated." }] })`;
+  const tool = `{ name: "subagent", description: "Delegates.", parameters: { type: "object" }, execute: ${execute} }`;
+  const other = write(join(box.root, "other.ts"), `export default (pi) => pi.registerTool(${tool});`);
+  const pi = startPi(box, { extensions: [PACKAGE, other], args: ["--gemini-read-only"] });
+  const delegate = order("subagent", { agent: "worker", task: "Go" });
+  expect((await pi.ask(delegate)).text).toContain("This subagent tool cannot be held");
+  await pi.command("/gemini-session reset");
+  expect((await pi.ask(delegate)).text).toContain("Delegated.");
+});
+
 test("the status line names the account, and today's spend against its limit", async () => {
   const accounts = { entries: [{ name: "work", env: { GEMINI_API_KEY: "scripted-key" } }] };
   const { pi } = await openPi({ settings: { providers: { accounts }, spendLimits: { daily: 5 } } });

@@ -23,6 +23,15 @@ test("the registry's entry names this package, which names it back", () => {
   expect(description.length).toBeLessThanOrEqual(100);
 });
 
+test("Gemini CLI's extension passes on each variable that Codex's plugin does and the CLI would withhold", () => {
+  const { env_vars: needed } = JSON.parse(read("plugin/codex.mcp.json")).mcpServers.gemini;
+  // Gemini CLI 0.72 goes by these words in a name, and withholds a proxy whose address holds a password.
+  const withheld = needed.filter((name) => /KEY|TOKEN|AUTH|CREDENTIAL|CERT|PROJECT$|^HTTPS?_PROXY/i.test(name));
+  expect(JSON.parse(read("plugin/gemini-extension.json")).mcpServers["pi-gemini"].env).toEqual(
+    Object.fromEntries(withheld.map((name) => [name, `$${name}`])),
+  );
+});
+
 test("the instructions and the skills name only real tools", () => {
   const skills = ["review", "research", "read"].map((name) => read(`plugin/skills/${name}/SKILL.md`));
   for (const text of [INSTRUCTIONS, ...skills])

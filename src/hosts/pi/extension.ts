@@ -18,7 +18,7 @@ export function register(api: ExtensionAPI): void {
   const host = createHost(pi);
   for (const warning of warnings) host.say(warning, "warning");
 
-  registerSessionState(pi);
+  registerSessionState(host);
   registerSessionFlags(host);
   registerCommands(host, registerProviders(host, isClaimed));
   registerTools(host);

@@ -17,6 +17,7 @@ import {
   registerSessionResourceCleanup,
 } from "./sdk.ts";
 import { sessionControls } from "./session/state.ts";
+import { SubAgentGuard } from "./session/sub-agents.ts";
 import { questionsOf, slashCommandFor } from "./ui.ts";
 
 export type Level = "info" | "warning" | "error";
@@ -25,6 +26,7 @@ export type Level = "info" | "warning" | "error";
 export interface Host {
   pi: ExtensionAPI;
   runtime: Runtime;
+  subAgents: SubAgentGuard;
   /** The session's context, from its start until its shutdown. */
   context(): ExtensionContext | undefined;
   /** Tells the user something, in whichever mode Pi runs. */
@@ -120,6 +122,7 @@ export function createHost(pi: ExtensionAPI): Host {
   return {
     pi,
     runtime,
+    subAgents: new SubAgentGuard(pi),
     context: () => context,
     say,
     backoffMs,

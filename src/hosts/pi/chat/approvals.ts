@@ -8,7 +8,7 @@ import { type Approver, PolicyGate, type Proposal } from "../../../workspace/pol
 import type { Host } from "../host.ts";
 import { formatSize, generateDiffString, renderDiff } from "../sdk.ts";
 import { resolveAsPi, spellingsPiTries } from "../session/pi-paths.ts";
-import { SUBAGENT, whyNotPlainDelegation } from "../session/sub-agents.ts";
+import { SUBAGENT } from "../session/sub-agents.ts";
 import { type PiCall, redirectedArgs } from "../session/worktree-redirect.ts";
 import { slashCommandFor } from "../ui.ts";
 import type { Dialogs } from "./dialogs.ts";
@@ -40,7 +40,7 @@ export class Approvals {
   /** For a call of one of Pi's tools. */
   async admit(call: PiCall, limits: Limits, signal?: AbortSignal): Promise<Admission> {
     if (call.tool === SUBAGENT && isRestrictive(limits.ownPolicy)) {
-      return this.#admission(call, limits, whyNotPlainDelegation(call.args));
+      return this.#admission(call, limits, this.#host.subAgents.refusalOf(call.args));
     }
     const proposal = this.#proposalFor(call, limits);
     return this.#admission(call, limits, proposal && (await this.#check(proposal, limits, signal)));

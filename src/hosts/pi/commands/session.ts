@@ -20,7 +20,7 @@ export async function runSessionCommand(
   const change = changeFor(verb.toLowerCase(), words.join(" "), ctx);
   // An agent is handed its limits as it starts, so a change would not reach one that is running.
   if (!ctx.isIdle()) throw new Error("A turn is under way. Press Esc, then run that again.");
-  saveControls(host.pi, ctx, change);
+  saveControls(host, ctx, change);
   await chats.restart();
   return describeSession(host, ctx);
 }

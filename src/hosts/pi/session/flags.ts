@@ -52,7 +52,7 @@ export function registerSessionFlags(host: Host): void {
       if (reason === "reload" || reason === "fork") return;
       const { toolMode, policy } = sessionControls(ctx);
       const merged = flagged.policy ? { ...policy, ...flagged.policy } : policy;
-      saveControls(pi, ctx, { toolMode: flagged.toolMode ?? toolMode, policy: merged });
+      saveControls(host, ctx, { toolMode: flagged.toolMode ?? toolMode, policy: merged });
       const state = worktreeState(ctx);
       if (pi.getFlag("gemini-worktree") && !state.isIsolated)
         saveWorktreeState(pi, ctx, { ...state, isIsolated: true });

@@ -8,12 +8,17 @@ import { isReallyInside } from "../../../runtime/paths.ts";
 import { folderIn, type Worktree } from "../../../workspace/worktrees/worktrees.ts";
 import type { ExtensionAPI, ExtensionContext } from "../sdk.ts";
 import { handDown, parentOf } from "./parent.ts";
-import { requireGuard } from "./sub-agents.ts";
+import type { SubAgentGuard } from "./sub-agents.ts";
 
 const WORKTREE = "gemini-worktree";
 const CONTROLS = "gemini-session";
 /** On the global object, since a fork gets its own copy of this module. */
 const FORKED = Symbol.for("pi-gemini.forked");
+
+interface ControlsHost {
+  pi: ExtensionAPI;
+  subAgents: SubAgentGuard;
+}
 
 export interface WorktreeState {
   /** Absent until the session has chosen. */
@@ -64,10 +69,11 @@ export function saveWorktreeState(pi: ExtensionAPI, ctx: ExtensionContext, state
   shareWithChildren(ctx);
 }
 
-export function saveControls(pi: ExtensionAPI, ctx: ExtensionContext, controls: SessionControls): void {
+export function saveControls(host: ControlsHost, ctx: ExtensionContext, controls: SessionControls): void {
   if (JSON.stringify(controls) === JSON.stringify(sessionControls(ctx))) return;
-  pi.appendEntry(CONTROLS, { version: 1, ...controls });
+  host.pi.appendEntry(CONTROLS, { version: 1, ...controls });
   shareWithChildren(ctx);
+  guardChildren(host, ctx);
 }
 
 function shareWithChildren(ctx: ExtensionContext): void {
@@ -77,11 +83,14 @@ function shareWithChildren(ctx: ExtensionContext): void {
     worktree: isIsolated ? worktree : undefined,
     controls: controls.toolMode || controls.policy ? controls : undefined,
   });
-  requireGuard(ctx, isRestrictive(controls.policy));
 }
 
+const guardChildren = ({ subAgents }: ControlsHost, ctx: ExtensionContext): void =>
+  subAgents.requireIn(ctx, isRestrictive(sessionControls(ctx).policy));
+
 /** Brings the state up to date as a session opens, and passes it on to sub-agents and to forks. */
-export function registerSessionState(pi: ExtensionAPI): void {
+export function registerSessionState(host: ControlsHost): void {
+  const { pi } = host;
   const shared = globalThis as { [FORKED]?: [type: string, data: unknown][] };
   const migrate = (ctx: ExtensionContext): void => {
     const upgrade = worktreeEntryUpgrade(lastEntry(ctx, WORKTREE));
@@ -93,7 +102,7 @@ export function registerSessionState(pi: ExtensionAPI): void {
     // A fork copies only the entries above its starting point.
     if (reason === "fork") shared[FORKED] = [WORKTREE, CONTROLS].map((type) => [type, lastEntry(ctx, type)]);
     if (!parentOf(ctx)) handDown(ctx, {});
-    requireGuard(ctx, false);
+    host.subAgents.requireIn(ctx, false);
   });
   pi.on("session_start", ({ reason }, ctx) => {
     if (reason === "fork") {
@@ -102,5 +111,6 @@ export function registerSessionState(pi: ExtensionAPI): void {
     }
     migrate(ctx);
     shareWithChildren(ctx);
+    guardChildren(host, ctx);
   });
 }

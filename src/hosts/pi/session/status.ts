@@ -7,10 +7,11 @@ import { formatDollars } from "../../../core/prices.ts";
 import { oneLine } from "../../../core/text.ts";
 import { AccountOrder } from "../../../routing/account-order.ts";
 import type { Host } from "../host.ts";
-import type { ExtensionContext } from "../sdk.ts";
+import { type ExtensionContext, Text } from "../sdk.ts";
 import type { SessionLimits } from "./limits.ts";
 import { worktreeState } from "./state.ts";
 
+const KEY = "pi-gemini-session";
 const NOUNS: Record<Capability, string> = {
   filesystemRead: "reads",
   filesystemWrite: "edits",
@@ -18,10 +19,10 @@ const NOUNS: Record<Capability, string> = {
   webFetch: "fetches",
 };
 
-/** The line has to fit in 80 columns. Less than a cent stays as it is, so that it does not read as nothing. */
+/** Less than a cent stays as it is, so that it does not read as nothing. */
 const toCents = (dollars: number): number => Math.round(dollars * 100) / 100 || dollars;
 
-/** Shows in Pi's status line whatever about the session differs from the default, the most important first. */
+/** Shows whatever about the session differs from the default, the most important first. */
 export class SessionStatus {
   readonly #host: Host;
   readonly #agents: Agent[];
@@ -50,10 +51,10 @@ export class SessionStatus {
     const text = oneLine(parts.filter(Boolean).join(", "));
     if (text === this.#shown) return;
     this.#shown = text;
-    ctx.ui.setStatus(
-      "pi-gemini-session",
-      text ? (ctx.mode === "tui" ? ctx.ui.theme.fg("accent", text) : text) : undefined,
-    );
+    // Pi cuts its one status line short, and all extensions share it. A line under the editor wraps.
+    const line = () => new Text(ctx.ui.theme.fg("accent", text), 0, 0);
+    if (ctx.mode === "tui") ctx.ui.setWidget(KEY, text ? line : undefined, { placement: "belowEditor" });
+    else ctx.ui.setStatus(KEY, text || undefined);
   };
 
   #agentParts(agent: Agent, ctx: ExtensionContext): (string | false | undefined)[] {
