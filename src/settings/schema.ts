@@ -28,7 +28,7 @@ const optional = <T>(where: Where, type: SettingType<T>): Setting<T | undefined>
 const GEMINI = "providers.gemini-acp";
 const ENV = "PI_GEMINI_ACP";
 
-/** Every setting. docs/settings.md says what each one does, and restrictions.ts which of them fail closed. */
+/** Every setting. descriptions.ts says what each one does, and restrictions.ts which of them fail closed. */
 export const SETTINGS: { [Name in SettingName]: Setting<Settings[Name]> } = {
   enabled: define({ key: `${GEMINI}.enabled` }, flag, true),
   command: define({ key: `${GEMINI}.command`, env: `${ENV}_COMMAND` }, text, "gemini"),

@@ -23,7 +23,7 @@ export const sources = list(Type.Object({ id: text(), title: text(), url: text()
 /** For any tool that calls Gemini. The toolbox applies them. */
 export const requestOptions = {
   model: text("pro, flash, lite or an id"),
-  thinking: choice([...THINKING_LEVELS]),
+  thinking: choice([...THINKING_LEVELS], "Needs Gemini 3 or later"),
   followUp: text("responseId of a result to continue from"),
 };
 export const REQUEST_OPTIONS = ["model", "thinking", "followUp"] as const;
@@ -32,9 +32,9 @@ export const bypassCache = flag("Reuse no earlier answer");
 
 /** For any tool that searches the web. */
 export const searchOptions = {
-  maxResults: number("Sources to list, 1-20"),
-  domains: texts("Only these; -x.com excludes"),
-  recency: choice(["day", "week", "month", "year"]),
+  maxResults: number("Sources to list, 1-20; default 4"),
+  domains: texts("Only these hosts, up to 20; -x.com excludes"),
+  recency: choice(["day", "week", "month", "year"], "Prefer pages this recent"),
   useRecall: flag("Reuse the answer to another wording"),
   bypassCache,
 };

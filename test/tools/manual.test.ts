@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TOOL_NAMES, TOOLS } from "../../src/features/tools.ts";
+import { TOOL_NAMES } from "../../src/features/tools.ts";
 import { fenced } from "../../src/toolbox/gemini.ts";
 import { call, grounded, type Script, say } from "../support/gemini-api.ts";
 import { repositoryIn } from "../support/repository.ts";
@@ -36,8 +36,6 @@ const findings = [
 const ANSWERS = {
   Transcribe: "Error: connect ECONNREFUSED 127.0.0.1:5432",
   "Ada Lovelace": '{"born": 1815}',
-  French: "Enregistrer {nom}",
-  Summarize: "The release moves to May.",
   "two machines": "No. SQLite's locks are not safe across machines, so use a database server.",
   "job queue": "Yes, if each transaction is short.",
   "try to refute": JSON.stringify({
@@ -58,9 +56,7 @@ const script: Script = ({ kind, prompt, body, tools, results }) => {
     : say(Object.entries(ANSWERS).find(([words]) => asked.includes(words))?.[1] ?? "");
 };
 
-test("the docs name every parameter, and call every tool", () => {
-  const names = TOOLS.flatMap(({ parameters }) => Object.keys(parameters.properties));
-  expect(names.filter((name) => !everyPage.includes(`\`${name}`))).toEqual([]);
+test("the docs call every tool", () => {
   expect(new Set([...everyPage.matchAll(/```json (gemini_\w+)/g)].map(([, tool]) => tool))).toEqual(
     new Set(TOOL_NAMES),
   );
@@ -88,7 +84,7 @@ test("each call in the docs gives the output shown, and a codemode script gets t
   };
   const realId = (shown: string): string => ids[Number(shown.slice(-12)) - 1];
 
-  for (const page of ["tools.md", "review.md", "code.md"]) {
+  for (const page of ["tools.md", "review.md", "files.md"]) {
     const outputs: string[] = [];
     for (const [, tool, args] of read(page).matchAll(CALL)) {
       const { text } = await use(tool, JSON.parse(args.replace(ID, realId)));

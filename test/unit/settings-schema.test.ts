@@ -1,17 +1,18 @@
 import { readFileSync } from "node:fs";
 import { Check } from "typebox/schema";
 import { expect, test } from "vitest";
-import { SCHEMA_FILE, settingsSchema } from "../../scripts/settings-schema.ts";
+import { settingsSchema } from "../../scripts/references/settings.ts";
+import { SCHEMA_FILE, urlOf } from "../../scripts/references.ts";
 import { parseJsonc } from "../../src/settings/jsonc.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
 import { SETTINGS, type Setting } from "../../src/settings/schema.ts";
 
-const published = JSON.parse(readFileSync(SCHEMA_FILE, "utf8"));
+const published = JSON.parse(readFileSync(urlOf(SCHEMA_FILE), "utf8"));
 const fileWith = (key: string, value: unknown) =>
   key.split(".").reduceRight((inner, name) => ({ [name]: inner }), value);
 
 test("the published schema is current", () => {
-  expect(published, "Run npm run schema.").toEqual(JSON.parse(JSON.stringify(settingsSchema())));
+  expect(published, "Run npm run docs.").toEqual(JSON.parse(JSON.stringify(settingsSchema())));
 });
 
 test("it accepts a released file and each default, and describes each setting", () => {

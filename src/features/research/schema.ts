@@ -15,7 +15,7 @@ export const NAME = "gemini_research";
 
 export const parameters = Type.Object({
   query: text("What to research; optional with claims"),
-  claims: texts("Statements to fact-check"),
+  claims: texts("Up to 10 statements to fact-check"),
   hydrateSources: flag("Fetch the pages and check the quotations"),
   sources: list(document, "Use these instead of a web search"),
   useCache: flag("Reuse an answer up to 7 days old"),

@@ -5,7 +5,7 @@ export const NAME = "gemini_search";
 
 export const parameters = Type.Object({
   query: Type.String({ description: "What to find out" }),
-  queries: texts("More queries, run in parallel"),
+  queries: texts("Up to 8 more queries, run in parallel"),
   localDocuments: list(document, "Rank these offline instead"),
   ...searchOptions,
   ...requestOptions,

@@ -2,35 +2,14 @@ import { expect, test } from "vitest";
 import { isRecord } from "../../../src/core/json.ts";
 import { withDefaultDenials } from "../../../src/settings/denied-path-list.ts";
 import { parseJsonc } from "../../../src/settings/jsonc.ts";
-import { resolveSettings, SETTING_NAMES } from "../../../src/settings/resolve.ts";
-import { restrictionOn } from "../../../src/settings/restrictions.ts";
+import { resolveSettings } from "../../../src/settings/resolve.ts";
 import { SETTINGS, type Setting } from "../../../src/settings/schema.ts";
 import { codeBlocksIn, PAGES, readPage } from "../../support/manual.ts";
 
-const [reference, strictestValues] = readPage("docs/settings.md").text.split("### Strictest");
-const settings = Object.values<Setting>(SETTINGS);
-const KEYS = settings.flatMap(({ key }) => key ?? []);
+const KEYS = Object.values<Setting>(SETTINGS).flatMap(({ key }) => key ?? []);
 
-test("the settings reference has one row for each setting, with its variable, choices and default", () => {
-  const rows = [...reference.matchAll(/^\| `.*/gm)].map(([row]) => row.split(" | "));
-  expect(rows.map(([name]) => /`(.*?)`/.exec(name)[1]).sort()).toEqual(
-    settings.map(({ key, env }) => key ?? env).sort(),
-  );
-
-  for (const { key, env, type, default: value } of settings) {
-    const row = rows.find(([name]) => name.includes(`\`${key ?? env}\``));
-    const isPlain = typeof value !== "object" && value !== undefined;
-    const choices = type.expected.startsWith("one of") ? type.choices : [];
-    for (const word of [env ?? [], choices].flat()) expect(row.join(), key ?? env).toContain(`\`${word}\``);
-    if (isPlain) expect(row[1].trim().replaceAll(",", ""), key ?? env).toBe(`\`${value}\``);
-  }
+test("the docs name each path that is denied by default", () => {
   for (const path of withDefaultDenials([])) expect(readPage("docs/permissions.md").text).toContain(`\`${path}\``);
-});
-
-test("the reference gives the strictest value of each restriction", () => {
-  // The two policies share a row.
-  const restrictions = SETTING_NAMES.filter((name) => restrictionOn(name) && !name.endsWith("Policy"));
-  for (const name of restrictions) expect(strictestValues).toContain(`\`${SETTINGS[name].key}\``);
 });
 
 /** The dotted paths in a file that lead to no setting. The file itself would keep them, and say nothing. */

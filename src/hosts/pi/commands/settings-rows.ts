@@ -8,6 +8,7 @@ import { plural } from "../../../core/text.ts";
 import type { Admin } from "../../../features/admin/admin.ts";
 import { assign, shownValue } from "../../../features/admin/assign.ts";
 import { shownGrant } from "../../../features/admin/permissions.ts";
+import { DESCRIPTIONS } from "../../../settings/descriptions.ts";
 import { SETTINGS } from "../../../settings/schema.ts";
 import { grant } from "../../../settings/value-types.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
@@ -47,13 +48,14 @@ const action =
   () => ({ id, label, description, currentValue: "›", values: ["›"], isAction: true });
 
 const setting =
-  (name: SettingName, label: string, about: string): RowOf =>
+  (name: SettingName, label: string): RowOf =>
   (host, admin) => {
     const settings = host.runtime.settings.current;
     const isModel = name === "toolsModel";
     const choices = isModel ? knownModels(host, geminiCli).map(({ id }) => id) : SETTINGS[name].type.choices;
     const currentValue = isModel ? toolsModel(settings) : valueWithUnit(name, settings);
-    const row = { id: name, label, description: `${about}. (${SETTINGS[name].key})`.replace("?.", "?"), currentValue };
+    const description = `${DESCRIPTIONS[name].replaceAll("`", "")} (${SETTINGS[name].key})`;
+    const row = { id: name, label, description, currentValue };
     return choices
       ? { ...row, values: [...choices], save: (value) => assign(admin, name, value) }
       : { ...row, values: [currentValue] };
@@ -81,8 +83,8 @@ const GROUPS: Record<string, RowOf[]> = {
     action("setup", "Set up", "Choose a way to sign in, and see that it works"),
     action("accounts", "Accounts", "Add, reorder or remove keys and sign-ins"),
     action("spend", "Spend", "Tokens and estimated cost"),
-    setting("dailyLimit", "Daily limit", "Dollars that may be spent in a day"),
-    setting("monthlyLimit", "Monthly limit", "Dollars that may be spent in a month"),
+    setting("dailyLimit", "Daily limit"),
+    setting("monthlyLimit", "Monthly limit"),
   ],
   Permissions: [
     permission("chatPolicy", "filesystemRead", "Chat may read"),
@@ -90,49 +92,45 @@ const GROUPS: Record<string, RowOf[]> = {
     permission("chatPolicy", "terminal", "Chat may run"),
     permission("chatPolicy", "webFetch", "Chat may fetch"),
     permission("toolsPolicy", "filesystemRead", "Tools may read"),
-    setting("deniedPaths", "Denied paths", "File tools may not touch these. This is no sandbox"),
+    setting("deniedPaths", "Denied paths"),
   ],
   "The gemini_* tools": [
-    setting("toolsModel", "Tools model", "For the gemini_* tools. Chat's model is chosen with /model"),
-    setting("toolVisibility", "Tools shown to", "All models, or only Gemini"),
-    setting("searchEnabled", "Search", "Offer gemini_search"),
-    setting("searchOverride", "Search override", "Offer gemini_cli_search in place of other search tools"),
-    setting("resolveRedirects", "Resolve links", "Turn Google's redirects into the real addresses"),
-    setting("cacheEnabled", "Cache", "Reuse recent results"),
-    setting("recallEnabled", "Recall", "Index results for full-text recall"),
+    setting("toolsModel", "Tools model"),
+    setting("toolVisibility", "Tools shown to"),
+    setting("searchEnabled", "Search"),
+    setting("searchOverride", "Search override"),
+    setting("resolveRedirects", "Resolve links"),
+    setting("cacheEnabled", "Cache"),
+    setting("recallEnabled", "Recall"),
   ],
   Chat: [
-    setting("toolMode", "Chat tools", "direct: no CLI. pi: Pi's tools in the CLI. native: the CLI's own"),
-    setting("isolation", "Chat isolation", "worktree: the chat works on its own git branch"),
-    setting("appendSystemPrompt", "System prompt", "Send Pi's system prompt"),
-    setting("appendAgents", "AGENTS.md", "Send the project's instructions"),
-    setting("appendTools", "Tool list", "Send the prompt's list of tools"),
-    setting(
-      "maxHistoryChars",
-      "History size",
-      "Characters sent to a new session. Unset: sized from the model; 0: no limit",
-    ),
-    setting("maxHistoryMessages", "History messages", "Messages sent to a new session"),
-    setting("continuation", "Continue empty", "Ask again when Gemini stops without an answer"),
-    setting("continuationRetries", "Continue times", "How often in a row"),
+    setting("toolMode", "Chat tools"),
+    setting("isolation", "Chat isolation"),
+    setting("appendSystemPrompt", "System prompt"),
+    setting("appendAgents", "AGENTS.md"),
+    setting("appendTools", "Tool list"),
+    setting("maxHistoryChars", "History size"),
+    setting("maxHistoryMessages", "History messages"),
+    setting("continuation", "Continue empty"),
+    setting("continuationRetries", "Continue times"),
   ],
   "Keys and failover": [
     action("check", "Check", "Small real requests on each route. It states the cost first"),
-    setting("apiKey", "API key", "Saved in the settings file. Setting it is consent to bill it"),
-    setting("apiKeyFallback", "Key fallback", "May the tools bill a key when you are on a Google sign-in?"),
-    setting("routes", "Routes", "An exact order, from api, acp, a2a, agy and cli"),
-    setting("failoverRetries", "Account retries", "Waits on one account before the next is tried"),
-    setting("coolDownSeconds", "Account cooldown", "When Google names no reset time"),
+    setting("apiKey", "API key"),
+    setting("apiKeyFallback", "Key fallback"),
+    setting("routes", "Routes"),
+    setting("failoverRetries", "Account retries"),
+    setting("coolDownSeconds", "Account cooldown"),
   ],
   Programs: [
     action("login gemini", "Sign in: Gemini", "Run Gemini CLI's own login"),
-    setting("enabled", "Gemini CLI", "Whether Gemini CLI is used at all"),
-    setting("command", "Gemini program", "The name or path of Gemini CLI"),
-    setting("args", "Gemini arguments", "Added to each run of Gemini CLI"),
+    setting("enabled", "Gemini CLI"),
+    setting("command", "Gemini program"),
+    setting("args", "Gemini arguments"),
     action("login agy", "Sign in: agy", "Run Antigravity's own login"),
-    setting("agyBinary", "agy program", "The name or path of Antigravity CLI"),
-    setting("agySignIn", "agy sign-in", "A personal Google sign-in allows thin chat only"),
-    setting("agyBridge", "agy Pi tools", "Offer Pi's skills and MCP tools to agy"),
+    setting("agyBinary", "agy program"),
+    setting("agySignIn", "agy sign-in"),
+    setting("agyBridge", "agy Pi tools"),
   ],
 };
 
