@@ -58,4 +58,3 @@ export function refuseUnused<Args extends object>(
     example,
   );
 }
-export { formatCount };

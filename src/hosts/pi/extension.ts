@@ -1,11 +1,11 @@
 import { sweepSchedule } from "../../features/upkeep/sweep-schedule.ts";
+import { registerContinuation } from "./chat/continuation.ts";
 import { registerCommands } from "./commands/register.ts";
-import { registerContinuation } from "./continuation.ts";
 import { CARD, NOTICE, renderCard, renderNotice } from "./entries/cards.ts";
 import { registerPassages } from "./entries/passages.ts";
-import { meterGoogleProviders } from "./google-providers.ts";
+import { meterGoogleProviders } from "./google/register.ts";
 import { createHost, type Host } from "./host.ts";
-import { registerProviders } from "./providers.ts";
+import { registerProviders } from "./providers/register.ts";
 import type { ExtensionAPI } from "./sdk.ts";
 import { registerSessionFlags } from "./session/flags.ts";
 import { registerSessionState } from "./session/state.ts";

@@ -8,7 +8,7 @@ import type { Router } from "../../routing/router.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { problemReporter } from "../../settings/problems.ts";
 import { registerCommandOutput } from "./entries/command-output.ts";
-import { readHostKeys } from "./host-keys.ts";
+import { readHostKeys } from "./providers/host-keys.ts";
 import {
   type ExtensionAPI,
   type ExtensionCommandContext,
@@ -80,6 +80,7 @@ export function createHost(pi: ExtensionAPI): Host {
     // Pi keeps stdout for the answer in print and JSON mode, and shows no notifications there.
     else process.stderr.write(`${printable(text)}\n`);
   };
+  const show = (answer: string): void => (context?.mode === "tui" ? showAnswer(answer) : say(answer));
   const runtime = createRuntime(process.env, (text) => say(text, "warning"), undefined, slashCommandFor);
   runtime.sessionToolMode = () => context && sessionControls(context).toolMode;
   const consent = once(async () => new (await import("../../accounts/consent.ts")).Consent(runtime));
@@ -132,23 +133,30 @@ export function createHost(pi: ExtensionAPI): Host {
     askAboutEndpoint: async (account, signal) =>
       (await consent()).toEndpoint(account, { ...questionsOf(context, signal), signal }),
     onClose: (close) => closers.push(close),
-    command: (name, { description, completions = [], run }) =>
-      pi.registerCommand(name, {
-        description,
-        getArgumentCompletions(typed) {
-          const matches = completions.filter((value) => value.startsWith(typed) && value !== typed);
-          // What could be run as it stands offers nothing more, or Enter would pick something longer.
-          return typed === "" || completions.includes(typed) ? null : matches.map((value) => ({ value, label: value }));
-        },
-        async handler(args, ctx) {
-          try {
-            const answer = await run(args.trim(), ctx);
-            if (answer) (context?.mode === "tui" ? showAnswer : say)(answer);
-          } catch (error) {
-            say(explain(error, slashCommandFor), "error");
-            if (!ctx.hasUI) process.exitCode = 1;
-          }
-        },
-      }),
+    command: (name, command) => pi.registerCommand(name, asPiCommand(command, show, say)),
+  };
+}
+
+function asPiCommand(
+  { description, completions = [], run }: SlashCommand,
+  show: (answer: string) => void,
+  say: Host["say"],
+): Parameters<ExtensionAPI["registerCommand"]>[1] {
+  return {
+    description,
+    getArgumentCompletions(typed) {
+      const matches = completions.filter((value) => value.startsWith(typed) && value !== typed);
+      // What could be run as it stands offers nothing more, or Enter would pick something longer.
+      return typed === "" || completions.includes(typed) ? null : matches.map((value) => ({ value, label: value }));
+    },
+    async handler(args, ctx) {
+      try {
+        const answer = await run(args.trim(), ctx);
+        if (answer) show(answer);
+      } catch (error) {
+        say(explain(error, slashCommandFor), "error");
+        if (!ctx.hasUI) process.exitCode = 1;
+      }
+    },
   };
 }

@@ -1,10 +1,10 @@
 import { allowanceOf, describePayer, payerOf } from "../../../accounts/sign-in.ts";
 import { agyAccount, chosenSignIn } from "../../../backends/antigravity/sign-in.ts";
+import { knownModels } from "../../../features/chat/models.ts";
 import type { Checkpoint } from "../../../sessions/checkpoint.ts";
 import { checkpointName } from "../../../sessions/checkpoint-store.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
 import type { ExtensionCommandContext } from "../sdk.ts";
 
 export async function runAgyCommand(
@@ -44,7 +44,7 @@ export async function runAgyCommand(
     }
     case "models":
       await chats.discoverModels(chat);
-      return knownModels(host, chat.agent.definition)
+      return knownModels(host.runtime, chat.agent.definition)
         .map(({ id, levels }) => `antigravity/${id}${levels?.length ? `  (${levels.join(", ")})` : ""}`)
         .join("\n");
     default:

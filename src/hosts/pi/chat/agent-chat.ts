@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { allowanceOf } from "../../../accounts/sign-in.ts";
-import type { Agent, ChatBackend } from "../../../backends/agent.ts";
+import type { Agent, AgentDefinition, ChatBackend } from "../../../backends/agent.ts";
 import { startBridge } from "../../../backends/bridge/server.ts";
 import type { SignIn } from "../../../core/account.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
+import { recordModels } from "../../../features/chat/models.ts";
 import { isNested } from "../../../runtime/processes/nesting.ts";
 import { Conversation } from "../../../sessions/conversation.ts";
 import type { ChatDeps } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
 import type { SessionLimits } from "../session/limits.ts";
 import { type ChatUi, sideCallHost, userChatHost } from "./chat-host.ts";
-import type { ModelDiscovery } from "./discovery.ts";
 
 /** The user's chat with one agent, in one Pi session. */
 export class AgentChat {
@@ -20,12 +20,14 @@ export class AgentChat {
   readonly #host: Host;
   readonly #limits: SessionLimits;
 
-  constructor(host: Host, agent: Agent, ui: ChatUi, discovery: ModelDiscovery) {
+  constructor(host: Host, agent: Agent, ui: ChatUi, onNewModels: (agent: AgentDefinition) => void) {
     const { definition } = agent;
     this.#host = host;
     this.#limits = ui.limits;
     this.agent = agent;
-    this.backend = agent.createChatBackend((models) => discovery.found(definition, models));
+    this.backend = agent.createChatBackend((models) => {
+      if (recordModels(host.runtime, definition, models) && host.context()) onNewModels(definition);
+    });
     const deps = { runtime: host.runtime, backend: this.backend, host: userChatHost(host, definition, ui) };
     this.conversation = new Conversation(deps, startBridge);
   }

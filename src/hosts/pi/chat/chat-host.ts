@@ -2,10 +2,10 @@ import { resolve, sep } from "node:path";
 import type { AgentDefinition } from "../../../backends/agent.ts";
 import type { Activity } from "../../../core/events.ts";
 import { clip, oneLine } from "../../../core/text.ts";
+import { knownModels } from "../../../features/chat/models.ts";
 import type { ChatHost } from "../../../sessions/request.ts";
 import { CARD, CARD_START, headingOf, NOTICE, type NoticeEntry, toCardEntry } from "../entries/cards.ts";
 import type { Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
 import type { SessionLimits } from "../session/limits.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Dialogs } from "./dialogs.ts";
@@ -89,7 +89,7 @@ export function sideCallHost(host: Host, agent: AgentDefinition): ChatHost {
     isWatched: () => false,
     allowsImages: () => false,
     backoffMs: host.backoffMs,
-    models: () => knownModels(host, agent).map(({ id }) => id),
+    models: () => knownModels(host.runtime, agent).map(({ id }) => id),
     limits: async () => undefined,
     say: host.say,
     sayInTranscript() {},

@@ -2,15 +2,15 @@ import type { Agent, AgentDefinition } from "../../../backends/agent.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
 import { costNotices } from "../../../features/chat/billing.ts";
+import { discoverIfStale, modelIdFor } from "../../../features/chat/models.ts";
 import { SideCalls } from "../../../features/chat/side-calls.ts";
 import { AgyOverview } from "../antigravity/overview.ts";
 import type { Host } from "../host.ts";
 import { SessionStatus } from "../session/status.ts";
 import { AgentChat } from "./agent-chat.ts";
 import type { ChatUi } from "./chat-host.ts";
-import { ModelDiscovery } from "./discovery.ts";
 import { PiReply } from "./reply.ts";
-import { chatRequest, isUserChat, modelIdFor, type ProviderCall, plainRequest } from "./requests.ts";
+import { chatRequest, isUserChat, type ProviderCall, plainRequest } from "./requests.ts";
 import type { SharedChat } from "./shared-chat.ts";
 import { StatusLine } from "./status-line.ts";
 import { TypedWords } from "./typed-words.ts";
@@ -24,7 +24,6 @@ export class Chats {
   readonly typed = new TypedWords();
   readonly #shared: SharedChat;
   readonly #host: Host;
-  readonly #discovery: ModelDiscovery;
   readonly #sideCalls = new SideCalls();
   /** The latest reply in the user's chat. */
   #reply?: PiReply;
@@ -33,7 +32,6 @@ export class Chats {
     const { dialogs, approvals, limits } = shared;
     this.#shared = shared;
     this.#host = host;
-    this.#discovery = new ModelDiscovery(host, register);
     this.statusLine = new StatusLine(host, agents);
     this.sessionStatus = new SessionStatus(host, agents, limits);
     shared.onOutcome = (provider, failure) => this.statusLine.recordOutcome(provider, failure);
@@ -48,7 +46,7 @@ export class Chats {
         await this.find(provider)?.followDenialWith(words);
       },
     };
-    this.all = agents.map((agent) => new AgentChat(host, agent, ui, this.#discovery));
+    this.all = agents.map((agent) => new AgentChat(host, agent, ui, register));
     this.agyOverview = new AgyOverview(host, this.all);
   }
 
@@ -89,7 +87,7 @@ export class Chats {
     if (!model || !chat?.mayPrewarm || chat.conversation.turn) return;
     // The first prompt tries again, and reports what is wrong.
     chat.conversation
-      .warm(modelIdFor(this.#host, chat.agent.definition, model.id))
+      .warm(modelIdFor(this.#host.runtime, chat.agent.definition, model.id))
       .catch((error: unknown) => this.statusLine.recordOutcome(chat.provider, failureOf(error)));
   }
 
@@ -97,7 +95,7 @@ export class Chats {
   async refreshModels(provider: string): Promise<void> {
     const chat = this.find(provider);
     if (!chat?.backend.listsModelsAtStart || !chat.mayPrewarm) return;
-    await this.#discovery.refresh(chat.agent.definition, () => this.discoverModels(chat));
+    await discoverIfStale(this.#host.runtime, chat.agent.definition, () => this.discoverModels(chat));
   }
 
   /** The chat's own process serves if it is about to be needed, and otherwise a spare one. */

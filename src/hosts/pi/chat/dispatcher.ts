@@ -1,6 +1,7 @@
 import type { AgentDefinition, ChatModes } from "../../../backends/agent.ts";
 import { failureOf } from "../../../core/failure.ts";
 import { once } from "../../../core/lazy.ts";
+import { modelIdFor } from "../../../features/chat/models.ts";
 import { ChatTurns } from "../../../features/chat/turns.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, createAssistantMessageEventStream } from "../sdk.ts";
@@ -8,7 +9,7 @@ import type { Chats } from "./chats.ts";
 import { directCall, failedReply, finishDirect } from "./direct/reply.ts";
 import { folderOf, hasLimitedTools, limitedContext, withCallsHeld } from "./limited-call.ts";
 import { Relay } from "./relay.ts";
-import { isUserChat, modelIdFor, type ProviderCall } from "./requests.ts";
+import { isUserChat, type ProviderCall } from "./requests.ts";
 import { SharedChat } from "./shared-chat.ts";
 
 /** Takes each of Pi's calls, holds it to the session's limits, and has it answered. */
@@ -70,7 +71,7 @@ export class ChatDispatcher {
     await this.#host.refreshKeys();
     return this.#turns.answer({
       provider: agent.provider,
-      model: modelIdFor(this.#host, agent, model.id),
+      model: modelIdFor(this.#host.runtime, agent, model.id),
       isChat,
       modes: await this.#modesOf(agent),
       direct: directCall(step),

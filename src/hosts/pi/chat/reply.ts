@@ -3,7 +3,6 @@ import type { Activity, Usage } from "../../../core/events.ts";
 import type { Failure } from "../../../core/failure.ts";
 import { clip } from "../../../core/text.ts";
 import type { Ending, Reply } from "../../../sessions/request.ts";
-import { EMPTY_STOP } from "../continuation.ts";
 import {
   type MessageWithPassages,
   PASSAGE,
@@ -25,6 +24,7 @@ import {
 } from "../sdk.ts";
 import { addToSessionTotal, toPiUsage } from "./billing.ts";
 import { CHARS_PER_TOKEN, paddingFor } from "./compaction.ts";
+import { EMPTY_STOP } from "./continuation.ts";
 import { writeToSession } from "./session-file.ts";
 import { STEERED_STOP } from "./transcript.ts";
 import { wordForPi } from "./wording.ts";

@@ -2,11 +2,10 @@
 
 import type { AgentDefinition } from "../../../backends/agent.ts";
 import type { Limits } from "../../../core/limits.ts";
-import { currentModelId } from "../../../core/models.ts";
+import { modelIdFor } from "../../../features/chat/models.ts";
 import type { Handover } from "../../../features/chat/turns.ts";
 import type { ChatRequest } from "../../../sessions/request.ts";
 import type { Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
 import type { Api, AssistantMessageEventStream, Model, SimpleStreamOptions, TranscriptContext } from "../sdk.ts";
 import { billingFor } from "./billing.ts";
 import { activeTools, instructionsFor, nativeModeTools, type Skill } from "./system-prompt.ts";
@@ -41,14 +40,10 @@ export function isUserChat(host: Host, { options }: ProviderCall): boolean {
   return isThisSession && options.cacheRetention !== "none" && options.onPayload !== undefined;
 }
 
-/** A retired id's successor, unless the program still offers the old one, as agy does for some. */
-export const modelIdFor = (host: Host, agent: AgentDefinition, id: string): string =>
-  knownModels(host, agent).some((model) => model.id === id) ? id : currentModelId(id);
-
 /** The call as it stands, untouched by the chat's settings. */
 export function plainRequest(host: Host, { agent, model, context, options, handover }: ProviderCall): ChatRequest {
   return {
-    model: { id: modelIdFor(host, agent, model.id), thinking: options.reasoning },
+    model: { id: modelIdFor(host.runtime, agent, model.id), thinking: options.reasoning },
     contextWindow: model.contextWindow,
     messages: toMessages(context.messages),
     signal: options.signal,

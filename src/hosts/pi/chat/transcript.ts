@@ -1,8 +1,8 @@
 import type { Activity, Content } from "../../../core/events.ts";
 import type { Message } from "../../../sessions/request.ts";
-import { EMPTY_STOP } from "../continuation.ts";
 import { CARD, CARD_START, type CardEntry } from "../entries/cards.ts";
 import type { ExtensionContext, Message as PiMessage } from "../sdk.ts";
+import { EMPTY_STOP } from "./continuation.ts";
 
 export const STEERED_STOP = "steered";
 const CUT_SHORT = [EMPTY_STOP, STEERED_STOP];

@@ -1,14 +1,15 @@
 // What Pi gives the admin commands.
+
 import { createRouter } from "../../../app.ts";
 import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
 import { DEFAULT_MODEL } from "../../../core/models.ts";
 import type { Admin, AdminChat } from "../../../features/admin/admin.ts";
 import { exportTo } from "../../../features/admin/results.ts";
+import { knownModels } from "../../../features/chat/models.ts";
 import { type ResultListing, resultAsMarkdown } from "../../../features/results/manage.ts";
 import { showDashboard } from "../antigravity/dashboard.ts";
 import type { Chats } from "../chat/chats.ts";
 import { googleModels, type Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
 import { type ExtensionCommandContext, VERSION } from "../sdk.ts";
 import { uiOf } from "./screens.ts";
 
@@ -27,7 +28,7 @@ export const adminOf = (host: Host, chats: Chats, ctx: ExtensionCommandContext):
 const chatOf = (host: Host, chats: Chats, ctx: ExtensionCommandContext): AdminChat => ({
   routesCommand: "/gcs status",
   provider: ctx.model?.provider,
-  knowsModel: (id) => googleModels().has(id) || knownModels(host, geminiCli).some((known) => known.id === id),
+  knowsModel: (id) => googleModels().has(id) || knownModels(host.runtime, geminiCli).some((known) => known.id === id),
   onReady: (provider) => chats.statusLine.recordOutcome(provider),
   onLogin: async (provider) => chats.find(provider)?.conversation.close(),
   offer: async (provider) =>

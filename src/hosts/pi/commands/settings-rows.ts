@@ -1,6 +1,7 @@
 // What the settings screen lists, in groups, with what people change most at the top.
+
 import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
-import { formatCount } from "../../../core/arguments.ts";
+import { formatCount } from "../../../core/numbers.ts";
 import type { Capability } from "../../../core/policy.ts";
 import { formatDollars } from "../../../core/prices.ts";
 import type { SettingName, Settings } from "../../../core/settings.ts";
@@ -8,23 +9,23 @@ import { plural } from "../../../core/text.ts";
 import type { Admin } from "../../../features/admin/admin.ts";
 import { assign, shownValue } from "../../../features/admin/assign.ts";
 import { shownGrant } from "../../../features/admin/permissions.ts";
+import { knownModels } from "../../../features/chat/models.ts";
 import { DESCRIPTIONS } from "../../../settings/descriptions.ts";
 import { SETTINGS } from "../../../settings/schema.ts";
 import { grant } from "../../../settings/value-types.ts";
 import { toolsModel } from "../../../toolbox/gemini.ts";
 import { type PolicyName, saveGrant } from "../../../workspace/policy/grants.ts";
 import type { Host } from "../host.ts";
-import { knownModels } from "../model-list.ts";
 import type { SettingItem } from "../sdk.ts";
 
-export interface Row extends SettingItem {
+export interface SettingRow extends SettingItem {
   /** It runs the `/gemini-config` subcommand that is its id. */
   isAction?: boolean;
   /** Absent on a row that leaves the screen, for an action or to type a value. */
   save?(value: string): Promise<unknown>;
 }
 
-type RowOf = (host: Host, admin: Admin) => Row;
+type RowOf = (host: Host, admin: Admin) => SettingRow;
 
 const inDollars = (period: string) => (dollars?: number) =>
   dollars === undefined ? "no limit" : `${formatDollars(dollars)} a ${period}`;
@@ -52,7 +53,7 @@ const setting =
   (host, admin) => {
     const settings = host.runtime.settings.current;
     const isModel = name === "toolsModel";
-    const choices = isModel ? knownModels(host, geminiCli).map(({ id }) => id) : SETTINGS[name].type.choices;
+    const choices = isModel ? knownModels(host.runtime, geminiCli).map(({ id }) => id) : SETTINGS[name].type.choices;
     const currentValue = isModel ? toolsModel(settings) : valueWithUnit(name, settings);
     const description = `${DESCRIPTIONS[name].replaceAll("`", "")} (${SETTINGS[name].key})`;
     const row = { id: name, label, description, currentValue };
@@ -137,7 +138,7 @@ const GROUPS: Record<string, RowOf[]> = {
 export const isHeading = (label: string): boolean => Object.hasOwn(GROUPS, label.trimEnd());
 
 /** Pi's list has no headings, so each is a row that has no value. */
-export const rowsOf = (host: Host, admin: Admin): Row[] =>
+export const rowsOf = (host: Host, admin: Admin): SettingRow[] =>
   Object.entries(GROUPS).flatMap(([heading, rows]) => [
     { id: heading, label: heading, currentValue: "" },
     ...rows.map((rowOf) => rowOf(host, admin)).map((row) => ({ ...row, label: `  ${row.label}` })),

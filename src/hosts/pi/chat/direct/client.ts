@@ -9,6 +9,7 @@ import type { Redactor } from "../../../../core/redactor.ts";
 import { clip, oneLine } from "../../../../core/text.ts";
 import { withSignedCalls } from "../../../../features/chat/signatures.ts";
 import type { Runtime } from "../../../../runtime/runtime.ts";
+import { GoogleExchange } from "../../google/exchange.ts";
 import { googleModels } from "../../host.ts";
 import {
   type Api,
@@ -19,7 +20,6 @@ import {
   type Message,
   type Model,
 } from "../../sdk.ts";
-import { GoogleExchange } from "../google-exchange.ts";
 import { tokensInMessages } from "../message-size.ts";
 import type { ProviderCall } from "../requests.ts";
 

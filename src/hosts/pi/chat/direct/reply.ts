@@ -6,7 +6,6 @@ import { clip } from "../../../../core/text.ts";
 import { costNotices } from "../../../../features/chat/billing.ts";
 import type { DirectCall, DirectReply, DirectRequest } from "../../../../features/chat/direct.ts";
 import type { AttemptOutcome } from "../../../../routing/loop.ts";
-import { EMPTY_STOP, hasAnswer } from "../../continuation.ts";
 import type { Host } from "../../host.ts";
 import {
   type Api,
@@ -16,6 +15,7 @@ import {
   type Model,
 } from "../../sdk.ts";
 import { addToSessionTotal, billingFor, toPiUsage } from "../billing.ts";
+import { EMPTY_STOP, hasAnswer } from "../continuation.ts";
 import { tokensInMessages } from "../message-size.ts";
 import type { Relay } from "../relay.ts";
 import type { ProviderCall } from "../requests.ts";

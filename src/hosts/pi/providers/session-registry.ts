@@ -1,9 +1,9 @@
 // Sessions made with Pi's SDK, such as subagents, can share one list of providers, where the last to load replaces the
 // rest. So each call is put through to the session that made it.
 
-import type { ChatDispatcher } from "./chat/dispatcher.ts";
-import type { Host } from "./host.ts";
-import type { ExtensionContext } from "./sdk.ts";
+import type { ChatDispatcher } from "../chat/dispatcher.ts";
+import type { Host } from "../host.ts";
+import type { ExtensionContext } from "../sdk.ts";
 
 type OpenDispatcher = () => Promise<ChatDispatcher>;
 

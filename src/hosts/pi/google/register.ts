@@ -1,8 +1,9 @@
 // Pi's own Google providers bill a key or a project too, so their requests pass the same ledger and limits as ours.
 // Their stream functions are wrapped, since no hook sees another extension's call or a sub-agent that loads none.
-import type { StreamFunction } from "./chat/google-meter.ts";
-import type { Host } from "./host.ts";
-import { type ExtensionContext, googleGenerativeAIApi, googleVertexApi, lazyStream } from "./sdk.ts";
+
+import type { Host } from "../host.ts";
+import { type ExtensionContext, googleGenerativeAIApi, googleVertexApi, lazyStream } from "../sdk.ts";
+import type { StreamFunction } from "./meter.ts";
 
 const PROVIDERS = [
   { id: "google", api: "google-generative-ai", client: googleGenerativeAIApi },
@@ -38,7 +39,7 @@ function wrap(host: Host, { modelRegistry }: ExtensionContext, { id, api, client
   const metered = (send: StreamFunction): Metered => {
     const stream: StreamFunction = (model, context, options = {}) =>
       lazyStream(model, async () => {
-        const { streamMetered } = await import("./chat/google-meter.ts");
+        const { streamMetered } = await import("./meter.ts");
         // A sub-agent's or an extension's call goes to the session that is likeliest to outlive it.
         const [oldest = host] = hosts;
         const caller = [...hosts].find((each) => each.context()?.sessionManager.getSessionId() === options.sessionId);

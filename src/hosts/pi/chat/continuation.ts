@@ -1,8 +1,8 @@
-import { agentFor } from "../../backends/registry.ts";
-import { plural } from "../../core/text.ts";
-import { SETTINGS } from "../../settings/schema.ts";
-import type { Host } from "./host.ts";
-import type { AssistantMessage } from "./sdk.ts";
+import { agentFor } from "../../../backends/registry.ts";
+import { plural } from "../../../core/text.ts";
+import { SETTINGS } from "../../../settings/schema.ts";
+import type { Host } from "../host.ts";
+import type { AssistantMessage } from "../sdk.ts";
 
 /** Marks a reply of ours that said nothing after its last tool call, whatever it said before. */
 export const EMPTY_STOP = "empty";

@@ -5,8 +5,8 @@ import type { Failure } from "../../../core/failure.ts";
 import type { Redactor } from "../../../core/redactor.ts";
 import { mayBeBilled } from "../../../routing/estimate.ts";
 import type { Used } from "../../../routing/meter.ts";
+import { tokensInMessages } from "../chat/message-size.ts";
 import type { AssistantMessage, SimpleStreamOptions } from "../sdk.ts";
-import { tokensInMessages } from "./message-size.ts";
 
 /** What passes between Pi's client and Google in one call, which is more than the client reports. */
 export class GoogleExchange {

@@ -1,5 +1,5 @@
 // Pi restores a session's model only if it is listed, and otherwise moves the session to another, on any provider.
-import { type ExtensionContext, parseArgs } from "./sdk.ts";
+import { type ExtensionContext, parseArgs } from "../sdk.ts";
 
 export interface ModelName {
   provider: string;

@@ -1,7 +1,7 @@
 // The keys that Pi keeps: those saved with /login, passed with --api-key or written in models.json.
-import type { HostKeys } from "../../core/account.ts";
-import { DEFAULT_MODEL } from "../../core/models.ts";
-import type { ExtensionContext } from "./sdk.ts";
+import type { HostKeys } from "../../../core/account.ts";
+import { DEFAULT_MODEL } from "../../../core/models.ts";
+import type { ExtensionContext } from "../sdk.ts";
 
 type ModelRegistry = ExtensionContext["modelRegistry"];
 

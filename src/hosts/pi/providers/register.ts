@@ -1,23 +1,23 @@
-import type { AgentDefinition } from "../../backends/agent.ts";
-import { AGENTS, agentFor } from "../../backends/registry.ts";
-import type { Chats } from "./chat/chats.ts";
-import type { ChatDispatcher } from "./chat/dispatcher.ts";
-import { CARD } from "./entries/cards.ts";
-import type { Host } from "./host.ts";
+import type { AgentDefinition } from "../../../backends/agent.ts";
+import { AGENTS, agentFor } from "../../../backends/registry.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { ChatDispatcher } from "../chat/dispatcher.ts";
+import { CARD } from "../entries/cards.ts";
+import type { Host } from "../host.ts";
+import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "../sdk.ts";
+import { hasOwnLimits } from "../session/state.ts";
+import { namedModels } from "../startup/manifests.ts";
 import { modelConfigs } from "./model-list.ts";
-import { trackProviderKeys } from "./provider-keys.ts";
+import { trackProviderKeys } from "./placeholder-keys.ts";
 import { type ModelName, unlistedModelOf } from "./resumed-model.ts";
-import { createAssistantMessageEventStream, type ExtensionContext, lazyStream } from "./sdk.ts";
-import { hasOwnLimits } from "./session/state.ts";
 import { joinSessionRegistry } from "./session-registry.ts";
-import { namedModels } from "./startup/manifests.ts";
 
 /** Registers a provider for each agent. All that makes them work is loaded when one is first selected or called. */
 export function registerProviders(host: Host, isClaimed: (provider: string) => boolean): () => Promise<Chats> {
   const { pi } = host;
   let loading: Promise<ChatDispatcher> | undefined;
   const dispatcher = (): Promise<ChatDispatcher> => {
-    loading ??= import("./chat/dispatcher.ts").then(({ ChatDispatcher }) => new ChatDispatcher(host, register));
+    loading ??= import("../chat/dispatcher.ts").then(({ ChatDispatcher }) => new ChatDispatcher(host, register));
     return loading;
   };
   const chats = async (): Promise<Chats> => (await dispatcher()).chats();
@@ -82,7 +82,7 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   // Here and not with the other hooks, because a session with cards may be compacted on another provider.
   pi.on("session_before_compact", async (event, ctx) => {
     if (!event.branchEntries.some((entry) => entry.type === "custom" && entry.customType === CARD)) return;
-    (await import("./chat/compaction.ts")).summariseCards(event, ctx);
+    (await import("../chat/compaction.ts")).summariseCards(event, ctx);
   });
   pi.on("model_select", onModel);
   return chats;

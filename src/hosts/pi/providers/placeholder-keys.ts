@@ -1,9 +1,9 @@
 // Pi takes a provider with a key for one that is set up: `/login` ticks it, and `/model` lists its models. Ours have a
 // placeholder, since a provider with none races with Pi's start. In the TUI, one that is not set up then gives it back.
-import type { AgentDefinition } from "../../backends/agent.ts";
-import { geminiCli } from "../../backends/gemini-cli/definition.ts";
-import { oneAtATime } from "../../core/lazy.ts";
-import type { Host } from "./host.ts";
+import type { AgentDefinition } from "../../../backends/agent.ts";
+import { geminiCli } from "../../../backends/gemini-cli/definition.ts";
+import { oneAtATime } from "../../../core/lazy.ts";
+import type { Host } from "../host.ts";
 import { PLACEHOLDER_KEY } from "./host-keys.ts";
 
 /** A registration cannot take a key away, but it can name a variable that is not set. */

@@ -4,12 +4,12 @@ import type { Payer } from "../../../core/account.ts";
 import { CANCELLED, failureOf } from "../../../core/failure.ts";
 import { expectedCharge } from "../../../routing/estimate.ts";
 import { onlyPayer, runAttempts } from "../../../routing/loop.ts";
+import { failedReply } from "../chat/direct/reply.ts";
+import { tokensInMessages } from "../chat/message-size.ts";
+import type { ProviderCall } from "../chat/requests.ts";
 import type { Host } from "../host.ts";
 import { type AssistantMessage, type AssistantMessageEventStream, createAssistantMessageEventStream } from "../sdk.ts";
-import { failedReply } from "./direct/reply.ts";
-import { GoogleExchange } from "./google-exchange.ts";
-import { tokensInMessages } from "./message-size.ts";
-import type { ProviderCall } from "./requests.ts";
+import { GoogleExchange } from "./exchange.ts";
 
 type GoogleCall = Pick<ProviderCall, "model" | "context" | "options">;
 
