@@ -1,13 +1,19 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// End-to-end tests run real Pi, and some start real Gemini CLI. These limits only catch hangs.
-const HANG_LIMITS = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
-
 // No test mocks a module, so Node itself loads the source, once in each worker.
 const SHARED_MODULES = { isolate: false, experimental: { viteModuleRunner: false, nodeLoader: false } };
 
-export const TAGS = [{ name: "slow", description: "Starts many processes, or waits out a long limit." }];
+const TAGS = [{ name: "slow", description: "Starts many processes, or waits out a long limit." }];
+
+/** For tests that run real Pi, and may start real Gemini CLI. The limits only catch hangs. */
+export const END_TO_END = {
+  ...SHARED_MODULES,
+  tags: TAGS,
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  expect: { poll: { timeout: 30_000 } },
+};
 
 export default defineConfig({
   test: {
@@ -31,10 +37,8 @@ export default defineConfig({
           name: "end-to-end",
           include: ["test/**/*.test.ts"],
           exclude: ["test/unit/**", "test/toolbox/**"],
-          tags: TAGS,
           globalSetup: "test/support/build.ts",
-          ...HANG_LIMITS,
-          ...SHARED_MODULES,
+          ...END_TO_END,
         },
       },
     ],

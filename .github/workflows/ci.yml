@@ -19,7 +19,6 @@ jobs:
         with:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux
       # The tests of A2A and of real hosts cut those programs off from the network with a user namespace, which Ubuntu restricts by default.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

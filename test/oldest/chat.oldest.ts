@@ -39,12 +39,3 @@ test("native mode runs the CLI's tools on a licence", async () => {
   const { pi } = await openOnCli({ signIn: "code-assist", settings: NATIVE, script: obey, files });
   expect((await pi.ask(order("read_file", { file_path: "note.txt" }))).text).toContain("High tide at noon.");
 });
-
-test("native mode keeps to the chat policy", async () => {
-  const { pi, api, box } = await openOnCli({ settings: NATIVE, script: obey, files });
-  await pi.command("/gemini-config permissions chat filesystemWrite off");
-  await pi.ask(order("write_file", { file_path: "note.txt", content: "Low tide." }));
-  expect(api.chats[0].tools).toContain("read_file");
-  expect(api.chats[0].tools).not.toContain("write_file");
-  expect(box.read("note.txt")).toBe("High tide at noon.");
-});

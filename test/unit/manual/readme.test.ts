@@ -17,5 +17,5 @@ test("CI runs the README's demo and test commands", () => {
   const commands = [...readme.matchAll(/^npm ci && (.*)/gm)].map(([, command]) => command);
   expect(commands).toEqual(["npm run demo", "npm test"]);
   const script = readFileSync(join(PACKAGE, ".ci/run"), "utf8");
-  for (const command of commands) expect(script).toMatch(new RegExp(`^ *${command}(?![:\\w])`, "m"));
+  for (const command of commands) expect(script).toMatch(new RegExp(`^ *job ${command}(?![:\\w])`, "m"));
 });
