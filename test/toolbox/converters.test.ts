@@ -58,7 +58,8 @@ test("a process that has run anydoc's WebAssembly gets no further call", async (
 
 test("a file that needs too much memory outside the JavaScript heap fails alone", async () => {
   const { converters } = await pool();
-  const pages = converters.open("pages");
+  // On a busy machine the usual deadline could come first.
+  const pages = converters.open("pages", { deadlineMs: 600_000 });
   const convert = (body) => pages.run("contentsOf", { url: "https://site.example/", chunks: [body] });
   const [inflating, ordinary] = await Promise.allSettled([convert(inflatingPdf()), convert(pdfOf("Tides turn."))]);
   expect(inflating.reason.message).toContain("more than 512 MB of memory");

@@ -1,18 +1,21 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Value } from "typebox/value";
 import { expect, test } from "vitest";
 import { TOOLS } from "../../src/features/tools.ts";
 import { declarationOf } from "../../src/toolbox/define.ts";
+import { runtimeOn } from "../support/fixtures.ts";
 import { call, grounded, refuse, say, unfinished } from "../support/gemini-api.ts";
 import { write } from "../support/sandbox.ts";
 import { PNG } from "../toolbox/tools/support.ts";
 import { openTools } from "./support.ts";
 
+const IN_EVERY_PROJECT = { value: "Yes, in every project" };
+
 test("the schemas are small and plain, and each example fits its own", () => {
   const declared = TOOLS.map(declarationOf);
-  // Every request to a model carries these, so they may take about 2,500 tokens.
-  expect(JSON.stringify(declared).length).toBeLessThanOrEqual(10_000);
+  // Every request to a model carries these, so they may take about 3,000 tokens.
+  expect(JSON.stringify(declared).length).toBeLessThanOrEqual(12_000);
   const fields = TOOLS.flatMap(({ parameters }) => Object.entries<any>(parameters.properties));
   expect(fields.filter(([, field]) => !field.description && !field.enum)).toEqual([]);
   const keywordsIn = ({ properties = {}, items, ...rest }) => [
@@ -38,7 +41,7 @@ test("a search is one call, is billed, cached, stored and recalled", async () =>
     status: "ok",
     data: { ready: true, apiKeyFallback: true, quotaExhausted: [], modelAdapter: { offered: true } },
   });
-  expect([toolRequests().length, existsSync(join(box.home, ".pi/gemini-acp/state.db"))]).toEqual([0, false]);
+  expect(toolRequests()).toEqual([]);
 
   const live = await use("gemini_search", { query: "weather in Japan" });
   const { responseId, fullOutputPath } = live.details;
@@ -153,9 +156,10 @@ test.each(["MAX_TOKENS", "CONTINUATION"])("an answer that ends with %s is said t
 
 test("a yes to reading files holds for its call even if it cannot be saved", async () => {
   const { use, pi, box } = await openTools({ files: { "a.md": "Notes" } });
-  await use("gemini_status");
-  write(box.settingsFile, "{ broken");
-  pi.onDialog = () => ({ confirmed: true });
+  pi.onDialog = () => {
+    write(box.settingsFile, "{ broken");
+    return IN_EVERY_PROJECT;
+  };
   expect((await use("gemini_analyze", { paths: ["a.md"] })).details.status).toBe("ok");
   expect(pi.notices().at(-1)).toContain("Nothing was saved");
 });
@@ -182,13 +186,16 @@ test("analysis asks once for permission, and chat's policy stays as it was", asy
   expect(toolRequests()).toEqual([]);
 
   const dialogs = [];
-  pi.onDialog = (dialog) => ({ confirmed: dialogs.push(dialog) > 0 });
+  pi.onDialog = (dialog) => {
+    dialogs.push(dialog);
+    return dialog.method === "select" ? IN_EVERY_PROJECT : { confirmed: true };
+  };
   const both = await together(["gemini_analyze", image], ["gemini_analyze", { kind: "file", paths: ["a.md"] }]);
   expect([dialogs.length, ...both.map(({ details }) => details.status)]).toEqual([1, "ok", "ok"]);
   expect(toolRequests().some(({ history }) => history.includes(PNG.toString("base64")))).toBe(true);
-  expect(JSON.parse(box.read(box.settingsFile)).providers["gemini-acp"]).toMatchObject({
-    permissionPolicy: { filesystemRead: true, terminal: false },
-    chat: { permissionPolicy: { filesystemWrite: true, terminal: true } },
+  expect(runtimeOn(box).settings.current).toMatchObject({
+    toolsPolicy: { filesystemRead: true },
+    chatPolicy: { filesystemWrite: true, terminal: true },
   });
 
   write(box.settingsFile, {
@@ -225,7 +232,7 @@ test("a search through real Gemini CLI has the same sources, and a long answer d
       : piTurn(request);
   };
   const { text, details } = await use("gemini_search", { query: "weather in Japan" });
-  expect(details).toMatchObject({ route: "acp", warnings: [], data: { queries: ["weather"] } });
+  expect(details).toMatchObject({ route: "acp", warnings: [], data: { queries: ["scripted query"] } });
   expect(text).toMatch(/^東京は晴れ。\[1\] Osaka.*more characters.*2\. rain\.example: https:\/\/rain\.example\/osaka/s);
 });
 

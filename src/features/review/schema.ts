@@ -24,7 +24,7 @@ export const parameters = Type.Object({
   cwd: text("A worktree or nested repository"),
   diff: text("A pasted diff, in place of git"),
   prompt: text("What to look for; with followUp, a question"),
-  focus: list(oneOf(...TOPICS)),
+  focus: list(oneOf(...TOPICS), "Topics to concentrate on"),
   depth: choice([...DEPTHS], "quick is one call. Default: thorough, but quick for diff"),
   maxFindings: number("1-50"),
   dryRun,

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import * as fc from "fast-check";
 import { Type } from "typebox";
@@ -31,6 +32,12 @@ test("every tool runs its own example without Pi, and the result fits its output
     expect(isError, text).toBeUndefined();
     expect(Value.Errors(tool.outputSchema, structuredContent)).toEqual([]);
   }
+});
+
+test("gemini_status creates no store", async () => {
+  const { runtime, use } = await openRealToolbox();
+  expect((await use("gemini_status", {})).data.ready).toBe(true);
+  expect(existsSync(runtime.store.path)).toBe(false);
 });
 
 test("a tool's work is imported on its first valid call, and its errors are named after it", async () => {
