@@ -112,6 +112,20 @@ test("the status line names the account, and today's spend against its limit", a
   expect(statusOf(pi)).not.toBe(before);
 });
 
+test("while a command waits for approval, the status line has the reply's cost and not its estimate", async () => {
+  const settings = { spendLimits: { daily: 5 } };
+  const { pi, api } = await openPi({ settings, args: ["--gemini-permissions", "terminal=ask"] });
+  const usage = { promptTokenCount: 1e6, candidatesTokenCount: 0, totalTokenCount: 1e6 };
+  api.script = (request) => (request.results.length > 0 ? undefined : { ...obey(request), usage });
+  let shown: string;
+  pi.onDialog = () => {
+    shown = statusOf(pi);
+    return { value: "Deny" };
+  };
+  await pi.ask(order("bash", { command: "true" }));
+  expect(shown).toBe(`ask: commands, $${(await pi.request("get_session_stats")).cost.toFixed(2)}/$5 today`);
+});
+
 describe("the approval dialog", () => {
   const ASK = ["--gemini-permissions", "terminal=ask"];
   const answering = (pi, ...answers: string[]) => {

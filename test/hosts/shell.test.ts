@@ -106,7 +106,7 @@ test("a wrong command line or input exits with 2, says why on stderr and sends n
     [["ask", "--schema", "schema.json"], /takes a JSON object/, "Born in 1815."],
     [["search"], /Give a query/],
     [["search", "tides", "--recent"], /--recent.*search --help/s],
-    [["search", "tides", "--recency", "decade"], /recency.*"month"/],
+    [["search", "tides", "--recency", "decade"], /recency.*"month","year"\]\.$/],
     [["ask", "What is this?"], /not text/, "PNG\0\0"],
     [["ask", "What is this?"], /over 10 MB/, "x".repeat(11 * 2 ** 20)],
   ];

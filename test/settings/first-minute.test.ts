@@ -70,6 +70,15 @@ test("the settings are grouped, with units; answers stay on screen; and a risky 
   expect(await tui.see("Nothing was deleted.")).toContain("Today: nothing");
 });
 
+test("a session's status that is wider than the screen is shown whole", async () => {
+  const accounts = { entries: [{ name: "the-whole-team", env: { GEMINI_API_KEY: "scripted-key" } }] };
+  const box = await sandbox({ settings: { providers: { accounts }, spendLimits: { daily: 5 } } });
+  const permissions = "terminal=ask,filesystemWrite=ask,webFetch=off";
+  const args = ["--gemini-permissions", permissions, "--gemini-tools", "direct", "--gemini-worktree"];
+  const tui = await startTui(box, { ...SIZE, args });
+  expect(await tui.see("no fetches")).toMatch(/today, @the-whole-team,\s+direct/);
+});
+
 test("Enter at the question about a foreign endpoint sends no key", async () => {
   const box = await sandbox({
     settings: { providers: { "gemini-acp": { apiKey: "saved-key" } } },

@@ -1,6 +1,7 @@
 // The commands that set the package up and look after it, for every host. Each one's work is loaded on first use.
 import { CAPABILITIES } from "../../core/policy.ts";
 import { SETTINGS, type Setting } from "../../settings/schema.ts";
+import { TOOL_NAMES } from "../tools.ts";
 import type { Admin, CommandOutput } from "./admin.ts";
 import { keywords, UsageError } from "./words.ts";
 
@@ -89,6 +90,7 @@ export const ADMIN_COMMANDS: AdminCommand[] = [
     name: "cache",
     usage: "[status | clear [--tool <name>] | enable | disable]",
     summary: "Show, clear or turn off the reuse of recent results",
+    values: `<name> is one of ${TOOL_NAMES.join(", ")}.`,
     examples: ["clear --tool gemini_search"],
     run: async (admin, words) => (await import("./switches.ts")).runSwitch(admin, "cache", words),
   },

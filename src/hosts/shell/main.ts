@@ -112,17 +112,24 @@ const printJson = ({ structuredContent }: ToolResult): void => print(printableJs
 
 const lacksReadPermission = ({ error }: Details): boolean => error?.code === "GEMINI_ACP_PERMISSION_POLICY_DENIED";
 
+/** The example that ends a wrong argument's error is a tool call, which nobody types in a shell. */
+function textOf({ content: [{ text }], details: { error } }: ToolResult): string {
+  const { message = "", reason } = error ?? {};
+  return reason ? text.replace(printable(message), () => printable(reason)) : text;
+}
+
 /** The warnings are in the format. What follows the answer is a footer, or else why there is none. */
-function printFormatted(formatted: string, { content: [{ text }], details: { answerSpan } }: ToolResult): void {
+function printFormatted(formatted: string, result: ToolResult): void {
   print(formatted);
-  const after = oneLine(text.slice(answerSpan?.[1] ?? 0));
+  const after = oneLine(textOf(result).slice(result.details.answerSpan?.[1] ?? 0));
   // A CI runner reads commands from stderr too.
   if (after) printNote(after.replaceAll("##[", "## ["));
 }
 
 /** The warnings before the answer, and the lines after it that say where it came from, go to stderr. */
-function printReadable({ content: [{ text }], details: { answerSpan } }: ToolResult, display: Display): void {
-  const [start, end] = answerSpan ?? [0, 0];
+function printReadable(result: ToolResult, display: Display): void {
+  const text = textOf(result);
+  const [start, end] = result.details.answerSpan ?? [0, 0];
   const [before, answer, after] = [text.slice(0, start).trim(), text.slice(start, end), text.slice(end).trim()];
   if (display.finish(answer)) {
     for (const note of [before, after].filter(Boolean)) printNote(`\n${note}`);

@@ -34,6 +34,8 @@ export class SessionStatus {
     this.#agents = agents;
     this.#limits = limits;
     host.pi.on("message_start", this.update);
+    // By then a reply's cost has replaced its estimate.
+    host.pi.on("message_end", this.update);
     host.pi.on("agent_settled", this.update);
     host.pi.on("thinking_level_select", this.update);
   }
