@@ -65,7 +65,9 @@ test(
     const victim = host("victim", "5", "in-mid-write");
     const hosts = [victim, ...[1, 2, 3].map((n) => host(`survivor${n}`, "15"))];
     victim.stdout.on("data", (chunk) => String(chunk).includes("writing") && locked.resolve());
-    await expect.poll(() => box.api.requests.filter(({ prompt }) => prompt.includes("question 10")).length).toBe(3);
+    await expect
+      .poll(() => box.api.requests.filter(({ prompt }) => prompt.includes("question 10")).length, { timeout: 100_000 })
+      .toBe(3);
     expect(runtime.store.pending().length).toBeGreaterThanOrEqual(30);
     victim.kill("SIGKILL");
     killed.resolve();

@@ -103,10 +103,12 @@ describe("consent to send files", () => {
     expect(await outcome("No", other)).toBe("not asked, sent");
   });
 
-  test("a project's yes does not hold while the settings cannot be read", async () => {
+  test("a project's yes does not hold while the settings cannot be read, or have a mistake", async () => {
     const { outcome, box } = await openConsent();
     await outcome("this project");
     write(box.settingsFile, '{ "routes": ["api"], "providers": ');
+    expect(await outcome("No")).toBe("not asked, refused");
+    write(box.settingsFile, { routes: ["api"], resolveRedirects: "sometimes" });
     expect(await outcome("No")).toBe("asked, refused");
   });
 });
