@@ -9,6 +9,7 @@ import type { Account, Credential } from "../../core/account.ts";
 import { digestOf } from "../../core/digest.ts";
 import { failureOf, worded } from "../../core/failure.ts";
 import { withFix } from "../../core/fix.ts";
+import { formatDollars } from "../../core/prices.ts";
 import type { Screened } from "../../core/screened.ts";
 import { oneLine } from "../../core/text.ts";
 import { WEEK_MS } from "../../core/time.ts";
@@ -26,7 +27,7 @@ import { isWithinBudget, RESERVED_DOLLARS, reservedFor } from "./spending.ts";
 
 const NEEDS_KEY = "Deep Research needs a Gemini API key, and the api route.";
 const NO_APPROVAL = {
-  message: `Deep Research costs up to about $${RESERVED_DOLLARS}, nobody has agreed to it, and no budget covers it.`,
+  message: `Deep Research costs up to about ${formatDollars(RESERVED_DOLLARS)}, nobody has agreed to it, and no budget covers it.`,
   fix: { lead: "The user can run", setting: "deepResearch.monthlyBudget", value: "<dollars>" },
 };
 
@@ -110,7 +111,7 @@ async function confirm(call: Call, { account, needsConsent }: KeyAccount, query:
   if (!call.confirm) throw refusal(unanswered);
   const message = [
     oneLine(query),
-    `Google estimates $1 to $7, but a job can cost $${RESERVED_DOLLARS}. It keeps the question and the report.`,
+    `Google estimates $1 to $7, but a job can cost ${formatDollars(RESERVED_DOLLARS)}. It keeps the question and the report.`,
     `It runs on ${whoPays(payerOf(account, "api-key"))}.`,
   ];
   const answer = await call.confirm("Start Deep Research?", message.join("\n"));

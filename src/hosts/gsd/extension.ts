@@ -49,7 +49,7 @@ export function register(gsd: ExtensionAPI): void {
 
   addCommand("gcs", "Gemini search: status, override and the A2A server", gcs);
   addCommand("gemini-config", "Set up Gemini, or see its settings, status, accounts and spend", async (args, ctx) => {
-    if (/^(status|doctor)?$/i.test(args)) return `${await gcs("status", ctx)}\n${NO_CHAT}`;
+    if (/^(status)?$/i.test(args)) return `${await gcs("status", ctx)}\n${NO_CHAT}`;
     const user = { ui: plainUiOf(ctx, say), cwd: ctx.cwd, sessionId: ctx.sessionManager.getSessionId() };
     return (await runSlashAdmin(await service.admin(user), args))?.text ?? "Nothing was changed.";
   });
