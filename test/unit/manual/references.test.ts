@@ -5,8 +5,11 @@ import { DESCRIPTIONS } from "../../../src/settings/descriptions.ts";
 import { SETTING_NAMES } from "../../../src/settings/resolve.ts";
 import { readPage } from "../../support/manual.ts";
 
+/** The formatter pads the cells of a table. */
+const unpadded = (text: string): string => text.replace(/ +/g, " ").replace(/-{3,}/g, "---");
+
 test.for(Object.entries(referencePages()))("%s is current", ([page, text]) => {
-  expect(readPage(page).text, "Run npm run docs.").toBe(text);
+  expect(unpadded(readPage(page).text), "Run npm run docs.").toBe(unpadded(text));
 });
 
 test("every setting is described", () => {
