@@ -18,7 +18,7 @@ test("/gcs override swaps the search tools, and switching search off suspends it
   await pi.command("/gcs override true");
   expect(await offered()).not.toContain("google_search");
   expect((await use("gemini_cli_search", { query: "q" })).text).toMatch(
-    /^A scripted fact.\[1\]\n\nSources:\n1. https:\/\/facts.example\/scripted\n\ndate: [\d-]{10}$/,
+    /^A scripted fact.\[1\]\n\nSources:\n1. https:\/\/facts.example\/scripted\n\ndate: [\d-]{10}, tokens: \d+, cost: \$[\d.]+$/,
   );
   expect(await pi.command("/gcs override maybe")).toContain("Use /gcs override true");
   await pi.command("/gcs override false");
