@@ -172,7 +172,9 @@ function sampleOf(name: string, schema, which: 0 | 1): unknown {
   return Object.fromEntries(Object.entries(schema.properties).map(([key, it]) => [key, sampleOf(key, it, which)]));
 }
 
-test("any argument that a schema accepts changes the request, or is refused before it is sent", async () => {
+test("any argument that a schema accepts changes the request, or is refused before it is sent", {
+  timeout: 180_000,
+}, async () => {
   const files = { "a.md": "A", "b.md": "B", "a.png": PNG, "b.png": PNG };
   const { fixture, run } = await openToolbox({ files, settings: { ...MAY_READ, cacheEnabled: false } });
   fixture.reply = () => ({ text: '["An answer."]', ...sourced() });

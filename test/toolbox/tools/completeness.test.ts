@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { analyzeTool } from "../../../src/features/analyze/definition.ts";
 import { askTool } from "../../../src/features/ask/definition.ts";
@@ -69,8 +70,10 @@ test("a change that is empty, or whose every file was left out, gets no clean re
 });
 
 test("a page or a file that could not be read, and a search with no source, leave a gap", async () => {
-  const files = { "src/a.md": "Notes", "src/b.md": Buffer.from("caf\xe9 noir", "latin1") };
-  const { run } = await openToolbox({ files, settings });
+  const { fixture, run } = await openToolbox({ files: { "src/a.md": "Notes", "src/b.md": "More" }, settings });
+  // Git still lists the file, but a pipe has taken its place.
+  repositoryIn(fixture.box).commit();
+  execFileSync("sh", ["-c", "rm src/b.md; mkfifo src/b.md"], { cwd: fixture.box.project });
   const site = await serve(({ url }, response) => response.writeHead(url === "/" ? 200 : 404).end("A page."));
   const urls = [site.url, `${site.url}/gone`];
   const sources = urls.map((url) => ({ url }));

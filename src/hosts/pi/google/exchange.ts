@@ -54,10 +54,10 @@ export class GoogleExchange {
   }
 
   used(message: AssistantMessage, model: string, failure: Failure | undefined): Used {
-    const { input, cacheRead: cached, output, totalTokens } = message.usage;
+    const { input, cacheRead: cached, output } = message.usage;
     const { tokens, metadata } = this.reply;
     const searches = metadata.webSearchQueries?.length;
-    if (totalTokens > 0) return { usage: [{ ...tokens, model, input, cached, output, searches }] };
+    if (input + cached + output > 0) return { usage: [{ ...tokens, model, input, cached, output, searches }] };
     // Vertex counts tokens only as a reply ends.
     const isBilled = !failure || message.content.length > 0 || (this.#wasSent && mayBeBilled(failure));
     return { usage: [], uncounted: isBilled ? { output: tokensInMessages([message]) } : undefined };
