@@ -22,7 +22,7 @@ test("on a key, auto needs no CLI for chat, summaries, the status line or the do
   expect(reply.usage.cost.total).toBeGreaterThan(0);
   await pi.ask("again");
   expect((await pi.request("compact")).summary).toContain("Scripted answer.");
-  expect(await pi.command("/gemini-config status")).toMatch(/Gemini CLI: ready.*\(direct\), because a key/s);
+  expect(await pi.command("/gemini-config status")).toMatch(/Gemini API: ready.*\(direct\), because a key/s);
   expect(await pi.command("/gemini-config spend")).toContain("gemini-3.8-flash");
   expect(pi.events.filter(({ statusText }) => statusText)).toEqual([]);
 

@@ -38,7 +38,7 @@ test("calls become cards, which reach a model only as a digest once the session 
   expect(box.api.chats.at(-1).history).not.toContain("outcome=");
   rmSync(join(box.home, ".pi/gemini-acp/sessions"), { recursive: true });
   await runPi(box, "and?", { args: ["-c"] });
-  const [, digest] = /<result tool="run_shell_command" outcome="ran; exit code not reported">(.*?)<\/result>/s.exec(
+  const [, digest] = /<result tool="run_shell_command" outcome="exit code 0">(.*?)<\/result>/s.exec(
     box.api.chats.at(-1).prompt,
   );
   expect(digest).toMatch(/seq 1000 1999.*1999/s);
@@ -124,7 +124,7 @@ test("steering arrives at the next tool boundary, with the record of what ran", 
     pi.request("prompt", { message: "Use tabs.", streamingBehavior: "steer" }),
   );
   expect((await pi.ask("work")).text).toBe("With tabs.");
-  expect(api.chats.at(-1).prompt).toMatch(/work.*exit code not reported.*echo ran.*Use tabs/s);
+  expect(api.chats.at(-1).prompt).toMatch(/work.*exit code 0.*echo ran.*Use tabs/s);
   expect(box.read("log")).toBe("ran\n");
 });
 

@@ -33,8 +33,10 @@ test("thirty calls share two processes, which start on first use and end when id
 
 test("a crash, a throw, a deadline and a cancellation each fail one call, and the next call works", async () => {
   const { quotes, check, pids } = await pool();
+  await check();
+  const [pid] = pids();
   const crashing = check();
-  process.kill(pids()[0], "SIGTERM");
+  process.kill(pid, "SIGTERM");
   await expect(crashing).rejects.toThrow("The converter crashed (signal SIGTERM).");
   await expect(check({ deadlineMs: 1 })).rejects.toThrow("It took more than 0.001 s");
   const cancel = new AbortController();

@@ -22,7 +22,7 @@ function dispatcherOn(signIn: SignIn) {
     other: new MemoryChat({ signIn: "business" }),
   };
   const notices: string[] = [];
-  const sessionManager = { getSessionId: () => "pi", getBranch: () => [], getEntries: () => [] };
+  const sessionManager = { getSessionId: () => "pi", getSessionFile() {}, getBranch: () => [], getEntries: () => [] };
   const ctx = { cwd: home, sessionManager, modelRegistry: { find() {} } };
   const say = (notice: string) => notices.push(notice);
   const pi = { on() {}, getActiveTools: () => [], getAllTools: () => [] };
