@@ -20,7 +20,7 @@ import { OTHER_MODEL, obedient, openTools } from "./support.ts";
 const WRITER = `
   import { once } from "node:events";
   import { createRuntime } from "./src/app.ts";
-  import { sweep } from "./src/hosts/sweep.ts";
+  import { sweep } from "./src/features/upkeep/sweep.ts";
   import { saveResult } from "./src/archive/results.ts";
   const runtime = createRuntime(process.env, console.error);
   console.log("ready");
