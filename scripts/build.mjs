@@ -3,6 +3,7 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { chardetng } from "./chardetng.mjs";
 import { licenceNotices, packageFolder } from "./licences.mjs";
 
 const ROOT = join(import.meta.dirname, "..");
@@ -11,6 +12,7 @@ const DIST = join(ROOT, "dist");
 /** Files of dependencies that are read at run time, through `assetPath`. */
 const ASSETS = [
   { name: "@firecrawl/anydoc-wasm", path: "anydoc_wasm_bg.wasm" },
+  { name: "chardetng-wasm", path: "dist/chardetng_wasm_bg.wasm" },
   { name: "pdfjs-dist", path: "cmaps" },
 ];
 
@@ -41,6 +43,7 @@ const buildPrograms = () =>
     alias: { typebox: "typebox-bundled", "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // Bundled CommonJS packages still require Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    plugins: [chardetng],
     metafile: true,
   });
 
@@ -60,7 +63,7 @@ const buildPi = () =>
     banner: { js: 'module.exports = (function (require, bundleUrl) { "use strict"; const module = {};' },
     footer: { js: "return module.exports; });" },
     define: { "import.meta.url": "bundleUrl" },
-    plugins: [suppliedSdk],
+    plugins: [suppliedSdk, chardetng],
   });
 
 /** Two ways to load a package work from source, but fail in the bundle, and only once their line runs. */

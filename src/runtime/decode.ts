@@ -16,22 +16,10 @@ interface Declared {
 }
 
 const MAX_BYTES_BEFORE_META_TAG = 64 * 1024;
-/**
- * What jschardet may choose from, and each one's name for `TextDecoder`. Given Central European, Greek or Big5 too,
- * it misreads a Western file that has few accents: "Søren" as "Sřren", "Café" as "Cafι", and "°C" as a Chinese character.
- */
-const CANDIDATES: Record<string, string> = {
-  "utf-8": "UTF-8",
-  cp1252: "windows-1252",
-  cp1251: "windows-1251",
-  cp1255: "windows-1255",
-  cp1256: "windows-1256",
-  cp874: "windows-874",
-  cp932: "Shift_JIS",
-  euc_jis_2004: "EUC-JP",
-  cp949: "EUC-KR",
-  gb18030: "gb18030",
-};
+/** From the first byte that is not ASCII. The guess takes about 1 ms for each KiB. */
+const MAX_BYTES_GUESSED_FROM = 32 * 1024;
+/** chardetng takes its hint as a country's domain. Without a Western one, it reads "£5" as "Ł5" and "©" as "Š". */
+const WESTERN = "uk";
 
 /** It is undefined for binary data. */
 export async function decodeText(bytes: Uint8Array, declared: Declared = {}): Promise<Decoded | undefined> {
@@ -63,17 +51,19 @@ export function decodeExactly(bytes: Uint8Array): string | undefined {
 const knownEncoding = (bytes: Uint8Array, { charset, isHtml }: Declared): string =>
   sniffEncoding(bytes, {
     transportLayerEncodingLabel: charset,
-    // jschardet would refuse some valid text as binary, such as a file that starts with "MZ" or "ID3".
     defaultEncoding: isUtf8(bytes) ? "UTF-8" : "",
     ...(isHtml ? { maxPrescanBytes: MAX_BYTES_BEFORE_META_TAG } : { xml: true }),
   });
 
 async function guessedEncoding(bytes: Uint8Array): Promise<string | undefined> {
-  // Binary data needs no guess, and jschardet's models take 45 MB.
+  // As in git, a NUL marks binary data.
   if (bytes.includes(0)) return undefined;
-  const { chardet } = await import("jschardet");
-  const options = { includeEncodings: Object.keys(CANDIDATES), maxBytes: bytes.length, compatNames: false };
-  return CANDIDATES[chardet.detect(bytes, options).encoding ?? ""];
+  const { EncodingDetector } = await import("chardetng-wasm/dist/chardetng_wasm.js");
+  const detector = EncodingDetector.new();
+  detector.feed(bytes.subarray(0, bytes.findIndex((byte) => byte > 127) + MAX_BYTES_GUESSED_FROM));
+  const encoding = detector.guess(WESTERN, true);
+  detector.free();
+  return encoding;
 }
 
 function decodeAs(encoding: string, bytes: Uint8Array): string {

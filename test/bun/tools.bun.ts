@@ -79,14 +79,19 @@ test("real PDFs are read in under 400 MB a process", async ({ skip }) => {
   expect(Math.max(...peaks)).toBeLessThan(400);
 });
 
-test("pi -p converts a Word file, uploads a video, and exits by itself", async () => {
+test("pi -p converts a Word file, decodes a CSV, uploads a video, and exits by itself", async () => {
   const settings = { routes: ["api"], providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
   const document = readFileSync(join(PACKAGE, "test/toolbox/media/samples/contract.docx"));
-  const files = { "a.docx": document, "b.mp4": Buffer.alloc(21 * 1024 * 1024, "\0abcdef") };
+  const files = {
+    "a.docx": document,
+    "b.mp4": Buffer.alloc(21 * 1024 * 1024, "\0abcdef"),
+    "c.csv": Buffer.from("item,price\r\nTea,\xa35\r\n", "latin1"),
+  };
   const box = await sandbox({ script, settings, files });
   const prompt = order("gemini_analyze", { paths: Object.keys(files) });
   const { exitCode, stdout, stderr } = await runPi(box, prompt, standalone({ model: OTHER_MODEL }));
   expect([exitCode, stdout, stderr]).toEqual([0, expect.stringContaining("route: api"), ""]);
   expect(box.api.requests.some(({ prompt }) => prompt.includes("Liegegebühr"))).toBe(true);
+  expect(box.api.requests.some(({ prompt }) => prompt.includes("Tea,£5"))).toBe(true);
   expect(box.api.files.uploads).toMatchObject([{ sha256: hash("sha256", files["b.mp4"]) }]);
 });

@@ -16,6 +16,9 @@ test.for([
   ["windows-1252", bytes(`${CODE}// by Ren\xe9\n`), `${CODE}// by René\n`],
   ["windows-1252", bytes(`${CODE}// by S\xf8ren\n`), `${CODE}// by Søren\n`],
   ["windows-1252", bytes("day,heat\n1,20\xb0C\n2,21\xb0C\n"), "day,heat\n1,20°C\n2,21°C\n"],
+  ["windows-1252", bytes(`${CODE.repeat(400)}// \xa9 Ren\xe9\n`), `${CODE.repeat(400)}// © René\n`],
+  ["windows-1253", bytes("\xcc\xe1\xf1\xdf\xe1;\xc1\xe8\xde\xed\xe1\n"), "Μαρία;Αθήνα\n"],
+  ["Big5", Buffer.from("a96da6572ca661a77d0ab3afa46aa4e52cbb4fa55fa5ab0a", "hex"), "姓名,地址\n陳大文,臺北市\n"],
   ["windows-1255", Buffer.from("f9ed2cf2e9f80ae3e5e320ebe4ef2ce9f8e5f9ece9ed0a", "hex"), "שם,עיר\nדוד כהן,ירושלים\n"],
   ["windows-1251", bytes("\xc8\xe2\xe0\xed;\xcc\xee\xf1\xea\xe2\xe0\n"), "Иван;Москва\n"],
   [
@@ -25,6 +28,17 @@ test.for([
   ],
 ] as const)("%s is guessed, and the guess is named", async ([encoding, saved, text]) => {
   expect(await decodeText(saved)).toEqual({ text, note: expect.stringContaining(`Read as ${encoding}`) });
+});
+
+test("a short Western file with one accent or sign is not taken for another script", async () => {
+  const words = "Café José naïve Zoë Søren £5 © 20°C ½ Málaga µm crème ± × Éric Ærø Núñez Çelik".split(" ");
+  for (const text of words.flatMap((word) => [`name,city\n${word},Paris\n`, `# by ${word}\nreturn a + b\n`])) {
+    expect((await decodeText(bytes(text)))?.text).toBe(text);
+  }
+});
+
+test("UTF-8 that is cut off inside a letter loses only that letter", async () => {
+  expect((await decodeText(Buffer.from("Très bon café").subarray(0, -1)))?.text).toBe("Très bon caf\ufffd");
 });
 
 test.for(["", "é", `${CODE.repeat(400)}// René`, "\x1b[31m-red\x1b[0m\x07", "BM is no bitmap", "# coding: latin-1\né"])(

@@ -1,0 +1,28 @@
+// chardetng-wasm imports its WebAssembly as a module. Bun cannot do that, and Node prints a warning.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { packageFolder } from "./licences.mjs";
+
+const PACKAGE_FILES = join(import.meta.dirname, "../src/runtime/package-files.ts");
+
+/** A script with the same exports, which loads the file from the bundle's assets. */
+function loaderOf(path) {
+  const names = WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(path))).map(({ name }) => name);
+  return `
+    import { readFileSync } from "node:fs";
+    import { assetPath } from ${JSON.stringify(PACKAGE_FILES)};
+    import * as glue from "./chardetng_wasm_bg.js";
+    const compiled = new WebAssembly.Module(readFileSync(assetPath("chardetng-wasm/dist/chardetng_wasm_bg.wasm")));
+    export const { ${names} } = new WebAssembly.Instance(compiled, { "./chardetng_wasm_bg.js": glue }).exports;`;
+}
+
+export const chardetng = {
+  name: "chardetng",
+  setup(build) {
+    // A path makes even Pi's bundle hold the package.
+    build.onResolve({ filter: /^chardetng-wasm\// }, () => ({
+      path: join(packageFolder("chardetng-wasm"), "dist/chardetng_wasm.js"),
+    }));
+    build.onLoad({ filter: /chardetng_wasm_bg\.wasm$/ }, ({ path }) => ({ contents: loaderOf(path) }));
+  },
+};
