@@ -24,6 +24,7 @@ const COMMON = {
   minifyWhitespace: true,
   minifySyntax: true,
   logLevel: "warning",
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
 };
 
 /** For every host but Pi, and for converter processes. It holds its dependencies, since GSD-2 installs none. */
@@ -40,16 +41,24 @@ const buildPrograms = () =>
     format: "esm",
     splitting: true,
     // Pi supplies `typebox` itself, and warns about a package that depends on it by that name.
-    alias: { typebox: "typebox-bundled", "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+    alias: { ...COMMON.alias, typebox: "typebox-bundled" },
     // Bundled CommonJS packages still require Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     plugins: [chardetng],
     metafile: true,
   });
 
-const suppliedSdk = {
-  name: "supplied-sdk",
-  setup: (build) => build.onResolve({ filter: /^\..*\/sdk\.ts$/ }, () => ({ path: "sdk", external: true })),
+/** Pi's bundle holds these packages: two that every start needs, and one that only a bundle can load. */
+const HELD_FOR_PI = /^(jsonc-parser|html-encoding-sniffer|chardetng-wasm)\b/;
+
+const externalToPi = {
+  name: "external-to-pi",
+  setup(build) {
+    build.onResolve({ filter: /^\..*\/sdk\.ts$/ }, () => ({ path: "sdk", external: true }));
+    build.onResolve({ filter: /^[@a-z][^\\]*$/ }, ({ path, importer }) =>
+      importer.endsWith(".ts") && !HELD_FOR_PI.test(path) ? { path, external: true } : undefined,
+    );
+  },
 };
 
 /** For Pi: our own code as one function, to which src/hosts/pi/startup/bundle.ts passes Pi's packages. */
@@ -59,11 +68,10 @@ const buildPi = () =>
     entryPoints: ["src/hosts/pi/extension.ts"],
     outfile: join(DIST, "pi.cjs"),
     format: "cjs",
-    packages: "external",
     banner: { js: 'module.exports = (function (require, bundleUrl) { "use strict"; const module = {};' },
     footer: { js: "return module.exports; });" },
     define: { "import.meta.url": "bundleUrl" },
-    plugins: [suppliedSdk, chardetng],
+    plugins: [externalToPi, chardetng],
   });
 
 /** Two ways to load a package work from source, but fail in the bundle, and only once their line runs. */

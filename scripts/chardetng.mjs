@@ -1,7 +1,6 @@
 // chardetng-wasm imports its WebAssembly as a module. Bun cannot do that, and Node prints a warning.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageFolder } from "./licences.mjs";
 
 const PACKAGE_FILES = join(import.meta.dirname, "../src/runtime/package-files.ts");
 
@@ -18,11 +17,5 @@ function loaderOf(path) {
 
 export const chardetng = {
   name: "chardetng",
-  setup(build) {
-    // A path makes even Pi's bundle hold the package.
-    build.onResolve({ filter: /^chardetng-wasm\// }, () => ({
-      path: join(packageFolder("chardetng-wasm"), "dist/chardetng_wasm.js"),
-    }));
-    build.onLoad({ filter: /chardetng_wasm_bg\.wasm$/ }, ({ path }) => ({ contents: loaderOf(path) }));
-  },
+  setup: (build) => build.onLoad({ filter: /chardetng_wasm_bg\.wasm$/ }, ({ path }) => ({ contents: loaderOf(path) })),
 };

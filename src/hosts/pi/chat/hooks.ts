@@ -47,9 +47,10 @@ function followRuns(host: Host, chats: Chats): void {
   pi.on("input", async (event, ctx) => {
     const isTyped = chats.typed.recordInput(event);
     const chat = chats.find(ctx.model?.provider);
-    if (!chat) return undefined;
-    const isBarred = !isTyped && (await chat.isThin());
     const isFromCommandLine = event.source === "interactive" && ctx.mode === "tui" && !chats.typed.hasSeenKeys;
+    const isSteering = event.streamingBehavior === "steer";
+    if (!chat || !(isFromCommandLine || isSteering)) return undefined;
+    const isBarred = !isTyped && (await chat.isThin());
     if (isBarred && isFromCommandLine && !event.images?.length && ctx.ui.getEditorText() === "") {
       ctx.ui.setEditorText(event.text);
       host.say(
@@ -57,9 +58,7 @@ function followRuns(host: Host, chats: Chats): void {
       );
       return { action: "handled" };
     }
-    if (event.streamingBehavior === "steer" && !isBarred) {
-      void chat.steerOnceQueued();
-    }
+    if (isSteering && !isBarred) void chat.steerOnceQueued();
     return undefined;
   });
 }

@@ -12,6 +12,7 @@ import type { SessionLimits } from "./limits.ts";
 import { worktreeState } from "./state.ts";
 
 const KEY = "pi-gemini-session";
+const UPDATE_DELAY_MS = 50;
 const NOUNS: Record<Capability, string> = {
   filesystemRead: "reads",
   filesystemWrite: "edits",
@@ -28,19 +29,21 @@ export class SessionStatus {
   readonly #agents: Agent[];
   readonly #limits: SessionLimits;
   #shown = "";
+  #timer?: NodeJS.Timeout;
 
   constructor(host: Host, agents: Agent[], limits: SessionLimits) {
     this.#host = host;
     this.#agents = agents;
     this.#limits = limits;
-    host.pi.on("message_start", this.update);
+    host.pi.on("message_start", this.#updateSoon);
     // By then a reply's cost has replaced its estimate.
-    host.pi.on("message_end", this.update);
+    host.pi.on("message_end", this.#updateSoon);
     host.pi.on("agent_settled", this.update);
     host.pi.on("thinking_level_select", this.update);
   }
 
   readonly update = (): void => {
+    clearTimeout(this.#timer);
     const ctx = this.#host.context();
     if (!ctx?.hasUI) return;
     const agent = this.#agents.find(({ definition }) => definition.provider === ctx.model?.provider);
@@ -57,6 +60,12 @@ export class SessionStatus {
     const line = () => new Text(ctx.ui.theme.fg("accent", text), 0, 0);
     if (ctx.mode === "tui") ctx.ui.setWidget(KEY, text ? line : undefined, { placement: "belowEditor" });
     else ctx.ui.setStatus(KEY, text || undefined);
+  };
+
+  /** Pi waits for its listeners, so an update made at once would hold up the request or its first words. */
+  readonly #updateSoon = (): void => {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(this.update, UPDATE_DELAY_MS).unref();
   };
 
   #agentParts(agent: Agent, ctx: ExtensionContext): (string | false | undefined)[] {
