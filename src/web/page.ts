@@ -1,5 +1,6 @@
 import { heldSecrets } from "../accounts/secrets.ts";
 import { messageOf } from "../core/failure.ts";
+import { oneAtATime } from "../core/lazy.ts";
 import { decompressed } from "../core/long-text.ts";
 import { Redactor } from "../core/redactor.ts";
 import { clip, oneLine } from "../core/text.ts";
@@ -20,11 +21,15 @@ export function readPages(options: ReadOptions, addresses: string[]): Promise<Pa
   const { runtime, signal } = options;
   const secrets = heldSecrets(runtime);
   const converter = runtime.converters.open<typeof Contents>("pages", { signal });
+  // A second process would double the memory, be no quicker until it had warmed up, and leave none for other calls.
+  const inTurn = oneAtATime();
   const convert = ({ url, contentType, chunks }: Download, fragment: string) =>
-    converter.run("contentsOf", { url, contentType, chunks, fragment }, secrets).catch((error): Unreadable => {
-      signal?.throwIfAborted();
-      return { outcome: "unreadable", reason: oneLine(messageOf(error)) };
-    });
+    inTurn(() => converter.run("contentsOf", { url, contentType, chunks, fragment }, secrets)).catch(
+      (error): Unreadable => {
+        signal?.throwIfAborted();
+        return { outcome: "unreadable", reason: oneLine(messageOf(error)) };
+      },
+    );
   const read = async (address: string, referrer?: Download): Promise<Page> => {
     const fetched = await download(options, address, undefined, referrer);
     const contents = await convert(fetched, fragmentOf(fetched.url) || fragmentOf(address));
