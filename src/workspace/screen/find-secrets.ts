@@ -1,7 +1,7 @@
 // Finds the secrets in a text: by secretlint's rules, by a few of our own, and by the values of the credentials we hold.
 import type { Redactor } from "../../core/redactor.ts";
 import { COLOUR } from "./diff.ts";
-import { NO_SECRET, OWN_RULES } from "./own-rules.ts";
+import { isPlaceholder, OWN_RULES, PASSWORDS_IN_ADDRESSES } from "./own-rules.ts";
 import { keyLinesIn, MAX_KEY_CHARS } from "./private-keys.ts";
 
 export interface Secret {
@@ -47,22 +47,24 @@ export async function findSecrets(text: string, held: Redactor, pause: () => Pro
 async function secretsIn(written: string, held: Redactor): Promise<Secret[]> {
   // An escaped line end or a colour would join a token to the letter before it, and secretlint drops a byte order mark.
   const blank = (gap: string): string => " ".repeat(gap.length);
-  const text = written.replace(COLOUR, blank).replace(/\\[nrt]|^\ufeff/g, blank);
-  const own = Object.entries(OWN_RULES).flatMap(([kind, patterns]) =>
-    patterns
-      .flatMap((pattern) => [...text.matchAll(pattern)])
-      .flatMap(({ 1: value = "", indices }) => {
-        const [start = 0, end = 0] = indices?.[1] ?? [];
-        return NO_SECRET.test(value) ? [] : { kind, start, end };
-      }),
-  );
+  const uncoloured = written.replace(COLOUR, blank);
+  const text = uncoloured.replace(/\\[nrt]|^\ufeff/g, blank);
   return [
     ...held.spansIn(written).map((span) => ({ kind: "credential in use", ...span })),
     ...keyLinesIn(text).map((span) => ({ kind: "private key", ...span })),
     ...(await tokensIn(text)),
-    ...own,
+    ...matchesOf("password", PASSWORDS_IN_ADDRESSES, uncoloured),
+    ...Object.entries(OWN_RULES).flatMap(([kind, patterns]) => matchesOf(kind, patterns, text)),
   ];
 }
+
+const matchesOf = (kind: string, patterns: RegExp[], text: string): Secret[] =>
+  patterns
+    .flatMap((pattern) => [...text.matchAll(pattern)])
+    .flatMap(({ 1: value = "", indices }) => {
+      const [start = 0, end = 0] = indices?.[1] ?? [];
+      return isPlaceholder(value) ? [] : { kind, start, end };
+    });
 
 /** Secretlint is given only the lines that could hold a token. Most questions have none, and then it is not loaded. */
 async function tokensIn(text: string): Promise<Secret[]> {

@@ -22,12 +22,6 @@ export const OWN_RULES: Record<string, RegExp[]> = {
   ],
   "JSON web token": [/\b(eyJ[\w-]{8,500}\.eyJ[\w-]{8,8000}\.[\w-]{20,1000})/dg],
   password: [
-    // In an address, where digits before a `?` or `#` are a port. Only a database's may hold a bare slash.
-    /:\\?\/\\?\/[^\s/:@"'`[]{0,100}:(?!\d+[?#])([^\s/"'`]{1,200})@[\w[$]/dg,
-    /(?:postgres|mysql|mariadb|mongodb|redis|amqp)[\w+]{0,20}:\/\/[^\s/:@"'`[]{0,100}:(?!\d+\/)([^\s@"'`]{1,200})@[\w[$]/dg,
-    // As Go's MySQL driver and Oracle's write it.
-    /:([^\s:"'`]{1,200})@(?:tcp|unix)\(/dg,
-    /jdbc:oracle:\w{1,9}:\w{1,99}\/([^\s@"'`]{1,200})@/dg,
     // In a query or a connection string.
     /(?:password|pwd|AccountKey|SharedAccessKey)=(?<=(?:[?&;"']|; |(?:host|port|user|dbname)=[^\s,]{1,200} )\w+=)([^\s;&"'`<)]{4,200})/dgi,
   ],
@@ -40,6 +34,23 @@ export const OWN_RULES: Record<string, RegExp[]> = {
   ],
 };
 
-/** A variable, a word that stands for a secret in an example, or what is masked already. */
-export const NO_SECRET =
-  /^(\$[{(A-Z_].*|[{<[].*|%(\w+%|s|\(.*)|#\{.*|your[_-].*|(my|your)?_?(pass(word|wd)?|pwd?|secret|token)|x+|[*•.…]+|MASKED_\w+)$/i;
+/** Each ends at an `@`, so a `\n` in it may be two of the password's characters. */
+export const PASSWORDS_IN_ADDRESSES = [
+  // Digits before a `?`, a `#` or an escape are a port. Only a database's may hold a bare slash.
+  /:\\?\/\\?\/[^\s/:@"'`[]{0,100}:(?!\d+[?#\\])([^\s/"'`]{1,200})@[\w[$]/dg,
+  /(?:postgres|mysql|mariadb|mongodb|redis|amqp)[\w+]{0,20}:\/\/[^\s/:@"'`[]{0,100}:(?!\d+[/\\])([^\s@"'`]{1,200})@[\w[$]/dg,
+  // As Go's MySQL driver and Oracle's write it.
+  /:([^\s:"'`]{1,200})@(?:tcp|unix)\(/dg,
+  /jdbc:oracle:\w{1,9}:\w{1,99}\/([^\s@"'`]{1,200})@/dg,
+];
+
+/** A word that stands for a secret in an example, or what is masked already. */
+const STAND_IN = /^(%(\w+%|s|\(.*)|your[_-].*|(my|your)?_?(pass(word|wd)?|pwd?|secret|token)|x+|[*•.…]+|MASKED_\w+)$/i;
+/** A rule may end a value before its closing bracket, so an open one is enough where no digit follows. */
+const TEMPLATE = /^(\$[{(].*|(#\{|[{<[])(\D*|.*[}>\]].*))$/;
+/** A password can start with `$` too. A variable is short, in capitals, or named for what it holds. */
+const VARIABLE =
+  /^\$(\w{1,3}|[A-Z_][A-Z\d_$]*|[A-Za-z_:.>[-]*([Pp]ass|[Pp]w|PASS|PW|[Ss]ecret|[Tt]oken|[Kk]ey)\D*\d?)$/;
+
+export const isPlaceholder = (value: string): boolean =>
+  [STAND_IN, TEMPLATE, VARIABLE].some((pattern) => pattern.test(value));
