@@ -1,6 +1,7 @@
 // What a request is expected to cost before it is sent, and whether a failed one may have been billed.
+import { PAYERS } from "../accounts/sign-in.ts";
 import type { Charge, Payer } from "../core/account.ts";
-import type { Content, Usage } from "../core/events.ts";
+import type { Content, ServiceTier, Usage } from "../core/events.ts";
 import type { Failure, FailureKind } from "../core/failure.ts";
 import { type ToolRequest, textOf } from "../core/tool-request.ts";
 import { estimatedTokens, WINDOW_TOKENS } from "../core/window.ts";
@@ -11,12 +12,13 @@ const OUTPUT_TOKENS = 2000;
 const FETCHED_PAGE_TOKENS = 20_000;
 const QUERIES_PER_SEARCH = 2;
 
-export const expectedCall = (model: string, input: number): Usage => ({
+export const expectedCall = (model: string, input: number, serviceTier?: ServiceTier): Usage => ({
   model,
   input: Math.min(Math.ceil(input), WINDOW_TOKENS),
   cached: 0,
   output: OUTPUT_TOKENS,
   estimated: true,
+  ...(serviceTier && { serviceTier }),
 });
 
 /** One model call with no search. Nothing is taken to be cached, since only Google knows what is. */
@@ -27,9 +29,10 @@ export const expectedCharge = (of: Pick<Charge, "route" | "payer" | "model">, in
 });
 
 export async function expectedChargeFor(request: ToolRequest, route: string, payer: Payer): Promise<Charge> {
-  const { kind, model, needsUrlContext } = request;
+  const { kind, model, needsUrlContext, isFlex } = request;
   const input = (await tokensInRequest(request)) + (needsUrlContext ? FETCHED_PAGE_TOKENS : 0);
-  return { ...expectedCharge({ route, payer, model }, input), searches: kind === "search" ? QUERIES_PER_SEARCH : 0 };
+  const usage = [expectedCall(model, input, isFlex && !PAYERS[payer.signIn].isPlan ? "flex" : undefined)];
+  return { route, payer, model, usage, searches: kind === "search" ? QUERIES_PER_SEARCH : 0 };
 }
 
 export const tokensInRequest = async (request: ToolRequest): Promise<number> =>

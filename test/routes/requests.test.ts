@@ -43,6 +43,12 @@ test.each(["api-key", "vertex"] as const)("on %s, the flex tier is asked for, an
   expect(totalSpend(runtimeOn(box).store, {})[0].dollars).toBeCloseTo(0.15, 9);
 });
 
+test("under flex, a request is reserved at half price too", async () => {
+  // At the full price it could cost $0.005.
+  const { run } = await openRoutes({ settings: { ...API, serviceTier: "flex", spendLimits: { daily: 0.004 } } });
+  expect((await run(taskOf("answer", "hello", LITE))).text).toBe("Scripted answer.");
+});
+
 test("flex works with the fetch that Pi installs", async () => {
   const { pi, api } = await openPi({ ownProcess: true, script: obey, settings: { ...API, serviceTier: "flex" } });
   await pi.ask(order("gemini_search", { query: "tides" }));
@@ -75,9 +81,24 @@ test("a request larger than the minute's quota is not waited for, and a small on
   expect((await answer("small")).text).toBe("Scripted answer.");
 });
 
-test("a tool shows Google's own words on why it stopped", async () => {
-  const { answer } = await openRoutes({ settings: API, script: () => BLOCKED });
-  expect((await rejection(answer("hello"))).message).toContain('It names a "poison"');
+test.each(["standard", "flex"])(
+  "on the %s tier, a tool shows Google's words on why it stopped",
+  async (serviceTier) => {
+    const { answer } = await openRoutes({ settings: { ...API, serviceTier }, script: () => BLOCKED });
+    expect((await rejection(answer("hello"))).message).toContain('It names a "poison"');
+  },
+);
+
+test.each([
+  [refuse(400, 'Unknown name "store" at {config}:\nCannot find field.'), 'name "store" at {config}: Cannot find field'],
+  [refuse(403, "This API method requires billing to be enabled.", [{ reason: "BILLING_DISABLED" }]), "has no billing"],
+  [
+    refuse(403, "Requests from referer <empty> are blocked.", [{ reason: "API_KEY_HTTP_REFERRER_BLOCKED" }]),
+    "restrictions",
+  ],
+])("a refusal is given whole, with its true cause (%#)", async (reply, says) => {
+  const { answer } = await openRoutes({ settings: API, script: () => reply });
+  expect((await rejection(answer("hello"))).message).toContain(says);
 });
 
 test("direct chat waits for neither that quota nor one of 0, and it says why a reply ended", async () => {

@@ -15,20 +15,23 @@ const AMBIENT_VARIABLES = [
   "GOOGLE_VERTEX_BASE_URL",
   "GOOGLE_GENAI_API_VERSION",
 ];
+/** Where undici keeps the dispatcher that the host has set up, with its proxy. */
+const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
 
-/**
- * Google's own client for a key or a Cloud project. It takes 170 ms to import, so it is loaded here. Only with its
- * `own` fetch does it wait for a reply past Node's five minutes.
- */
-export async function clientFor(credential: Credential, send: typeof fetch | "own" = fetch): Promise<GoogleGenAI> {
+/** Google's own client for a key or a Cloud project. It takes 170 ms to import, so it is loaded here. */
+export async function clientFor(credential: Credential, send: typeof fetch = fetch): Promise<GoogleGenAI> {
   const { GoogleGenAI } = await import("@google/genai");
-  return withoutVariables(
-    AMBIENT_VARIABLES,
-    () => new GoogleGenAI(optionsFor(credential, send === "own" ? undefined : send)),
-  );
+  return withoutVariables(AMBIENT_VARIABLES, () => new GoogleGenAI(optionsFor(credential, send)));
 }
 
-function optionsFor(credential: Credential, send?: typeof fetch): GoogleGenAIOptions {
+/** Node's `fetch` gives up after five minutes of silence, and a long thought or the flex tier can outlast that. */
+export function patientFetch(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
+  const dispatch = (options: object, handler: unknown): boolean =>
+    Reflect.get(globalThis, GLOBAL_DISPATCHER).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  return fetch(url, { ...init, dispatcher: { dispatch } } as RequestInit);
+}
+
+function optionsFor(credential: Credential, send: typeof fetch): GoogleGenAIOptions {
   const { signIn, apiKey, baseUrl, apiVersion = usualApiVersion(signIn), headers, project, location, env } = credential;
   const httpOptions = { headers, fetch: send, apiVersion, ...(baseUrl && { baseUrl }) };
   if (apiKey) return { vertexai: signIn === "cloud", apiKey, httpOptions };

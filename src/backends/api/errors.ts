@@ -8,6 +8,7 @@ import {
   withAdvice,
 } from "../../core/failure.ts";
 import type { Fix } from "../../core/fix.ts";
+import { jsonIn } from "../../core/json.ts";
 import { formatCount } from "../../core/numbers.ts";
 import type { Redactor } from "../../core/redactor.ts";
 import { clip, formatDuration, oneLine } from "../../core/text.ts";
@@ -49,6 +50,16 @@ const ACCOUNT_GAPS = [
     sign: /SERVICE_DISABLED|API has not been used in project/,
     cause: "The credential is good, but the API is turned off in its project",
     advice: "Enable it at https://console.cloud.google.com/apis/library.",
+  },
+  {
+    sign: /BILLING_DISABLED|requires billing to be enabled/,
+    cause: "The credential is good, but its project has no billing",
+    advice: "Enable it at https://console.cloud.google.com/billing.",
+  },
+  {
+    sign: /API_KEY_\w+_BLOCKED/,
+    cause: "The key is good, but its restrictions rule this request out",
+    advice: "Change them at https://console.cloud.google.com/apis/credentials.",
   },
 ];
 
@@ -231,6 +242,7 @@ export function givenRequestSize(failure: Failure, inputTokens: number): Failure
 
 /** Google's own sentence, dug out of however many layers of JSON. */
 function said(raw: string): string {
-  const innermost = [...raw.matchAll(/"message\\*":\s*\\*"([^"{]+?)\\*"/g)].at(-1)?.[1];
-  return clip(oneLine(innermost ?? raw), 300).replace(/\.$/, "");
+  const [, message] = /"message":\s*("(?:[^"\\]|\\.){1,20000}")/.exec(raw) ?? [];
+  const inner = message ? jsonIn(message) : /\\"message\\+":/.test(raw) && raw.replace(/\\(["\\])/g, "$1");
+  return typeof inner === "string" ? said(inner) : clip(oneLine(raw), 300).replace(/\.$/, "");
 }

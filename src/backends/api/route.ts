@@ -10,7 +10,7 @@ import { formatMebibytes } from "../../core/numbers.ts";
 import type { RouteAccount, ToolRequest } from "../../core/tool-request.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { RouteBackend, RouteCall } from "../route-backend.ts";
-import { clientFor } from "./client.ts";
+import { clientFor, patientFetch } from "./client.ts";
 import { classifyThrown } from "./errors.ts";
 import { failureOfFinish, isAtOutputLimit } from "./finish-reason.ts";
 import { stepOf } from "./function-calls.ts";
@@ -53,8 +53,8 @@ export class ApiRoute implements RouteBackend {
     const { runtime, account, emit } = routeCall;
     if (!isDirectlyUsable(account.credential)) throw new FailureError(noKey(runtime));
     const reply = new StreamedReply();
-    const send: typeof fetch = async (...request) => reply.watch(await fetch(...request));
-    const client = await clientFor(account.credential, routeCall.toolRequest.isFlex ? "own" : send);
+    const send: typeof fetch = async (...request) => reply.watch(await patientFetch(...request));
+    const client = await clientFor(account.credential, send);
     try {
       const parts = await partsOf(routeCall, account.credential, this.#uploads);
       routeCall.startClock();
