@@ -10,6 +10,8 @@ interface Entry {
   later?: { from: number; price: Price };
   /** From least to most. Gemini 2 has none. */
   levels?: ThinkingLevel[];
+  /** In tokens, where it is not the usual. */
+  outputLimit?: number;
 }
 
 const rates = (input: number, output: number, cacheRead: number): Rates => ({
@@ -33,12 +35,13 @@ const FLASH: Entry = {
 };
 const LITE: Entry = { price: regional(rates(0.3, 2.5, 0.03)), levels: FROM_MINIMAL };
 const PRO: Entry = { price: above200k(rates(2, 12, 0.2), rates(4, 18, 0.4)), levels: FROM_LOW };
-const GEMMA: Entry = { price: rates(0, 0, 0), levels: ["minimal", "high"] };
+const GEMMA: Entry = { price: rates(0, 0, 0), levels: ["minimal", "high"], outputLimit: 32_768 };
+const ARGON: Entry = { price: rates(4, 20, 0.2), levels: FROM_LOW, outputLimit: 32_768 };
 
 const CATALOGUE = new Map<string, Entry>(
   Object.entries({
-    "gemini-4-argon": { price: rates(4, 20, 0.2), levels: FROM_LOW },
-    "gemini-4-carbon": { price: rates(4, 20, 0.2), levels: FROM_LOW },
+    "gemini-4-argon": ARGON,
+    "gemini-4-carbon": ARGON,
     "gemini-4-hydrogen": { price: rates(1.5, 7.5, 0.075), levels: TO_XHIGH },
     "gemini-4-neon": { price: rates(3, 15, 0.15), levels: TO_XHIGH },
     "gemini-helium": { price: rates(1.5, 7.5, 0.075), levels: [...THINKING_LEVELS] },
@@ -71,6 +74,8 @@ export function priceOf(model: string, now: number): Price | undefined {
   const { price, later } = entryOf(model) ?? {};
   return later && now >= later.from ? later.price : price;
 }
+
+export const outputLimitOf = (model: string): number => entryOf(model)?.outputLimit ?? 65_536;
 
 /** Google refuses a level that the model lacks. A model that is not listed is given those that every Gemini 3 has. */
 export function nearestThinkingLevel(model: string, asked: ThinkingLevel): ThinkingLevel | undefined {

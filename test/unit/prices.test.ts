@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { nearestThinkingLevel, priceOf } from "../../src/core/catalogue.ts";
+import { usedOutputLimit } from "../../src/backends/api/finish-reason.ts";
+import { nearestThinkingLevel, outputLimitOf, priceOf } from "../../src/core/catalogue.ts";
 import { resolveModel } from "../../src/core/models.ts";
 import { costOf, formatDollars } from "../../src/core/prices.ts";
 import { THINKING_LEVELS } from "../../src/core/tool-request.ts";
@@ -11,11 +12,17 @@ const IN_2027 = Date.UTC(2027, 0, 2);
 test("the catalogue has each of Pi's models, with Pi's thinking levels and the price that Pi gives for 2027", () => {
   // Pi prices this id as the successor that the Gemini API passes it on to.
   const models = [...googleModels().values()].filter(({ id }) => id !== "gemini-2.5-pro");
-  for (const { id, cost, thinkingLevelMap = {} } of models) {
+  for (const { id, cost, maxTokens, thinkingLevelMap = {} } of models) {
     expect(priceOf(id, IN_2027), id).toMatchObject(cost);
+    expect(outputLimitOf(id), id).toBe(maxTokens);
     const levels = THINKING_LEVELS.filter((level) => nearestThinkingLevel(id, level) === level);
     expect(levels, id).toEqual(THINKING_LEVELS.filter((level) => thinkingLevelMap[level]));
   }
+});
+
+test("where Google's reason is not passed on, a reply is cut off at its own model's limit", () => {
+  const isCutOff = (model: string) => usedOutputLimit([{ model, input: 9, cached: 0, output: 32_768 }]);
+  expect(["gemini-4-argon", "gemini-3.8-flash"].map(isCutOff)).toEqual([true, false]);
 });
 
 const MILLION = { input: 1e6, cached: 0, output: 1e6 };

@@ -1,5 +1,6 @@
 // What Google's reason for ending a reply means for us.
-import type { Tokens } from "../../core/events.ts";
+import { outputLimitOf } from "../../core/catalogue.ts";
+import type { Usage } from "../../core/events.ts";
 import { BANNED, type Failure, withAdvice } from "../../core/failure.ts";
 import { clip, oneLine } from "../../core/text.ts";
 
@@ -36,13 +37,12 @@ const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|MODEL_ARMOR|PROMPT_
 export const isAtOutputLimit = (finish: Finish | undefined): boolean =>
   finish?.reason === "MAX_TOKENS" || finish?.reason === "CONTINUATION";
 
-const OUTPUT_LIMIT = 65_536;
 /** Google's count of a reply that it cut off is not always the limit exactly. */
 const COUNT_TOLERANCE = 64;
 
 /** Where Google's reason is not passed on, a reply that stopped at the very limit was cut off there. */
-export const usedOutputLimit = (usage: Tokens[]): boolean =>
-  usage.some(({ output }) => Math.abs(output - OUTPUT_LIMIT) <= COUNT_TOLERANCE);
+export const usedOutputLimit = (usage: Usage[]): boolean =>
+  usage.some(({ model, output }) => Math.abs(output - outputLimitOf(model)) <= COUNT_TOLERANCE);
 
 /** Why a reply that ended this way is no answer, if it is not. What it wrote before the output limit is still of use. */
 export function failureOfFinish(finish: Finish | undefined): Failure | undefined {
