@@ -104,6 +104,24 @@ test.each([
   },
 );
 
+test("an approval that opens over a half-typed message is denied by the Enter that was meant for the message", async () => {
+  const typed = Promise.withResolvers<void>();
+  const box = await sandbox({
+    settings: chatSettings({ permissionPolicy: { terminal: "ask" } }),
+    script: ({ results }) =>
+      results.length ? say("Finished.") : typed.promise.then(() => call("bash", { command: "touch ran" })),
+  });
+  const tui = await startTui(box);
+  await tui.type("go");
+  await tui.press("also");
+  await tui.see("also");
+  typed.resolve();
+  await tui.see("Allow once");
+  await tui.press("Enter");
+  await tui.see("Finished.");
+  expect(existsSync(join(box.project, "ran"))).toBe(false);
+});
+
 test("retries that the CLI logs only on stderr show on the working line, and are not progress (synthetic)", async () => {
   const box = await sandbox({ settings: NATIVE, env: { PI_GEMINI_ACP_PROMPT_IDLE_TIMEOUT_MS: "3000" } });
   const retries = Array.from({ length: 200 }, (_, index) => ({

@@ -106,8 +106,10 @@ export class Approvals {
     const approver: Approver = {
       choose: (title, options) => {
         wasAsked = true;
-        // Between turns the user expects no dialog, so Deny comes first and a stray Enter approves nothing.
-        return this.#dialogs.choose(title, this.#host.context()?.isIdle() ? options.toReversed() : options, signal);
+        // Between turns or in mid-message the user expects no dialog, so Deny comes first and a stray Enter approves nothing.
+        const ctx = this.#host.context();
+        const isUnexpected = ctx?.isIdle() || ctx?.ui.getEditorText();
+        return this.#dialogs.choose(title, isUnexpected ? options.toReversed() : options, signal);
       },
       explain: async () => {
         const words = (await this.#dialogs.input("Why not, or what should the model do instead?", signal))?.trim();
