@@ -42,6 +42,7 @@ export const leftOutMessages = (leftOut: LeftOut[], most?: number): string[] =>
 /** These files were wanted, and no standing rule of the user's or of ours keeps them back. */
 const UNREAD: Reason[] = [
   "unreadable",
+  "unresolved conflicts",
   "outside the working folder",
   "by an ignore file that the change edits",
   "moved from an excluded path",

@@ -1,10 +1,23 @@
 import { existsSync } from "node:fs";
 import { ToolError } from "../core/tool-error.ts";
+import { realPath } from "../runtime/paths.ts";
+import { checkoutOf } from "../runtime/project.ts";
 
-/** A repository's settings could otherwise start a program of its choice, or show a touched file as changed. */
-const SETTINGS = ["core.fsmonitor=false", "core.quotePath=false", "diff.autoRefreshIndex=true"];
+/** A repository's settings could otherwise start a program of its choice, show a touched file as changed, or garble text. */
+const SETTINGS = [
+  "core.fsmonitor=false",
+  "core.quotePath=false",
+  "diff.autoRefreshIndex=true",
+  "i18n.logOutputEncoding=UTF-8",
+];
 /** Inside a git hook these point at the hook's repository, whichever folder git is run in. */
 const UNSET = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_COMMON_DIR: undefined };
+
+/** A hook's index holds what is about to be committed, but only in the hook's own checkout. */
+function hooksIndexFor(cwd: string): string | undefined {
+  const index = process.env.GIT_INDEX_FILE;
+  return index && checkoutOf(realPath(cwd)) === checkoutOf(process.cwd()) ? index : undefined;
+}
 
 interface GitOptions {
   signal?: AbortSignal;
@@ -24,7 +37,7 @@ export async function runGit(
   const { execa } = await import("execa");
   const result = await execa("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
-    env: { ...UNSET, GIT_OPTIONAL_LOCKS: "0", ...env },
+    env: { ...UNSET, GIT_INDEX_FILE: hooksIndexFor(cwd), GIT_OPTIONAL_LOCKS: "0", ...env },
     input,
     cancelSignal: signal,
     encoding: "buffer",

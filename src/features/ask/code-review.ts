@@ -16,7 +16,8 @@ const THRESHOLDS = {
 };
 
 export async function codeReview(call: Call, args: Arguments): Promise<Report<ReviewData & { task: string }>> {
-  const { git, paths = [], diff, code, filename } = args;
+  const { git, diff, code, filename } = args;
+  const paths = args.paths?.filter((path) => path.trim()) ?? [];
   if (!git && paths.length === 0 && !diff?.trim() && !code?.trim()) {
     throw new ArgumentError("git, paths, diff or code", "is required", EXAMPLES.code_review);
   }

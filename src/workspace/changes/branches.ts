@@ -20,11 +20,14 @@ export async function branchNamed(repository: Repository, written: string): Prom
   return ref ? (await branchesAt(repository, [ref]))[0] : undefined;
 }
 
-/** The default branch: the remote's copy of it and the local one, of those that exist. */
+/** The default branch: the remotes' copies of it and the local one, of those that exist. A fork's own may be stale. */
 export async function defaultBranches(repository: Repository): Promise<Branch[]> {
-  const declared = await repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
-  const names = declared ? [declared.replace("refs/remotes/origin/", ""), ...USUAL_DEFAULTS] : USUAL_DEFAULTS;
-  const refs = names.flatMap((name) => [`refs/remotes/origin/${name}`, `refs/heads/${name}`]);
+  const heads = (await repository.ask("for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"))?.split("\n") ?? [];
+  const head = heads.find((ref) => ref.startsWith("refs/remotes/origin/")) ?? heads[0] ?? "";
+  const [, remote = "origin", declared] = /^refs\/remotes\/([^/]+)\/(.+)$/.exec(head) ?? [];
+  const places = [...["upstream", "origin", remote].map((name) => `refs/remotes/${name}`), "refs/heads"];
+  const names = declared ? [declared, ...USUAL_DEFAULTS] : USUAL_DEFAULTS;
+  const refs = names.flatMap((name) => places.map((place) => `${place}/${name}`));
   const existing = await branchesAt(repository, [...new Set(refs)]);
   return existing.filter(({ localName }) => localName === existing[0]?.localName);
 }

@@ -38,7 +38,11 @@ export interface Change {
 }
 
 const MAX_DIFF_MIB = 10;
-const NOT_FILES: Record<string, Reason> = { "120000": "links", "160000": "submodules" };
+const NOT_FILES: Record<string, Reason> = {
+  "120000": "links",
+  "160000": "submodules",
+  unmerged: "unresolved conflicts",
+};
 
 export async function readChange(context: FileContext, request: ChangeRequest): Promise<Change> {
   const { screen } = context;

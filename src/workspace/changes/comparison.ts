@@ -29,6 +29,7 @@ const WORKING = /^(work(ing)?([ _-]?tree)?|uncommitted)$/i;
 const STAGED = /^(--)?(staged|cached)$/i;
 const LIKE_A_REVISION = /\w\.{2,3}\w|\w[~^]\d*$|^origin\/|^(?=.*\d)[\da-f]{7,}$/;
 const RANGE = /^(.*?)(\.{2,3})(.*)$/s;
+const NO_DEFAULT = "There is no default branch to compare with. For this branch's commits, give a base.";
 
 export const isCommitted = ({ to }: Comparison): boolean => to !== "working" && to !== "staged";
 
@@ -61,6 +62,7 @@ async function workInHand(repository: Repository): Promise<Comparison> {
   const [working, bases] = await Promise.all([uncommittedWork(repository, "working"), defaultBranches(repository)]);
   const name = await currentBranch(repository);
   const others = bases.filter((base) => base.name !== name);
+  if (bases.length === 0 && !(await hasUncommittedWork(repository))) return { ...working, caution: NO_DEFAULT };
   if (!others[0]) return working;
   if (!(await hasUncommittedWork(repository))) return sinceParting(repository, others, name, working.from);
   const ahead = await countCommits(repository, working.from, ...others.map(({ commit }) => `^${commit}`));

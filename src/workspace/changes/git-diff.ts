@@ -9,7 +9,7 @@ export interface DiffEntry {
   name: string;
   formerName?: string;
   status: "new" | "deleted" | "changed";
-  /** Git's mode after the change. */
+  /** Git's mode after the change, or `unmerged`. */
   mode: string;
   /** Its contents after the change, unless it is deleted or they are on disk. */
   blob?: string;
@@ -36,6 +36,7 @@ export const isUndiffed = (entry: DiffEntry): boolean => /\nBinary files .* diff
 
 export async function diffEntries(repository: Repository, comparison: Comparison): Promise<DiffEntry[]> {
   const tracked = await trackedEntries(repository, comparison, []);
+  if (comparison.to === "staged") return tracked.concat(await unmergedEntries(repository));
   return comparison.to === "working" ? tracked.concat(await untrackedEntries(repository)) : tracked;
 }
 
@@ -100,6 +101,14 @@ async function untrackedEntries(repository: Repository): Promise<DiffEntry[]> {
     mode: name.endsWith("/") ? "160000" : "100644",
     patch: Buffer.alloc(0),
   }));
+}
+
+/** The index holds no one version of these. */
+async function unmergedEntries(repository: Repository): Promise<DiffEntry[]> {
+  const names = fieldsOf(await repository.run(["ls-files", "-z", "--unmerged"])).map((row) =>
+    row.replace(/^.*?\t/, ""),
+  );
+  return [...new Set(names)].map((name) => ({ name, status: "changed", mode: "unmerged", patch: Buffer.alloc(0) }));
 }
 
 /** A file that became a link, or the reverse, has two sections under one heading. */

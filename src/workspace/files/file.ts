@@ -29,6 +29,7 @@ export type Reason =
   | "links"
   | "submodules"
   | "unreadable"
+  | "unresolved conflicts"
   | "outside the working folder"
   | "by an ignore file that the change edits"
   | "moved from an excluded path"

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { argumentsOfWords } from "../../../src/features/review/words.ts";
 import { finds, openReviews } from "./support.ts";
 
@@ -180,4 +180,45 @@ test("a change that hides code or rules by an ignore file, or by a move from an 
     "Left out (by an ignore file that the change edits): new.ts, REVIEW.md.",
   ]);
   expect(prompt).not.toContain("KEPT");
+});
+
+test("the default branch is found on a remote of any name, and a fork's branch starts at upstream's copy", async () => {
+  const { git, review, seen } = await onBranch();
+  git("update-ref", "refs/remotes/origin/main", "main~");
+  git("update-ref", "refs/remotes/upstream/main", "main");
+  git("branch", "--delete", "--force", "main");
+  git("rebase", "upstream/main");
+  expect(await seen()).toBe("+ONE +TWO");
+
+  git("update-ref", "refs/remotes/work/prod", "upstream/main");
+  for (const remote of ["origin", "upstream"]) git("update-ref", "-d", `refs/remotes/${remote}/main`);
+  expect((await review()).text).toContain("no default branch");
+  git("symbolic-ref", "refs/remotes/work/HEAD", "refs/remotes/work/prod");
+  expect([await seen(), await seen({ git: "work/prod" })]).toEqual(["+ONE +TWO", "+ONE +TWO"]);
+});
+
+test("a blank argument names nothing", async () => {
+  const { seen } = await onBranch();
+  expect(await seen({ git: " ", diff: " ", paths: [""] })).toBe("+ONE +TWO");
+});
+
+test("a staged change with an unresolved conflict is partial", async () => {
+  const { git, commit, review } = await onBranch();
+  commit({ "theirs.ts": "OURS\n" });
+  git("switch", "main");
+  expect(() => git("merge", "topic")).toThrow();
+  const { details, prompt } = await review({ git: "staged" });
+  expect([prompt, details.gaps]).toMatchObject([
+    expect.stringContaining("+ONE"),
+    [{ message: "Left out (unresolved conflicts): theirs.ts." }],
+  ]);
+});
+
+test("the index that a git hook is given counts only for the hook's own checkout", async () => {
+  const { git, save, seen } = await onBranch();
+  git("worktree", "add", "inner", "main");
+  save({ "inner/first.ts": "INNER\n" });
+  vi.stubEnv("GIT_INDEX_FILE", ".git/index");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await seen({ cwd: "inner" })).toBe("+INNER -FIRST");
 });
