@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { digestOf } from "../core/digest.ts";
+import { clamp, sum } from "../core/numbers.ts";
 import { clip, oneLine, plural } from "../core/text.ts";
 import type { Change } from "../workspace/changes/change.ts";
 import type { Commit } from "../workspace/changes/git-diff.ts";
@@ -11,7 +12,8 @@ import { quoted } from "./gemini.ts";
 import type { FileBlock } from "./packing.ts";
 import { leftOutMessages, MANY_NAMES } from "./screening.ts";
 
-const MAX_MESSAGES_CHARS = 6000;
+/** Commit messages get more room as more lines change. */
+const MESSAGES_CHARS = { least: 2000, most: 6000, perLine: 400 };
 const HOW_TO_READ =
   "Each line has its number after the change, a bar, and + if it was added. " +
   "A removed line has no number, and - after the bar. … stands for lines that are not shown.";
@@ -22,7 +24,7 @@ export function blocksOfChange(change: Pick<Change, "files" | "leftOut"> & Parti
   if (files.length === 0) return [];
   const items = [
     comparison && `Here are the files of the ${oneLine(comparison.title)}. ${HOW_TO_READ}`,
-    commits.length > 0 && quoted("Commit messages, newest first", messagesOf(commits)),
+    commits.length > 0 && quoted("Commit messages, newest first", messagesOf(commits, linesShownOf(files))),
     ...files.map((file) => blockOfFile(file, selection?.cwd)),
     leftOut.length > 0 &&
       ["The change also has files that you cannot see.", ...leftOutMessages(leftOut, MANY_NAMES)].join("\n"),
@@ -56,6 +58,10 @@ export function fittedChange(change: Change, answer: string, maxBytes: number): 
   return { ...change, files: change.files.map((file) => (kept.has(file) ? file : { ...file, lines: [] })) };
 }
 
+/** The changed lines that Gemini gets to read. */
+export const linesShownOf = (files: ChangedFile[]): number =>
+  sum(files.map(({ isSummary, added, removed }) => (isSummary ? 0 : added + removed)));
+
 /** It shows a follow-up whether the change is still the same. */
 export const digestOfChange = (change: Change): string => digestOf(change.files.map(textOfFile));
 
@@ -72,9 +78,10 @@ function textOfFile({ path, facts, lines, shortened }: ChangedFile): string {
 }
 
 /** Whole messages if they fit, and otherwise as many subjects as do. */
-function messagesOf(commits: Commit[]): string {
+function messagesOf(commits: Commit[], lines: number): string {
+  const room = clamp(MESSAGES_CHARS.least, MESSAGES_CHARS.most, lines * MESSAGES_CHARS.perLine);
   const whole = commits.map(({ id, message }) => `${id} ${message}`).join("\n\n");
-  if (whole.length <= MAX_MESSAGES_CHARS || commits.length === 1) return clip(whole, MAX_MESSAGES_CHARS);
+  if (whole.length <= room || commits.length === 1) return clip(whole, room);
   const subjects = commits.map(({ id, message }) => `${id} ${message.split("\n", 1)[0]}`);
-  return clip([`${plural(commits.length, "commit")}:`, ...subjects].join("\n"), MAX_MESSAGES_CHARS);
+  return clip([`${plural(commits.length, "commit")}:`, ...subjects].join("\n"), room);
 }

@@ -4,7 +4,7 @@ import type { Sent } from "../../archive/report.ts";
 import type { Passage } from "../../citations/code-quotes.ts";
 import { once } from "../../core/lazy.ts";
 import { clamp } from "../../core/numbers.ts";
-import { blocksOfChange, digestOfChange } from "../../toolbox/change-content.ts";
+import { blocksOfChange, digestOfChange, linesShownOf } from "../../toolbox/change-content.ts";
 import { type FileBlock, packed } from "../../toolbox/packing.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
 import { passagesOf } from "./check.ts";
@@ -43,8 +43,9 @@ export function materialOf(scope: Scope, request: ReviewRequest): ReviewMaterial
   );
   const rules = [...sentRules].map(([path, copies]) => ({ path, isCut: copies.some(({ isCut }) => isCut) }));
   const subject = scope.changed.length > 0 ? "change" : "code";
-  const inPart = clamp(1, MOST_FINDINGS, request.maxFindings ?? USUAL_FINDINGS);
-  const inAll = request.maxFindings === undefined ? Math.min(MOST_FINDINGS, inPart * parts.length) : inPart;
+  // Models write 0 for a number that they do not want to give.
+  const inPart = clamp(1, MOST_FINDINGS, request.maxFindings || USUAL_FINDINGS);
+  const inAll = request.maxFindings ? inPart : Math.min(MOST_FINDINGS, inPart * parts.length);
   const prompt = reviewPrompt(request, subject, inPart);
   // Files are never stored, so a follow-up reads them again. Pasted text has nowhere else to come from.
   const files = change
@@ -77,7 +78,6 @@ function partsOf({ change, changed, standing, code, leftOut, rules }: Scope): Pa
 /** Rules fill what the code leaves of a small request, and get more room as more lines change. */
 function roomForRules(files: ChangedFile[], blocks: FileBlock[]): number {
   const codeChars = blocks.reduce((sum, { text = "" }) => sum + text.length, 0);
-  const lines = files.reduce((sum, { isSummary, added, removed }) => sum + (isSummary ? 0 : added + removed), 0);
   const { least, most, inSmallRequest, perLine } = RULES_CHARS;
-  return clamp(least, most, Math.max(inSmallRequest - codeChars, lines * perLine));
+  return clamp(least, most, Math.max(inSmallRequest - codeChars, linesShownOf(files) * perLine));
 }

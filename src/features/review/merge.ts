@@ -14,6 +14,8 @@ export type PartOutcome = { part: Part; found: Found } | { part: Part; error: un
 
 export interface Merged extends Pick<Found, "findings" | "validation" | "unread" | "opened" | "hadTools"> {
   refuted: Finding[];
+  /** There may be more findings than are listed. */
+  isCapped: boolean;
   /** The files of the parts that failed. */
   failed: string[];
   gaps: Gap[];
@@ -52,6 +54,7 @@ export function merge(
   return {
     findings: findings.slice(0, inAll),
     refuted,
+    isCapped,
     validation: [...new Set(parts.flatMap(({ validation }) => validation))],
     unread: parts.flatMap(({ unread }) => unread || []).join("\n\n"),
     opened: [...new Set(parts.flatMap(({ opened }) => opened))],

@@ -57,7 +57,7 @@ export function reportOf(call: Call, scope: Scope, material: ReviewMaterial, mer
     ...detailsOf(scope, reviewed),
     ...maskedMessages(call.screen.masked),
   ];
-  const text = `${withDetails(opening, details)}\n\n${findingsText(merged, isWhole)}`;
+  const text = `${withDetails(opening, details)}\n\n${findingsText(merged, isWhole && !merged.isCapped)}`;
   const isProse = findings.length + refuted.length === 0 && merged.unread !== "";
   const lists = isProse ? {} : { findings, refuted };
   const data = { provider: PROVIDER, model: toolsModel(call.settings), text, reviewed, ...lists, ...filesOf(scope) };

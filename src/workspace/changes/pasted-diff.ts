@@ -20,7 +20,8 @@ import { linesOf, rowsOfPatch } from "./rows.ts";
 
 /** What the screen leaves in place of a file's patch. The file is on its list of those left out. */
 const WITHHELD = /^\[The patch of .* is withheld\.\]$/gm;
-const CHANGED_LINE = /^(?!\+\+\+ |--- )[+-]/;
+/** Neither a file's heading nor the line above a mailed patch's signature. */
+const CHANGED_LINE = /^(?!\+\+\+ |--- |-- $)[+-]/;
 
 /** Text between the patches, such as a commit's message, is kept as a file with no path. */
 export async function filesOfDiff({ cwd, screen }: FileContext, diff: string, paths: string[]): Promise<ChangedFile[]> {

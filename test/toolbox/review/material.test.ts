@@ -160,7 +160,8 @@ test("the result says when the cap on findings was reached, and keeps the worst"
     expect.stringContaining("The cap of 1 finding"),
     [{ quote: "b" }],
   ]);
-  expect((await review({ diff })).text).not.toContain("The cap");
+  expect(capped.text).not.toContain("None.");
+  for (const maxFindings of [undefined, 0]) expect((await review({ diff, maxFindings })).text).not.toContain("The cap");
 });
 
 test("nor can it by a NUL, a padded line, an indented notice or a binary mark on a long file", async () => {
@@ -232,4 +233,23 @@ test("a file that the base marks as having no diff is summarized, and one that w
   commit({ "data.txt": numberedLines(900), "wide.txt": "NEW\n" });
   const { prompt, text } = await review({ git: "HEAD" });
   expect([prompt.match(/line900|NEW|\\0/g), text]).toEqual([["NEW"], expect.stringContaining("(generated): data.txt")]);
+});
+
+test("a long commit message is cut to keep a small change small, and arrives in any log encoding", async () => {
+  const { git, save, commit, review } = await openReviews();
+  const lock = (word: string) => numberedLines(900, word);
+  commit({ "AGENTS.md": "Be brief. ".repeat(3000), "a.ts": numberedLines(250), "yarn.lock": lock("old") });
+  save({ "a.ts": numberedLines(252), "yarn.lock": lock("new") });
+  git("commit", "--all", `--message=Café\n\n${"Because. ".repeat(2000)}`);
+  git("config", "i18n.logOutputEncoding", "ISO-8859-1");
+  const { prompt } = await review({ git: "HEAD" });
+  expect(prompt.length).toBeLessThan(20_000);
+  expect(prompt).toContain("Café\n\nBecause.");
+});
+
+test("the signature of a mailed patch is no removed line", async () => {
+  const { git, commit, review } = await openReviews();
+  commit({ "a.ts": "one();\n" });
+  const { data } = await review({ diff: git("format-patch", "--stdout", "--root", "HEAD") });
+  expect(data.reviewed).toMatchObject({ added: 1, removed: 0 });
 });
