@@ -9,7 +9,9 @@ import { messagesOf } from "../core/warning.ts";
 import { expectedCall, tokensInRequest } from "../routing/estimate.ts";
 import type { Call } from "./call.ts";
 import { toolsModel } from "./gemini.ts";
-import { heldBackNotes } from "./screening.ts";
+import type { FileMaterial } from "./material.ts";
+import { notYetSent, packed } from "./packing.ts";
+import { heldBackNotes, leftOutMessages, MANY_NAMES } from "./screening.ts";
 
 export interface DryRun {
   /** It reads after "This would be". */
@@ -23,6 +25,15 @@ export interface DryRun {
   /** What the estimate does not cover. */
   caveat?: string;
 }
+
+/** For one request: the files, and then `parts`. */
+export const dryRunWithFiles = (call: Call, subject: string, parts: RequestPart[], material?: FileMaterial) =>
+  dryRunReport(call, {
+    subject,
+    requests: [[...packed(notYetSent(material?.blocks ?? [], call.followUp?.files)), ...parts]],
+    paths: material?.files.map(({ path }) => path),
+    details: leftOutMessages(material?.leftOut ?? [], MANY_NAMES),
+  });
 
 export async function dryRunReport(call: Call, dryRun: DryRun): Promise<Report<{ text: string }>> {
   const { subject, paths = [], details = [], caveat } = dryRun;
@@ -46,7 +57,8 @@ export async function dryRunReport(call: Call, dryRun: DryRun): Promise<Report<{
   const paragraphs = [
     `Dry run: nothing was sent. This would be ${subject}.`,
     [`Estimate: ${estimate}`, caveat].filter(Boolean).join(" "),
-    paths.length > 0 && ["Files to send:", ...paths.map((path) => `  ${oneLine(path)}`)].join("\n"),
+    paths.length > 0 && ["Files to send:", ...[...new Set(paths)].map((path) => `  ${oneLine(path)}`)].join("\n"),
+    followUp && `What led to ${followUp.responseId} is sent again, with any files, and is in the estimate.`,
     [...heldBack].join("\n"),
   ];
   const text = paragraphs.filter(Boolean).join("\n\n");

@@ -66,7 +66,10 @@ export async function readMaterialAgain(
 
 async function materialOfPaths(call: FileContext, given: Selection): Promise<FileMaterial> {
   const { base, paths, isExcluded } = splitPaths(call, given);
-  if (paths.length === 0) throw new ArgumentError("paths", "only excludes", { paths: [".", ...given.paths] });
+  if (paths.length === 0)
+    throw new ArgumentError("paths", 'only leaves files out. Add what to take them from, such as "."', {
+      paths: [".", ...given.paths],
+    });
   const selection = { ...given, cwd: base };
   const gathering = new Gathering(call.screen);
   const { range = {} } = selection;

@@ -28,6 +28,8 @@ export const requestOptions = {
 };
 export const REQUEST_OPTIONS = ["model", "thinking", "followUp"] as const;
 
+export const dryRun = flag("Only list what would be sent, and its price");
+
 export const bypassCache = flag("Reuse no earlier answer");
 
 /** For any tool that searches the web. */

@@ -6,7 +6,7 @@ import { Value } from "typebox/value";
 import { expect, test } from "vitest";
 import { whichCommand } from "which-command";
 import { parse } from "yaml";
-import { runShell } from "../support/executable.ts";
+import { EXECUTABLE, runShell } from "../support/executable.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { refuse, say } from "../support/gemini-api.ts";
 import { codeBlocksIn, readPage } from "../support/manual.ts";
@@ -87,6 +87,8 @@ test("a pipe is narrowed by --path, and is said to be unread beside a named chan
   await review(["--path", "x"], { input });
   expect(box.api.requests[0].prompt).toContain("+piped();");
   expect((await review(["HEAD"], { input })).stderr).toContain("stdin was not read");
+  const script = ["-c", `true | '${EXECUTABLE}' review --dry-run`];
+  expect((await runShell(box, script, { executable: "sh" })).stderr).toContain("stdin was empty");
 });
 
 test("SARIF fits its schema, names files from the top of the repository, and marks a review that failed", async () => {

@@ -38,15 +38,30 @@ test("ask sends files and pictures, explores, and is followed up by a short id",
   expect(await run("And then?", "--follow-up", responseId.slice(0, 8))).toMatchObject({ exitCode: 0 });
   expect(box.api.requests[1].history).toMatch(/let tide.*And then\?/s);
 
+  const { stderr } = await runShell(box, ["search", "tides", "--follow-up", responseId]);
+  expect([stderr.includes("filesystemRead"), stderr.includes("--allow-read")]).toEqual([true, false]);
+
   box.api.script = ({ results }) => (results.length ? say("In a.js.") : call("read_file", { path: "src/a.js" }));
   expect((await run("Where is the tide?", "--explore")).stdout).toMatch(/^In a\.js\..*Opened: src\/a\.js/s);
+});
+
+test("every form of ask has a dry run, and exploring takes a pipe", async () => {
+  const box = await sandbox({ ...ON_KEY, files: { "a.txt": "A" } });
+  for (const args of [["--path=a.txt"], ["Why?", "--explore"]]) {
+    const { stdout } = await runShell(box, ["ask", "--dry-run", ...args]);
+    expect(stdout).toMatch(/nothing was sent.*about \$0\.\d+.* a\.txt/s);
+  }
+  expect(box.api.requests).toEqual([]);
+  await runShell(box, ["ask", "Why?", "--explore", "--allow-read"], { input: "The log." });
+  expect(box.api.requests[0].prompt).toMatch(/Why\?.*The log\./s);
 });
 
 test("what would be ignored or misread is refused, and nothing is sent", async () => {
   const box = await sandbox({ ...ON_KEY, files: { "a.txt": "A", "b.txt": "B" } });
   const cases: [args: string[], says: RegExp][] = [
     [["ask", "Why?", "--path", "a.txt", "b.txt"], /b\.txt has no --path/],
-    [["ask", "Why?", "--explore", "--dry-run"], /--dry-run/],
+    [["ask", "Why?", "--explore", "--schema", "{}"], /--schema cannot go with/],
+    [["review", "--path", ""], /is empty/],
     [["deep-research", "Why?", "--id", "3f9a1c2e"], /Give one of/],
     [["research"], /Give a question/],
   ];

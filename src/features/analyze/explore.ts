@@ -2,14 +2,16 @@
 import type { Report, Selection } from "../../archive/report.ts";
 import { ArgumentError, refuseUnused, required } from "../../core/arguments.ts";
 import type { RequestPart } from "../../core/media.ts";
+import { formatDollars } from "../../core/prices.ts";
 import { clip, oneLine, printable } from "../../core/text.ts";
 import { notesOf } from "../../core/warning.ts";
 import { isNamedForReader } from "../../documents/readers.ts";
 import { archiveReport } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { explore } from "../../toolbox/explore.ts";
+import { dryRunReport } from "../../toolbox/dry-run.ts";
+import { explore, LIMITS } from "../../toolbox/explore.ts";
 import { PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
-import { leftOutNotes } from "../../toolbox/screening.ts";
+import { leftOutMessages, leftOutNotes, listing, MANY_NAMES } from "../../toolbox/screening.ts";
 import { isAddress, splitPaths } from "../../workspace/files/targets.ts";
 import { listingOf } from "../../workspace/read-only/tools.ts";
 import { openPaths } from "../../workspace/read-only/tree.ts";
@@ -31,8 +33,16 @@ export async function analyzeByExploring(call: Call, args: Arguments): Promise<R
 
   const parts: RequestPart[] = [{ type: "text", text: promptOf(question, HOW_TO_QUOTE) }];
   // This saves the first step.
-  const listing: RequestPart = { type: "text", text: quoted("The project's files", listingOf(tree.paths)) };
-  const content = [listing, ...parts];
+  const names: RequestPart = { type: "text", text: quoted("The project's files", listingOf(tree.paths)) };
+  const content = [names, ...parts];
+  if (args.dryRun) {
+    return dryRunReport(call, {
+      subject: "a question for which Gemini opens the files that it needs",
+      requests: [content],
+      details: [listing("Gemini may open", tree.paths, MANY_NAMES), ...leftOutMessages(leftOut, MANY_NAMES)],
+      caveat: `Looking around costs more, and stops at about ${formatDollars(LIMITS.maxDollars)}.`,
+    });
+  }
   const { answer, opened, passages, limit } = await explore(call, tree, { content, needsTools: true });
   const { text, quotations } = await checkQuotations(printable(answer.text).trim(), tree, passages);
   const atLimit = limit && `Gemini was asked for its answer at the limit on ${limit}, so it may have missed something.`;

@@ -7,6 +7,7 @@ import { notesOf } from "../../core/warning.ts";
 import { mediaTypeNamedBy } from "../../documents/media-type.ts";
 import { reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
+import { dryRunWithFiles } from "../../toolbox/dry-run.ts";
 import { complete, PROVIDER, promptOf, toolsModel } from "../../toolbox/gemini.ts";
 import { cacheInputOf, type FileMaterial, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { leftOutGaps } from "../../toolbox/screening.ts";
@@ -54,6 +55,8 @@ export async function analyze(call: Call, args: Arguments): Promise<Report> {
     ...new Set(files.map(({ instruction }) => instruction)),
   );
   const attachments: RequestPart[] = pasted.flatMap(({ content = [] }) => content);
+  if (args.dryRun)
+    return dryRunWithFiles(call, "one question", [{ type: "text", text: prompt }, ...attachments], material);
   const model = toolsModel(call.settings);
   const request = {
     tool: NAME,

@@ -1,5 +1,16 @@
 import { type Static, Type } from "typebox";
-import { bypassCache, choice, flag, list, number, output, requestOptions, text, texts } from "../../toolbox/schema.ts";
+import {
+  bypassCache,
+  choice,
+  dryRun,
+  flag,
+  list,
+  number,
+  output,
+  requestOptions,
+  text,
+  texts,
+} from "../../toolbox/schema.ts";
 
 export const NAME = "gemini_analyze";
 
@@ -13,6 +24,7 @@ export const parameters = Type.Object({
   cwd: text("Where relative paths start"),
   start: text("Where to start in a recording, such as 1:30"),
   end: text("Where to stop in a recording"),
+  dryRun,
   ...requestOptions,
   bypassCache,
 });

@@ -6,12 +6,11 @@ import { WEEK_MS } from "../../core/time.ts";
 import { messagesOf, notesOf } from "../../core/warning.ts";
 import { reuseOrRun } from "../../toolbox/archiving.ts";
 import type { Call } from "../../toolbox/call.ts";
-import { dryRunReport } from "../../toolbox/dry-run.ts";
+import { dryRunWithFiles } from "../../toolbox/dry-run.ts";
 import { complete, PROVIDER, promptOf, quoted, toolsModel } from "../../toolbox/gemini.ts";
 import { cacheInputOf, type FileMaterial, nothingToSend, readMaterial, withFiles } from "../../toolbox/material.ts";
 import { bytesShown, withinOutputLimit } from "../../toolbox/output-limit.ts";
-import { notYetSent, packed } from "../../toolbox/packing.ts";
-import { leftOutGaps, leftOutMessages, MANY_NAMES } from "../../toolbox/screening.ts";
+import { leftOutGaps } from "../../toolbox/screening.ts";
 import { completeJson } from "../../toolbox/structured.ts";
 import { webUrl } from "../../web/links.ts";
 import { checkSchema } from "./check-schema.ts";
@@ -55,13 +54,8 @@ export async function ask(call: Call, args: Arguments): Promise<Report<AskData>>
 }
 
 function previewOf(call: Call, task: Task, { prompt, material }: TaskPlan): Promise<Report<AskData>> {
-  const files = packed(notYetSent(material?.blocks ?? [], call.followUp?.files));
-  return dryRunReport(call, {
-    subject: `the task "${task}", with a prompt of ${formatCount(prompt.length)} characters`,
-    requests: [[...files, { type: "text", text: prompt }]],
-    paths: material?.files.map(({ path }) => path),
-    details: leftOutMessages(material?.leftOut ?? [], MANY_NAMES),
-  });
+  const subject = `the task "${task}", with a prompt of ${formatCount(prompt.length)} characters`;
+  return dryRunWithFiles(call, subject, [{ type: "text", text: prompt }], material);
 }
 
 async function answerInProse(call: Call, { prompt, material }: TaskPlan): Promise<TaskAnswer> {

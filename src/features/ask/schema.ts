@@ -2,6 +2,7 @@ import { type Static, Type } from "typebox";
 import {
   bypassCache,
   choice,
+  dryRun,
   flag,
   list,
   number,
@@ -12,7 +13,7 @@ import {
   texts,
 } from "../../toolbox/schema.ts";
 import { TOPICS } from "../review/request.ts";
-import { dryRun, findingList } from "../review/schema.ts";
+import { findingList } from "../review/schema.ts";
 
 export const NAME = "gemini_ask";
 

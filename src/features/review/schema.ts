@@ -2,7 +2,7 @@ import { type Static, Type } from "typebox";
 import {
   bypassCache,
   choice,
-  flag,
+  dryRun,
   list,
   number,
   oneOf,
@@ -14,8 +14,6 @@ import {
 import { DEPTHS, TOPICS } from "./request.ts";
 
 export const NAME = "gemini_review";
-
-export const dryRun = flag("Only list what would be sent, and its price");
 
 export const parameters = Type.Object({
   git: text("working, staged, a branch, a commit or main...HEAD. Default: uncommitted work, or else this branch"),

@@ -5,6 +5,7 @@ import { isRecord, jsonIn } from "../../core/json.ts";
 import { UsageError } from "../../features/admin/words.ts";
 import { analyzeTool } from "../../features/analyze/definition.ts";
 import { askTool } from "../../features/ask/definition.ts";
+import { quoted } from "../../toolbox/gemini.ts";
 import type { ToolCommand, Typed, UseTool } from "./command.ts";
 import { FILE_OPTIONS, FRESH, MODEL_OPTIONS, modelArguments, repeated } from "./options.ts";
 
@@ -65,10 +66,9 @@ function analyze(
   options: Typed["options"],
   use: UseTool,
 ): ReturnType<UseTool> {
-  const { path: paths, explore, start, end, schema, dryRun, fresh: bypassCache } = options;
-  const unusable = (schema !== undefined && "--schema") || (dryRun && "--dry-run") || (prompt && piped && "Piped text");
-  if (unusable) throw new UsageError(`${unusable} needs a question, and cannot go with --explore, --start or --end.`);
-  const instructions = prompt || piped;
+  const { path: paths, explore, start, end, schema, fresh: bypassCache } = options;
+  if (schema !== undefined) throw new UsageError("--schema cannot go with --explore, --start or --end.");
+  const instructions = prompt && piped ? `${prompt}\n\n${quoted("Text", piped)}` : prompt || piped;
   if (explore && !instructions) throw new UsageError("--explore needs a question, as words or on stdin.");
   return use(analyzeTool, { paths, instructions, explore, start, end, bypassCache, ...modelArguments(options) });
 }

@@ -60,8 +60,9 @@ async function runTool(service: ToolService, command: ToolCommand, typed: Typed)
   if (formatted !== undefined) printFormatted(formatted, result);
   else if (options.json) printJson(result);
   else printReadable(result, display);
+  const hasFlag = command.options.some(({ long }) => long === "--allow-read");
   // While the settings are broken no file is read, whatever the flag says.
-  if (lacksReadPermission(result.details) && !service.runtime.settings.fault)
+  if (hasFlag && lacksReadPermission(result.details) && !service.runtime.settings.fault)
     printNote("To allow it for one run, add --allow-read.");
   return command.exitCodeOf?.(result, options) ?? exitCodeOf(result.details);
 }

@@ -67,7 +67,8 @@ async function argumentsOf({ words, options, stdin }: Typed): Promise<object> {
   }
   // A script's stdin may never close, and a git hook's holds no diff, so it is not read once a change is named.
   const isNamed = [git, base, cwd].some((name) => name !== undefined);
-  if ([git, base, cwd].includes("")) throw new UsageError("A revision or a folder is empty. Is a variable not set?");
+  if ([git, base, cwd, paths].flat().includes(""))
+    throw new UsageError("A revision or a path is empty. Is a variable not set?");
   if (isNamed && hasPipedInput()) printNote("Note: stdin was not read, since the command line names a change.\n");
   const diff = isNamed ? undefined : await stdin();
   const isQuestion = options.followUp && prompt && !isNamed && !paths && !diff;
@@ -76,6 +77,9 @@ async function argumentsOf({ words, options, stdin }: Typed): Promise<object> {
       "A question about a review has no findings for --fail-on or --format. Name the change to review it again.",
     );
   }
+  // The command before the pipe may have failed. But many scripts have an empty pipe as stdin, so that is no error.
+  if (!isNamed && !diff && !isQuestion && hasPipedInput())
+    printNote("Note: stdin was empty, so no piped diff is reviewed.\n");
   const how = { focus, prompt, depth, maxFindings, bypassCache: options.fresh };
   return { git, base, cwd, paths, diff, ...how, ...modelArguments(options) };
 }
