@@ -37,8 +37,8 @@ export const OWN_RULES: Record<string, RegExp[]> = {
 /** Each ends at an `@`, so a `\n` in it may be two of the password's characters. */
 export const PASSWORDS_IN_ADDRESSES = [
   // Digits before a `?`, a `#` or an escape are a port. Only a database's may hold a bare slash.
-  /:\\?\/\\?\/[^\s/:@"'`[]{0,100}:(?!\d+[?#\\])([^\s/"'`]{1,200})@[\w[$]/dg,
-  /(?:postgres|mysql|mariadb|mongodb|redis|amqp)[\w+]{0,20}:\/\/[^\s/:@"'`[]{0,100}:(?!\d+[/\\])([^\s@"'`]{1,200})@[\w[$]/dg,
+  /:\\?\/\\?\/[^\s/:"'`[]{0,100}:(?!\d+[?#\\])((?:[^\s/"'`]|'\b){1,200})@(?!sha256:)/dg,
+  /(?:postgres|mysql|mssql|mariadb|mongodb|redis|amqp)[\w+]{0,20}:\/\/[^\s/:@"'`[]{0,100}:(?!\d+[/\\])([^\s@"'`]{1,200})@/dg,
   // As Go's MySQL driver and Oracle's write it.
   /:([^\s:"'`]{1,200})@(?:tcp|unix)\(/dg,
   /jdbc:oracle:\w{1,9}:\w{1,99}\/([^\s@"'`]{1,200})@/dg,

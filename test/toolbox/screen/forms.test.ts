@@ -45,6 +45,10 @@ test("a secret is masked however its program writes it", async () => {
     `"postgres:\\/\\/app:${secret(12)}@db\\/app"`,
     ...["$", "$x!", "[", "{", "<", "x\\n", "x\\t"].map((start) => `https://app:${start}${secret(9)}@db.test/app`),
     `"Server=db;Password=$${secret(9)}"`,
+    ...["/db?host=/run", "{host}", "%s", '" + host'].map((host) => `"postgres://app:${secret(12)}@${host}`),
+    `smtp://me@mail.test:${secret(12)}@mail.test:587`,
+    `amqps://app:${secret(6)}'s@queue`,
+    `mssql://app:x/${secret(9)}@db`,
     `jdbc:sqlserver://db;user=app;password=${secret(12)};`,
     `jdbc:oracle:thin:app/${secret(12)}@db:1521`,
     `app:${secret(12)}@tcp(db:3306)/app`,
@@ -74,6 +78,9 @@ test("ordinary text is left as it is", async () => {
   const { passed } = await openScreen();
   for (const text of [
     "http://localhost:8080?email=a@b.example",
+    "uses: docker://alpine:3.21@sha256:0a1b",
+    "git+ssh://git@git.example:team/tool.git@v1",
+    "['http://localhost:80','a@b.example']",
     "http://[::1]:80?to=a@b.example",
     "https://a.example/?key=user_profile_2024&session=2024-fall-term",
     "https://a.example/?key=YOUR_API_KEY_1",
