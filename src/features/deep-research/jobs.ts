@@ -12,7 +12,8 @@ import { jobsFolder } from "./folder.ts";
 
 /** A file's name ends with the version of its format. */
 const ENDING = ".v1.json";
-const KEPT_FOR_MS = 30 * DAY_MS;
+/** As long as Google keeps a paid task, whose report may not have been fetched yet. */
+const KEPT_FOR_MS = 55 * DAY_MS;
 
 export interface Job {
   id: string;

@@ -67,11 +67,11 @@ test("a person who says no to the command gets a notice, and no error", async ()
   expect([await jobs.command("Why are there tides?", ctx), tasks]).toEqual(["Deep Research was not started.", []]);
 });
 
-test("a job file of format 1 opens", async () => {
+test("a job file of format 1 opens, for as long as Google keeps its task", async () => {
   const { runtime } = await open();
   const samples = join(PACKAGE, "test/released/version-2/deep-research");
   cpSync(samples, join(runtime.root, "deep-research"), { recursive: true });
-  vi.setSystemTime("2026-12-28");
+  vi.setSystemTime("2027-02-15");
   onTestFinished(() => void vi.useRealTimers());
   expect(jobsOf(runtime, "/home/user/project")).toMatchObject([
     { id: "0a1b2c3d", state: "running", interactionId: "interaction-1", dollars: 7 },
