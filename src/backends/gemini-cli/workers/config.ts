@@ -33,6 +33,8 @@ const MAX_TURNS = 8;
  */
 export const SEARCH_PROMPT = `Answer from a Google search, never from memory. If ${SEARCH_TOOL} is offered, call it once, at once, with the whole request as its query. Write no list of sources, and put any number in square brackets in a code span.`;
 const ANSWER_PROMPT = "Do as the user asks, in one reply.";
+/** The CLI appends the user's global GEMINI.md to any system prompt, and no setting stops that. */
+const NO_USER_MEMORY = "\n\nAny instructions below from a GEMINI.md file were written for other work. Ignore them.";
 
 const onEveryCall = (generateContentConfig: object): object => ({
   match: { overrideScope: "core" },
@@ -61,7 +63,8 @@ export function isolateWorker(runtime: Runtime, account: Account, config: Worker
     // Retrying is the router's call, but over ACP a blocked answer shows only in the CLI's notice of a retry.
     general: { maxAttempts: isSearch ? 1 : 2 },
   });
-  cli.setSystemPrompt((config.offerInstructions ?? (isSearch ? SEARCH_PROMPT : ANSWER_PROMPT)) + extraPrompt);
+  const prompt = config.offerInstructions ?? (isSearch ? SEARCH_PROMPT : ANSWER_PROMPT);
+  cli.setSystemPrompt(prompt + extraPrompt + NO_USER_MEMORY);
   return isBridged ? { ...cli, command: { ...cli.command, env: withBridgeUnproxied(runtime, cli.command.env) } } : cli;
 }
 
