@@ -34,11 +34,14 @@ const isChromeTag = matching(
   "nav, dialog, textarea, footer:not(blockquote footer)",
   // A button that opens something is labelled with a question, or with the name of a tab.
   "button:not([aria-controls], [role=tab], :is(h1, h2, h3, h4, h5, h6, dt, th) button:only-child)",
-  "aside:not([role*=note], [class*=note], [class*=callout], [class*=admonition], [class*=infobox], p ~ aside)",
+  "aside:not([role*=note], [class*=note], [class*=callout], [class*=admonition], [class*=infobox])",
 );
 const asksForConsent = matching(":has(button):not(:has(h1, main, article))");
 /** In a book, a sidebar is a box between paragraphs. */
 const isBoxInText = matching("p + .sidebar");
+/** What is given an id only to be linked to. */
+const isPlaceInText = matching("dt", "a:not([href])", ".paragraph");
+const SECTION_PREFIX = /^(?:s|sec|sect|section|ch|chapter|user-content)[-_]/;
 const mayBeComments = matching("[class*=comments i]", "[id*=comments i]");
 const holdsTitle = matching(":has(h1)");
 const holdsTableOrCode = matching(":has(th, code)");
@@ -53,14 +56,14 @@ const CONSENT_NOTICES: Rule = {
   weightOf: mostlyProse,
   maxShare: 0.98,
 };
-const LANDMARKS: Rule = {
+const landmarks = (asidesInText: Set<Element>): Rule => ({
   marksOf(element) {
     const { role = "" } = element.attribs;
-    return isChromeTag(element) ? [element.name] : ROLES.has(role) ? [role] : [];
+    return isChromeTag(element) && !asidesInText.has(element) ? [element.name] : ROLES.has(role) ? [role] : [];
   },
   weightOf: mostlyProse,
   maxShare: 0.7,
-};
+});
 const SURE_NAMES: Rule = {
   marksOf(element, words, { prose }) {
     if (isBoxInText(element)) return [];
@@ -89,7 +92,7 @@ const LIKELY_NAMES: Rule = {
 export function removeChrome(root: Element, isProtected: Test, isDiscussion: boolean): void {
   const rules = [
     CONSENT_NOTICES,
-    LANDMARKS,
+    landmarks(asidesInText(root)),
     SURE_NAMES,
     namedAs(isDiscussion ? "signature" : "comments"),
     LIKELY_NAMES,
@@ -100,6 +103,18 @@ export function removeChrome(root: Element, isProtected: Test, isDiscussion: boo
     const marked = markedBy(rule, root, words);
     remove(root, (element) => marked.has(element) && !isProtected(element) && !isInSentence(element));
   }
+}
+
+/** Those that come after a paragraph or a heading. The selector `p ~ aside` would take quadratic time. */
+function asidesInText(root: Element): Set<Element> {
+  const parents = new Set(findAll(({ name }) => name === "aside", root).map(({ parent }) => parent));
+  return new Set(
+    [...parents].flatMap((parent) => {
+      const siblings = parent?.children.filter(isTag) ?? [];
+      const start = siblings.findIndex((sibling) => sibling.name === "p" || isHeading(sibling));
+      return start < 0 ? [] : siblings.slice(start).filter(({ name }) => name === "aside");
+    }),
+  );
 }
 
 /** Readers' comments, where there is more than a count of them or a heading. */
@@ -143,17 +158,26 @@ function isNamedForItsText(element: Element): boolean {
   const { id } = element.attribs;
   if (!id) return false;
   // Such as `method.skip` or `login(String)`. A style sheet's names do not have these signs.
-  if (/[./(]/.test(id) || element.name === "dt" || ancestorsOf(element).some(isHeading)) return true;
+  if (/[./(]/.test(id) || isPlaceInText(element) || ancestorsOf(element).some(isHeading)) return true;
   const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
-  const heading = element.children.filter(isTag).find(isHeading);
-  return heading !== undefined && letters(textOf(heading)) === letters(id);
+  const own = element.children.filter(isTag).find(isHeading);
+  const heading = own ?? openingHeadingOf(element);
+  if (!heading) return false;
+  const title = letters(textOf(heading));
+  // Some generators put a word such as `s-` or `sec-` first.
+  return title === letters(id.replace(SECTION_PREFIX, "")) || (own !== undefined && title === letters(id));
 }
 
-/** Whether it has words and lies among others, so that its loss would leave a hole. */
+function openingHeadingOf(element: Element): Element | undefined {
+  const opening = element.children.find(isTag);
+  return opening && (isHeading(opening) ? opening : openingHeadingOf(opening));
+}
+
+/** Whether it has words and lies among others or opens a heading, so that its loss would leave a hole. */
 function isInSentence(element: Element): boolean {
   if (isBlock(element) || !/[\p{L}\p{N}]/u.test(textOf(element))) return false;
   const block = ancestorsOf(element).find(isBlock);
   if (block?.name === "p") return Boolean(element.prev ?? element.next);
-  const hasWordsBeside = [element.prev, element.next].some((node) => node && isText(node) && /\p{L}/u.test(node.data));
-  return hasWordsBeside && !(block && isHeading(block));
+  if (block && isHeading(block)) return element === block.children.find((child) => /\p{L}/u.test(textOf(child)));
+  return [element.prev, element.next].some((node) => node && isText(node) && /\p{L}/u.test(node.data));
 }

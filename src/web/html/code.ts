@@ -70,14 +70,16 @@ function codeBesideLineNumbers(table: Element): string | undefined {
   return codeIn(cells.map((cell) => first(cell, isCodeBlock) ?? cell));
 }
 
-/** A word in a block or a link beside the `<code>`, such as the language's name or "Run". */
+/** A word in a block or a link beside the `<code>`, such as the language's name or "Run". Among loose text it is code. */
 function labelsIn(block: Element): Element[] {
-  if (!first(block, isCode)) return [];
+  if (!first(block, isCode) || hasLooseText(block)) return [];
   const beside = outermost(block, (element) => isCode(element) || !first(element, isCode));
   return beside.filter(
     (element) => (isBlock(element) || element.name === "a") && /^[\w+#. -]{1,20}$/.test(textOf(element).trim()),
   );
 }
+
+const hasLooseText: Test = ({ children }) => children.some((child) => isText(child) && child.data.trim());
 
 function codeIn(blocks: Element[]): string {
   const labels = new Set(blocks.flatMap(labelsIn));

@@ -1,9 +1,9 @@
 // Finds a page's content. Losing content is worse than keeping chrome, so each rule gives way where it would take much.
-import type { Element } from "domhandler";
-import { findAll } from "domutils";
+import { type Element, isTag } from "domhandler";
+import { findAll, prevElementSibling } from "domutils";
 import { removeChrome } from "./chrome.ts";
 import { measure } from "./sizes.ts";
-import { ancestorsOf, first, matching, outermost, remove, setChildren, type Test } from "./tree.ts";
+import { ancestorsOf, first, isHeading, matching, outermost, remove, setChildren, type Test, textOf } from "./tree.ts";
 
 /** With less of the page's prose than this, `<main>` is not where the content is. */
 const MIN_MAIN_SHARE = 0.25;
@@ -11,6 +11,8 @@ const MIN_LINK_DENSITY = 0.7;
 const MIN_LINKS = 2;
 /** A larger list of links is what the page is for. */
 const MAX_MENU_SHARE = 0.2;
+
+const REFERENCES = /^\W*(?:see also|references|further reading|sources)\W*$/i;
 
 const isMain = matching("main", "[role=main]");
 const isTitle: Test = ({ name }) => name === "h1";
@@ -40,16 +42,28 @@ function keepOnlyMain(root: Element, section?: Element): void {
   if (mains.length > 0 && prose >= MIN_MAIN_SHARE * sizeOf(root).prose) setChildren(root, mains);
 }
 
+/** Whether the text leads up to it with a colon, or it is titled as an author's references. */
+function isCited(list: Element): boolean {
+  const before = prevElementSibling(list);
+  if (before?.name === "p" && /[:：]\s*$/.test(textOf(before))) return true;
+  const title = list.children.find(isTag);
+  return title !== undefined && (title.name === "p" || isHeading(title)) && REFERENCES.test(textOf(title));
+}
+
 /** Menus that nothing names. They stay on a page that is mostly links, and as a list within the text. */
 function removeLinkLists(root: Element, isProtected: Test): void {
   const sizeOf = measure(root);
   if (sizeOf(root).prose < sizeOf(root).linked) return;
   const isSentence: Test = (element) => element.name === "p" && sizeOf(element).prose > 0;
   const texts = new Set(findAll(isSentence, root).map(({ parent }) => parent));
+  const cited = new Set(
+    findAll((element) => isWrapper(element) && sizeOf(element).prose === 0 && isCited(element), root),
+  );
   const isLinkList: Test = (element) => {
     const { text, linked, prose } = sizeOf(element);
     if (!isWrapper(element) || prose > 0 || linked <= MIN_LINK_DENSITY * text) return false;
     if (texts.has(element.parent) && element.name !== "div") return false;
+    if ([element, ...ancestorsOf(element)].some((part) => cited.has(part))) return false;
     if (ancestorsOf(element).some(({ name }) => ["li", "dd", "table"].includes(name))) return false;
     return outermost(element, isLink).length >= MIN_LINKS && !isProtected(element) && !holdsCodeOrTerm(element);
   };

@@ -4,7 +4,7 @@ import { type AnyNode, type ChildNode, Comment, Element, isTag, isText, Text } f
 import { type DefaultTreeAdapterTypes as Parsed, parse } from "parse5";
 
 /** Anything deeper is flattened to its text, so that the tree can be walked by recursion. */
-const MAX_DEPTH = 256;
+export const MAX_DEPTH = 256;
 
 const BLOCKS = new Set(
   `address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure footer

@@ -2,13 +2,26 @@
 import { type ChildNode, type Element, isComment, isTag } from "domhandler";
 import { findAll } from "domutils";
 import { measure, type Size } from "./sizes.ts";
-import { ancestorsOf, first, matching, outermost, remove, setChildren, type Test, textOf } from "./tree.ts";
+import {
+  ancestorsOf,
+  elementOf,
+  first,
+  MAX_DEPTH,
+  matching,
+  outermost,
+  remove,
+  rewrite,
+  setChildren,
+  type Test,
+  textOf,
+} from "./tree.ts";
 
 const NOT_TEXT = new Set(
   "audio canvas datalist embed head iframe noembed noframes object script select style svg template title video".split(
     " ",
   ),
 );
+const MIN_LABELS = 3;
 const isMarkedHidden = matching("[hidden]:not([hidden=until-found])", "[aria-hidden=true]", "dialog:not([open])");
 const HIDING_STYLE = /(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)/i;
 const FOR_SCREEN_READERS = /(?:^|\s)(?:sr-only|visually-?hidden|screen-?reader(?:-text|-only)?)(?:\s|$)/i;
@@ -26,42 +39,57 @@ export function placeStreamedParts(root: Element): void {
   const parts = new Map(outermost(root, isPart).map((part) => [part.attribs.id, part]));
   if (parts.size === 0) return;
   const placeholders = new Map(findAll(({ name }) => name === "template", root).map((at) => [at.attribs.id, at]));
+  const fillings = new Map<ChildNode, Element>();
   for (const script of outermost(root, ({ name }) => name === "script")) {
     for (const [, one, other] of textOf(script).matchAll(STREAMED_PAIR)) {
       const part = parts.get(one) ?? parts.get(other);
       const placeholder = placeholders.get(one) ?? placeholders.get(other);
-      if (part && placeholder) fill(placeholder, part);
+      if (part && placeholder) fillings.set(placeholder, part);
     }
   }
+  setChildren(root, takeFilled(root, fillings, 0));
   for (const part of parts.values()) delete part.attribs.hidden;
 }
 
-function fill(placeholder: Element, part: Element): void {
-  const { parent } = placeholder;
-  if (!parent || !isTag(parent)) return;
-  const start = parent.children.indexOf(placeholder);
-  if (start < 0) return;
-  const end = /B:[\da-f]+$/.test(placeholder.attribs.id ?? "") ? endOfFallback(parent.children, start) : start + 1;
-  const { children } = part;
-  setChildren(part, []);
-  setChildren(parent, [...parent.children.slice(0, start), ...children, ...parent.children.slice(end)]);
+/** Moves the children of `parent` to `nodes`, with each part's in its placeholder's place. */
+function takeFilled(parent: Element, fillings: Map<ChildNode, Element>, depth: number, nodes: ChildNode[] = []) {
+  const { children } = parent;
+  // At once, so that no part can be put inside itself.
+  setChildren(parent, []);
+  /** For each open boundary that was filled, where its fallback starts. That runs up to the comment `/$`. */
+  const boundaries: (number | undefined)[] = [];
+  for (const child of children) {
+    const part = depth < MAX_DEPTH ? fillings.get(child) : undefined;
+    if (part) {
+      takeFilled(part, fillings, depth + 1, nodes);
+      if (isBoundary(child)) boundaries.splice(-1, 1, nodes.length);
+      continue;
+    }
+    if (isTag(child)) setChildren(child, takeFilled(child, fillings, depth + 1));
+    else if (isComment(child) && child.data === "/$") nodes.length = boundaries.pop() ?? nodes.length;
+    else if (isComment(child) && child.data.startsWith("$")) boundaries.push(undefined);
+    nodes.push(child);
+  }
+  return nodes;
 }
 
-/** What shows while a part loads runs up to the comment `/$` that closes its boundary. */
-function endOfFallback(siblings: ChildNode[], start: number): number {
-  let depth = 1;
-  const end = siblings.findIndex((node, index) => {
-    if (index > start && isComment(node)) depth += node.data === "/$" ? -1 : Number(node.data.startsWith("$"));
-    return depth === 0;
-  });
-  return end < 0 ? start + 1 : end;
-}
+const isBoundary = (placeholder: ChildNode): boolean =>
+  isTag(placeholder) && /B:[\da-f]+$/.test(placeholder.attribs.id ?? "");
 
 /** `section` is the element that the address names, which a browser would show. */
 export function removeUnseen(root: Element, section?: Element): void {
-  remove(root, ({ name }) => NOT_TEXT.has(name));
+  rewrite(root, (element) => (NOT_TEXT.has(element.name) ? labelsOf(element) : undefined));
   removeHidden(root, new Set(section && [section, ...ancestorsOf(section)]));
   chooseNoscript(root);
+}
+
+/** A diagram's words, as the description of a picture. An icon or a logo has fewer. */
+function labelsOf(drawing: Element): Element[] {
+  if (drawing.name !== "svg" || isHidden(drawing)) return [];
+  const labels = outermost(drawing, ({ name }) => name === "text" || name === "foreignObject")
+    .map((label) => textOf(label).trim())
+    .filter((label) => /\p{L}/u.test(label));
+  return labels.length < MIN_LABELS ? [] : [elementOf("img", "", { alt: `Drawing: ${labels.join(", ")}` })];
 }
 
 function removeHidden(root: Element, shown: Set<Element>): void {

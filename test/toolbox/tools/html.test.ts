@@ -94,6 +94,11 @@ test.for([
   ],
   ["<table><tr><th>A<th><code>long<br>int</code></table>", "| A | `long int` |\n| --- | --- |"],
   ['<div class="verse"><div class="line">Ebb</div><div class="line">Flow</div></div>', "Ebb\n\nFlow"],
+  [
+    '<pre><a href="/t">Tide</a> *\n<a href="/n">next</a> (<code>int day</code>);</pre>',
+    "```\nTide *\nnext (int day);\n```",
+  ],
+  ["<svg><text>Ebb</text><path/><text>Slack</text><text>Flow</text></svg>", "![Drawing: Ebb, Slack, Flow]()"],
   ['<ol start="3"><li>a<ul><li>b</ul><li>c</ol>', "3. a\n   - b\n4. c"],
 ])("%s is written as %s", ([html, markdown]) => {
   expect(markdownOf(html)).toBe(markdown);
@@ -118,6 +123,11 @@ describe("the body is found", () => {
   ])("%s", async ([, html]) => {
     expect((await read(html)).markdown).toBe(`# Tides\n\n${sentence("tides")}`);
   });
+});
+
+test("a streamed part that is to fill a place in itself is read once", () => {
+  const html = '<div hidden id="S:0"><p>Ebb<template id="P:0"></template></div><script>$RS("S:0","P:0")</script>';
+  expect(markdownOf(html)).toBe("Ebb");
 });
 
 describe("beside an article", () => {
@@ -146,6 +156,14 @@ describe("beside an article", () => {
     '<div class="sidebar"><pre>about it</pre></div>',
     '<p>Read <span class="tooltip">about it</span> here.</p>',
     '<ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul>',
+    '<h2><a class="toc-backref" href="#id2">All about it</a><a class="headerlink" href="#all">¶</a></h2>',
+    `<div id="s-related-work"><span id="related-work"></span><h2>Related work</h2>${paragraphs("it")}</div>`,
+    `<div id="sec-pager"><div class="titlepage"><h2>1.4. Pager</h2></div>${paragraphs("it")}</div>`,
+    `<div><h2><a id="_the_pager"/>The pager</h2></div> ${paragraphs("it")}`,
+    `<div class="paragraph" id="recommended-storage-settings">${paragraphs("it")}</div>`,
+    `<section><h2>Moon</h2><aside class="topic">${paragraphs("it")}</aside></section>`,
+    '<p>Two are these:</p><div><ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul></div>',
+    '<div><h2>See also</h2><div><a href="/a">All about it</a> <a href="/b">More</a></div></div>',
   ])("content %# is kept, though it looks like chrome", (html) => {
     expect(markdownOf(ARTICLE + html)).toContain("about it");
   });
