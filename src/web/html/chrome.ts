@@ -27,8 +27,10 @@ const LIKELY_WORDS = wordsIn(`
   meta reactions feedback actions controls editsection headerlink btn button widget userinfo profile extras stats
   avatar vote`);
 const MAX_SLIGHT_PROSE_BYTES = 200;
+/** A menu of a whole manual counts for no more than this, or it would outweigh the page that it is on. */
+const MAX_MENU_BYTES = 20_000;
 /** A class that tells of the element's neighbours or subject, such as `has-sidebar` or `tag-social`. */
-const MODIFIER = /^(?:has|with|no|is|tag|category|topic)[-_]|[:[]|--(?:has|with|no)/;
+const MODIFIER = /^(?:has|with|no|is|tag|category|topic|admonition)[-_]|[:[]|--(?:has|with|no)/;
 
 const isChromeTag = matching(
   "nav, dialog, textarea, footer:not(blockquote footer)",
@@ -61,7 +63,7 @@ const landmarks = (asidesInText: Set<Element>): Rule => ({
     const { role = "" } = element.attribs;
     return isChromeTag(element) && !asidesInText.has(element) ? [element.name] : ROLES.has(role) ? [role] : [];
   },
-  weightOf: mostlyProse,
+  weightOf: ({ prose, text }) => prose + Math.min(text, MAX_MENU_BYTES) / 10,
   maxShare: 0.7,
 });
 const SURE_NAMES: Rule = {

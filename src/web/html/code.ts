@@ -56,14 +56,21 @@ const isLineOfCode: Test = ({ name, attribs }) => name === "div" && LINE.test(at
 const isOnlyNumbers = (node: ChildNode): boolean => /^[\d\s]*$/.test(textOf(node));
 const isGutter: Test = (element) => GUTTER.test(element.attribs.class ?? "") && isOnlyNumbers(element);
 
+const hasTextBeside = (block: Element, parent: Element): boolean =>
+  parent.children.some((child) =>
+    isTag(child) ? child !== block && !isControl(child) && hasTextBeside(block, child) : textOf(child).trim(),
+  );
+
 /** A table whose first column numbers the lines: all of them in one row, or one in each. */
 function codeBesideLineNumbers(table: Element): string | undefined {
   if (table.name !== "table") return undefined;
   const rows = outermost(table, ({ name }) => name === "tr").map((row) => row.children.filter(isTag));
   const isListing = rows.every(([numbers, code, ...others]) => {
     if (!numbers || !code || others.length > 0 || !isOnlyNumbers(numbers)) return false;
-    const isNamed = [numbers, code].some(({ attribs }) => /code|line-?n|gutter/i.test(attribs.class ?? ""));
-    return isNamed || (rows.length === 1 && first(code, isCodeBlock) !== undefined);
+    const block = first(code, isCodeBlock);
+    if (block && hasTextBeside(block, code)) return false;
+    const isNamed = /line-?n|gutter/i.test(numbers.attribs.class ?? "") || /code/i.test(code.attribs.class ?? "");
+    return isNamed || (rows.length === 1 && block !== undefined);
   });
   if (rows.length === 0 || !isListing) return undefined;
   const cells = rows.flatMap(([, cell]) => cell ?? []);

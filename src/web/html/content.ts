@@ -1,5 +1,5 @@
 // Finds a page's content. Losing content is worse than keeping chrome, so each rule gives way where it would take much.
-import { type Element, isTag } from "domhandler";
+import { type Element, isTag, isText } from "domhandler";
 import { findAll, prevElementSibling } from "domutils";
 import { removeChrome } from "./chrome.ts";
 import { measure } from "./sizes.ts";
@@ -20,6 +20,11 @@ const isLink = matching("a[href]");
 const isWrapper = matching("div, section, form, header, ul");
 /** Links to code, or under a term such as "Deprecated" or "See also", are part of a manual's text. */
 const holdsCodeOrTerm = matching(":has(code, [class*=code], dt + dd)");
+
+const holdsListedParagraph = matching(":has(> ul > li > p)");
+/** One that is mostly links, with a full stop after the last. */
+const isShortSentence: Test = ({ name, lastChild }) =>
+  name === "p" && lastChild !== null && isText(lastChild) && /[.。]$/.test(lastChild.data.trimEnd());
 
 /** `section` is the element that the address names. It is kept, as is all code. */
 export function keepOnlyContent(root: Element, isDiscussion: boolean, section?: Element): void {
@@ -56,15 +61,18 @@ function removeLinkLists(root: Element, isProtected: Test): void {
   if (sizeOf(root).prose < sizeOf(root).linked) return;
   const isSentence: Test = (element) => element.name === "p" && sizeOf(element).prose > 0;
   const texts = new Set(findAll(isSentence, root).map(({ parent }) => parent));
-  const cited = new Set(
-    findAll((element) => isWrapper(element) && sizeOf(element).prose === 0 && isCited(element), root),
-  );
-  const isLinkList: Test = (element) => {
+  const isOnlyLinks: Test = (element) => {
     const { text, linked, prose } = sizeOf(element);
-    if (!isWrapper(element) || prose > 0 || linked <= MIN_LINK_DENSITY * text) return false;
-    if (texts.has(element.parent) && element.name !== "div") return false;
-    if ([element, ...ancestorsOf(element)].some((part) => cited.has(part))) return false;
-    if (ancestorsOf(element).some(({ name }) => ["li", "dd", "table"].includes(name))) return false;
+    return isWrapper(element) && prose === 0 && linked > MIN_LINK_DENSITY * text;
+  };
+  const isInText: Test = (element) =>
+    (sizeOf(element).prose === 0 && isCited(element)) ||
+    (texts.has(element.parent) && isOnlyLinks(element) && (element.name !== "div" || holdsListedParagraph(element)));
+  const inText = new Set(findAll((element) => isWrapper(element) && isInText(element), root));
+  const isLinkList: Test = (element) => {
+    if (!isOnlyLinks(element) || inText.has(element) || first(element, isShortSentence)) return false;
+    if (ancestorsOf(element).some((part) => inText.has(part) || ["li", "dd", "table"].includes(part.name)))
+      return false;
     return outermost(element, isLink).length >= MIN_LINKS && !isProtected(element) && !holdsCodeOrTerm(element);
   };
   const lists = new Set(

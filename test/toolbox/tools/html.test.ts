@@ -99,6 +99,11 @@ test.for([
     "```\nTide *\nnext (int day);\n```",
   ],
   ["<svg><text>Ebb</text><path/><text>Slack</text><text>Flow</text></svg>", "![Drawing: Ebb, Slack, Flow]()"],
+  [
+    "<table><tr><td>1<td>Run<pre>a\nb</pre>then<pre>c</pre></table>",
+    "1\n\nRun\n\n```\na\nb\n```\n\nthen\n\n```\nc\n```",
+  ],
+  ['<table><tr><td class="code">404<td>Not found</table>', "| 404 | Not found |\n| --- | --- |"],
   ['<ol start="3"><li>a<ul><li>b</ul><li>c</ol>', "3. a\n   - b\n4. c"],
 ])("%s is written as %s", ([html, markdown]) => {
   expect(markdownOf(html)).toBe(markdown);
@@ -146,6 +151,7 @@ describe("beside an article", () => {
   test.for([
     `<section id="navigation"><h2>Navigation</h2>${paragraphs("it")}</section>`,
     `<div class="tag-share">${paragraphs("it")}</div>`,
+    `<div class="admonition-you-can-t-share-it admonition">${paragraphs("it")}</div>`,
     `<aside>${paragraphs("it")}</aside>`,
     `<div role="tabpanel" hidden>${paragraphs("it")}</div>`,
     '<div class="signature">about it(a: number)</div>',
@@ -164,8 +170,15 @@ describe("beside an article", () => {
     `<section><h2>Moon</h2><aside class="topic">${paragraphs("it")}</aside></section>`,
     '<p>Two are these:</p><div><ul><li><a href="/a">All about it</a><li><a href="/b">More</a></ul></div>',
     '<div><h2>See also</h2><div><a href="/a">All about it</a> <a href="/b">More</a></div></div>',
+    '<div><p>See <a href="/a">All about it</a> and <a href="/b">More about it</a>.</p></div>',
+    '<div class="itemizedlist"><ul><li><p><a href="/a">All about it</a><li><p><a href="/b">More</a></ul></div>',
   ])("content %# is kept, though it looks like chrome", (html) => {
     expect(markdownOf(ARTICLE + html)).toContain("about it");
+  });
+
+  test("a menu of the whole manual is dropped, however long it is", () => {
+    const page = ARTICLE + paragraphs("it", 8);
+    expect(markdownOf(`<nav>${'<a href="/a">Another function</a>'.repeat(3000)}</nav>${page}`)).toBe(markdownOf(page));
   });
 
   test("a short question stays with its long answers", () => {
