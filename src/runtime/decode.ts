@@ -18,8 +18,6 @@ interface Declared {
 const MAX_BYTES_BEFORE_META_TAG = 64 * 1024;
 /** From the first byte that is not ASCII. The guess takes about 1 ms for each KiB. */
 const MAX_BYTES_GUESSED_FROM = 32 * 1024;
-/** chardetng takes its hint as a country's domain. Without a Western one, it reads "£5" as "Ł5" and "©" as "Š". */
-const WESTERN = "uk";
 
 /** It is undefined for binary data. */
 export async function decodeText(bytes: Uint8Array, declared: Declared = {}): Promise<Decoded | undefined> {
@@ -61,10 +59,17 @@ async function guessedEncoding(bytes: Uint8Array): Promise<string | undefined> {
   const { EncodingDetector } = await import("chardetng-wasm/dist/chardetng_wasm.js");
   const detector = EncodingDetector.new();
   detector.feed(bytes.subarray(0, bytes.findIndex((byte) => byte > 127) + MAX_BYTES_GUESSED_FROM));
-  const encoding = detector.guess(WESTERN, true);
+  const encoding = detector.guess(usersCountry(), true);
   detector.free();
   return encoding;
 }
+
+/** chardetng's hint, as a country's domain. The same bytes are "£5" in Britain and "Ł5" in Poland. */
+const usersCountry = (): string =>
+  new Intl.Locale(Intl.DateTimeFormat().resolvedOptions().locale)
+    .maximize()
+    .region?.match(/^[A-Z]{2}$/)?.[0]
+    .toLowerCase() ?? "us";
 
 function decodeAs(encoding: string, bytes: Uint8Array): string {
   const decoder = new TextDecoder(encoding);

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -35,6 +36,18 @@ test("a short Western file with one accent or sign is not taken for another scri
   for (const text of words.flatMap((word) => [`name,city\n${word},Paris\n`, `# by ${word}\nreturn a + b\n`])) {
     expect((await decodeText(bytes(text)))?.text).toBe(text);
   }
+});
+
+// Windows takes its locale from the system, and not from a variable.
+test.skipIf(process.platform === "win32").for([
+  ["pl_PL", "a3756b61737a3ba3f3649f", "Łukasz;Łódź"],
+  ["tr_TR", "4179fe653bdd7374616e62756c", "Ayşe;İstanbul"],
+  ["en_GB", "5465613ba335", "Tea;£5"],
+])("a user in %s gets that country's Latin letters", ([locale, hex, text]) => {
+  const script = `import { decodeText } from ${JSON.stringify(import.meta.resolve("../../src/runtime/decode.ts"))};
+    process.stdout.write((await decodeText(Buffer.from("${hex}", "hex"))).text);`;
+  const options = { env: { LC_ALL: `${locale}.UTF-8` }, encoding: "utf8" } as const;
+  expect(execFileSync(process.execPath, ["--no-warnings", "--input-type=module", "-e", script], options)).toBe(text);
 });
 
 test("UTF-8 that is cut off inside a letter loses only that letter", async () => {
