@@ -20,6 +20,15 @@ test("the settings screen saves choices and typed values, and hands the terminal
     await tui.type(label.replaceAll(" ", ""));
   };
 
+  await tui.type("/gemini-config");
+  await tui.see(/→ +Status/);
+  await tui.press("Up");
+  await tui.see(/→ +agy Pi tools/, 5000);
+  await tui.press("Down");
+  await tui.see(/→ +Status/, 5000);
+  await tui.press("Escape");
+  await expect.poll(() => tui.screen()).not.toContain("Gemini settings");
+
   await choose("Chat may run");
   await tui.see(/Chat may run +ask/);
   await tui.press("Escape");

@@ -15,7 +15,7 @@ import {
 } from "../sdk.ts";
 import { plainUiOf } from "../ui.ts";
 
-interface Interactive extends Component {
+interface Interactive {
   handleInput(data: string): void;
 }
 

@@ -8,6 +8,8 @@ import { type ExtensionCommandContext, getSettingsListTheme, SettingsList, Text 
 import { framed } from "./screens.ts";
 import { isHeading, rowsOf, valueWithUnit } from "./settings-rows.ts";
 
+const ARROW_DOWN = "\x1b[B";
+
 interface ScreenContext {
   host: Host;
   admin: Admin;
@@ -37,7 +39,7 @@ export async function showSettingsScreen(
 /** Saves choices as they are made. Resolves to a row that needs the screen for itself, or to nothing on Esc. */
 function pickRow(screen: ScreenContext, selected = "status"): Promise<string | undefined> {
   const { host, admin, ctx } = screen;
-  return ctx.ui.custom<string | undefined>((tui, theme, _keys, done) => {
+  return ctx.ui.custom<string | undefined>((tui, theme, keys, done) => {
     const rows = rowsOf(host, admin);
     let saving: Promise<unknown> = Promise.resolve();
     const onChange = (id: string, value: string): void => {
@@ -51,12 +53,23 @@ function pickRow(screen: ScreenContext, selected = "status"): Promise<string | u
       });
     };
     const plain = getSettingsListTheme();
-    const label = (text: string, isSelected: boolean): string =>
-      isHeading(text) ? theme.bold(plain.label(text, isSelected)) : plain.label(text, isSelected);
+    let wasDrawnOnHeading = false;
+    const label = (text: string, isSelected: boolean): string => {
+      if (!isHeading(text)) return plain.label(text, isSelected);
+      wasDrawnOnHeading ||= isSelected;
+      return theme.bold(plain.label(text, isSelected));
+    };
     const list = new SettingsList(rows, 12, { ...plain, label }, onChange, () => saving.then(() => done(undefined)), {
       enableSearch: true,
     });
     list.selectItem(selected);
-    return framed(tui, theme, [new Text(theme.bold("Gemini settings"), 0, 0), list], list);
+    const handleInput = (data: string): void => {
+      list.handleInput(data);
+      // Pi's list tells where its cursor is only by drawing it.
+      wasDrawnOnHeading = false;
+      list.render(tui.terminal.columns);
+      if (wasDrawnOnHeading) list.handleInput(keys.matches(data, "tui.select.up") ? data : ARROW_DOWN);
+    };
+    return framed(tui, theme, [new Text(theme.bold("Gemini settings"), 0, 0), list], { handleInput });
   });
 }
