@@ -21,6 +21,8 @@ const addFacts = ({ store }, folder: string) =>
   store.use((db) => db.exec(readFileSync(sample(`${folder}/facts.sql`), "utf8")));
 
 test("results of version 3 keep their project, their gap, their chart and what a follow-up needs", async () => {
+  vi.setSystemTime(WRITTEN_AT);
+  onTestFinished(() => void vi.useRealTimers());
   const { api, runtime, use } = await openToolbox();
   cpSync(sample("version-3"), runtime.root, { recursive: true });
   const harbour = { cwd: "/projects/harbour" };
