@@ -114,16 +114,20 @@ test("the status line names the account, and today's spend against its limit", a
 
 test("while a command waits for approval, the status line has the reply's cost and not its estimate", async () => {
   const settings = { spendLimits: { daily: 5 } };
-  const { pi, api } = await openPi({ settings, args: ["--gemini-permissions", "terminal=ask"] });
+  const { pi, api } = await openPi({
+    settings,
+    model: "gemini-acp/gemini-3.5-flash-lite",
+    args: ["--gemini-permissions", "terminal=ask"],
+  });
   const usage = { promptTokenCount: 1e6, candidatesTokenCount: 0, totalTokenCount: 1e6 };
   api.script = (request) => (request.results.length > 0 ? undefined : { ...obey(request), usage });
-  let shown: string;
-  pi.onDialog = () => {
-    shown = statusOf(pi);
-    return { value: "Deny" };
-  };
-  await pi.ask(order("bash", { command: "true" }));
-  expect(shown).toBe(`ask: commands, $${(await pi.request("get_session_stats")).cost.toFixed(2)}/$5 today`);
+  const answer = Promise.withResolvers<object>();
+  pi.onDialog = () => answer.promise;
+  const asked = pi.ask(order("bash", { command: "true" }));
+  // The line is drawn just after the reply ends.
+  await expect.poll(() => statusOf(pi)).toBe("ask: commands, $0.30/$5 today");
+  answer.resolve({ value: "Deny" });
+  await asked;
 });
 
 describe("the approval dialog", () => {
