@@ -21,8 +21,8 @@ export interface Rules {
 
 /** The first is for reviewers alone, so it comes first. */
 const NAMES = ["REVIEW.md", "AGENTS.md", "GEMINI.md", "CLAUDE.md"];
-/** A file, and not a link, whose target may be anything. */
-const TREE_ROW = /^100\d+ blob (\w+)\t(.*)$/s;
+const TREE_ROW = /^(\d+) blob (\w+)\t(.*)$/s;
+const LINK = "120000";
 
 /** Those of the changed files' folders and of each folder above, outermost first. */
 export async function readRules(
@@ -31,28 +31,14 @@ export async function readRules(
 ): Promise<{ rules: Rules[]; leftOut: LeftOut[] }> {
   const start = slashed(relative(repository.top, repository.folder));
   const folders = new Set(files.flatMap(({ path }) => foldersOver(posix.join(start, path))));
-  const rows = fieldsOf(await repository.run(["ls-tree", "-z", "-r", comparison.from]));
-  const ids = new Map(
-    rows
-      .filter((row) => row.endsWith(".md"))
-      .map((row) => TREE_ROW.exec(row) ?? [])
-      .map(([, id = "", name = ""]) => [name, id]),
-  );
-  const names = [...folders]
-    .flatMap((folder) => NAMES.map((name) => posix.join(folder, name)))
-    .filter((name) => ids.has(name));
-  const blobs = await readBlobs(
-    repository.top,
-    names.flatMap((name) => ids.get(name) ?? []),
-    signal,
-  );
+  const names = [...folders].flatMap((folder) => NAMES.map((name) => posix.join(folder, name)));
 
   const rules: Rules[] = [];
   const leftOut: LeftOut[] = [];
-  for (const name of names) {
-    const decoded = await decodeText(blobs.get(ids.get(name) ?? "") ?? Buffer.alloc(0));
+  for (const { name, source, bytes } of await filesAt(repository, comparison.from, names, signal)) {
+    const decoded = await decodeText(bytes);
     if (!decoded?.text.trim()) continue;
-    const file = repository.originOf(name);
+    const [{ path }, file] = [repository.originOf(name), repository.originOf(source)];
     const passed = await screen.pass({ file, text: decoded.text });
     if ("withheld" in passed) {
       leftOut.push({ path: file.path, reason: withholds(file) ?? passed.withheld });
@@ -60,10 +46,32 @@ export async function readRules(
     }
     const text = passed.text.trim();
     // Projects often keep one text under several of these names.
-    const isCopy = rules.some((other) => other.text === text && posix.dirname(other.path) === posix.dirname(file.path));
-    if (!isCopy) rules.push({ path: file.path, text });
+    const isCopy = rules.some((other) => other.text === text && posix.dirname(other.path) === posix.dirname(path));
+    if (!isCopy) rules.push({ path, text });
   }
   return { rules, leftOut };
+}
+
+/** Those of these files that a commit has. A link is followed once, to a `source` in the same commit. */
+async function filesAt({ run, top }: Change["repository"], commit: string, names: string[], signal?: AbortSignal) {
+  const rows = fieldsOf(await run(["ls-tree", "-z", "-r", commit])).map((row) => TREE_ROW.exec(row) ?? []);
+  const tree = new Map(rows.map(([, mode, id = "", name]) => [name, { id, isLink: mode === LINK }]));
+  const read = async (wanted: string[]) => {
+    const blobs = await readBlobs(
+      top,
+      wanted.flatMap((name) => tree.get(name)?.id ?? []),
+      signal,
+    );
+    return (name: string) => blobs.get(tree.get(name)?.id ?? "");
+  };
+  const targetOf = await read(names.filter((name) => tree.get(name)?.isLink));
+  const sourceOf = (name: string): string =>
+    tree.get(name)?.isLink ? posix.join(posix.dirname(name), String(targetOf(name))) : name;
+  const bytesOf = await read(names.map(sourceOf).filter((source) => !tree.get(source)?.isLink));
+  return names.flatMap((name) => {
+    const bytes = bytesOf(sourceOf(name));
+    return bytes ? { name, source: sourceOf(name), bytes } : [];
+  });
 }
 
 /** A short file stays whole, and the longer ones share what it leaves of the room. */

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { refuse } from "../../support/gemini-api.ts";
@@ -252,4 +253,17 @@ test("the signature of a mailed patch is no removed line", async () => {
   commit({ "a.ts": "one();\n" });
   const { data } = await review({ diff: git("format-patch", "--stdout", "--root", "HEAD") });
   expect(data.reviewed).toMatchObject({ added: 1, removed: 0 });
+});
+
+test("rules that are a link come from its target, if that is in the repository and may be sent", async () => {
+  const { box, save, commit, review } = await openReviews();
+  save({ ".rules": "LINKED", ".env": "KEPT=1", "src/a.ts": "1", "../outside.md": "KEPT" });
+  const links = { "src/AGENTS.md": "../.rules", "src/CLAUDE.md": "../.rules", "REVIEW.md": ".env" };
+  for (const [name, target] of Object.entries({ ...links, "GEMINI.md": "../outside.md" }))
+    symlinkSync(target, join(box.project, name));
+  commit();
+  commit({ "src/a.ts": "2" });
+  const { prompt, text } = await review({ git: "HEAD" });
+  expect(prompt.match(/LINKED|KEPT/g)).toEqual(["LINKED"]);
+  expect(text).toContain("Rules: src/AGENTS.md.");
 });
