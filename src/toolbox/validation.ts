@@ -93,7 +93,9 @@ function correctedFields({ properties = {} }: Shape, given: object, aliases: Rec
     // Where both spellings are given, the wrong one stays, and is reported as unknown.
     if (!name || (name !== written && fields.has(name))) continue;
     fields.delete(written);
-    fields.set(name, corrected(properties[name] ?? {}, value));
+    const field = corrected(properties[name] ?? {}, value);
+    // A blank path would name the whole project.
+    fields.set(name, name === "paths" && Array.isArray(field) ? field.filter((path) => String(path).trim()) : field);
   }
   return Object.fromEntries(fields);
 }

@@ -61,7 +61,6 @@ export async function analyzeByExploring(call: Call, args: Arguments): Promise<R
 }
 
 /** A follow-up that names no files goes on among those of the answer before it. */
-function selectionOf({ followUp }: Call, { paths: given = [], cwd }: Arguments): Selection {
-  const paths = given.filter((path) => path.trim());
+function selectionOf({ followUp }: Call, { paths = [], cwd }: Arguments): Selection {
   return (paths.length === 0 && !cwd && followUp?.explored) || { paths, cwd };
 }

@@ -78,7 +78,7 @@ export async function analyze(call: Call, args: Arguments): Promise<Report> {
 
 async function readSelected(call: Call, args: Arguments): Promise<FileMaterial | undefined> {
   const { git, cwd, start, end } = args;
-  const paths = [...new Set(args.paths)].filter((path) => path.trim());
+  const paths = [...new Set(args.paths)];
   const range = start || end ? { start, end } : undefined;
   return paths.length > 0 || git ? readMaterial(call, { paths, git, cwd, range }) : undefined;
 }

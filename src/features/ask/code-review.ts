@@ -16,8 +16,7 @@ const THRESHOLDS = {
 };
 
 export async function codeReview(call: Call, args: Arguments): Promise<Report<ReviewData & { task: string }>> {
-  const { git, diff, code, filename } = args;
-  const paths = args.paths?.filter((path) => path.trim()) ?? [];
+  const { git, paths = [], diff, code, filename } = args;
   if (!git && paths.length === 0 && !diff?.trim() && !code?.trim()) {
     throw new ArgumentError("git, paths, diff or code", "is required", EXAMPLES.code_review);
   }

@@ -19,10 +19,7 @@ import { review } from "./review.ts";
 import { treeOf } from "./reviewer.ts";
 import { type Arguments, NAME } from "./schema.ts";
 
-export function run(call: Call, given: Arguments): Promise<Report> {
-  // Models leave blank what they do not want to give. As a path, that would name the whole project.
-  const isGiven = (text?: string): boolean => Boolean(text?.trim());
-  const args = { ...given, diff: isGiven(given.diff) ? given.diff : undefined, paths: given.paths?.filter(isGiven) };
+export function run(call: Call, args: Arguments): Promise<Report> {
   const { git, base, cwd, diff, paths = [], prompt, focus, maxFindings, dryRun, bypassCache } = args;
   const namesNothing = !git && !base && !cwd && !diff && paths.length === 0;
   if (call.followUp && prompt && namesNothing) return answerFollowUp(call, prompt, args);

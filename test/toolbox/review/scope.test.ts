@@ -197,9 +197,11 @@ test("the default branch is found on a remote of any name, and a fork's branch s
   expect([await seen(), await seen({ git: "work/prod" })]).toEqual(["+ONE +TWO", "+ONE +TWO"]);
 });
 
-test("a blank argument names nothing", async () => {
-  const { seen } = await onBranch();
-  expect(await seen({ git: " ", diff: " ", paths: [""] })).toBe("+ONE +TWO");
+test("a blank path names no file, in any tool", async () => {
+  const { seen, use, api } = await onBranch();
+  await use("gemini_ask", { prompt: "Hello", paths: [""] });
+  expect(api.requests[0].prompt).not.toContain("FIRST");
+  expect(await seen({ git: " ", paths: [" "] })).toBe("+ONE +TWO");
 });
 
 test("a staged change with an unresolved conflict is partial", async () => {
