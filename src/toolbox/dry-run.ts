@@ -46,7 +46,7 @@ export async function dryRunReport(call: Call, dryRun: DryRun): Promise<Report<{
       model,
       content: [...(followUp?.content ?? []), ...own],
     });
-    calls.push(expectedCall(model, await tokensInRequest(request)));
+    calls.push(expectedCall(model, await tokensInRequest(request), call.settings.serviceTier));
   }
   const { input: inputTokens, cost } = totalUsage(calls, runtime.priceOf);
   const dollars = runtime.priceOf(model) && cost.total;

@@ -224,3 +224,11 @@ test("the index that a git hook is given counts only for the hook's own checkout
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(await seen({ cwd: "inner" })).toBe("+INNER -FIRST");
 });
+
+test("a dry run under flex gives half the price", async () => {
+  const priceOn = async (serviceTier: string) => {
+    const { use } = await openToolbox({ settings: { serviceTier } });
+    return (await use("gemini_ask", { prompt: "Why?", dryRun: true })).details.data.estimate.dollars;
+  };
+  expect((await priceOn("flex")) / (await priceOn("standard"))).toBeCloseTo(0.5);
+});
