@@ -5,6 +5,7 @@ const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", 
 /** Git's `a/` and `b/`, and those of `diff.mnemonicPrefix`. */
 const GIT_PREFIX = /^[abciwo12]\//;
 const MAX_HEADING_CHARS = 10_000;
+const MAX_PREFIX_FOLDERS = 16;
 /** In the patches that Codex writes for `apply_patch`. */
 export const CODEX_HEADING = /^\*\*\* (Add|Update|Delete) File: /;
 
@@ -22,6 +23,15 @@ export function namesIn(heading: string[]): string[] {
   // With no other heading, the last word of a command such as `diff -r old/a new/a` is a name.
   const names = written.length > 0 ? written : after(/^diff (?!--cc|--combined).* /).map(unquoted);
   return [...new Set([...exact, ...withoutPrefixes(names)])];
+}
+
+/** Adds what the first name may be if its prefix was guessed too short, as it is for `old/x/` and `new/x/`. */
+export function withShorterReadings(names: string[]): string[] {
+  const [name = "", ...others] = names;
+  if (!others.some((other) => other.endsWith(`/${name}`))) return names;
+  const parts = name.split("/");
+  const prefixLengths = parts.slice(1, MAX_PREFIX_FOLDERS).map((_, index) => index + 1);
+  return [...names, ...prefixLengths.map((length) => parts.slice(length).join("/"))];
 }
 
 /** Git quotes a name as C does, with each byte outside ASCII in octal. */

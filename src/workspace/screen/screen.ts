@@ -14,6 +14,7 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import type { LeftOut, Reason } from "../files/file.ts";
 import { denialTest, deniedPathsIn } from "../policy/denied-paths.ts";
 import { mayHoldPatch, type Section, sectionsOf } from "./diff.ts";
+import { withShorterReadings } from "./diff-names.ts";
 import { findSecrets } from "./find-secrets.ts";
 import { IgnoreFiles } from "./ignore-files.ts";
 import { holdsMask, Masks } from "./masks.ts";
@@ -187,7 +188,7 @@ export class Screen {
   #withholdsNamed(names: string[]): Reason | undefined {
     const { root, top } = this.#project();
     const isElsewhere = (real: string): boolean => !isInside(top, real) && !isInside(this.#runtime.home, real);
-    return names
+    return withShorterReadings(names)
       .flatMap((path) => {
         const fromRoot = resolve(parse(root).root, path);
         const places = new Set([resolve(top, path), resolve(root, path), ...(isElsewhere(fromRoot) ? [] : [fromRoot])]);

@@ -53,9 +53,14 @@ test("a diff is screened file by file, however it was printed", async () => {
   git("add", "--all");
   const diff = (...flags: string[]) => git("diff", "--cached", ...flags);
   const diffs = [
-    ...[[], ["--no-prefix"], ["--color"], ["--src-prefix=x/y/", "--dst-prefix=z/"], ["-R"]].map((flags) =>
-      diff(...flags),
-    ),
+    ...[
+      [],
+      ["--no-prefix"],
+      ["--color"],
+      ["--src-prefix=x/y/", "--dst-prefix=z/"],
+      ["--src-prefix=old/x/", "--dst-prefix=new/x/"],
+      ["-R"],
+    ].map((flags) => diff(...flags)),
     git("-c", "diff.mnemonicPrefix=true", "diff", "--cached"),
     diff().replaceAll("\n", "\r\n"),
     diff().replace(/^/gm, "> "),
@@ -64,7 +69,7 @@ test("a diff is screened file by file, however it was printed", async () => {
   for (const text of diffs) {
     const { details } = await use("gemini_ask", { diff: text, bypassCache: true }, { cwd: join(box.project) });
     expect(details.warnings.join(), text).toMatch(
-      /secrets\): \.env, tls\.pem.*deniedPaths\): clients\/.*ä b\.md|clients.*\.env/,
+      /secrets\): (x\/)?\.env, (x\/)?tls\.pem.*deniedPaths\): (x\/)?clients\/.*ä b\.md|clients.*\.env/,
     );
     expect(api.requests.at(-1).prompt, text).toContain("SENT");
     expect(api.requests.at(-1).prompt, text).not.toMatch(/KEPT|a1B/);
