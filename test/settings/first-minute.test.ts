@@ -103,3 +103,11 @@ test("a spending limit is told once, however many accounts there are", async () 
   const { errorMessage } = await pi.ask("hello");
   expect(JSON.stringify([errorMessage, pi.notices()]).match(/has reached the limit/g)).toHaveLength(1);
 });
+
+test("/agy says when agy is not installed, and part of a setting's name lists only the settings that have it", async () => {
+  const { pi } = await openPi();
+  expect(await pi.command("/agy")).toMatch(/^agy was not found/);
+  expect(await pi.command("/gemini-config config get spendLimits")).toContain(
+    '"spendLimits". The keys are: spendLimits.daily, spendLimits.monthly.',
+  );
+});

@@ -23,7 +23,8 @@ export function findSetting({ commandFor }: Runtime, typed: string): SettingName
   if (/permissionPolicy/i.test(typed)) {
     throw new Error(`Policies are set with ${commandFor({ command: "permissions" })}.`);
   }
-  const candidates = found ? [found, ...others] : ASSIGNABLE;
+  const similar = found ? [found, ...others] : ASSIGNABLE.filter((name) => keyOf(name).includes(wanted));
+  const candidates = similar.length > 0 ? similar : ASSIGNABLE;
   throw new UsageError(
     `${found ? "Several settings end in" : "No setting is called"} "${typed}". The keys are: ${candidates.map((name) => SETTINGS[name].key).join(", ")}.`,
   );

@@ -5,6 +5,8 @@ import { ASSIGNABLE, assign, findSetting, requireNoKey, shownValue } from "./ass
 import { keywords, UsageError } from "./words.ts";
 
 const afterFirstWord = (line: string): string => line.replace(/^\S+\s*/, "");
+/** As it was typed, so that an error can quote it. */
+const onlyKey = (words: string[]): string | undefined => keywords(words, 1)[0] && words[0];
 
 export async function runConfig(
   admin: Admin,
@@ -25,7 +27,7 @@ export async function runConfig(
 
 /** One setting's value alone, or every setting with its key. */
 function get(runtime: Runtime, words: string[]): CommandOutput {
-  const [key] = keywords(words, 1);
+  const key = onlyKey(words);
   const { current, path } = runtime.settings;
   const names = key === undefined ? ASSIGNABLE : [findSetting(runtime, key)];
   const values = names.map((name) => [SETTINGS[name].key, shownValue(name, current)]);
@@ -54,7 +56,7 @@ export function runSet(admin: Admin, [key = "", ...words]: string[], line: strin
 }
 
 export const runUnset = (admin: Admin, words: string[]): Promise<string> =>
-  assign(admin, findSetting(admin.runtime, keywords(words, 1)[0] ?? ""), undefined);
+  assign(admin, findSetting(admin.runtime, onlyKey(words) ?? ""), undefined);
 
 export async function setProgram(runtime: Runtime, words: string[]): Promise<string> {
   const [program, ...args] = words.join().toLowerCase() === "status" ? [] : words;

@@ -1,5 +1,6 @@
 import { allowanceOf, describePayer, payerOf } from "../../../accounts/sign-in.ts";
-import { agyAccount, chosenSignIn } from "../../../backends/antigravity/sign-in.ts";
+import { requireProgram } from "../../../backends/acp/program.ts";
+import { agyAccount, agyProgram, chosenSignIn } from "../../../backends/antigravity/sign-in.ts";
 import { knownModels } from "../../../features/chat/models.ts";
 import type { Checkpoint } from "../../../sessions/checkpoint.ts";
 import { checkpointName } from "../../../sessions/checkpoint-store.ts";
@@ -20,6 +21,7 @@ export async function runAgyCommand(
   switch (args.toLowerCase()) {
     case "":
     case "status": {
+      requireProgram(host.runtime, agyProgram(host.runtime));
       const checkpoint = sessionId === undefined ? undefined : store.get<Checkpoint>(checkpointName(sessionId));
       const isRunning = chat.conversation.agentProcess !== undefined;
       const { model, thinkingLevel } = ctx;

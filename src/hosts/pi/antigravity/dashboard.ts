@@ -12,6 +12,7 @@ import {
   type Theme,
   type TUI,
   truncateToWidth,
+  visibleWidth,
   wrapTextWithAnsi,
 } from "../sdk.ts";
 
@@ -39,8 +40,8 @@ const COLUMNS: ConstructorParameters<typeof SelectList>[3] = {
   maxPrimaryColumnWidth: 44,
   truncatePrimary: ({ text, maxWidth }) => truncateToWidth(text, maxWidth, "…"),
 };
-/** Below this width the list may cut a row's facts, so the selected row's are repeated under it. */
-const WIDE_COLUMNS = 80;
+/** The most that a row takes before its facts. Where those may be cut, the selected row's are repeated under the list. */
+const COLUMNS_BEFORE_FACTS = 48;
 
 export function showDashboard<Row>(ctx: ExtensionContext, board: Board<Row>): Promise<void> {
   return ctx.ui.custom<void>((tui, theme, _keys, done) => new Dashboard(board, tui, theme, done));
@@ -88,9 +89,10 @@ class Dashboard<Row> implements Component {
     const keys = this.#view
       ? ["↑↓ scroll", ...actions, "esc back"]
       : ["↑↓ select", "enter view", ...actions, "r rescan", "esc close"];
+    const mayBeCut = COLUMNS_BEFORE_FACTS + visibleWidth(facts ?? "") > width;
     const list = (): string[] =>
       this.#list && row
-        ? [...this.#list.render(width), ...(width < WIDE_COLUMNS ? ["", ...wrap("muted", facts)] : [])]
+        ? [...this.#list.render(width), ...(mayBeCut ? ["", ...wrap("muted", facts)] : [])]
         : wrap("muted", this.#board.empty);
     const rule = theme.fg("border", "─".repeat(width));
     return [
