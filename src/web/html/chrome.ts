@@ -162,12 +162,9 @@ function isNamedForItsText(element: Element): boolean {
   // Such as `method.skip` or `login(String)`. A style sheet's names do not have these signs.
   if (/[./(]/.test(id) || isPlaceInText(element) || ancestorsOf(element).some(isHeading)) return true;
   const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
-  const own = element.children.filter(isTag).find(isHeading);
-  const heading = own ?? openingHeadingOf(element);
-  if (!heading) return false;
-  const title = letters(textOf(heading));
+  const heading = element.children.filter(isTag).find(isHeading) ?? openingHeadingOf(element);
   // Some generators put a word such as `s-` or `sec-` first.
-  return title === letters(id.replace(SECTION_PREFIX, "")) || (own !== undefined && title === letters(id));
+  return heading !== undefined && [id, id.replace(SECTION_PREFIX, "")].map(letters).includes(letters(textOf(heading)));
 }
 
 function openingHeadingOf(element: Element): Element | undefined {
