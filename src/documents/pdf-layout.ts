@@ -7,6 +7,7 @@ interface TextItem {
   transform: number[];
   width: number;
   height: number;
+  isMonospace?: boolean;
 }
 
 /** Measured along the text's own direction, so that a rotated page is laid out like an upright one. */
@@ -19,13 +20,15 @@ interface Box {
   size: number;
 }
 
-type Piece = Box & { text: string; isRightToLeft: boolean };
-type Line = Box & { text: string };
+/** Only text in a monospace font has a `letterWidth`. */
+type Line = Box & { text: string; letterWidth?: number };
+type Piece = Line & { isRightToLeft: boolean };
 
 // These are in font sizes.
 const SAME_LINE = 0.6;
 const WORD_GAP = 0.15;
 const PARAGRAPH_GAP = 1.7;
+const MAX_INDENT = 80;
 
 /**
  * pdf.js 6.5 reverses the two letters of a lam-alef ligature. After the article's alef that is sure to show, since no
@@ -36,7 +39,7 @@ const SWAPPED_LAM_ALEF = /(\u0627)([\u0622\u0623\u0625\u0627])(\u0644)/g;
 export function textOfPage(items: TextItem[]): string {
   const pieces = items.filter(({ str }) => str.trim()).map(pieceOf);
   const lines = inReadingOrder(runsOf(pieces, isOnSameLine).map(lineOf));
-  const paragraphs = runsOf(lines, isInSameParagraph);
+  const paragraphs = runsOf(runsOf(lines, isInSameListing).flatMap(indented), isInSameParagraph);
   return paragraphs.map((paragraph) => paragraph.map(({ text }) => text).join("\n")).join("\n\n");
 }
 
@@ -48,13 +51,16 @@ export function withWordsRejoined(text: string): string {
   );
 }
 
-function pieceOf({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0], width, height }: TextItem): Piece {
+function pieceOf({ str, dir, transform, width, height, isMonospace }: TextItem): Piece {
+  const [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0] = transform;
   const isVertical = dir === "ttb";
   const radians = Math.atan2(b, a) - (isVertical ? Math.PI / 2 : 0);
   const left = x * Math.cos(radians) + y * Math.sin(radians);
   return {
     text: str.replace(SWAPPED_LAM_ALEF, "$1$3$2"),
     isRightToLeft: dir === "rtl",
+    // Chinese and Japanese fonts are monospace too, but are not for code.
+    letterWidth: isMonospace && /[!-~]/.test(str) ? width / str.length : undefined,
     angle: Math.round(radians * 10),
     left,
     right: left + (isVertical ? height : width),
@@ -80,12 +86,25 @@ const isOnSameLine = (a: Box, b: Box): boolean =>
 const isInSameParagraph = (a: Box, b: Box): boolean =>
   a.angle === b.angle && Math.abs(a.baseline - b.baseline) < PARAGRAPH_GAP * Math.min(a.size, b.size);
 
+const isInSameListing = (a: Line, b: Line): boolean =>
+  Boolean(a.letterWidth && b.letterWidth) && a.angle === b.angle && a.baseline > b.baseline;
+
+/** Code's indentation is drawn as a distance from the left. */
+function indented(listing: Line[]): Line[] {
+  const margin = listing.reduce((least, { left }) => Math.min(least, left), Infinity);
+  return listing.map((line) => {
+    const spaces = line.letterWidth ? Math.round((line.left - margin) / line.letterWidth) : 0;
+    return { ...line, text: " ".repeat(Math.min(spaces, MAX_INDENT)) + line.text };
+  });
+}
+
 function lineOf(drawn: [Piece, ...Piece[]]): Line {
   const largest = drawn.reduce((a, b) => (b.size > a.size ? b : a));
   const fromLeft = drawn.toSorted((a, b) => a.left - b.left);
   const words = runsOf(inLogicalOrder(fromLeft), isInSameWord);
   return {
     ...largest,
+    letterWidth: fromLeft[0]?.letterWidth,
     left: drawn.reduce((least, { left }) => Math.min(least, left), Infinity),
     right: drawn.reduce((most, { right }) => Math.max(most, right), -Infinity),
     text: words.map((pieces) => pieces.map(({ text }) => text).join("")).join(" "),

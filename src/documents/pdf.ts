@@ -37,8 +37,11 @@ async function pagesOf(data: Uint8Array): Promise<string[]> {
     const pages: string[] = [];
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await pdf.getPage(number);
-      const { items } = await page.getTextContent();
-      pages.push(printable(textOfPage(items.filter((item) => "str" in item))).trim());
+      const { items, styles } = await page.getTextContent();
+      const texts = items
+        .filter((item) => "str" in item)
+        .map((item) => ({ ...item, isMonospace: styles[item.fontName]?.fontFamily === "monospace" }));
+      pages.push(printable(textOfPage(texts)).trimEnd());
       page.cleanup();
     }
     return pages;

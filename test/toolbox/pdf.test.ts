@@ -55,6 +55,15 @@ test("a word that is split over two lines is joined, with its hyphen if it has o
   expect(await read(page)).toEqual({ text: "A well-known conversation is well-known." });
 });
 
+test("code keeps its indentation, and prose gets none", async () => {
+  const code = [drawn(90, 686, "if a:", "F4"), drawn(118.8, 672, "go", "F4"), drawn(90, 658, "stop", "F4")];
+  const pdf = pdfOfPages([drawn(80, 700, "Run:"), ...code, drawn(72, 644, "Done.")].join(""));
+  const inCourier = pdf.toString("latin1").replace("/Font << ", "$&/F4 << /Subtype /Type1 /BaseFont /Courier >>");
+  expect(await textOfPdf(new Uint8Array(Buffer.from(inCourier, "latin1")))).toEqual({
+    text: "Run:\nif a:\n    go\nstop\nDone.",
+  });
+});
+
 const SAMPLES = join(PACKAGE, "../shared/samples/files");
 
 describe.skipIf(!existsSync(SAMPLES))("real PDFs (skipped without ../shared/samples)", () => {
