@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { argumentsOfWords } from "../../../src/features/review/words.ts";
+import { openToolbox } from "../../support/toolbox.ts";
 import { finds, openReviews } from "./support.ts";
 
 /** `topic` has two commits of its own, and `main` a newer one. */
