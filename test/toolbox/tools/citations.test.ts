@@ -139,6 +139,14 @@ test.each([
   ["Old news. Ruby 4.0.6 is out. More.", "Ruby 4.0", "Ruby 4.0.6 is out."],
   ["Old news. Ruby 4.0.6 is out\nMore.", "Ruby 4.", "Ruby 4.0.6 is out"],
   ["- **Tools, e.g. make 4.4, are old.** More.", "4, are old.**", "**Tools, e.g. make 4.4, are old.**"],
+  ["Old news. The U.S. Senate agreed. More.", "Senate agreed.", "The U.S. Senate agreed."],
+  ["Old news. It was not out on Jan. 5, 2026. More.", "5, 2026.", "It was not out on Jan. 5, 2026."],
+  ["Old news. Ask Dr. Lee first. More.", "Ask Dr.", "Ask Dr. Lee first."],
+  ["Old news. It is written in C. More.", "It is written in C.", "It is written in C."],
+  ["Old news. Use .NET 10. More.", "Use .", "Use .NET 10."],
+  ["Старое. Сайт пример.рф работает. Ещё.", "Сайт пример.", "Сайт пример.рф работает."],
+  ["पुराना। संस्करण 4.0.6 आया। आगे।", "संस्करण 4.0.", "संस्करण 4.0.6 आया।"],
+  ["古い.次です。", "古い.", "古い."],
   ["古い。版は4.0.6です。次。", "6です。", "版は4.0.6です。"],
 ])("in %j, the segment %j is widened to its sentence", (text, words, sentence) => {
   const supports = [{ end: text.indexOf(words) + words.length, sources: [0], words }];
