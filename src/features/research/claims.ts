@@ -64,20 +64,27 @@ export function withoutVerdicts(claims: string[], sources: EvidenceSource[], abo
   return { ...report, answers: [], gaps: [...report.gaps, ...gapsOf("unchecked", gap)] };
 }
 
+/** `unsearched` are the claims whose own search failed. Another's sources may still decide one. */
 export async function checkClaims(
   call: Call,
   claims: string[],
   sources: EvidenceSource[],
   about: object,
+  unsearched: string[] = [],
 ): Promise<Draft> {
   const read = sources.flatMap((source): ReadSource[] => {
     const text = wholeTextOf(source)?.text;
     return text ? [{ ...source, text }] : [];
   });
-  const { checked, answers } =
+  const { checked: judged, answers } =
     read.length > 0
       ? await judge(call, openQuoteChecker(call.runtime.converters, call.signal), claims, read)
       : { checked: unchecked(claims, "No source could be read."), answers: [] };
+  const checked = judged.flatMap((entry) =>
+    entry.verdict === "not found" && unsearched.includes(entry.claim)
+      ? unchecked([entry.claim], "Its search failed.")
+      : entry,
+  );
   const text = checked.map(entryOf).join("\n");
   const report = reportOf({ ...uncited(text), sources, checks: new Map() }, { ...about, claims: checked });
   const note =

@@ -111,7 +111,7 @@ async function checkOnWeb(call: Call, query: string, claims: string[], options: 
   // Each claim gets its share of the pages that can be fetched.
   const maxResults = Math.min(options.maxResults, Math.floor(MAX_FETCHES / claims.length));
   const topic = query === claims.join(" ") ? "" : ` Its topic: ${query}`;
-  const { sourced, answers, gaps, notes } = await searchWeb(call, {
+  const { sourced, failedQueries, answers, gaps, notes } = await searchWeb(call, {
     ...options,
     maxResults,
     queries: claims,
@@ -125,7 +125,7 @@ async function checkOnWeb(call: Call, query: string, claims: string[], options: 
     queries: sourced.queries,
   };
   const sources = await withPages(call, sourced.sources);
-  const report = await checkClaims(call, claims, sources, about).catch((error: unknown) => {
+  const report = await checkClaims(call, claims, sources, about, failedQueries).catch((error: unknown) => {
     call.signal?.throwIfAborted();
     return withoutVerdicts(claims, sources, about, explain(error, call.runtime.commandFor));
   });

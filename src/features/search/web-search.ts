@@ -28,6 +28,7 @@ export interface WebSearch {
 /** What a search found, with the fields that its report takes over. */
 export interface Searched extends Required<Pick<Draft, "answers" | "gaps" | "notes">> {
   sourced: SourcedAnswer;
+  failedQueries: string[];
 }
 
 /** For cache keys, which ignore case and spacing. */
@@ -49,7 +50,7 @@ export async function searchWeb(call: Call, web: WebSearch): Promise<Searched> {
   call.signal?.throwIfAborted();
   const answers = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
   const failures = outcomes.flatMap((outcome, index) =>
-    outcome.status === "rejected" ? { query: queries[index], error: outcome.reason } : [],
+    outcome.status === "rejected" ? { query: queries[index] as string, error: outcome.reason } : [],
   );
   if (answers.length === 0) throw failures[0]?.error;
 
@@ -68,6 +69,7 @@ export async function searchWeb(call: Call, web: WebSearch): Promise<Searched> {
   const unsourced = isSourced ? [] : warnings.length > 0 ? warnings : ["The search returned no usable source."];
   return {
     sourced,
+    failedQueries: failures.map(({ query }) => query),
     answers: answers.map(({ answer }) => answer),
     gaps: [...gapsOf("failed", ...unanswered), ...gapsOf("unsourced", ...unsourced)],
     notes: isSourced ? notesOf("source", ...warnings) : [],
@@ -95,13 +97,15 @@ export const resultsFrom = (provider: string, sources: Source[]) =>
   sources.map((source) => ({ ...source, source: { provider } }));
 
 /** A search's report. `references` are the paragraphs that follow the answer. */
-export function searchReport(call: Call, { sourced, ...basis }: Searched, references: string[]): Draft {
+export function searchReport(call: Call, { sourced, answers, gaps, notes }: Searched, references: string[]): Draft {
   const { text: answer, sources, warnings: _warnings, isSourced: _isSourced, ...rest } = sourced;
   const results = resultsFrom(PROVIDER, sources);
   return {
     text: answer,
     references: references.filter(Boolean).join("\n\n"),
     data: { provider: PROVIDER, model: searchModel(call.settings), answer, results, ...rest },
-    ...basis,
+    answers,
+    gaps,
+    notes,
   };
 }

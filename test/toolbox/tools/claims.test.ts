@@ -47,6 +47,18 @@ test("if judging fails, the sources that were paid for come back as a partial re
   expect(structuredContent.spent).toEqual(details.spent);
 });
 
+test("a claim whose own search failed is not checked, where the others are judged", async () => {
+  const { use, api } = await checking(
+    "/wal",
+    [1, 2].map((claim) => ({ claim, verdict: "not found" })),
+  );
+  const { script } = api;
+  api.script = (request) =>
+    request.kind === "search" && request.prompt.includes("It is red.") ? refuse(400, "Bad request.") : script(request);
+  const { data } = await use("gemini_research", { claims: ["It is fast.", "It is red."] });
+  expect(data.claims).toMatchObject([{ verdict: "not found" }, { verdict: "not checked", note: "Its search failed." }]);
+});
+
 test("with no page read there is no verdict, and none is asked for", async () => {
   const { use, api } = await checking("/blocked", []);
   const { data, text } = await use("gemini_research", { query: "WAL", claims: "It works on NFS." });
