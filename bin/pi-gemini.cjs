@@ -18,5 +18,7 @@ if (major < 22 || (major === 22 && minor < 19)) {
   // Node would create a missing folder for all to read, so the cache waits until the first use has made ours.
   const root = join(require("node:os").homedir(), ".pi", "gemini-acp");
   if (existsSync(root)) require("node:module").enableCompileCache(join(root, "compile-cache"));
+  // Node 22 would warn at every start that its SQLite is experimental.
+  process.removeAllListeners("warning");
   import(`../dist/${bundle}`).then(({ main }) => main(args));
 }

@@ -26,7 +26,7 @@ export async function runSwitch(admin: Admin, feature: keyof typeof SWITCHES, wo
 
 async function runClear({ store }: Runtime, tool?: string): Promise<string> {
   if (tool && !TOOL_NAMES.includes(tool)) {
-    throw new Error(`There is no tool "${tool}". The tools are ${TOOL_NAMES.join(", ")}.`);
+    throw new UsageError(`There is no tool "${tool}". The tools are ${TOOL_NAMES.join(", ")}.`);
   }
   const cleared = await clearCache(store, tool);
   return `Cleared ${plural(cleared, "cached result")}. gemini_results can still open them.`;
