@@ -1,6 +1,9 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+// Dates and guessed encodings follow the locale. Workers inherit this one.
+process.env.LC_ALL = "C.UTF-8";
+
 // No test mocks a module, so Node itself loads the source, once in each worker.
 const SHARED_MODULES = { isolate: false, experimental: { viteModuleRunner: false, nodeLoader: false } };
 
