@@ -1,14 +1,6 @@
 // A scratch home and project, with an environment in which Pi and Gemini CLI reach only the stand-in.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { ApiRules } from "./api-rules.ts";
@@ -67,7 +59,9 @@ export function write(path: string, content: string | Uint8Array | object, mode?
 export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
 
 export async function createSandbox(options: SandboxOptions = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-gemini-")));
+  // The path reaches the model, where the capitals of `mkdtemp` could pass for a test's marker, such as "Q1".
+  const root = join(realpathSync(tmpdir()), `pi-gemini-${randomBytes(3).toString("hex")}`);
+  mkdirSync(root, { mode: 0o700 });
   const home = join(root, "home");
   const project = join(root, "project");
   const settingsFile = join(home, ".pi/gemini-acp/config/settings.json");
