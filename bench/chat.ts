@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toMessages } from "../src/hosts/pi/chat/transcript.ts";
 import { digestMessages, plan } from "../src/sessions/checkpoint.ts";
 import { replay } from "../src/sessions/replay.ts";
-import { CHAT_MODES, type ChatMode, chatSettings, isDelta } from "../test/support/chat.ts";
+import { addOtherProvider, CHAT_MODES, type ChatMode, chatSettings, isDelta } from "../test/support/chat.ts";
 import { say, unfinished } from "../test/support/gemini-api.ts";
 import { type PiOptions, runPi, startPi } from "../test/support/pi.ts";
 import { PACKAGE, type Sandbox, write } from "../test/support/sandbox.ts";
@@ -111,20 +111,22 @@ export const coldStart = inEachMode((mode) =>
 export const printMode = (): Promise<Row[]> =>
   inSandbox({ env: OWN_CACHES }, async (box) => {
     let children = 0;
-    const run = (options: PiOptions) => timedRun(box, options);
-    const withEmpty = run({ model: GOOGLE, extensions: [write(`${box.root}/empty.ts`, "export default () => {};")] });
-    const installed = run({ model: GOOGLE, extensions: [PACKAGE] });
+    const other = addOtherProvider(box);
+    const run = (model: string, ...extensions: string[]) => timedRun(box, { model, extensions });
+    const withEmpty = run(other, write(`${box.root}/empty.ts`, "export default () => {};"));
+    const installed = run(other, PACKAGE);
     // These differ by less than one run differs from the next, so they need more rounds.
-    const [bare, empty, unused] = await interleave(41, run(BARE), withEmpty, installed);
+    const [bare, empty, unused, metered] = await interleave(41, run(other), withEmpty, installed, run(GOOGLE, PACKAGE));
     box.api.script = () => {
       children = box.processes().length - 1;
       return undefined;
     };
     await installed();
     return [
-      ratio("pi -p on another model, package loaded", unused, bare, "ms", 1.2),
+      ratio("pi -p on another provider, package loaded", unused, bare, "ms", 1.2),
       { name: "Children of that run", value: children, unit: "", atMost: 0 },
       ratio("The same with an empty extension in its place", empty, bare, "ms"),
+      ratio("On Pi's google provider, whose spending we count", metered, bare, "ms"),
     ];
   });
 

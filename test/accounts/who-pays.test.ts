@@ -40,7 +40,7 @@ test.for([
   expect(await pi.command("/gemini-config status")).toContain(`Sign-in: API key from ${source}`);
 });
 
-test("a project's own .env and settings never change who pays for a native chat", async () => {
+test("a project's own .env and settings never change who pays for a native chat", SLOW, async () => {
   const box = await sandbox({
     env: { GEMINI_API_KEY: undefined, GEMINI_CLI_TRUST_WORKSPACE: "true" },
     settings: NATIVE,

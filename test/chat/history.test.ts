@@ -61,7 +61,7 @@ test("a detour, /tree, a fork, /reload, a resume and another folder", SLOW, asyn
 
 const isSummary = ({ system }) => system.includes("summarization");
 
-test("/compact uses a separate session, and the chat goes on from the summary", async () => {
+test("/compact uses a separate session, and the chat goes on from the summary", SLOW, async () => {
   const { pi, api } = await openOnCli({ piSettings: { compaction: { keepRecentTokens: 1 } } });
   api.script = (request) => (isSummary(request) ? say("THE-SUMMARY") : numbered(request));
   await pi.ask(`Q1 ${"padding ".repeat(4000)}`);

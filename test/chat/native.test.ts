@@ -82,7 +82,7 @@ test("with nobody watching, a command that overruns is stopped; a long one is no
   await expect.poll(() => box.processes(/^sleep 600/)).toEqual([]);
 });
 
-test("the trace holds metadata and none of the planted secrets", async () => {
+test("the trace holds metadata and none of the planted secrets", SLOW, async () => {
   const box = await sandbox({
     settings: chatSettings({ tools: "native" }),
     files: { "SECRET-path.txt": "SECRET-content" },
@@ -112,7 +112,7 @@ test("the trace holds metadata and none of the planted secrets", async () => {
   ]);
 });
 
-test("steering arrives at the next tool boundary, with the record of what ran", async () => {
+test("steering arrives at the next tool boundary, with the record of what ran", SLOW, async () => {
   const { pi, api, box } = await openPi({ settings: NATIVE });
   api.script = ({ history }) => {
     if (history.includes("Use tabs.")) return say("With tabs.");

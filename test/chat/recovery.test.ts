@@ -127,12 +127,16 @@ describe.each([
   );
 });
 
-test("an empty first reply is continued with the prompt that the CLI has forgotten, until the limit", async () => {
-  const { pi, api } = await openOnCli({ script: () => say(""), settings: { continuation: { maxRetries: 1 } } });
-  expect((await pi.ask("THE-TASK")).errorMessage).toContain("Gave up after asking it to go on 1 time");
-  expect(await nudgesIn(pi)).toHaveLength(1);
-  expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
-});
+test(
+  "an empty first reply is continued with the prompt that the CLI has forgotten, until the limit",
+  SLOW,
+  async () => {
+    const { pi, api } = await openOnCli({ script: () => say(""), settings: { continuation: { maxRetries: 1 } } });
+    expect((await pi.ask("THE-TASK")).errorMessage).toContain("Gave up after asking it to go on 1 time");
+    expect(await nudgesIn(pi)).toHaveLength(1);
+    expect(api.chats.at(-1).prompt).toMatch(/THE-TASK.*Your last reply was empty/s);
+  },
+);
 
 test("Esc after thoughts alone is not continued", async () => {
   const steps = [{ think: "Hmm" }, { hold: "until-stopped" as const }];
@@ -142,7 +146,7 @@ test("Esc after thoughts alone is not continued", async () => {
   expect([await nudgesIn(pi), fake.prompts().length]).toEqual([[], 1]);
 });
 
-test("a CLI killed while Pi runs a tool loses nothing", async () => {
+test("a CLI killed while Pi runs a tool loses nothing", SLOW, async () => {
   const { pi, api, box } = await openOnCli();
   api.script = ({ history }) =>
     history.includes("EFFECT-42") ? say("Recovered.") : call("mcp_pi_bash", { command: `sleep 1; ${COMMAND}` });

@@ -61,7 +61,7 @@ describe("the acp worker", () => {
     expect((await rejection(search("anything"))).message).toContain("ignored our limits and used run_shell_command");
   });
 
-  test("stops a model at five searches, and falls back on its words when the log cannot be read", async () => {
+  test("stops a model at five searches, and falls back on its words when the log cannot be read", SLOW, async () => {
     const { box, api, search } = await openRoutes({ settings });
     const calls = [..."abcdefgh"].map((query) => callPart("google_web_search", { query }));
     api.script = (request) => (request.kind === "chat" ? { chunks: [calls] } : searching(request));

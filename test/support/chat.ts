@@ -44,6 +44,6 @@ export const isDelta = (event): boolean => event.assistantMessageEvent?.type ===
 export function addOtherProvider({ home, api }: Sandbox): string {
   const models = [{ id: "gemini-3.6-flash" }];
   const other = { api: "google-generative-ai", baseUrl: `${api.url}/v1beta`, apiKey: "scripted-key", models };
-  write(join(home, ".pi/agent/models.json"), { providers: { other } });
+  write(join(home, ".pi/agent/models.json"), { providers: { other, google: { baseUrl: other.baseUrl } } });
   return "other/gemini-3.6-flash";
 }

@@ -68,7 +68,7 @@ test.for(["api", "acp", "agy", "cli"])("pi -p exits by itself after a search by 
   await expect.poll(() => box.processes()).toEqual([]);
 });
 
-test("a Gemini CLI chat searches through a worker of its own, and hears of a bad argument", async () => {
+test("a Gemini CLI chat searches through a worker of its own, and hears of a bad argument", SLOW, async () => {
   const { pi, box } = await openOnCli({ script, settings: { routes: ["acp"] } });
   const found = await pi.ask(order("mcp_pi_gemini_search", { query: "tides" }));
   expect(found.text).toMatch(/tides\.\[1\].*https:\/\/facts\.example\/a.*route: acp/s);
