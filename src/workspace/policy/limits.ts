@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { once } from "../../core/lazy.ts";
 import type { DeniedPath, Limits } from "../../core/limits.ts";
 import { type Capability, capabilityOfPiTool, type Policy } from "../../core/policy.ts";
 import { isReallyInside, realPath } from "../../runtime/paths.ts";
@@ -42,6 +43,7 @@ export function limitsOf(runtime: Runtime, session: SessionFacts): Limits {
   const cwd = folderIn(worktree, folder);
   const deniedPaths =
     session.deniedPaths ?? [...new Set([folder, cwd])].flatMap((start) => deniedPathsIn(runtime, start));
+  const inReach = once(() => deniedPaths.filter((denied) => reachesInto(cwd, denied)));
   return {
     cwd,
     worktree: worktree && { repository: worktree.repository, path: worktree.path },
@@ -51,7 +53,7 @@ export function limitsOf(runtime: Runtime, session: SessionFacts): Limits {
     nativePolicy: narrowedTo(tools, policy),
     deniedPaths,
     get deniedInReach() {
-      return deniedPaths.filter((denied) => reachesInto(cwd, denied));
+      return inReach();
     },
     isDenied: (path) => isDenied(path, deniedPaths),
     whyNotSearchable: (searched) => whyNotSearchable(searched, deniedPaths),

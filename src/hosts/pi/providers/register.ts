@@ -39,13 +39,16 @@ export function registerProviders(host: Host, isClaimed: (provider: string) => b
   function register(agent: AgentDefinition): void {
     const { provider } = agent;
     const named = [...namedModels(provider), ...(resumed?.provider === provider ? [resumed.id] : [])];
+    const models = modelConfigs(host, agent, named);
     pi.registerProvider(provider, {
       name: agent.name,
       api: provider,
       baseUrl: `acp://${provider}`,
       apiKey: keys.keyOf(agent),
-      models: modelConfigs(host, agent, named),
+      models,
       async refreshModels({ allowNetwork }) {
+        // Pi refreshes several times as it starts, when nobody can have changed an account yet.
+        if (!allowNetwork && !host.context()?.hasUI) return models;
         // Reading a key may wait for this refresh. The session may also end meanwhile.
         noticeLogin(provider).catch(() => {});
         if (allowNetwork && host.context()?.model?.provider === provider) await (await chats()).refreshModels(provider);
