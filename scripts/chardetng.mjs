@@ -12,7 +12,9 @@ function loaderOf(path) {
     import { assetPath } from ${JSON.stringify(PACKAGE_FILES)};
     import * as glue from "./chardetng_wasm_bg.js";
     const compiled = new WebAssembly.Module(readFileSync(assetPath("chardetng-wasm/dist/chardetng_wasm_bg.wasm")));
-    export const { ${names} } = new WebAssembly.Instance(compiled, { "./chardetng_wasm_bg.js": glue }).exports;`;
+    // The two import each other, so the glue may not have run yet.
+    const imports = { "./chardetng_wasm_bg.js": { __wbindgen_throw: (...args) => glue.__wbindgen_throw(...args) } };
+    export const { ${names} } = new WebAssembly.Instance(compiled, imports).exports;`;
 }
 
 export const chardetng = {

@@ -96,3 +96,11 @@ test("an upload shows its progress in Pi, and Esc stops it", async () => {
   expect(api.files.uploads[0].sha256).toBeUndefined();
   expect(api.requests.filter(({ history }) => history.includes("fileData"))).toEqual([]);
 });
+
+test("Pi's bundle guesses the encoding of a CSV from Excel", async () => {
+  const settings = { providers: { "gemini-acp": { permissionPolicy: { filesystemRead: true } } } };
+  const files = { "a.csv": Buffer.from("item,price\r\nTea,\xa35\r\n", "latin1") };
+  const box = await sandbox({ settings, files, script: obedient() });
+  await startPi(box, { model: OTHER_MODEL }).ask(JSON.stringify([["gemini_analyze", { paths: ["a.csv"] }]]));
+  expect(box.api.requests.some(({ prompt }) => prompt.includes("Tea,£5"))).toBe(true);
+});
