@@ -29,7 +29,7 @@ const GROUPS = {
   pages: () => import("./pages.ts"),
 };
 /** This only catches hangs. */
-const GROUP_LIMIT_MS = 240_000;
+const GROUP_LIMIT_MS = 600_000;
 
 const wanted = process.argv.slice(2);
 const unknown = wanted.filter((group) => !Object.hasOwn(GROUPS, group));

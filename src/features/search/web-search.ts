@@ -57,6 +57,8 @@ export async function searchWeb(call: Call, web: WebSearch): Promise<Searched> {
   const sources = answers.flatMap(({ answer }) => answer.groundings).flatMap(({ sources }) => sources);
   const targets = await resolveRedirects(call, sources);
   // With thousands of supports, receiving, citing and storing an answer would together hold up Pi.
+  // The first turn only ends the one in which the reply arrived, and no key is read until the second.
+  await nextTurn();
   await nextTurn();
   const sourced = citeAnswers(answers, { maxResults, domains, targets });
   await nextTurn();
