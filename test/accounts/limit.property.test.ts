@@ -57,6 +57,7 @@ test("with cuts, cancels and kills in several processes, the ledger covers Googl
   const planned = new Map<string, any>();
   const fates = new Set<string>();
   let [bill, error] = [0, 0];
+  let killed: PromiseWithResolvers<void> | undefined;
   box.api.script = (received) => {
     const [name] = /request-\d+/.exec(received.prompt);
     const { fate, output, child } = planned.get(name);
@@ -72,7 +73,10 @@ test("with cuts, cancels and kills in several processes, the ledger covers Googl
     bill += billFor(received, reply, RATES);
     error += fate === "refuse" ? 0 : errorOf(output);
     if (fate === "cancel") child.send(name, () => {});
-    if (fate === "kill") child.kill("SIGKILL");
+    if (fate === "kill") {
+      child.kill("SIGKILL");
+      killed.resolve();
+    }
     return reply;
   };
 
@@ -84,14 +88,16 @@ test("with cuts, cancels and kills in several processes, the ledger covers Googl
     const billBefore = bill;
     const errorBefore = error;
     const alive = spenders.filter(({ killed }) => !killed);
-    // The last rounds each lose a process, to a request that is small enough to fit.
-    if (index >= ROUNDS - 2) batches[0].unshift({ fate: "kill" as any, kilobytes: 1, output: 1 });
+    // The last rounds each lose a process. It goes first, or the others could leave its request no room.
+    killed = index >= ROUNDS - 2 ? Promise.withResolvers() : undefined;
+    if (killed) batches[0].unshift({ fate: "kill" as any, kilobytes: 1, output: 1 });
     const ended = alive.map(async (child, place) => {
       const requests = batches[place].map((each) => {
         const name = `request-${planned.size}`;
         planned.set(name, { ...each, child });
         return { name, model: MODEL, kilobytes: each.kilobytes };
       });
+      if (place > 0) await killed?.promise;
       child.send(requests);
       const [results] = await Promise.race([once(child, "message"), once(child, "exit")]);
       for (const outcome of results ?? []) outcomes.add(outcome);
