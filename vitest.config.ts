@@ -20,8 +20,8 @@ export const END_TO_END = {
 
 export default defineConfig({
   test: {
-    // Two more than there are cores, since a test spends part of its time waiting.
-    maxWorkers: availableParallelism() + 2,
+    // One more than there are cores, since a test spends part of its time waiting.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       // These start no process.
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000, ...SHARED_MODULES } },

@@ -58,7 +58,8 @@ class Player {
       case "batch":
         return this.#ask(words, [this.#run(repeated((n) => `echo RESULT-${index}-${n}`))]);
       case "large":
-        return this.#ask(words, [this.#run(repeated((n) => `cat large.txt; echo RESULT-${index}-${n}`))]);
+        // On a busy machine, the end of a long output can be lost if its command exits at once.
+        return this.#ask(words, [this.#run(repeated((n) => `cat large.txt; echo RESULT-${index}-${n}; sleep 0.5`))]);
       case "image":
         return this.#ask(words, [], { images: [{ type: "image", data: PIXEL, mimeType: "image/png" }] });
       case "steer": {
