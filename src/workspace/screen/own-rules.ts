@@ -24,6 +24,8 @@ export const OWN_RULES: Record<string, RegExp[]> = {
   password: [
     // In a query or a connection string.
     /(?:password|pwd|AccountKey|SharedAccessKey)=(?<=(?:[?&;"']|; |(?:host|port|user|dbname)=[^\s,]{1,200} )\w+=)([^\s;&"'`<)]{4,200})/dgi,
+    // At the start of a line or of a patch's line. In small letters it is as likely to be code.
+    /^[-+ ]?(?:Password|Pwd)=([^\s;&"'`<)]{4,200})/dgm,
   ],
   "token in an address": [
     new RegExp(`[?&](?:amp;)?(?:${CREDENTIAL_PARAMETER})=(${LOOKS_RANDOM}[\\w%.~+/=-]{8,4000})`, "dgi"),

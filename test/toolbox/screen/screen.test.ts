@@ -37,6 +37,15 @@ test("each kind of secret is masked where it stands, and can be put back", async
   for (const text of ordinary) expect(await new Screen(runtime, box.project).passText("a", text)).toBe(text);
 });
 
+test("a connection string's password is masked where it starts a line", async () => {
+  const { box, runtime } = await open();
+  const pass = (text: string) => new Screen(runtime, box.project).passText("a", text);
+  for (const text of ["Password=h4rbourTide;Server=db", "Server=db;\nPwd=h4rbourTide;", "+Password=h4rbourTide"]) {
+    expect(await pass(text), text).not.toContain("h4rbourTide");
+  }
+  for (const text of ["Password=$DB_PASSWORD", "password=read_secret()"]) expect(await pass(text)).toBe(text);
+});
+
 test("a hunk that shows only the end of a key is masked", async () => {
   const { box, runtime } = await open();
   const hunk = `@@ -30,3 +30,4 @@\n ${pem(random(1, 64), random(2, 12)).split("\n").slice(1).join("\n ")}\n+next()\n`;
