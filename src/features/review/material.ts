@@ -3,7 +3,7 @@
 import type { Sent } from "../../archive/report.ts";
 import type { Passage } from "../../citations/code-quotes.ts";
 import { once } from "../../core/lazy.ts";
-import { clamp } from "../../core/numbers.ts";
+import { clamp, sum } from "../../core/numbers.ts";
 import { blocksOfChange, digestOfChange, linesShownOf } from "../../toolbox/change-content.ts";
 import { type FileBlock, packed } from "../../toolbox/packing.ts";
 import type { ChangedFile } from "../../workspace/changes/listing.ts";
@@ -77,7 +77,7 @@ function partsOf({ change, changed, standing, code, leftOut, rules }: Scope): Pa
 
 /** Rules fill what the code leaves of a small request, and get more room as more lines change. */
 function roomForRules(files: ChangedFile[], blocks: FileBlock[]): number {
-  const codeChars = blocks.reduce((sum, { text = "" }) => sum + text.length, 0);
+  const codeChars = sum(blocks.map(({ text = "" }) => text.length));
   const { least, most, inSmallRequest, perLine } = RULES_CHARS;
   return clamp(least, most, Math.max(inSmallRequest - codeChars, linesShownOf(files) * perLine));
 }
