@@ -21,7 +21,7 @@ export function readPages(options: ReadOptions, addresses: string[]): Promise<Pa
   const { runtime, signal } = options;
   const secrets = heldSecrets(runtime);
   const converter = runtime.converters.open<typeof Contents>("pages", { signal });
-  // A second process would double the memory, be no quicker until it had warmed up, and leave none for other calls.
+  // A second process would speed up only large pages, at twice the memory, and leave none for other calls.
   const inTurn = oneAtATime();
   const convert = ({ url, contentType, chunks }: Download, fragment: string) =>
     inTurn(() => converter.run("contentsOf", { url, contentType, chunks, fragment }, secrets)).catch(
